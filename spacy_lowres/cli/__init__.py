@@ -1,0 +1,19 @@
+"""`spacy lowres ...`. Every spaCy command imports this, so it imports nothing heavy."""
+
+import typer
+from spacy.cli import app as spacy_app
+
+from .annotate import annotate
+from .convert import convert
+from .evaluate import evaluate
+from .shell import reporting_errors
+from .train import train
+
+app = typer.Typer(
+    name="lowres",
+    help="Train and use taggers and parsers from small corpora.",
+    no_args_is_help=True,
+)
+for command in (train, annotate, evaluate, convert):
+    app.command(no_args_is_help=True)(reporting_errors(command))
+spacy_app.add_typer(app)

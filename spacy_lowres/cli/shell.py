@@ -1,0 +1,60 @@
+"""What the commands share: options, messages, and the protection of users' files."""
+
+import codecs
+import logging
+from collections.abc import Callable, Iterable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import LowresError
+
+
+def _check_encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError as error:
+        raise typer.BadParameter(str(error)) from error
+
+
+Model = Annotated[str, typer.Argument(help="A model's folder, or an installed model's name.")]
+Format = Annotated[
+    str | None, typer.Option(help="The input's format, where its name and content leave doubt.")
+]
+OutputFormat = Annotated[str | None, typer.Option(help="conllu, conllx, columns or docbin.")]
+Encoding = Annotated[str, typer.Option(help="The input's encoding.", callback=_check_encoding)]
+Force = Annotated[bool, typer.Option("--force", help="Allow replacing a protected file.")]
+
+
+def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
+    """Show our log, and end with a plain message on any error that the user can mend."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        logger, handler = logging.getLogger("spacy_lowres"), logging.StreamHandler()
+        level = logger.level
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
+        try:
+            command(**arguments)
+        except (LowresError, OSError) as error:
+            typer.secho(f"Error: {error}", fg=typer.colors.RED, err=True)
+            raise typer.Exit(1) from error
+        finally:
+            logger.removeHandler(handler)
+            logger.setLevel(level)
+
+    return run
+
+
+def protect_inputs(output: Path, inputs: Iterable[Path], *, force: bool) -> None:
+    """Refuse an output file that is a folder, is an input, or lies in an input folder."""
+    if output.is_dir():
+        raise LowresError(f"The output {output} is a folder. Give a file's name.")
+    if force or not output.exists():
+        return
+    for path in inputs:
+        if path.exists() and (output.samefile(path) or path.resolve() in output.resolve().parents):
+            raise LowresError(f"{output} is also an input. Choose another name, or add --force.")

@@ -1,0 +1,61 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import LowresError
+from ..outputs import replacing
+from .shell import Encoding, Force, Format
+
+
+def train(
+    corpus: Annotated[list[Path], typer.Argument(help="Annotated files, or folders of them.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the model.")],
+    preset: Annotated[
+        str | None, typer.Option(help="accurate (the default), fast, or a paper's.")
+    ] = None,
+    config: Annotated[Path | None, typer.Option(help="A config file, instead of a preset.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The same seed gives the same model.")] = None,
+    coarse_map: Annotated[
+        Path | None, typer.Option(help="Two columns: a tag part, and its coarse tag or INFL.")
+    ] = None,
+    format: Format = None,
+    encoding: Encoding = "utf-8",
+    force: Force = False,
+) -> None:
+    """Train every layer that a corpus has."""
+    from .. import training
+
+    _protect_folder(output, corpus, force=force)
+    with replacing(output) as draft:
+        nlp = training.train(
+            corpus,
+            preset,
+            config=config,
+            seed=seed,
+            coarse_map=coarse_map,
+            format=format,
+            encoding=encoding,
+        )
+        nlp.to_disk(draft)
+    typer.echo(f"Saved the model to {output}")
+
+
+def _protect_folder(output: Path, corpus: list[Path], *, force: bool) -> None:
+    """Training replaces the whole folder, so it may hold nothing but an earlier model of ours."""
+    target = output.resolve()
+    if any(path.resolve().is_relative_to(target) for path in [*corpus, Path.cwd()]):
+        raise LowresError(f"{output} holds the corpus or the working folder. Choose another.")
+    if force or not output.exists():
+        return
+    if output.is_dir():
+        components = {file.parent.name for file in output.glob("*/model.npz")}
+        expected = (
+            {"config.cfg", "meta.json", "tokenizer", "vocab", *components} if components else set()
+        )
+        if all(entry.name in expected or entry.name == ".DS_Store" for entry in output.iterdir()):
+            return
+    raise LowresError(
+        f"{output} exists and is not just a spacy-lowres model. Choose another name, or add "
+        "--force to replace it."
+    )

@@ -1,0 +1,122 @@
+"""Read corpora as Docs, and write Docs as corpora."""
+
+import os
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.tokens import Doc, DocBin
+from spacy.training import Example
+from spacy.vocab import Vocab
+
+from .errors import LowresError, check_choice
+from .formats import DOCBIN, EXTENSIONS, FORMATS, TEXT_FORMATS, input_format, output_format
+from .outputs import replacing
+from .pipeline.cells import RECORD
+from .pipeline.records import to_docs, to_sentences, words_only
+
+PathLike = str | os.PathLike[str]
+Source = PathLike | Iterable[PathLike | Doc]
+
+
+def corpus_files(path: PathLike) -> list[Path]:
+    """The file itself, or the files in and below a folder that have an extension of ours."""
+    path = Path(path)
+    if not path.exists():
+        raise LowresError(f"{path} does not exist.")
+    if not path.is_dir():
+        return [path]
+    files = [
+        file
+        for file in sorted(path.rglob("*"))
+        if file.suffix.lower() in EXTENSIONS
+        and file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+    ]
+    if not files:
+        raise LowresError(f"The folder {path} has no file ending in {', '.join(EXTENSIONS)}.")
+    return files
+
+
+def read(
+    path: PathLike,
+    vocab: Vocab | None = None,
+    *,
+    format: str | None = None,
+    encoding: str = "utf-8",
+) -> Iterator[Doc]:
+    """Yield one Doc a sentence, which remembers its source so that `write` can give it back.
+
+    path: a file, or a folder of them.
+    vocab: pass `nlp.vocab` if the Docs are to go through `nlp`.
+    format: `conllu`, `conllx`, `columns` or `docbin`; by default the name and content tell.
+
+    A malformed file raises `CorpusError`, with the line and cause of each faulty sentence.
+    """
+    vocab = Vocab() if vocab is None else vocab
+    if format is not None:
+        check_choice("format", format, FORMATS)
+    for file in corpus_files(path):
+        file_format = format or input_format(file, encoding)
+        if file_format == DOCBIN:
+            yield from _read_docbin(file, vocab)
+        else:
+            yield from to_docs(TEXT_FORMATS[file_format].read(file, encoding), vocab)
+
+
+def _read_docbin(path: Path, vocab: Vocab) -> Iterator[Doc]:
+    try:
+        return DocBin().from_disk(path).get_docs(vocab)
+    except (ValueError, KeyError, zlib.error) as error:
+        raise LowresError(f"{path} is not a spaCy DocBin, or is damaged.") from error
+
+
+def read_all(
+    source: Source, vocab: Vocab, *, format: str | None = None, encoding: str = "utf-8"
+) -> Iterator[Doc]:
+    """The Docs of a path, or of any mix of paths and Docs."""
+    for item in [source] if isinstance(source, str | os.PathLike | Doc) else source:
+        if isinstance(item, Doc):
+            yield item
+        else:
+            yield from read(item, vocab, format=format, encoding=encoding)
+
+
+def write(docs: Iterable[Doc], path: PathLike, *, format: str | None = None) -> None:
+    """Save Docs, whole or not at all. What `read` found and nothing has changed is kept as it was.
+
+    format: as for `read`; by default the extension tells.
+    """
+    path = Path(path)
+    docs = iter([docs] if isinstance(docs, Doc) else docs)
+    with replacing(path) as draft:
+        first = list(islice(docs, 1))
+        if format is None:
+            record = first[0].user_data.get(RECORD, {}) if first else {}
+            format = output_format(
+                path, record.get("format", ""), Path(record.get("path", "")).suffix
+            )
+        check_choice("output format", format, FORMATS)
+        if format == DOCBIN:
+            DocBin(docs=chain(first, docs), store_user_data=True).to_disk(draft)
+        else:
+            TEXT_FORMATS[format].write(to_sentences(chain(first, docs)), draft)
+
+
+def as_examples(docs: Iterable[Doc], vocab: Vocab) -> Iterator[Example]:
+    """Each annotated Doc beside a blank one with the same words and sentences."""
+    return (Example(words_only(doc, vocab), doc) for doc in docs)
+
+
+def create_corpus_reader(
+    path: Path | None, format: str | None = None, encoding: str = "utf-8"
+) -> Callable[[Language], Iterator[Example]]:
+    """`spacy_lowres.Corpus.v1`: anything that `read` takes, with gold words. No path is no data."""
+
+    def read_examples(nlp: Language) -> Iterator[Example]:
+        docs = read(path, nlp.vocab, format=format, encoding=encoding) if path else ()
+        return as_examples(docs, nlp.vocab)
+
+    return read_examples

@@ -1,0 +1,128 @@
+"""Accuracy and attachment scores, defined as by the CoNLL 2018 shared task's scorer."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.training import Example
+
+from ..annotation import load_model
+from ..corpus import PathLike, Source, read_all
+from ..errors import LowresError
+from ..formats.sentence import Sentence
+from ..pipeline.records import to_sentences, words_only
+from ..pipeline.tagger import Tagger
+from ..tagging.tagset import feature_set
+from ..words import BLANK, NO_HEAD, Words, strings
+from .alignment import align, lay_out
+
+Scores = dict[str, float]
+
+
+class _Table:
+    """Sentences as flat columns. Heads are rows, with -1 for a root and -2 for none."""
+
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        self.sentences = sentences
+        self.words = Words.from_sentences([sentence.forms for sentence in sentences])
+        heads = np.array([head for sentence in sentences for head in sentence.heads], dtype=int)
+        self.has_head = heads != NO_HEAD
+        self.heads = np.where(heads > 0, self.words.starts + heads - 1, heads - 1)
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        return strings(cell for sentence in self.sentences for cell in sentence.cells[column])
+
+
+def _f1(ours: set, theirs: set) -> float:
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs))
+
+
+def score_sentences(
+    gold_sentences: Sequence[Sentence],
+    system_sentences: Sequence[Sentence],
+    known_words: Collection[str] | None = None,
+) -> Scores:
+    """Scores from 0 to 1 for each layer that both sides have.
+
+    Blank gold cells are not scored, except that a blank lemma counts as right. All words count,
+    and LAS ignores relation subtypes. Where the words differ, scores are F1 over aligned words.
+    `known_words`, the training words in NFC, splits the fine tag's accuracy in two.
+    """
+    gold, system = _Table(gold_sentences), _Table(system_sentences)
+    scores: Scores = {}
+    if [s.forms for s in gold_sentences] == [s.forms for s in system_sentences]:
+        ours = theirs = np.arange(len(gold.words))
+    else:
+        layouts = lay_out(gold_sentences), lay_out(system_sentences)
+        ours, theirs = align(*layouts).T
+        scores["token_f"] = _f1(*({token[:2] for token in layout.tokens} for layout in layouts))
+        scores["word_f"] = 2 * len(ours) / (len(gold.words) + len(system.words))
+        scores["sents_f"] = _f1(*(set(layout.sentences) for layout in layouts))
+
+    def add(name: str, scored: np.ndarray, right: np.ndarray) -> None:
+        """`scored` is over gold words, and `right` over aligned pairs."""
+        if scored.any():
+            n_system = len(system.words) - (~scored[ours]).sum()
+            scores[name] = float(2 * (right & scored[ours]).sum() / (scored.sum() + n_system))
+
+    def same(column: str, key: Callable[[str], object] = str) -> np.ndarray:
+        pairs = zip(gold[column][ours], system[column][theirs], strict=True)
+        return np.array([not a or key(a) == key(b) for a, b in pairs], dtype=bool)
+
+    for name, column in (("pos_acc", "upos"), ("tag_acc", "xpos")):
+        if any(system[column]):
+            add(name, gold[column] != BLANK, same(column))
+    same_feats = same("feats", feature_set)
+    if any(system["feats"]):
+        add("morph_acc", gold["feats"] != BLANK, same_feats)
+    main = "upos" if any(gold["upos"]) and any(system["upos"]) else "xpos"
+    if any(system[main]):
+        tagged, right = gold[main] != BLANK, same(main) & same_feats
+        add("fine_acc", tagged, right)
+        if known_words is not None:
+            known = np.array([form in known_words for form in gold.words.forms[ours]], dtype=bool)
+            for name, chosen in (("known_acc", known), ("unknown_acc", ~known)):
+                if (chosen & tagged[ours]).any():
+                    scores[name] = float(right[chosen & tagged[ours]].mean())
+    if any(system["lemma"]) and any(gold["lemma"]):
+        add("lemma_acc", np.ones(len(gold.words), dtype=bool), same("lemma"))
+    if system.has_head.any():
+        as_gold_row = np.append(np.full(len(system.words), -3), [-2, -1])
+        as_gold_row[theirs] = ours
+        attached = gold.heads[ours] == as_gold_row[system.heads[theirs]]
+        add("dep_uas", gold.has_head, attached)
+        labelled = same("deprel", lambda label: label.partition(":")[0])
+        add("dep_las", gold.has_head & (gold["deprel"] != BLANK), attached & labelled)
+    return scores
+
+
+def evaluate(
+    model: Language | PathLike, gold: Source, *, format: str | None = None, encoding: str = "utf-8"
+) -> Scores:
+    """Score a pipeline on a corpus's words and sentences, with every other column blanked."""
+    nlp = load_model(model)
+    docs = list(read_all(gold, nlp.vocab, format=format, encoding=encoding))
+    predicted = to_sentences(nlp.pipe(words_only(doc, nlp.vocab) for doc in docs))
+    taggers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Tagger)]
+    known_words = set(taggers[-1].known_words) if taggers else None
+    scores = score_sentences(list(to_sentences(docs)), list(predicted), known_words)
+    if not scores:
+        raise LowresError("The gold corpus has none of the layers that the model predicts.")
+    return scores
+
+
+def score_examples(examples: Iterable[Example], **settings: Any) -> Scores:
+    examples = list(examples)
+    gold = list(to_sentences(example.reference for example in examples))
+    system = list(to_sentences(example.predicted for example in examples))
+    if lay_out(gold).text != lay_out(system).text:
+        # The Docs' text spells out the words of `del`, so the prediction never saw that token.
+        gold = [replace(sentence, multiwords=[]) for sentence in gold]
+    return score_sentences(gold, system)
+
+
+def make_spacy_scorer() -> Callable[..., Scores]:
+    """`spacy_lowres.Scorer.v1`"""
+    return score_examples

@@ -1,0 +1,180 @@
+"""The component factories. spaCy imports this module for every pipeline, so it stays light."""
+
+from collections.abc import Callable
+from typing import Any
+
+from spacy.language import Language
+from spacy.pipeline import Pipe
+from thinc.api import Model
+
+_SCHEDULE = {"@misc": "spacy_lowres.Schedule.v1"}
+_ANNOTATOR = {"overwrite": False, "scorer": {"@scorers": "spacy_lowres.Scorer.v1"}}
+_TAGGER = {"coarse_map": None, **_ANNOTATOR}
+_PRIVATE_ENCODER = {"encoder": None, "schedule": None}
+_NEURAL_TAGGER = {
+    "model": {"@architectures": "spacy_lowres.TagHead.v1"},
+    **_PRIVATE_ENCODER,
+    **_TAGGER,
+}
+_FINE_ASSIGNS = [
+    "token.tag",
+    "token.pos",
+    "token.morph",
+    "token._.lowres_coarse",
+    "token._.lowres_tag_prob",
+]
+_FINE_SCORES: dict[str, float | None] = {"pos_acc": 0.0, "tag_acc": 0.0, "fine_acc": 1.0}
+
+
+@Language.factory(
+    "lowres_encoder",
+    assigns=["doc.tensor"],
+    default_config={
+        "model": {"@architectures": "spacy_lowres.AffixLSTM.v1"},
+        "schedule": _SCHEDULE,
+    },
+)
+def make_encoder(nlp: Language, name: str, model: Model, schedule: Any) -> Pipe:
+    from .pipeline.encoder import SharedEncoder
+
+    return SharedEncoder(name, model, schedule)
+
+
+@Language.factory(
+    "coarse_tagger",
+    assigns=["token.pos", "token._.lowres_coarse"],
+    default_config=_NEURAL_TAGGER,
+    default_score_weights={"pos_acc": 1.0},
+)
+def make_coarse_tagger(
+    nlp: Language,
+    name: str,
+    model: Model,
+    encoder: Model | None,
+    schedule: Any,
+    coarse_map: str | None,
+    overwrite: bool,
+    scorer: Callable | None,
+) -> Pipe:
+    from .pipeline.neural_tagger import CoarseTagger
+
+    return CoarseTagger(
+        name,
+        model,
+        encoder=encoder,
+        schedule=schedule,
+        coarse_map=coarse_map,
+        overwrite=overwrite,
+        scorer=scorer,
+    )
+
+
+@Language.factory(
+    "fine_tagger",
+    assigns=_FINE_ASSIGNS,
+    default_config={**_NEURAL_TAGGER, "crf": None, "crf_weight": 0.5, "start_from_coarse": True},
+    default_score_weights=_FINE_SCORES,
+)
+def make_fine_tagger(
+    nlp: Language,
+    name: str,
+    model: Model,
+    encoder: Model | None,
+    schedule: Any,
+    crf: Any,
+    crf_weight: float,
+    start_from_coarse: bool,
+    coarse_map: str | None,
+    overwrite: bool,
+    scorer: Callable | None,
+) -> Pipe:
+    from .pipeline.neural_tagger import FineTagger
+
+    return FineTagger(
+        name,
+        model,
+        encoder=encoder,
+        schedule=schedule,
+        crf=crf,
+        crf_weight=crf_weight,
+        start_from_coarse=start_from_coarse,
+        coarse_map=coarse_map,
+        overwrite=overwrite,
+        scorer=scorer,
+    )
+
+
+@Language.factory(
+    "crf_tagger",
+    assigns=_FINE_ASSIGNS,
+    default_config={
+        "crf": {"@misc": "spacy_lowres.CRF.v1", "algorithm": "ap"},
+        "coarse_crf": {"@misc": "spacy_lowres.CRF.v1", "algorithm": "lbfgs"},
+        **_TAGGER,
+    },
+    default_score_weights=_FINE_SCORES,
+)
+def make_crf_tagger(
+    nlp: Language,
+    name: str,
+    crf: Any,
+    coarse_crf: Any,
+    coarse_map: str | None,
+    overwrite: bool,
+    scorer: Callable | None,
+) -> Pipe:
+    from .pipeline.crf_tagger import CRFTagger
+
+    return CRFTagger(
+        name, crf, coarse_crf=coarse_crf, coarse_map=coarse_map, overwrite=overwrite, scorer=scorer
+    )
+
+
+@Language.factory(
+    "ensemble_parser",
+    assigns=[
+        "token.head",
+        "token.dep",
+        "doc.sents",
+        "token._.lowres_head_prob",
+        "token._.lowres_dep_prob",
+    ],
+    default_config={
+        "members": ["biaffine", "graph", "nivreeager", "stacklazy"],
+        "combiner": {"@misc": "spacy_lowres.ArcSVM.v1"},
+        "tuning_share": 0.2,
+        "refit": True,
+        "labelled": True,
+        "train_tags": "both",
+        **_PRIVATE_ENCODER,
+        **_ANNOTATOR,
+    },
+    default_score_weights={"dep_uas": 0.5, "dep_las": 0.5},
+)
+def make_ensemble_parser(
+    nlp: Language,
+    name: str,
+    members: Any,
+    combiner: Any,
+    tuning_share: float,
+    refit: bool,
+    labelled: bool,
+    train_tags: str,
+    encoder: Model | None,
+    schedule: Any,
+    overwrite: bool,
+    scorer: Callable | None,
+) -> Pipe:
+    from .parsing.ensemble import Ensemble
+    from .pipeline.parser import EnsembleParser, create_members
+
+    return EnsembleParser(
+        name,
+        Ensemble(create_members(members), combiner, tuning_share=tuning_share, refit=refit),
+        labelled=labelled,
+        train_tags=train_tags,
+        encoder=encoder,
+        schedule=schedule,
+        overwrite=overwrite,
+        scorer=scorer,
+    )

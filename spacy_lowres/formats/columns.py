@@ -1,0 +1,90 @@
+"""A word a line: the form, its tag and its BIO chunk, with blank lines between sentences."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+from ..words import BLANK
+from .lines import Line, LineError, blocks, join_cells, parse_blocks, read_lines, write_blocks
+from .sentence import Sentence
+
+_CHUNK = re.compile("O|[BI](-.+)?")
+# `#` is also a word, so where spaces separate the columns a comment needs `key = value`.
+_KEYED_COMMENT = re.compile(r"# ?[^\s=]+( \w+)? =( .*)?")
+_SENTENCES_PREVIEWED = 1000
+
+
+def is_comment(text: str, *, tabbed: bool) -> bool:
+    if "\t" in text:
+        return False
+    return text.startswith("# ") if tabbed else bool(_KEYED_COMMENT.fullmatch(text))
+
+
+def read_columns(path: Path, encoding: str) -> Iterator[Sentence]:
+    tabbed = any("\t" in text.strip() for _, text in read_lines(path, encoding))
+    parse = partial(_parse_sentence, tabbed=tabbed)
+    return parse_blocks(path, _sentence_blocks(read_lines(path, encoding), tabbed), parse)
+
+
+def _sentence_blocks(lines: Iterable[Line], tabbed: bool) -> Iterator[list[Line]]:
+    """Comments that stand apart belong to the next sentence."""
+    pending: list[Line] = []
+    for block in blocks(lines):
+        pending += block
+        if not all(is_comment(text, tabbed=tabbed) for _, text in block):
+            yield pending
+            pending = []
+    if pending:
+        yield pending
+
+
+def _parse_sentence(block: list[Line], *, tabbed: bool) -> Sentence:
+    comments, rows, numbers = [], [], []
+    for number, text in block:
+        if is_comment(text, tabbed=tabbed):
+            comments.append(text)
+        else:
+            rows.append(_split_row(number, text, tabbed))
+            numbers.append(number)
+    if not rows:
+        raise LineError(block[0][0], "no words follow this line")
+    forms, tags, chunks = map(list, zip(*rows, strict=True))
+    cells = {"xpos": tags, "chunk": chunks}
+    return Sentence(forms, cells=cells, comments=comments, format="columns", lines=numbers)
+
+
+def _split_row(number: int, text: str, tabbed: bool) -> tuple[str, str, str]:
+    if "\t" in text:
+        row = [cell.strip(" ") for cell in text.rstrip(" \t").split("\t")]
+    else:
+        row = [cell for cell in text.split(" ") if cell]
+        if tabbed and len(row) > 1:
+            cause = f"{text!r} has a space where other lines have a tab. Put a tab after the word"
+            raise LineError(number, cause)
+    if len(row) > 3:
+        raise LineError(number, f"expected up to 3 columns (word, tag, chunk), found {len(row)}")
+    if not row[0].strip():
+        raise LineError(number, "the word (column 1) is empty")
+    tag, chunk = (BLANK if cell == "_" else cell for cell in [*row, BLANK, BLANK][1:3])
+    if chunk and not _CHUNK.fullmatch(chunk):
+        raise LineError(number, f"column 3 must be a chunk such as B-NP, I-NP or O: {chunk!r}")
+    return row[0], tag, chunk
+
+
+def write_columns(sentences: Iterable[Sentence], path: Path) -> None:
+    """The tag is XPOS, or UPOS in a corpus that has no XPOS."""
+    sentences = iter(sentences)
+    preview = list(islice(sentences, _SENTENCES_PREVIEWED))
+    filled = {name for sentence in preview for name, cells in sentence.cells.items() if any(cells)}
+    tag = "upos" if "upos" in filled and "xpos" not in filled else "xpos"
+
+    def lines(sentence: Sentence) -> list[str]:
+        columns = [sentence.forms, sentence.cells[tag]]
+        if "chunk" in filled or any(sentence.cells["chunk"]):
+            columns.append(sentence.cells["chunk"])
+        comments = [text for text in sentence.comments if is_comment(text, tabbed=True)]
+        return comments + [join_cells(list(row)) for row in zip(*columns, strict=True)]
+
+    write_blocks(path, map(lines, chain(preview, sentences)))

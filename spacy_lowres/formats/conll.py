@@ -1,0 +1,181 @@
+"""CoNLL-U, and its forerunner CoNLL-X, which has the same first eight columns."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ..words import BLANK, NO_FEATURES, NO_HEAD
+from .lines import Line, LineError, blocks, join_cells, parse_blocks, read_lines, write_blocks
+from .sentence import Sentence
+
+_COLUMNS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "deprel": 7, "deps": 8, "misc": 9}
+_FORM, _HEAD = 1, 6
+# CoNLL-X may stop before the tree, or before the projective tree.
+_WIDTHS = {"conllu": (10,), "conllx": (6, 8, 10)}
+_NUMBER = re.compile("[0-9]{1,9}")
+_RANGE = re.compile("([0-9]{1,9})-([0-9]{1,9})")
+_EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]+")
+
+
+def read_conll(path: Path, encoding: str, *, format: str) -> Iterator[Sentence]:
+    parse = partial(_parse_sentence, format=format, has_feats=_has_feats(path, encoding))
+    return parse_blocks(path, _sentence_blocks(read_lines(path, encoding)), parse)
+
+
+def _has_feats(path: Path, encoding: str) -> bool:
+    column = _COLUMNS["feats"]
+    rows = (text.split("\t") for _, text in read_lines(path, encoding) if text[:1] != "#")
+    return any(len(row) > column and row[column].strip() not in ("", "_") for row in rows)
+
+
+def _sentence_blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    """Blocks of one sentence each, also where a blank line is missing or follows a comment."""
+    sentence: list[Line] = []
+    has_words = False
+    for block in blocks(lines):
+        for line in block:
+            starts = line[1].startswith(("1\t", "1-", "0.", "#"))
+            if starts and has_words:
+                yield sentence
+                sentence, has_words = [], False
+            sentence.append(line)
+            has_words = has_words or not line[1].startswith(("1-", "0.", "#"))
+        if has_words:
+            yield sentence
+            sentence, has_words = [], False
+    if sentence:
+        yield sentence
+
+
+def _parse_sentence(block: list[Line], *, format: str, has_feats: bool) -> Sentence:
+    words: list[list[str]] = []
+    comments, numbers, multiwords, empty_nodes = [], [], [], []
+    range_end = range_line = 0
+    for number, text in block:
+        if text.startswith("#"):
+            comments.append(text)
+            continue
+        row = _split_row(number, text, _WIDTHS[format])
+        expected = len(words) + 1
+        if row[0] == str(expected):
+            words.append(row)
+            numbers.append(number)
+        elif match := _RANGE.fullmatch(row[0]):
+            if not range_end < int(match[1]) == expected < int(match[2]):
+                cause = f"the range {row[0]} must start at the next word, {expected}, span two "
+                raise LineError(number, cause + "words or more, and overlap no other range")
+            range_end, range_line = int(match[2]), number
+            multiwords.append(row)
+        elif (match := _EMPTY_NODE.fullmatch(row[0])) and int(match[1]) == len(words):
+            empty_nodes.append(row)
+        else:
+            raise LineError(number, f"expected the word number {expected}, found {row[0]!r}")
+    if not words:
+        raise LineError(block[0][0], "no words follow this line")
+    if range_end > len(words):
+        raise LineError(range_line, f"the range ends after the last word, {len(words)}")
+
+    cells = {
+        column: [BLANK if row[i] == "_" else row[i] for row in words]
+        for column, i in _COLUMNS.items()
+    }
+    if has_feats:
+        # Without UPOS, the one tag column shows that a word has been analysed.
+        tags = cells["upos"] if any(cells["upos"]) else cells["xpos"]
+        cells["feats"] = [
+            feats or (NO_FEATURES if tag else BLANK)
+            for feats, tag in zip(cells["feats"], tags, strict=True)
+        ]
+    return Sentence(
+        forms=[row[_FORM] for row in words],
+        heads=_parse_heads([row[_HEAD] for row in words], numbers),
+        cells=cells,
+        comments=comments,
+        multiwords=multiwords,
+        empty_nodes=empty_nodes,
+        format=format,
+        lines=numbers,
+    )
+
+
+def _split_row(number: int, text: str, widths: tuple[int, ...]) -> list[str]:
+    row = [cell.strip(" ") for cell in text.split("\t")]
+    while len(row) not in widths and not row[-1]:
+        row.pop()
+    if len(row) not in widths:
+        hint = " (columns are separated by tabs, not spaces)" if len(text.split()) == 10 else ""
+        raise LineError(number, f"expected 10 columns, found {len(row)}{hint}")
+    if not row[_FORM].strip():
+        raise LineError(number, "the word (column 2) is empty")
+    return row + ["_"] * (10 - len(row))
+
+
+def _parse_heads(cells: list[str], numbers: list[int]) -> list[int]:
+    heads = []
+    for cell, number in zip(cells, numbers, strict=True):
+        if cell in ("_", ""):
+            heads.append(NO_HEAD)
+        elif _NUMBER.fullmatch(cell) and int(cell) <= len(cells):
+            heads.append(int(cell))
+        else:
+            raise LineError(number, f"the head must be _ or 0 to {len(cells)}, found {cell!r}")
+    visited_from = [0] * (len(heads) + 1)
+    for start in range(1, len(heads) + 1):
+        path, word = [], start
+        while word > 0 and not visited_from[word]:
+            visited_from[word] = start
+            path.append(word)
+            word = heads[word - 1]
+        if word > 0 and visited_from[word] == start:
+            cycle = " -> ".join(map(str, [*path[path.index(word) :], word]))
+            raise LineError(numbers[word - 1], f"the heads form a cycle: {cycle}")
+    return heads
+
+
+def _word_rows(sentence: Sentence) -> list[list[str]]:
+    heads = [BLANK if head == NO_HEAD else str(head) for head in sentence.heads]
+    columns = [sentence.cells[column] for column in _COLUMNS]
+    columns.insert(_HEAD - 2, heads)
+    rows = zip(sentence.forms, *columns, strict=True)
+    return [[str(i), *row] for i, row in enumerate(rows, 1)]
+
+
+def _conllu_lines(sentence: Sentence, number: int) -> list[str]:
+    lines = list(sentence.comments)
+    if sentence.format != "conllu":
+        keys = {comment.partition("=")[0].strip("# ") for comment in lines}
+        required = {"sent_id": str(number), "text": sentence.text()}
+        lines += [f"# {key} = {value}" for key, value in required.items() if key not in keys]
+    before = defaultdict(list)  # The other lines, by the number of the word that they precede.
+    for row in sentence.empty_nodes:
+        before[int(row[0].split(".")[0]) + 1].append(row)
+    for row in sentence.multiwords:
+        before[int(row[0].split("-")[0])].append(row)
+    for i, row in enumerate(_word_rows(sentence)):
+        extra = []
+        if sentence.format == "conllx" and row[8].isdigit():
+            extra = [f"PHead={row[8]}", f"PDeprel={row[9] or '_'}"]
+            row[8:] = BLANK, BLANK
+        if chunk := sentence.cells["chunk"][i]:
+            extra.append(f"Chunk={chunk}")
+        row[9] = "|".join(filter(None, [row[9], *extra]))
+        lines += map(join_cells, [*before[i + 1], row])
+    return [*lines, *map(join_cells, before[len(sentence) + 1])]
+
+
+def write_conllu(sentences: Iterable[Sentence], path: Path) -> None:
+    write_blocks(path, (_conllu_lines(sentence, i) for i, sentence in enumerate(sentences, 1)))
+
+
+def _conllx_lines(sentence: Sentence) -> list[str]:
+    if sentence.format == "conllx":
+        # Whatever the file held beyond the standard is the user's, and goes back.
+        return _conllu_lines(replace(sentence, format="conllu"), 0)
+    return [join_cells([*row[:8], BLANK, BLANK]) for row in _word_rows(sentence)]
+
+
+def write_conllx(sentences: Iterable[Sentence], path: Path) -> None:
+    write_blocks(path, map(_conllx_lines, sentences))

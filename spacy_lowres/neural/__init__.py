@@ -1,0 +1,1 @@
+"""Encoders, the heads that read them, and the one loop that trains them."""

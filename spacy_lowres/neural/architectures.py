@@ -1,0 +1,75 @@
+"""The registered architectures: thinc Models around our PyTorch modules.
+
+They only predict. `training.train_network` trains the module in `model.attrs["network"]`.
+thinc's own PyTorch wrapper would save pickles, and turns dropout back on after every call.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from thinc.api import Model
+
+from .biaffine import BiaffineHead
+from .encoders import AffixLSTM, CharWordGRU
+from .modules import Network, inference
+from .tag_head import TagHead
+
+
+def wrap(name: str, network: Network) -> Model:
+    return Model(name, _forward, attrs={"network": network})
+
+
+def _forward(model: Model, inputs: Any, is_train: bool) -> tuple[Any, Callable]:
+    with inference():
+        outputs = model.attrs["network"](*inputs)
+    return outputs.numpy() if isinstance(outputs, torch.Tensor) else outputs, _backward
+
+
+def _backward(gradient: Any) -> None:
+    raise NotImplementedError(
+        "spacy-lowres networks are trained by nlp.initialize, not nlp.update."
+    )
+
+
+def affix_lstm(
+    word_width: int = 96, char_width: int = 64, hidden_width: int = 128, dropout: float = 0.4
+) -> Model:
+    network = AffixLSTM(
+        word_width=word_width,
+        char_width=char_width,
+        hidden_width=hidden_width,
+        dropout=dropout,
+        chars="cnn",
+    )
+    return wrap("affix_lstm", network)
+
+
+def char_word_gru(
+    word_width: int = 100,
+    char_width: int = 50,
+    hidden_width: int = 128,
+    depth: int = 1,
+    dropout: float = 0.4,
+) -> Model:
+    network = CharWordGRU(
+        word_width=word_width,
+        char_width=char_width,
+        hidden_width=hidden_width,
+        depth=depth,
+        dropout=dropout,
+    )
+    return wrap("char_word_gru", network)
+
+
+def tag_head(dropout: float = 0.4, label_smoothing: float = 0.05) -> Model:
+    return wrap("tag_head", TagHead(dropout=dropout, label_smoothing=label_smoothing))
+
+
+def biaffine_head(
+    hidden_width: int = 128, arc_width: int = 128, label_width: int = 64, dropout: float = 0.4
+) -> Model:
+    network = BiaffineHead(
+        hidden_width=hidden_width, arc_width=arc_width, label_width=label_width, dropout=dropout
+    )
+    return wrap("biaffine_head", network)

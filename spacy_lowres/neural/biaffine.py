@@ -1,0 +1,181 @@
+"""The biaffine arc and label scorers of Dozat and Manning (2017), with their own BiLSTM."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..storage import State
+from ..words import Words
+from .modules import BiRNN, Dropout, Head, Padding
+
+IMPOSSIBLE = -1e4
+_MAX_DISTANCE = 20
+
+
+class TagEvidence(NamedTuple):
+    """Which of P parts each word's tag has, and for which that is known. Both are (N, P)."""
+
+    has_part: np.ndarray
+    known: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "TagEvidence":
+        return TagEvidence(self.has_part[rows], self.known[rows])
+
+
+class TreeTargets(NamedTuple):
+    """Heads and label numbers, both (N,) and -1 where unknown, and the gold tags."""
+
+    heads: np.ndarray
+    labels: np.ndarray
+    tags: TagEvidence
+
+    def take(self, rows: np.ndarray) -> "TreeTargets":
+        return TreeTargets(self.heads[rows], self.labels[rows], self.tags.take(rows))
+
+
+class BiaffineHead(Head):
+    """Predicts the parts of each word's tag for itself, and parses on that soft prediction.
+
+    So it is trained on the kind of tags that it meets at run time, and needs no tagger. Known
+    tags replace the prediction: at random in training, and wherever they are given at run time.
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden_width: int,
+        arc_width: int,
+        label_width: int,
+        dropout: float,
+        tree: bool = False,
+        tag_weight: float = 1.0,
+        reveal: float = 0.2,
+        smoothing: float = 0.05,
+    ) -> None:
+        super().__init__()
+        self.hidden_width, self.arc_width, self.label_width = hidden_width, arc_width, label_width
+        self.dropout = Dropout(dropout)
+        self.tree, self.tag_weight, self.reveal, self.smoothing = (
+            tree,
+            tag_weight,
+            reveal,
+            smoothing,
+        )
+
+    def build(self, spec: State) -> None:
+        self.spec = spec
+        width, n_parts = spec["width"], max(spec["n_parts"], 1)
+        self.guess_tags = nn.Linear(width, n_parts)
+        self.embed_tags = nn.Linear(n_parts, 64, bias=False)
+        nn.init.normal_(self.embed_tags.weight, std=0.5)
+        self.context = BiRNN(nn.LSTM, width + 64, self.hidden_width)
+        self.sizes = [self.arc_width] * 2 + [self.label_width] * 2
+        self.project = nn.Linear(width + 2 * self.hidden_width, sum(self.sizes))
+        self.root = nn.Parameter(torch.randn(sum(self.sizes)) * 0.1)
+        self.arc = nn.Linear(self.arc_width, self.arc_width)
+        nn.init.zeros_(self.arc.weight)
+        self.distance = nn.Parameter(torch.zeros(2 * _MAX_DISTANCE + 2))
+        self.label_distance = nn.Embedding(2 * _MAX_DISTANCE + 2, spec["n_labels"])
+        nn.init.zeros_(self.label_distance.weight)
+        self.label = nn.Linear(3 * self.label_width, spec["n_labels"])
+
+    def forward(self, vectors: Tensor, words: Words, tags: TagEvidence) -> tuple[Tensor, Tensor]:
+        """Return the arcs' log-probabilities, laid out by `words.arc_offsets`, and the vectors
+        (N, 2 × label_width) for `score_labels`."""
+        padding = Padding(words.lengths)
+        _, arcs, label_vectors = self._score(vectors, padding, tags.has_part, tags.known)
+        exists = (
+            padding.mask[:, :, None] & nn.functional.pad(padding.mask, (1, 0), value=True)[:, None]
+        )
+        return arcs.log_softmax(2)[exists], label_vectors
+
+    def _score(
+        self, vectors: Tensor, padding: Padding, has_part: np.ndarray, known: np.ndarray
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Tag logits (N, P), arc scores (S, dependent, 1 + head) and label vectors."""
+        dropped = self.dropout(vectors)
+        tag_logits = self.guess_tags(dropped)
+        tags = tag_logits.sigmoid().lerp(
+            torch.from_numpy(has_part).float(), torch.from_numpy(known).float()
+        )
+        context = self.context(
+            torch.cat([dropped, self.dropout(self.embed_tags(tags))], 1), padding
+        )
+        both = torch.cat([dropped, self.dropout(context)], 1)
+        hidden = self.dropout(nn.functional.leaky_relu(self.project(both), 0.1))
+        dependents, heads, label_vectors = hidden.split([*self.sizes[:2], 2 * self.label_width], 1)
+
+        n_sentences, longest = padding.shape
+        root = self.root[self.arc_width : 2 * self.arc_width].expand(n_sentences, 1, -1)
+        arcs = padding.pad(self.arc(dependents)) @ torch.cat([root, padding.pad(heads)], 1).mT
+        numbers = torch.arange(longest + 1)
+        distances = _distance_classes(numbers[1:, None], numbers)
+        arcs = arcs + self.distance.index_select(0, distances.ravel()).view(distances.shape)
+        possible = nn.functional.pad(padding.mask, (1, 0), value=True)[:, None] & (
+            numbers[1:, None] != numbers
+        )
+        return tag_logits, arcs.masked_fill(~possible, IMPOSSIBLE), label_vectors
+
+    def score_labels(self, label_vectors: Tensor, words: Words, heads: np.ndarray) -> Tensor:
+        """(N, R) the logits of each word's label, given its head."""
+        dependents, governors = label_vectors.chunk(2, 1)
+        governors = torch.cat([self.root[None, -self.label_width :], governors])
+        governors = governors.index_select(
+            0, torch.from_numpy((words.starts + heads) * (heads > 0))
+        )
+        distances = _distance_classes(
+            torch.from_numpy(words.positions + 1), torch.from_numpy(heads)
+        )
+        pairs = torch.cat([dependents, governors, dependents * governors], 1)
+        return self.label(pairs) + self.label_distance(distances)
+
+    def loss(
+        self, vectors: Tensor, words: Words, targets: TreeTargets, *, coarse_only: bool
+    ) -> Tensor:
+        if coarse_only:
+            return torch.zeros(())
+        padding = Padding(words.lengths)
+        has_part, known = targets.tags
+        shares = torch.rand(words.n_sentences).numpy() ** (1 / self.reveal - 1)
+        revealed = torch.rand(len(words)).numpy() < shares[words.sentence_ids]
+        tag_logits, arcs, label_vectors = self._score(
+            vectors, padding, has_part, known & revealed[:, None]
+        )
+        tag_loss = nn.functional.binary_cross_entropy_with_logits(
+            tag_logits,
+            torch.from_numpy(has_part).float(),
+            torch.from_numpy(known).float(),
+            reduction="sum",
+        )
+        heads = torch.from_numpy(targets.heads)
+        if self.tree:
+            lp = arcs.log_softmax(2).double()
+            w = lp.exp() * padding.mask[:, :, None] + 1e-12
+            lap = torch.diag_embed(w[:, :, 1:].sum(2)) - w[:, :, 1:]
+            lap = torch.cat([w[:, :, :1], lap[:, :, 1:]], 2)
+            lap = torch.where(
+                padding.mask[:, :, None] & padding.mask[:, None],
+                lap,
+                torch.eye(lap.shape[1], dtype=lap.dtype),
+            )
+            tag_loss = tag_loss + lap.slogdet()[1].sum().float() / self.tag_weight
+        arc_loss = nn.functional.cross_entropy(
+            padding.unpad(arcs), heads, ignore_index=-1, reduction="sum"
+        )
+        label_loss = nn.functional.cross_entropy(
+            self.score_labels(label_vectors, words, targets.heads.clip(0)),
+            torch.from_numpy(np.where(targets.heads < 0, -1, targets.labels)),
+            ignore_index=-1,
+            reduction="sum",
+            label_smoothing=self.smoothing,
+        )
+        return self.tag_weight * tag_loss + arc_loss + label_loss
+
+
+def _distance_classes(dependents: Tensor, heads: Tensor) -> Tensor:
+    """0 for the root, and one class for each signed distance up to a limit."""
+    return ((heads - dependents).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE + 1) * (
+        heads > 0
+    )

@@ -1,0 +1,1 @@
+"""Dependency parsers, and ways to combine them into one tree."""

@@ -1,0 +1,106 @@
+"""Features of one arc, after McDonald et al. (2005), with word endings for morphology."""
+
+import numpy as np
+
+from ..compiled import compiled
+from .hashing import hash_strings, mix
+from .member import Sentences
+
+# How a word is described. Each view is one key.
+_VIEWS = (
+    "tag",
+    "form",
+    "stem",
+    "ending",
+    "long_ending",
+    "left_pair",
+    "right_pair",
+    "tag_ending",
+    "before",
+    "after",
+)
+_N_VIEWS = len(_VIEWS)
+
+# Each template joins a view of the head, a view of the dependent, and the arc's side or length.
+_TEMPLATES = """
+    any/any/length tag/any/length any/tag/length tag/tag/length tag/tag/side
+    form/any/side any/form/side any/form/length form/tag/side tag/form/side form/form/side
+    stem/tag/side tag/stem/side stem/stem/side
+    ending/tag/side tag/ending/side tag/ending/length ending/ending/side tag_ending/tag_ending/side
+    long_ending/tag/side tag/long_ending/side any/tag_ending/length tag_ending/any/length
+    left_pair/tag/side right_pair/tag/side tag/left_pair/side tag/right_pair/side
+    left_pair/left_pair/side left_pair/right_pair/side right_pair/left_pair/side
+    right_pair/right_pair/side
+    right_pair/tag/length tag/left_pair/length tag/right_pair/length left_pair/tag/length
+    tag/before/side tag/after/side after/tag/side before/tag/side
+"""
+_NAMES = (*_VIEWS, "any")
+TEMPLATES = np.array(
+    [
+        (_NAMES.index(head), _NAMES.index(dependent), reach == "length")
+        for head, dependent, reach in (template.split("/") for template in _TEMPLATES.split())
+    ]
+)
+_MAX_BETWEEN = 8
+# The templates, two counts, and the distinct tags between the two words.
+MAX_KEYS = len(TEMPLATES) + 2 + _MAX_BETWEEN
+
+
+def describe_words(sentences: Sentences) -> np.ndarray:
+    """(N + 1, views + 1) the keys of each word's views. The last row is the root's."""
+    words = sentences.words
+    lower = [form.lower() for form in words.types]
+    spelling = hash_strings(key for form in lower for key in (form, form[:4], form[-2:], form[-3:]))
+    return _describe(spelling.reshape(-1, 4)[words.type_ids], sentences.tag_keys, words.offsets)
+
+
+@compiled
+def _describe(spelling: np.ndarray, tags: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    views = np.zeros((len(tags) + 1, _N_VIEWS + 1), dtype=np.int64)
+    for sentence in range(len(offsets) - 1):
+        first, last = offsets[sentence], offsets[sentence + 1] - 1
+        for i in range(first, last + 1):
+            views[i, 0] = tags[i]
+            for view in range(4):
+                views[i, 1 + view] = spelling[i, view]
+            views[i, 5] = mix(tags[i], tags[i - 1] if i > first else 0)
+            views[i, 6] = mix(tags[i], tags[i + 1] if i < last else 0)
+            views[i, 7] = mix(tags[i], spelling[i, 2])
+            views[i, 8] = mix(tags[i], spelling[i - 1, 0] if i > first else 0)
+            views[i, 9] = mix(tags[i], spelling[i + 1, 0] if i < last else 0)
+    return views
+
+
+@compiled
+def arc_keys(views: np.ndarray, first: int, word: int, head: int, keys: np.ndarray) -> int:
+    """Fill `keys` for the arc into row `word` from `head`, counted in the sentence at row `first`.
+
+    Returns their number. The first `len(TEMPLATES)` + 2 are always there.
+    """
+    governor = first + head - 1 if head else len(views) - 1
+    side = length = 0
+    if head:
+        span = abs(governor - word)
+        side = 1 if governor > word else -1
+        length = side * (span if span < 5 else 5 if span < 8 else 6 if span < 14 else 7)
+    for i in range(len(TEMPLATES)):
+        reach = length if TEMPLATES[i, 2] else side
+        keys[i] = mix(
+            mix(views[governor, TEMPLATES[i, 0]], 64 * i + reach), views[word, TEMPLATES[i, 1]]
+        )
+
+    count = len(TEMPLATES) + 2
+    pair = keys[4]
+    like_head = like_word = seen = 0
+    for between in range(word + side, governor if head else word, side or 1):
+        tag = views[between, 0]
+        like_head += tag == views[governor, 0]
+        like_word += tag == views[word, 0]
+        bit = 1 << (tag & 63)
+        if count < MAX_KEYS and not seen & bit:
+            seen |= bit
+            keys[count] = mix(pair, tag)
+            count += 1
+    keys[len(TEMPLATES)] = mix(pair, min(like_head, 3))
+    keys[len(TEMPLATES) + 1] = mix(pair, 4 + min(like_word, 3))
+    return count

@@ -1,0 +1,89 @@
+"""The biaffine network as a member of the ensemble."""
+
+from typing import cast
+
+import numpy as np
+import torch
+from thinc.api import Model
+
+from ..neural.biaffine import BiaffineHead, TagEvidence, TreeTargets
+from ..neural.modules import inference
+from ..neural.training import Task, Trial
+from ..storage import State
+from ..tagging.tagset import Tags, Tagset
+from .member import Member, Proposal, Sentences, Treebank
+from .spanning_tree import best_trees
+
+
+class BiaffineMember(Member):
+    """`model` is a `spacy_lowres.BiaffineHead.v1`.
+
+    Its head is trained along with the encoder, through `task`, before the other members are.
+    """
+
+    trust = 1.0
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.trial: Trial | None = None
+
+    @property
+    def head(self) -> BiaffineHead:
+        return self.model.attrs["network"]
+
+    def task(self, treebank: Treebank, held_out: np.ndarray) -> Task:
+        tags = treebank.sentences.known
+        self._set_tagset(Tagset.from_corpus(tags) if any(tags.upos) or any(tags.xpos) else None)
+        targets = TreeTargets(treebank.heads, treebank.labels, self._evidence(tags))
+        spec = {"n_parts": self._has_part.shape[1], "n_labels": len(treebank.label_names)}
+        return Task(
+            self.head, spec, targets, treebank.words.count(treebank.heads >= 0) > 0, held_out
+        )
+
+    def _set_tagset(self, tagset: Tagset | None) -> None:
+        self._tagset = tagset
+        parts = tagset.parts if tagset else [frozenset("?")]
+        names = sorted(frozenset().union(*parts))
+        self._has_part = np.array(
+            [[name in tag for name in names] for tag in parts], dtype=np.float32
+        )
+
+    def _evidence(self, tags: Tags) -> TagEvidence:
+        """A part is known where all the tags that fit a word's cells agree on it."""
+        if self._tagset is None:
+            nothing = np.zeros((len(tags.upos), 1), dtype=bool)
+            return TagEvidence(nothing, nothing)
+        kinds, allowed = self._tagset.fine_options(tags)
+        with_part = allowed @ self._has_part
+        has_part = with_part == allowed.sum(1, keepdims=True)
+        return TagEvidence(has_part[kinds], (has_part | (with_part == 0))[kinds])
+
+    def fit(self, treebank: Treebank, *, seed: int) -> None:
+        """Nothing is left to learn."""
+
+    def parse(self, sentences: Sentences) -> Proposal:
+        return self._parse(self.head, torch.from_numpy(sentences.vectors), sentences)
+
+    def parse_held_out(self, sentences: Sentences) -> Proposal:
+        encoder, head = cast(Trial, self.trial)
+        with inference():
+            return self._parse(cast(BiaffineHead, head), encoder(sentences.words), sentences)
+
+    def _parse(self, head: BiaffineHead, vectors: torch.Tensor, sentences: Sentences) -> Proposal:
+        words = sentences.words
+        with inference():
+            arcs, label_vectors = head(vectors, words, self._evidence(sentences.known))
+
+        def score_labels(heads: np.ndarray) -> np.ndarray:
+            with inference():
+                return head.score_labels(label_vectors, words, heads).log_softmax(1).numpy()
+
+        return Proposal(
+            best_trees(words, arcs.numpy()), arcs=arcs.numpy(), score_labels=score_labels
+        )
+
+    def state(self) -> State:
+        return {"tagset": self._tagset.state() if self._tagset else None}
+
+    def load_state(self, state: State) -> None:
+        self._set_tagset(Tagset(**state["tagset"]) if state["tagset"] else None)

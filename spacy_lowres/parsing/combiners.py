@@ -1,0 +1,215 @@
+"""Ways to turn the members' proposals into one score for every arc."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..storage import State
+from ..words import NO_HEAD, Words
+from .linear import fit_svm
+from .member import Proposal
+
+
+class Combiner:
+    """Subclass this and register it under `spacy.registry.misc` to combine in your own way.
+
+    Each method takes M proposals for N words, and the members' `trust` (M,).
+    """
+
+    needs_tuning = False
+
+    def fit(
+        self,
+        words: Words,
+        proposals: Sequence[Proposal],
+        trust: np.ndarray,
+        heads: np.ndarray,
+        *,
+        seed: int,
+    ) -> None:
+        """Learn from sentences that the members have not seen. `heads` (N,) may have gaps."""
+
+    def score(self, words: Words, proposals: Sequence[Proposal], trust: np.ndarray) -> np.ndarray:
+        """The score of every arc, laid out by `words.arc_offsets`."""
+        raise NotImplementedError
+
+    def state(self) -> State:
+        return {}
+
+    def load_state(self, state: State) -> None:
+        pass
+
+
+def _choices(proposals: Sequence[Proposal]) -> np.ndarray:
+    """(N, M) each member's head for each word."""
+    return np.stack([proposal.heads for proposal in proposals], 1)
+
+
+def _pairs_both(flags: np.ndarray) -> np.ndarray:
+    """(..., M choose 2) for each pair of members, whether both are flagged in (..., M)."""
+    first, second = np.triu_indices(flags.shape[-1], 1)
+    return flags[..., first] & flags[..., second]
+
+
+def _tally(words: Words, choices: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each arc's sum of `weights`, (M,) or (N, M), over the members that chose it."""
+    arcs = words.arc_offsets[:-1, None] + choices.clip(0)
+    votes = weights * (choices != NO_HEAD)
+    return np.bincount(arcs.ravel(), votes.ravel(), minlength=words.arc_offsets[-1])
+
+
+class Vote(Combiner):
+    """One vote a member (Sagae and Lavie 2006). The earlier member wins a tie."""
+
+    def score(self, words: Words, proposals: Sequence[Proposal], trust: np.ndarray) -> np.ndarray:
+        return _tally(words, _choices(proposals), 1 + 1e-3 * 0.5 ** np.arange(len(proposals)))
+
+
+class AgreementSVM(Combiner):
+    """Green et al. (2012), section 5.1.3.
+
+    An SVM sees which pairs of members agree on a word's head, and picks the member to follow. It
+    learns from one example for each member that was right. The picked arcs weigh the same; where
+    they are no tree, the members' votes decide how to mend it. The paper names no kernel: ours
+    is linear. `cost` is its C.
+    """
+
+    needs_tuning = True
+
+    def __init__(self, cost: float = 1.0) -> None:
+        self.cost = cost
+        self._state: State = {}
+
+    @staticmethod
+    def _agreement(choices: np.ndarray) -> np.ndarray:
+        first, second = np.triu_indices(choices.shape[1], 1)
+        return (choices[:, first] == choices[:, second]).astype(np.float64)
+
+    def fit(
+        self,
+        words: Words,
+        proposals: Sequence[Proposal],
+        trust: np.ndarray,
+        heads: np.ndarray,
+        *,
+        seed: int,
+    ) -> None:
+        choices = _choices(proposals)
+        rows, members = np.nonzero((choices == heads[:, None]) & (choices != NO_HEAD))
+        self._state = {}
+        if len(rows):
+            weights, biases = fit_svm(
+                self._agreement(choices[rows]), members, seed=seed, C=self.cost
+            )
+            self._state = {"members": np.unique(members), "weights": weights, "biases": biases}
+
+    def score(self, words: Words, proposals: Sequence[Proposal], trust: np.ndarray) -> np.ndarray:
+        votes = Vote().score(words, proposals, trust)
+        if not self._state:
+            return votes
+        choices = _choices(proposals)
+        margins = self._agreement(choices) @ self._state["weights"] + self._state["biases"]
+        # Rounded, so that members with equal margins tie whatever the batch.
+        picked = self._state["members"][margins.round(9).argmax(1)]
+        return _tally(words, choices, np.eye(len(proposals))[picked]) + 1e-4 * votes
+
+    def state(self) -> State:
+        return self._state
+
+    def load_state(self, state: State) -> None:
+        self._state = state
+
+
+class ArcSVM(Combiner):
+    """Scores each arc from the members' log-probabilities, their votes and their agreement.
+
+    An arc has a feature for each member that chose it, for each pair that agreed on it (as in
+    Green et al.), and for each log-probability. A ranking SVM learns to put the right head above
+    its strongest rivals. It corrects the weights that `trust` gives instead of starting from
+    zero, so a tuning set of a few sentences does no harm. `cost` is its C.
+    """
+
+    needs_tuning = True
+    _RIVALS = 3
+    _FLOOR = -12.0
+    # The trusted sum is a feature too, scaled up so that the SVM's penalty barely touches it.
+    _PRIOR_SCALE = 30.0
+
+    def __init__(self, cost: float = 0.001) -> None:
+        self.cost = cost
+        self._weights: np.ndarray | None = None
+
+    def _log_probs(self, proposals: Sequence[Proposal]) -> list[np.ndarray]:
+        return [np.maximum(p.arcs, self._FLOOR) for p in proposals if p.arcs is not None]
+
+    @staticmethod
+    def _prior(proposals: Sequence[Proposal], trust: np.ndarray) -> np.ndarray:
+        """Weights for the votes, the pairs and the log-probabilities, in that order."""
+        has_arcs = np.array([proposal.arcs is not None for proposal in proposals])
+        n_pairs = len(trust) * (len(trust) - 1) // 2
+        return np.concatenate([trust * ~has_arcs, np.zeros(n_pairs), trust[has_arcs]])
+
+    def fit(
+        self,
+        words: Words,
+        proposals: Sequence[Proposal],
+        trust: np.ndarray,
+        heads: np.ndarray,
+        *,
+        seed: int,
+    ) -> None:
+        self._weights = None
+        scores = self.score(words, proposals, trust)
+        contests = []
+        for row in np.flatnonzero(heads != NO_HEAD):
+            ranked = np.argsort(
+                -scores[words.arc_offsets[row] : words.arc_offsets[row + 1]], kind="stable"
+            )
+            rivals = ranked[(ranked != heads[row]) & (ranked != words.positions[row] + 1)]
+            contests += [(row, rival) for rival in rivals[: self._RIVALS]]
+        if not contests:
+            return
+        rows, rivals = np.array(contests).T
+
+        def features(candidates: np.ndarray) -> np.ndarray:
+            votes = _choices(proposals)[rows] == candidates[:, None]
+            log_probs = [
+                arcs[words.arc_offsets[rows] + candidates] for arcs in self._log_probs(proposals)
+            ]
+            return np.column_stack([votes, _pairs_both(votes), *log_probs]).astype(np.float64)
+
+        prior = self._PRIOR_SCALE * self._prior(proposals, trust)
+        leads = features(heads[rows]) - features(rivals)
+        leads = np.column_stack([leads, leads @ prior])
+        weights, _ = fit_svm(
+            np.vstack([leads, -leads]),
+            np.repeat([1, 0], len(leads)),
+            seed=seed,
+            C=self.cost,
+            fit_intercept=False,
+        )
+        *corrections, scale = weights[:, 1]
+        if scale > 0:
+            self._weights = (prior + np.array(corrections) / scale) / self._PRIOR_SCALE
+
+    def score(self, words: Words, proposals: Sequence[Proposal], trust: np.ndarray) -> np.ndarray:
+        weights = self._prior(proposals, trust) if self._weights is None else self._weights
+        choices = _choices(proposals)
+        n_members = len(proposals)
+        pairs = np.triu_indices(n_members, 1)
+        # Each member brings its own vote, and its agreement with each later member.
+        matrix = np.diag(weights[:n_members])
+        matrix[pairs] = weights[n_members : n_members + len(pairs[0])]
+        agreement = choices[:, :, None] == choices[:, None, :]
+        scores = _tally(words, choices, (agreement * matrix).sum(2))
+        for weight, arcs in zip(
+            weights[n_members + len(pairs[0]) :], self._log_probs(proposals), strict=True
+        ):
+            scores += weight * arcs
+        return scores
+
+    def state(self) -> State:
+        return {"weights": self._weights}
+
+    def load_state(self, state: State) -> None:
+        self._weights = state["weights"]

@@ -1,0 +1,124 @@
+"""What the ensemble asks of its members. Subclass `Member` to add a parser of your own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..storage import State
+from ..tagging.tagset import Tags
+from ..words import Words, offsets_of
+from .hashing import hash_strings
+
+
+@dataclass(frozen=True, eq=False)
+class Sentences:
+    """What members parse: N words in sentences of at most `MAX_WINDOW`.
+
+    tags: (N,) each word's main tag, given or predicted.
+    known: the tag cells that a person gave, which members may trust further.
+    vectors: (N, width) the encoder's output, where a member listens to one.
+    """
+
+    words: Words
+    tags: np.ndarray
+    known: Tags
+    vectors: np.ndarray | None = None
+
+    @cached_property
+    def form_keys(self) -> np.ndarray:
+        return hash_strings(self.words.types)[self.words.type_ids]
+
+    @cached_property
+    def tag_keys(self) -> np.ndarray:
+        return hash_strings(self.tags)
+
+    def take(self, words: Words, rows: np.ndarray) -> "Sentences":
+        """The result of `Words.select` or `Words.chunks`, with what belongs to its words."""
+        vectors = None if self.vectors is None else self.vectors[rows]
+        return Sentences(words, self.tags[rows], self.known.take(rows), vectors)
+
+
+@dataclass(frozen=True, eq=False)
+class Treebank:
+    """Sentences with their trees, which have one root each and may be incomplete.
+
+    heads, labels: (N,), -1 where unknown. Labels index `label_names`.
+    root_label: the commonest label of a root.
+    """
+
+    sentences: Sentences
+    heads: np.ndarray
+    labels: np.ndarray
+    label_names: list[str]
+    root_label: int
+
+    @property
+    def words(self) -> Words:
+        return self.sentences.words
+
+    def select(self, sentences: np.ndarray) -> "Treebank":
+        words, rows = self.words.select(sentences)
+        return replace(
+            self,
+            sentences=self.sentences.take(words, rows),
+            heads=self.heads[rows],
+            labels=self.labels[rows],
+        )
+
+    def complete(self) -> "Treebank":
+        """The sentences whose every head and label is known."""
+        gaps = self.words.count((self.heads < 0) | (self.labels < 0))
+        return self.select(np.flatnonzero(gaps == 0))
+
+    def repeated(self, taggings: list[np.ndarray]) -> "Treebank":
+        """The trees once for each array of tags."""
+        n = len(taggings)
+        words, rows = self.words, np.tile(np.arange(len(self.words)), n)
+        words = Words(words.types, words.type_ids[rows], offsets_of(np.tile(words.lengths, n)))
+        sentences = replace(self.sentences.take(words, rows), tags=np.concatenate(taggings))
+        return replace(self, sentences=sentences, heads=self.heads[rows], labels=self.labels[rows])
+
+
+class Proposal(NamedTuple):
+    """One member's parse of N words. It need not be a well-formed tree.
+
+    heads: (N,), `NO_HEAD` where the member has no opinion.
+    labels: (N,) label numbers for those heads, or -1. None where `score_labels` does better.
+    arcs: log-probabilities of all heads, laid out by `words.arc_offsets`, if the member has them.
+    score_labels: from any heads (N,) to the log-probabilities of their labels (N, R).
+    """
+
+    heads: np.ndarray
+    labels: np.ndarray | None = None
+    arcs: np.ndarray | None = None
+    score_labels: Callable[[np.ndarray], np.ndarray] | None = None
+
+
+class Member:
+    """One parser of the ensemble.
+
+    trust: the weight of its log-probabilities, or of its vote if it has none, before any tuning.
+    """
+
+    trust = 0.2
+
+    def fit(self, treebank: Treebank, *, seed: int) -> None:
+        """Learn from scratch. The ensemble may call this twice."""
+        raise NotImplementedError
+
+    def parse(self, sentences: Sentences) -> Proposal:
+        raise NotImplementedError
+
+    def parse_held_out(self, sentences: Sentences) -> Proposal:
+        """Parse the sentences that were kept from the last `fit`, to tune the combiner."""
+        return self.parse(sentences)
+
+    def state(self) -> State:
+        """JSON values and NumPy arrays."""
+        raise NotImplementedError
+
+    def load_state(self, state: State) -> None:
+        raise NotImplementedError

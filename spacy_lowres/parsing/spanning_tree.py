@@ -1,0 +1,108 @@
+"""The best tree under arc scores: Chu-Liu-Edmonds in Tarjan's O(n²) form, with a single root."""
+
+import numpy as np
+
+from ..compiled import compiled
+from ..words import NO_HEAD, Words
+
+# Scores must be far smaller than this. A given arc outweighs it in turn.
+_ROOT_COST = 1e6
+_GIVEN_BONUS = 1e9
+
+
+def best_trees(words: Words, scores: np.ndarray, given: np.ndarray | None = None) -> np.ndarray:
+    """(N,) the heads of each sentence's best tree, which may be non-projective and has one root.
+
+    scores: arcs laid out by `words.arc_offsets`; not changed.
+    given: (N,) heads to keep, `NO_HEAD` elsewhere.
+    """
+    if given is None:
+        given = np.full(len(words), NO_HEAD)
+    return _best_trees(scores.astype(np.float64), words.offsets, words.arc_offsets, given)
+
+
+@compiled
+def _best_trees(
+    scores: np.ndarray, offsets: np.ndarray, arc_offsets: np.ndarray, given: np.ndarray
+) -> np.ndarray:
+    heads = np.empty(offsets[-1], dtype=np.int64)
+    for sentence in range(len(offsets) - 1):
+        start, end = offsets[sentence], offsets[sentence + 1]
+        n = end - start
+        arcs = scores[arc_offsets[start] : arc_offsets[end]].reshape(n, n + 1)
+        for word in range(n):
+            arcs[word, word + 1] = -np.inf
+            if given[start + word] != NO_HEAD:
+                arcs[word, given[start + word]] += _GIVEN_BONUS
+            heads[start + word] = arcs[word].argmax()
+        if not _is_tree(heads[start:end]):
+            # Every root now costs more than any tree can gain by it, so only one is left.
+            for word in range(n):
+                arcs[word, 0] -= _ROOT_COST
+            _contract_and_expand(arcs, heads[start:end])
+    return heads
+
+
+@compiled
+def _is_tree(heads: np.ndarray) -> bool:
+    visited_from = np.zeros(len(heads) + 1, dtype=np.int64)
+    n_roots = 0
+    for start in range(1, len(heads) + 1):
+        n_roots += heads[start - 1] == 0
+        word = start
+        while word and not visited_from[word]:
+            visited_from[word] = start
+            word = heads[word - 1]
+        if visited_from[word] == start:
+            return False
+    return n_roots == 1
+
+
+@compiled
+def _contract_and_expand(arcs: np.ndarray, heads: np.ndarray) -> None:
+    """Fill `heads` (n,) from `arcs` (n, n + 1), whose rows are dependents and columns heads.
+
+    Nodes 1 to n are words. Each cycle of best arcs is contracted into a further node.
+    """
+    n = len(heads)
+    gain = np.empty((2 * n + 1, n + 1))  # The best arc into each node from each word...
+    entry = np.empty((2 * n + 1, n + 1), dtype=np.int64)  # ...and the word that it enters at.
+    for word in range(1, n + 1):
+        for head in range(n + 1):
+            gain[word, head] = arcs[word - 1, head]
+            entry[word, head] = word
+    source = np.zeros(2 * n + 1, dtype=np.int64)
+    container = np.zeros(2 * n + 1, dtype=np.int64)
+    outermost = np.arange(n + 1)
+    node, last = 1, n
+    while node <= last:
+        for head in range(1, n + 1):
+            if outermost[head] != node and gain[node, head] > gain[node, source[node]]:
+                source[node] = head
+        ancestor = outermost[source[node]]
+        while 0 < ancestor < node:
+            ancestor = outermost[source[ancestor]]
+        if ancestor == node:
+            last += 1
+            gain[last] = -np.inf
+            while not container[ancestor]:
+                container[ancestor] = last
+                for head in range(n + 1):
+                    change = gain[ancestor, head] - gain[ancestor, source[ancestor]]
+                    if change > gain[last, head]:
+                        gain[last, head] = change
+                        entry[last, head] = entry[ancestor, head]
+                ancestor = outermost[source[ancestor]]
+            for word in range(1, n + 1):
+                if container[outermost[word]] == last:
+                    outermost[word] = last
+        node += 1
+
+    entered = np.zeros(last + 1, dtype=np.bool_)
+    for node in range(last, 0, -1):
+        if not entered[node]:
+            inner = entry[node, source[node]]
+            heads[inner - 1] = source[node]
+            while inner != node:
+                entered[inner] = True
+                inner = container[inner]

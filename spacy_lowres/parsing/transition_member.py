@@ -1,0 +1,151 @@
+"""MaltParser's greedy parsers, embedded: no Java is needed."""
+
+import numpy as np
+
+from ..compiled import compiled
+from ..errors import check_choice
+from ..storage import State
+from ..words import NO_HEAD
+from .linear import KeyClassifier, score_keys
+from .member import Member, Proposal, Sentences, Treebank
+from .oracles import analyse, oracle
+from .transition_features import N_NODES, compile_templates, extract
+from .transitions import (
+    BUFFER,
+    HEAD,
+    LABEL,
+    N_MOVES,
+    NONE,
+    REDUCE,
+    RIGHT_ARC,
+    SHIFT,
+    SYSTEMS,
+    apply,
+    is_final,
+    legal_moves,
+    start,
+)
+
+
+class TransitionMember(Member):
+    """One of MaltParser's seven systems, with its default features and its linear SVM.
+
+    system: `nivreeager`, `nivrestandard`, `stackproj`, `stackeager`, `stacklazy`, `planar` or
+        `2planar`.
+    cost: the SVM's C.
+
+    It learns from complete trees only, and abstains if there are none.
+    """
+
+    def __init__(self, system: str, cost: float = 0.1) -> None:
+        check_choice("transition system", system, SYSTEMS)
+        self.cost = cost
+        self._setup = SYSTEMS.index(system), compile_templates(system)
+
+    def fit(self, treebank: Treebank, *, seed: int) -> None:
+        treebank = treebank.complete()
+        sentences = treebank.sentences
+        keys, classes = _follow_oracle(
+            *self._setup,
+            sentences.form_keys,
+            sentences.tag_keys,
+            treebank.words.offsets,
+            treebank.heads,
+            treebank.labels,
+        )
+        self._classifier = KeyClassifier.fit(keys, classes, cost=self.cost, seed=seed)
+        self._root_label = treebank.root_label
+
+    def parse(self, sentences: Sentences) -> Proposal:
+        classifier = self._classifier
+        if not len(classifier.classes):
+            return Proposal(np.full(len(sentences.words), NO_HEAD))
+        heads, labels = _parse(
+            *self._setup,
+            sentences.form_keys,
+            sentences.tag_keys,
+            sentences.words.offsets,
+            classifier.table,
+            classifier.weights,
+            classifier.classes,
+            self._root_label,
+        )
+        return Proposal(heads, labels)
+
+    def state(self) -> State:
+        return {"classifier": self._classifier.state(), "root_label": self._root_label}
+
+    def load_state(self, state: State) -> None:
+        self._classifier = KeyClassifier(state["classifier"])
+        self._root_label = state["root_label"]
+
+
+@compiled
+def _follow_oracle(
+    system: int,
+    templates: np.ndarray,
+    forms: np.ndarray,
+    tags: np.ndarray,
+    offsets: np.ndarray,
+    heads: np.ndarray,
+    labels: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The keys (steps, templates) and the class, label × N_MOVES + move, of each oracle step."""
+    keys = np.empty((2 * len(forms) + 1, len(templates)), dtype=np.int64)
+    classes = np.empty(len(keys), dtype=np.int64)
+    nodes = np.empty(N_NODES, dtype=np.int64)
+    step = 0
+    for sentence in range(len(offsets) - 1):
+        first, end = offsets[sentence], offsets[sentence + 1]
+        state, gold = start(end - first), analyse(heads[first:end], labels[first:end])
+        while not is_final(state, system):
+            if step == len(keys):
+                keys, classes = np.concatenate((keys, keys)), np.concatenate((classes, classes))
+            extract(state, system, templates, forms[first:], tags[first:], nodes, keys[step])
+            move, label = oracle(state, gold, system)
+            classes[step] = label * N_MOVES + move
+            step += 1
+            is_stuck = move == SHIFT and state[BUFFER, -1] == 0
+            apply(state, system, REDUCE if is_stuck else move, label)
+    return keys[:step], classes[:step]
+
+
+@compiled
+def _parse(
+    system: int,
+    templates: np.ndarray,
+    forms: np.ndarray,
+    tags: np.ndarray,
+    offsets: np.ndarray,
+    table: np.ndarray,
+    weights: np.ndarray,
+    classes: np.ndarray,
+    root_label: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Heads and labels (N,). Words that are left unattached become roots, as in MaltParser."""
+    heads = np.zeros(len(forms), dtype=np.int64)
+    labels = np.full(len(forms), root_label)
+    nodes = np.empty(N_NODES, dtype=np.int64)
+    keys = np.empty(len(templates), dtype=np.int64)
+    scores = np.empty(len(classes), dtype=np.float32)
+    moves = classes % N_MOVES
+    for sentence in range(len(offsets) - 1):
+        first, end = offsets[sentence], offsets[sentence + 1]
+        state = start(end - first)
+        sentence_forms, sentence_tags = forms[first:end], tags[first:end]
+        while not is_final(state, system):
+            legal = legal_moves(state, system)
+            move, label = (SHIFT if legal & 1 << SHIFT else RIGHT_ARC), root_label
+            if legal != 1 << SHIFT:
+                extract(state, system, templates, sentence_forms, sentence_tags, nodes, keys)
+                score_keys(table, weights, keys, scores)
+                best = -np.inf
+                for i in range(len(classes)):
+                    if scores[i] > best and legal >> moves[i] & 1:
+                        best, move, label = scores[i], moves[i], classes[i] // N_MOVES
+            apply(state, system, move, label)
+        for word in range(end - first):
+            if state[HEAD, word + 1] != NONE:
+                heads[first + word] = state[HEAD, word + 1]
+                labels[first + word] = state[LABEL, word + 1]
+    return heads, labels

@@ -1,0 +1,164 @@
+"""The contract that all our components keep: fit in `initialize`, save JSON and arrays."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from spacy.language import Language
+from spacy.pipeline import Pipe
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.util import minibatch
+
+from ..errors import LowresError
+from ..progress import logger
+from ..storage import State, state_from_bytes, state_to_bytes
+from .batch import Batch, Column
+from .listener import Listener
+
+_FILE_NAME = "model.npz"
+UNFITTED, SKIPPED, FITTED = "unfitted", "skipped", "fitted"
+
+
+class Predictions(NamedTuple):
+    batch: Batch
+    columns: Mapping[str, Column]
+
+
+class FittedPipe(Pipe):
+    """A component that learns from the whole corpus at once. `nlp.update` leaves it alone.
+
+    status: `unfitted` until it sees annotation; `skipped`, and doing nothing, if the corpus
+        lacked its layer; or `fitted`.
+    """
+
+    # What the corpus must have, for the message when it does not.
+    layer: str
+    # Set by components that have a network. They also define `neural_task`.
+    listener: Listener | None = None
+
+    def __init__(
+        self, name: str, *, overwrite: bool = False, scorer: Callable | None = None
+    ) -> None:
+        self.name = name
+        self.overwrite = overwrite
+        self.scorer = scorer
+        self.status = UNFITTED
+
+    def can_learn(self, corpus: Batch) -> bool:
+        raise NotImplementedError
+
+    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
+        raise NotImplementedError
+
+    def analyse(self, batch: Batch) -> Mapping[str, Column]:
+        """The columns that this component predicts. The batch may have no words."""
+        raise NotImplementedError
+
+    def state(self) -> State:
+        raise NotImplementedError
+
+    def load_state(self, state: State) -> None:
+        raise NotImplementedError
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        corpus: Callable[[Language], Iterable[Example]] | None = None,
+    ) -> None:
+        """Fit on all the examples, or on `corpus`, a reader, which is how `spacy assemble` can."""
+        examples = corpus(nlp) if corpus and nlp else get_examples()
+        batch = Batch([example.reference for example in examples])
+        if self.can_learn(batch):
+            seed = training_seed(nlp)
+            size = batch.sentences.n_sentences, len(batch.words)
+            logger.info("Training %s on %d sentences, %d words", self.name, *size)
+            self.fit(batch, nlp, seed=seed)
+            self.status = FITTED
+        elif self.status != FITTED and is_annotated(batch):
+            logger.warning("Skipping %s: the corpus has no %s", self.name, self.layer)
+            self.status = SKIPPED
+
+    def predict(self, docs: Sequence[Doc]) -> Predictions:
+        """Analyse Docs without changing them."""
+        if self.status == UNFITTED:
+            raise LowresError(
+                f"The component {self.name!r} is not trained. Train it with `spacy lowres train`, "
+                "`spacy train`, or `nlp.initialize` on annotated examples."
+            )
+        batch = Batch(docs)
+        return Predictions(batch, self.analyse(batch) if self.status == FITTED else {})
+
+    def set_annotations(self, docs: Sequence[Doc], predictions: Predictions) -> None:
+        if predictions.columns:
+            predictions.batch.write(predictions.columns, overwrite=self.overwrite)
+
+    def __call__(self, doc: Doc) -> Doc:
+        self.set_annotations([doc], self.predict([doc]))
+        return doc
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        for docs in minibatch(stream, batch_size):
+            try:
+                self.set_annotations(docs, self.predict(docs))
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+            else:
+                yield from docs
+
+    def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
+        return self.scorer(examples) if self.scorer else {}
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        fitted = self.state() if self.status == FITTED else None
+        return state_to_bytes(
+            {"kind": type(self).__name__, "status": self.status, "fitted": fitted}
+        )
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        return self._load(data, f"The data for {self.name!r}")
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        Path(path).mkdir(parents=True, exist_ok=True)
+        Path(path, _FILE_NAME).write_bytes(self.to_bytes())
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        file = Path(path, _FILE_NAME)
+        return self._load(file.read_bytes(), str(file))
+
+    def _load(self, data: bytes, source: str) -> Self:
+        state = state_from_bytes(data, source)
+        if state["kind"] != type(self).__name__:
+            raise LowresError(f"{source} holds a {state['kind']}, not a {type(self).__name__}.")
+        if state["status"] == FITTED:
+            self.load_state(state["fitted"])
+        self.status = state["status"]
+        return self
+
+
+def has_tags(corpus: Batch) -> bool:
+    return any(corpus.read("upos")) or any(corpus.read("xpos"))
+
+
+def has_trees(corpus: Batch) -> bool:
+    return bool((corpus.heads() >= 0).any())
+
+
+def is_annotated(corpus: Batch) -> bool:
+    """A bare `nlp.initialize()` passes a dummy Doc, which must not count as a corpus."""
+    return has_tags(corpus) or has_trees(corpus) or any(corpus.read("lemma"))
+
+
+def training_seed(nlp: Language | None) -> int:
+    """The config's seed, after checking that the config shows us the whole corpus."""
+    if nlp is None:
+        return 0
+    training = nlp.config.interpolate()["training"]
+    if training["max_epochs"] == -1:
+        raise LowresError(
+            "With training.max_epochs = -1, spaCy shows components only the first 100 documents, "
+            "and ours learn from those alone. Set it to 0 or more."
+        )
+    return training["seed"] or 0

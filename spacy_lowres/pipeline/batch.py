@@ -1,0 +1,232 @@
+"""A list of Docs as flat arrays: the one place where Docs are read and written."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from spacy.attrs import DEP, HEAD, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG
+from spacy.tokens import Doc
+
+from ..parsing.trees import EXTRA_ROOT, PLAIN_LABEL, mark_extra_roots, single_rooted
+from ..tagging.tagset import Tags
+from ..words import BLANK, NO_HEAD, Words, offsets_of, strings
+from .cells import ATTRIBUTES, CELLS, DOC_ROOT, GIVEN, attribute_id, cell_value, record_of
+
+_READ = [ORTH, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
+_WHITESPACE_VALUES = {"upos": "SPACE", "coarse": "SPACE", "xpos": "_SP", "feats": "_"}
+
+
+class Column(NamedTuple):
+    """A value for each word, and its probability or `GIVEN`."""
+
+    values: np.ndarray
+    probs: np.ndarray
+
+
+class Batch:
+    """The N words among the Docs' tokens. Whitespace tokens are not words.
+
+    sentences: the words in their sentences. A Doc that was read from a file is one sentence.
+    words: the same in windows, as the algorithms take them.
+    rows: (N,) each word's place among all the tokens.
+    """
+
+    def __init__(self, docs: Sequence[Doc]) -> None:
+        self.docs = docs
+        self.doc_offsets = offsets_of([len(doc) for doc in docs])
+        arrays = [doc.to_array(_READ) for doc in docs]
+        table = np.concatenate(arrays) if arrays else np.empty((0, len(_READ)), dtype=np.uint64)
+        self._attributes = dict(zip(_READ, table.T, strict=True))
+        self._columns: dict[str, Column] = {}
+
+        forms = self._load("form").values
+        self.rows = np.flatnonzero([not form.isspace() for form in forms])
+        self._starts = self._attributes[SENT_START] == 1
+        for doc, span in zip(docs, self.spans(), strict=True):
+            if record_of(doc):
+                self._starts[span] = False
+        self._starts[self.doc_offsets[:-1][self.doc_offsets[:-1] < len(forms)]] = True
+        self._token_sentences = np.cumsum(self._starts)
+        firsts = np.flatnonzero(np.diff(self._token_sentences[self.rows], prepend=0))
+        self.sentences = Words.from_forms(forms[self.rows], np.append(firsts, len(self.rows)))
+        self.words = self.sentences.windows()
+
+    def spans(self) -> list[slice]:
+        """Each Doc's slice of the tokens."""
+        return [slice(start, end) for start, end in pairwise(self.doc_offsets.tolist())]
+
+    @cached_property
+    def space_after(self) -> np.ndarray:
+        """(N,) whether whitespace or the end of its Doc follows each word."""
+        spaced = self._attributes[SPACY][self.rows] > 0
+        return (
+            spaced | (np.diff(self.rows, append=-1) != 1) | np.isin(self.rows + 1, self.doc_offsets)
+        )
+
+    def _marks(self, column: str) -> np.ndarray:
+        marks = self._attributes[ATTRIBUTES[column]]
+        return marks + self._attributes[DEP] if column == "head" else marks
+
+    def _load(self, column: str) -> Column:
+        """A column for all tokens. Heads are offsets from the token, with 0 for a root."""
+        if column in self._columns:
+            return self._columns[column]
+        marks = self._marks(column)
+        values, probs = np.full(len(marks), BLANK, dtype=object), np.full(len(marks), GIVEN)
+        stored_marks = np.zeros_like(marks)
+        stored = [doc.user_data.get(CELLS, {}).get(column) for doc in self.docs]
+        usable = [
+            bool(cells) and len(cells[0]) == len(doc)
+            for cells, doc in zip(stored, self.docs, strict=True)
+        ]
+        if any(usable):
+            where = np.repeat(usable, np.diff(self.doc_offsets))
+            kept = [cells for cells, is_usable in zip(stored, usable, strict=True) if is_usable]
+            for i, array in enumerate((values, stored_marks, probs)):
+                array[where] = np.array([item for cells in kept for item in cells[i]], array.dtype)
+        edited = np.flatnonzero(marks != stored_marks)
+        if len(edited):
+            values[edited], probs[edited] = self._from_tokens(column, edited), GIVEN
+        self._columns[column] = Column(values, probs)
+        return self._columns[column]
+
+    def _from_tokens(self, column: str, tokens: np.ndarray) -> np.ndarray:
+        ids = self._attributes[DEP if column == "head" else ATTRIBUTES[column]][tokens].tolist()
+        owners = (np.searchsorted(self.doc_offsets, tokens, "right") - 1).tolist()
+        # Docs may come from several vocabularies, so each id is looked up in one that has it.
+        texts = {
+            i: self.docs[owner].vocab.strings.as_string(i)
+            for i, owner in dict(zip(ids, owners, strict=True)).items()
+        }
+        if column != "head":
+            cells = {i: cell_value(column, text) for i, text in texts.items()}
+            return strings(map(cells.__getitem__, ids))
+        offsets = self._attributes[HEAD][tokens].astype(np.int64).tolist()
+        heads = [
+            0 if texts[label].startswith(EXTRA_ROOT) else offset if offset or label else BLANK
+            for offset, label in zip(offsets, ids, strict=True)
+        ]
+        return np.array(heads, dtype=object)
+
+    def read(self, column: str, *, given_only: bool = False) -> np.ndarray:
+        """(N,) a column's strings. `given_only` blanks those that we predicted."""
+        values, probs = self._load(column)
+        return (np.where(probs == GIVEN, values, BLANK) if given_only else values)[self.rows]
+
+    def tags(self, *, given_only: bool = False) -> Tags:
+        return Tags(*(self.read(column, given_only=given_only) for column in Tags._fields))
+
+    def heads(self, *, given_only: bool = False) -> np.ndarray:
+        """(N,) heads as a file has them, counted in `sentences`."""
+        offsets = self.read("head", given_only=given_only)
+        heads = np.full(len(offsets), NO_HEAD)
+        known = np.flatnonzero(offsets != BLANK)
+        if len(known):
+            targets = self.rows[known] + offsets[known].astype(np.int64)
+            found = np.searchsorted(self.rows, targets).clip(max=len(self.rows) - 1)
+            ids = self.sentences.sentence_ids
+            inside = (self.rows[found] == targets) & (ids[found] == ids[known])
+            heads[known[inside]] = ((self.sentences.positions[found] + 1) * (found != known))[
+                inside
+            ]
+        return heads
+
+    def write(
+        self, columns: Mapping[str, Column], *, overwrite: bool, mark_sentences: bool = False
+    ) -> None:
+        """Put columns of N words on the Docs. Given cells are kept, unless `overwrite` is set."""
+        columns = dict(columns)
+        if "coarse" in columns:  # It shares its attribute with UPOS, which must not seem edited.
+            columns["upos"] = Column(
+                self.read("upos", given_only=True), np.full(len(self.rows), GIVEN)
+            )
+        for column, (values, probs) in columns.items():
+            if column == "head":
+                values = self._head_offsets(values)
+            old_values, old_probs = self._load(column)
+            free = overwrite | (old_probs[self.rows] != GIVEN) | (old_values[self.rows] == BLANK)
+            rows = self.rows[free]
+            old_values[rows], old_probs[rows] = values[free], probs[free]
+            if column not in ("head", "deprel", "form"):
+                self._show(column, rows[values[free] != BLANK] if "coarse" in columns else rows)
+        if "head" in columns:
+            self._show_trees()
+        attributes = list(
+            dict.fromkeys(ATTRIBUTES[column] for column in columns if column != "form")
+        )
+        if mark_sentences:
+            self._attributes[SENT_START] = np.where(self._starts, 1, -1).astype(np.uint64)
+            attributes.append(SENT_START)
+        self._flush(list(columns), attributes)
+
+    def _head_offsets(self, heads: np.ndarray) -> np.ndarray:
+        targets = self.rows[self.sentences.starts + heads.clip(1) - 1]
+        offsets = np.where(heads > 0, targets - self.rows, 0).astype(object)
+        offsets[heads == NO_HEAD] = BLANK
+        return offsets
+
+    def _ids(self, column: str, values: np.ndarray) -> np.ndarray:
+        vocabs = {id(doc.vocab): doc.vocab for doc in self.docs}.values()
+        ids = {
+            value: attribute_id(vocab, column, value) for value in set(values) for vocab in vocabs
+        }
+        return np.array([ids[value] for value in values], dtype=np.uint64)
+
+    def _show(self, column: str, tokens: np.ndarray) -> None:
+        """Set a column's attribute for those tokens, and for whitespace that has none."""
+        attribute = self._attributes[ATTRIBUTES[column]]
+        attribute[tokens] = self._ids(column, self._columns[column].values[tokens])
+        if len(self.rows) < len(attribute):
+            spaces = np.setdiff1d(np.flatnonzero(attribute == 0), self.rows)
+            if column == "lemma":
+                attribute[spaces] = self._attributes[ORTH][spaces]
+            else:
+                attribute[spaces] = self._ids(column, strings([_WHITESPACE_VALUES[column]]))
+
+    def _show_trees(self) -> None:
+        """Set HEAD and DEP for the sentences whose trees are complete, and clear them elsewhere."""
+        sentences = self.sentences
+        heads, moved = single_rooted(sentences, self.heads())
+        labels = mark_extra_roots(self.read("deprel"), moved)
+        labels[labels == BLANK], labels[heads == 0] = PLAIN_LABEL, DOC_ROOT
+        partial = sentences.count(heads == NO_HEAD)[sentences.sentence_ids] > 0
+        heads[partial], labels[partial] = 0, BLANK
+        self._attributes[HEAD][self.rows] = self._head_offsets(heads).astype(np.int64)
+        self._attributes[DEP][self.rows] = self._ids("deprel", labels)
+        if len(self.rows) < len(self._starts):
+            self._attach_whitespace()
+
+    def _attach_whitespace(self) -> None:
+        """To the word before it, or the next where it starts a sentence. Alone, it is a root."""
+        tokens = np.arange(len(self._starts))
+        spaces = np.setdiff1d(tokens, self.rows)
+        targets = np.flatnonzero(self._starts)[self._token_sentences[spaces] - 1]
+        after = np.searchsorted(self.rows, spaces)
+        for neighbours in (after, after - 1) if len(self.rows) else ():
+            words = self.rows.take(neighbours, mode="clip")
+            together = self._token_sentences[words] == self._token_sentences[spaces]
+            targets[together] = words[together]
+        self._attributes[HEAD][spaces] = targets - spaces
+        labels = strings(DOC_ROOT if is_root else PLAIN_LABEL for is_root in targets == spaces)
+        self._attributes[DEP][spaces] = self._ids("deprel", labels)
+
+    def _flush(self, columns: list[str], attributes: list[int]) -> None:
+        table = np.column_stack([self._attributes[attribute] for attribute in attributes])
+        stores = {}
+        for column in columns:
+            values, probs = self._columns[column]
+            stores[column] = (
+                tuple(values),
+                tuple(self._marks(column).tolist()),
+                tuple(probs.tolist()),
+            )
+        for doc, span in zip(self.docs, self.spans(), strict=True):
+            if len(doc):
+                doc.from_array(attributes, table[span])  # type: ignore[arg-type]
+                # A new dict, since copies of a Doc may share the old one.
+                doc.user_data[CELLS] = doc.user_data.get(CELLS, {}) | {
+                    column: (values[span], marks[span], probs[span])
+                    for column, (values, marks, probs) in stores.items()
+                }

@@ -1,0 +1,113 @@
+"""What a Doc's tokens cannot hold, kept in `doc.user_data`.
+
+Token attributes take no non-UD POS, no irregular FEATS, no half tree and no second root, and do
+not say who set them. So each column that we read or predict is also kept here, as three tuples
+with an item a token:
+
+- the true values,
+- marks: the token attribute's id at the time. Where it differs now, someone has edited the
+  token, and the token wins,
+- the probability of each predicted value, or `GIVEN`.
+"""
+
+import re
+from typing import Any
+
+from spacy.attrs import DEP, HEAD, LEMMA, MORPH, ORTH, POS, TAG
+from spacy.parts_of_speech import IDS as POS_IDS
+from spacy.tokens import Doc, Token
+from spacy.vocab import Vocab
+
+from ..parsing.trees import EXTRA_ROOT, ROOT_LABEL
+from ..words import BLANK, NO_FEATURES
+
+CELLS = "lowres_cells"
+# The rest of a sentence that was read from a file: comments, other lines and other columns.
+RECORD = "lowres_record"
+GIVEN = -1.0
+DOC_ROOT = "ROOT"
+
+# `coarse` is a coarse tag derived from a composite one. A head's mark includes its label's.
+ATTRIBUTES = {
+    "form": ORTH,
+    "lemma": LEMMA,
+    "upos": POS,
+    "coarse": POS,
+    "xpos": TAG,
+    "feats": MORPH,
+    "head": HEAD,
+    "deprel": DEP,
+}
+_UD_FEATS = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
+
+
+def attribute_id(vocab: Vocab, column: str, value: str) -> int:
+    """The token attribute that shows a value; 0 if spaCy cannot hold it."""
+    if ATTRIBUTES[column] == POS:
+        return int(POS_IDS.get(value, 0))
+    if column == "feats":
+        is_regular = value == NO_FEATURES or _UD_FEATS.fullmatch(value)
+        return vocab.morphology.add(value) if is_regular else 0
+    return vocab.strings.add(value)
+
+
+def cell_value(column: str, attribute: str) -> str:
+    """A token attribute as a file would have it."""
+    if column == "feats":
+        return "|".join(sorted(attribute.split("|"), key=str.lower))
+    if column == "deprel":
+        attribute = ROOT_LABEL if attribute == DOC_ROOT else attribute.removeprefix(EXTRA_ROOT)
+    # `spacy convert` stores blank cells as `_`.
+    return BLANK if attribute == "_" and column != "form" else attribute
+
+
+def record_of(doc: Doc) -> dict[str, Any] | None:
+    """The Doc's record, unless it has been retokenized or cut since."""
+    record = doc.user_data.get(RECORD)
+    return record if record is not None and len(record["misc"]) == len(doc) else None
+
+
+def _cell(token: Token, column: str, mark: int, attribute: str) -> tuple[Any, float]:
+    stored = token.doc.user_data.get(CELLS, {}).get(column)
+    if stored and len(stored[0]) == len(token.doc) and stored[1][token.i] == mark:
+        return stored[0][token.i], stored[2][token.i]
+    return attribute, GIVEN
+
+
+def _probability(*cells: tuple[Any, float]) -> float | None:
+    """The lowest among the filled cells, where a given one has 1. None if all are blank."""
+    return min(
+        (1.0 if prob == GIVEN else prob for value, prob in cells if value != BLANK), default=None
+    )
+
+
+def _coarse(token: Token) -> str:
+    return (
+        _cell(token, "upos", token.pos, token.pos_)[0]
+        or _cell(token, "coarse", token.pos, token.pos_)[0]
+    )
+
+
+def _tag_probability(token: Token) -> float | None:
+    upos = _cell(token, "upos", token.pos, token.pos_)
+    main = upos if upos[0] else _cell(token, "xpos", token.tag, token.tag_)
+    mark = token.morph.key  # type: ignore[attr-defined]
+    return _probability(main, _cell(token, "feats", mark, str(token.morph)))
+
+
+def _head_probability(token: Token) -> float | None:
+    mark = (token.head.i - token.i + token.dep) % 2**64
+    return _probability(_cell(token, "head", mark, token.dep_))
+
+
+def _dep_probability(token: Token) -> float | None:
+    return _probability(_cell(token, "deprel", token.dep, token.dep_))
+
+
+for _name, _getter in {
+    "lowres_coarse": _coarse,
+    "lowres_tag_prob": _tag_probability,
+    "lowres_head_prob": _head_probability,
+    "lowres_dep_prob": _dep_probability,
+}.items():
+    Token.set_extension(_name, getter=_getter, force=True)

@@ -1,0 +1,86 @@
+"""`crf_tagger`."""
+
+from collections.abc import Callable
+from copy import copy
+
+import numpy as np
+from spacy.language import Language
+
+from ..progress import logger
+from ..storage import State
+from ..tagging.crf import CRF, Decoded, atomic_parts
+from ..tagging.tagset import Tags
+from ..words import Words
+from .batch import Batch
+from .tagger import Decoder, Tagger, log_mask
+
+
+class CRFTagger(Tagger):
+    """Sets the tag, the morphology and the coarse tag with a CRF.
+
+    With a `coarse_crf`, that one's tags are features of the fine one, which learns from
+    jackknifed ones (Steimel et al. 2020, section 4.2.3). XPOS gets a CRF like the fine one.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        crf: CRF,
+        *,
+        coarse_crf: CRF | None,
+        coarse_map: str | None,
+        overwrite: bool,
+        scorer: Callable | None,
+    ) -> None:
+        super().__init__(name, coarse_map=coarse_map, overwrite=overwrite, scorer=scorer)
+        self._templates = {"fine": crf, "xpos": crf} | (
+            {"coarse": coarse_crf} if coarse_crf else {}
+        )
+        self.crfs: dict[str, CRF] = {}
+
+    def _create(self, layer: str) -> CRF:
+        self.crfs[layer] = copy(self._templates[layer])
+        return self.crfs[layer]
+
+    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
+        tags = self.learn_tagset(corpus)
+        words, tagset, extra = corpus.words, self.tagset, None
+        self.crfs = {}
+        if "coarse" in self._templates and len(tagset.coarse_labels) < len(tagset):
+            logger.info("  Training and jackknifing the coarse CRF")
+            labels, parts = tagset.coarse_options(tags).labels(), atomic_parts(tagset.coarse_labels)
+            self._create("coarse").fit(words, labels, parts, seed=seed)
+            extra = _coarse_features(self.crfs["coarse"].jackknife(words, labels, parts, seed=seed))
+        logger.info("  Training the fine CRF")
+        labels = tagset.fine_options(tags).labels()
+        self._create("fine").fit(words, labels, tagset.parts, seed=seed, extra=extra)
+        if tagset.xpos:
+            labels = tagset.xpos_options(tags).labels()
+            self._create("xpos").fit(words, labels, atomic_parts(tagset.xpos), seed=seed)
+
+    def decoder(self, batch: Batch, known: Tags) -> Decoder:
+        coarse_options = self.tagset.coarse_options(known)
+
+        def decode(layer: str, words: Words, rows: np.ndarray, prior: np.ndarray) -> Decoded:
+            extra = None
+            if layer == "fine" and "coarse" in self.crfs:
+                coarse = self.crfs["coarse"].decode(
+                    words, prior=log_mask(coarse_options.masks(rows))
+                )
+                extra = _coarse_features(coarse.labels)
+            return self.crfs[layer].decode(words, extra=extra, prior=prior)
+
+        return decode
+
+    def state(self) -> State:
+        return super().state() | {"crfs": {layer: crf.state() for layer, crf in self.crfs.items()}}
+
+    def load_state(self, state: State) -> None:
+        super().load_state(state)
+        self.crfs = {}
+        for layer, crf_state in state["crfs"].items():
+            self._create(layer).load_state(crf_state)
+
+
+def _coarse_features(labels: np.ndarray) -> list[list[str]]:
+    return [[f"coarse={label}"] for label in labels.tolist()]

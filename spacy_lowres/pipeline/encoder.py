@@ -1,0 +1,82 @@
+"""`lowres_encoder`: the network that the neural components after it share."""
+
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+from thinc.api import Model
+
+from ..neural.training import Schedule, train_network
+from ..storage import State
+from .base import FittedPipe, Predictions, has_tags, has_trees
+from .batch import Batch, Column
+from .listener import ENCODED_BY, encode, fingerprint
+
+
+class SharedEncoder(FittedPipe):
+    """Trains itself with the heads of its listeners, and sets `doc.tensor` for them to read.
+
+    Its listeners are the enabled neural components between it and the next `lowres_encoder`
+    that have no `encoder` of their own.
+    """
+
+    layer = "tags or trees"
+
+    def __init__(self, name: str, model: Model, schedule: Schedule) -> None:
+        super().__init__(name)
+        self.model, self.schedule = model, schedule
+        self._fingerprint: str | None = None
+
+    def can_learn(self, corpus: Batch) -> bool:
+        return has_tags(corpus) or has_trees(corpus)
+
+    def _listeners(self, nlp: Language | None, corpus: Batch) -> list[Any]:
+        pipes = [pipe for _, pipe in nlp.pipeline] if nlp else []
+        later = pipes[pipes.index(self) + 1 :] if self in pipes else []
+        return [
+            pipe
+            for pipe in takewhile(lambda pipe: not isinstance(pipe, SharedEncoder), later)
+            if isinstance(pipe, FittedPipe)
+            and pipe.listener is not None
+            and pipe.listener.wants_shared
+            and pipe.can_learn(corpus)
+        ]
+
+    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
+        listeners = self._listeners(nlp, corpus)
+        if not listeners:
+            return
+        network = self.model.attrs["network"]
+        tasks = [pipe.neural_task(corpus, seed=seed) for pipe in listeners]
+        trials = train_network(network, tasks, corpus.words, self.schedule, seed=seed)
+        self._fingerprint = fingerprint(network)
+        for pipe, trial in zip(listeners, trials, strict=True):
+            pipe.listener.adopt(self._fingerprint, trial)
+
+    def analyse(self, batch: Batch) -> Mapping[str, Column]:
+        if self._fingerprint is None:  # Nothing listens.
+            return {}
+        return {"vectors": Column(encode(self.model, batch.words), np.empty(0))}
+
+    def set_annotations(self, docs: Sequence[Doc], predictions: Predictions) -> None:
+        batch, columns = predictions
+        if not columns:
+            return
+        vectors = np.zeros((batch.doc_offsets[-1], self.model.attrs["network"].width), np.float32)
+        vectors[batch.rows] = columns["vectors"].values
+        for doc, span in zip(docs, batch.spans(), strict=True):
+            # A copy, so that keeping one Doc does not keep its whole batch's vectors.
+            doc.tensor = vectors[span].copy()
+            doc.user_data[ENCODED_BY] = self._fingerprint
+
+    def state(self) -> State:
+        network = self.model.attrs["network"].state() if self._fingerprint else None
+        return {"fingerprint": self._fingerprint, "network": network}
+
+    def load_state(self, state: State) -> None:
+        self._fingerprint = state["fingerprint"]
+        if self._fingerprint:
+            self.model.attrs["network"].load_state(state["network"])

@@ -1,0 +1,104 @@
+"""How a neural component gets its vectors: from `lowres_encoder`, or from a private encoder."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from spacy.language import Language
+from spacy.pipeline import Pipe
+from thinc.api import Model
+
+from ..errors import LowresError
+from ..neural.architectures import affix_lstm
+from ..neural.modules import Encoder, Head
+from ..neural.training import Schedule, Task, Trial, train_network
+from ..storage import State
+from ..words import Words
+from .batch import Batch
+
+# The key in `doc.user_data` of the fingerprint of the encoder that set `doc.tensor`.
+ENCODED_BY = "lowres_encoder"
+_CHUNK_WORDS = 1000
+
+
+def encode(model: Model, words: Words) -> np.ndarray:
+    """(N, width)"""
+    vectors = np.empty((len(words), model.attrs["network"].width), dtype=np.float32)
+    for chunk, rows in words.chunks(_CHUNK_WORDS):
+        vectors[rows] = model.predict((chunk,))
+    return vectors
+
+
+def fingerprint(encoder: Encoder) -> str:
+    digest = hashlib.blake2b(digest_size=8)
+    for weights in encoder.state()["weights"].values():
+        digest.update(weights.tobytes())
+    return digest.hexdigest()
+
+
+def components_before(nlp: Language | None, component: Pipe) -> Sequence[Callable]:
+    """Nearest first, disabled ones included: sourced components are disabled during training."""
+    components = [pipe for _, pipe in nlp.components] if nlp else []
+    return components[: components.index(component)][::-1] if component in components else []
+
+
+class Listener:
+    """A component's head, and the link to its encoder.
+
+    encoder, schedule: for a private encoder. If `encoder` is set, the component never listens.
+    source: the fingerprint of the shared encoder that the head was trained with, if any.
+    """
+
+    def __init__(self, model: Model, encoder: Model | None, schedule: Schedule | None) -> None:
+        self.model = model
+        self.wants_shared = encoder is None
+        self.encoder = encoder or affix_lstm()
+        self.schedule = schedule or Schedule()
+        self.source: str | None = None
+        self._trained: tuple[Trial | None] | None = None
+
+    @property
+    def head(self) -> Head:
+        return self.model.attrs["network"]
+
+    def adopt(self, source: str, trial: Trial | None) -> None:
+        """Called by the shared encoder once it has trained the head."""
+        self.source, self._trained = source, (trial,)
+
+    def train(
+        self, task: Task, words: Words, *, seed: int, start_from: Encoder | None = None
+    ) -> Trial | None:
+        """Train the head with a private encoder, unless the shared one has just done so."""
+        if self._trained is not None:
+            (trial,), self._trained = self._trained, None
+            return trial
+        self.source = None
+        network = self.encoder.attrs["network"]
+        return train_network(
+            network, [task], words, self.schedule, seed=seed, start_from=start_from
+        )[0]
+
+    def vectors(self, batch: Batch, name: str) -> np.ndarray:
+        """(N, width)"""
+        if self.source is None:
+            return encode(self.encoder, batch.words)
+        docs = [doc for doc in batch.docs if len(doc)]
+        for doc in docs:
+            shape = len(doc), self.head.spec["width"]
+            if doc.user_data.get(ENCODED_BY) != self.source or doc.tensor.shape != shape:
+                raise LowresError(
+                    f"{name!r} reads doc.tensor from the lowres_encoder that it was trained with. "
+                    "Keep that encoder enabled and before it, with no tok2vec in between."
+                )
+        empty = np.empty((0, self.head.spec["width"]), dtype=np.float32)
+        return np.concatenate([empty, *(doc.tensor for doc in docs)])[batch.rows]
+
+    def state(self) -> State:
+        private = None if self.source else self.encoder.attrs["network"].state()
+        return {"head": self.head.state(), "source": self.source, "encoder": private}
+
+    def load_state(self, state: State) -> None:
+        self.head.load_state(state["head"])
+        self.source = state["source"]
+        if self.source is None:
+            self.encoder.attrs["network"].load_state(state["encoder"])

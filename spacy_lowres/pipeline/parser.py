@@ -1,0 +1,192 @@
+"""`ensemble_parser`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+from thinc.api import Model
+
+from ..errors import LowresError, check_choice
+from ..neural.architectures import biaffine_head
+from ..neural.training import Schedule, Task
+from ..parsing.biaffine_member import BiaffineMember
+from ..parsing.ensemble import Ensemble
+from ..parsing.graph_member import GraphMember
+from ..parsing.member import Member, Sentences, Treebank
+from ..parsing.relations import Relations
+from ..parsing.transition_member import TransitionMember
+from ..parsing.transitions import SYSTEMS
+from ..progress import logger
+from ..storage import State
+from ..tagging.crf import CRF
+from ..tagging.tagset import Tags, Tagset
+from ..words import BLANK, NO_HEAD, strings
+from .base import FITTED, FittedPipe, has_tags, has_trees
+from .batch import Batch, Column
+from .cells import DOC_ROOT
+from .listener import Listener
+
+
+def create_members(members: Sequence[str] | Mapping[str, Member | str]) -> dict[str, Member]:
+    """The `members` setting: built-in names, or named blocks that each give a `Member`."""
+    built_in: dict[str, Callable[[], Member]] = {
+        "biaffine": lambda: BiaffineMember(biaffine_head()),
+        "graph": GraphMember,
+        **{system: partial(TransitionMember, system) for system in SYSTEMS},
+    }
+    named = dict(members) if isinstance(members, Mapping) else {name: name for name in members}
+    created = {}
+    for name, member in named.items():
+        if not isinstance(member, Member):
+            check_choice("parser member", member, built_in)
+        created[name] = member if isinstance(member, Member) else built_in[member]()
+    return created
+
+
+class EnsembleParser(FittedPipe):
+    """Sets each sentence's tree: one root, and crossing arcs where they score best.
+
+    Members read the main tag (UPOS, or the corpus's one tag column) from the Doc. The parser has
+    a small CRF of its own. That supplies jackknifed tags to train on, so that the members expect
+    a tagger's errors, and tags any word that reaches the parser without one.
+    """
+
+    layer = "heads"
+
+    def __init__(
+        self,
+        name: str,
+        ensemble: Ensemble,
+        *,
+        labelled: bool,
+        train_tags: str,
+        encoder: Model | None,
+        schedule: Schedule | None,
+        overwrite: bool,
+        scorer: Callable | None,
+    ) -> None:
+        super().__init__(name, overwrite=overwrite, scorer=scorer)
+        check_choice("train_tags", train_tags, ("both", "predicted", "gold"))
+        self.ensemble = ensemble
+        self.labelled, self.train_tags = labelled, train_tags
+        networks = [member for member in ensemble.members if isinstance(member, BiaffineMember)]
+        if len(networks) > 1:
+            raise LowresError("An ensemble takes at most one biaffine member.")
+        self._biaffine = networks[0] if networks else None
+        if self._biaffine:
+            self.listener = Listener(self._biaffine.model, encoder, schedule)
+        self._reads_tags = len(networks) < len(ensemble.members)
+        self._crf = CRF(iterations=30)
+        self._tag_column, self._tag_names = "upos", strings([])
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        if self.status != FITTED:
+            return ()
+        relations = self.ensemble.relations
+        inner = strings(relations.names)[(relations.elsewhere > 0) | relations.is_extra_root]
+        return (DOC_ROOT, *inner)
+
+    def can_learn(self, corpus: Batch) -> bool:
+        return has_trees(corpus)
+
+    def _treebank(self, corpus: Batch) -> Treebank:
+        tags, labels = corpus.tags(), corpus.read("deprel")
+        if not self.labelled:
+            labels[:] = BLANK
+        relations, heads, numbers = Relations.encode(corpus.sentences, corpus.heads(), labels)
+        self.ensemble.relations = relations
+        return Treebank(
+            Sentences(corpus.words, getattr(tags, tags.main_column), tags),
+            corpus.words.renumber(heads, corpus.sentences),
+            numbers,
+            relations.names,
+            int(relations.on_root.argmax()),
+        )
+
+    def neural_task(self, corpus: Batch, *, seed: int) -> Task:
+        assert self._biaffine is not None
+        treebank = self._treebank(corpus)
+        return self._biaffine.task(treebank, self.ensemble.hold_out(treebank, seed=seed))
+
+    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
+        if self.listener and self._biaffine:
+            task = self.neural_task(corpus, seed=seed)
+            self._biaffine.trial = self.listener.train(task, corpus.words, seed=seed)
+        treebank = self._treebank(corpus)
+        taggings = [treebank.sentences.tags]
+        self._tag_names = strings([])
+        if self._reads_tags and has_tags(corpus):
+            taggings = self._fit_tagger(treebank.sentences, seed=seed)
+        self.ensemble.fit(treebank, taggings, tags_given=self.train_tags == "gold", seed=seed)
+        if self._biaffine:
+            self._biaffine.trial = None
+
+    def _fit_tagger(self, sentences: Sentences, *, seed: int) -> list[np.ndarray]:
+        """Fit our CRF, and return the taggings that the members learn from."""
+        words, gold = sentences.words, sentences.tags
+        self._tag_column = sentences.known.main_column
+        main_tags = Tags.blank(len(words))._replace(**{self._tag_column: gold})
+        tagset = Tagset.from_corpus(main_tags)
+        labels = tagset.fine_options(main_tags).labels()
+        self._tag_names = strings(tagset.main)
+        self._crf.fit(words, labels, tagset.parts, seed=seed)
+        if self.train_tags == "gold":
+            return [self._fill_tags(sentences)]
+        logger.info("  Jackknifing tags")
+        predicted = self._tag_names[self._crf.jackknife(words, labels, tagset.parts, seed=seed)]
+        gold = np.where(gold == BLANK, predicted, gold)
+        return [predicted, gold] if self.train_tags == "both" else [predicted]
+
+    def _fill_tags(self, sentences: Sentences) -> np.ndarray:
+        tags = sentences.tags.copy()
+        untagged = np.flatnonzero(sentences.words.count(tags == BLANK))
+        if len(untagged) and len(self._tag_names):
+            words, rows = sentences.words.select(untagged)
+            guessed = self._tag_names[self._crf.tag(words)]
+            tags[rows] = np.where(tags[rows] == BLANK, guessed, tags[rows])
+        return tags
+
+    def sentences(self, batch: Batch) -> Sentences:
+        """What the members are given."""
+        known = batch.tags(given_only=True)
+        vectors = self.listener.vectors(batch, self.name) if self.listener else None
+        if not len(self._tag_names):
+            return Sentences(batch.words, Tags.blank(len(batch.words)).upos, known, vectors)
+        tags = self._fill_tags(Sentences(batch.words, batch.read(self._tag_column), known))
+        return Sentences(batch.words, tags, known, vectors)
+
+    def analyse(self, batch: Batch) -> Mapping[str, Column]:
+        heads, labels = batch.heads(given_only=True), batch.read("deprel", given_only=True)
+        if self.overwrite:
+            heads[:], labels[:] = NO_HEAD, BLANK
+        parse = self.ensemble.parse(batch.sentences, self.sentences(batch), heads, labels)
+        return {
+            "head": Column(parse.heads, parse.head_probs),
+            "deprel": Column(parse.labels, parse.label_probs),
+        }
+
+    def member_heads(self, docs: Sequence[Doc]) -> dict[str, np.ndarray]:
+        """Each member's own heads for the Docs' words, numbered as in a file."""
+        batch = Batch(docs)
+        heads = self.ensemble.member_heads(self.sentences(batch))
+        return {name: batch.sentences.renumber(own, batch.words) for name, own in heads.items()}
+
+    def state(self) -> State:
+        return {
+            "ensemble": self.ensemble.state(),
+            "network": self.listener.state() if self.listener else None,
+            "tag_column": self._tag_column,
+            "tag_names": self._tag_names.tolist(),
+            "crf": self._crf.state() if len(self._tag_names) else None,
+        }
+
+    def load_state(self, state: State) -> None:
+        self.ensemble.load_state(state["ensemble"])
+        if self.listener:
+            self.listener.load_state(state["network"])
+        self._tag_column, self._tag_names = state["tag_column"], strings(state["tag_names"])
+        if state["crf"]:
+            self._crf.load_state(state["crf"])

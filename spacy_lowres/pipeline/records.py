@@ -1,0 +1,81 @@
+"""From a file's sentences to Docs that carry their source, and back."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from spacy.attrs import SENT_START, SPACY
+from spacy.tokens import Doc
+from spacy.util import minibatch
+from spacy.vocab import Vocab
+
+from ..formats.sentence import NO_SPACE_AFTER, Sentence
+from ..words import BLANK, strings
+from .batch import Batch, Column
+from .cells import GIVEN, RECORD, record_of
+
+_ON_TOKENS = ("lemma", "upos", "xpos", "feats", "deprel")
+_CELLS_IN_RECORD = ("deps", "misc", "chunk")
+_FIELDS_IN_RECORD = ("comments", "multiwords", "empty_nodes", "format", "path", "lines")
+_BATCH_SIZE = 256
+
+
+def to_docs(sentences: Iterable[Sentence], vocab: Vocab) -> Iterator[Doc]:
+    """One Doc a sentence, with one token a word."""
+    for group in minibatch(sentences, _BATCH_SIZE):
+        docs = [_bare_doc(sentence, vocab) for sentence in group]
+        values = {
+            column: strings(cell for sentence in group for cell in sentence.cells[column])
+            for column in _ON_TOKENS
+        }
+        values["head"] = np.array([head for sentence in group for head in sentence.heads])
+        given = np.full(len(values["head"]), GIVEN)
+        columns = {column: Column(cells, given) for column, cells in values.items()}
+        Batch(docs).write(columns, overwrite=True, mark_sentences=True)
+        yield from docs
+
+
+def _bare_doc(sentence: Sentence, vocab: Vocab) -> Doc:
+    spaces = []
+    for token in sentence.tokens():
+        # Words that do not spell their token (`del` is `de el`) are set apart.
+        is_spelled = "".join(sentence.forms[token.first : token.last + 1]) == token.form
+        spaces += [not is_spelled] * (token.last - token.first) + [token.space_after]
+    spaces[-1] = False
+    record: dict[str, Any] = {field: getattr(sentence, field) for field in _FIELDS_IN_RECORD}
+    record |= {column: sentence.cells[column] for column in _CELLS_IN_RECORD}
+    return Doc(vocab, words=sentence.forms, spaces=spaces, user_data={RECORD: record})
+
+
+def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
+    """The Docs' sentences: their records, patched with what is on their tokens now."""
+    for group in minibatch(docs, _BATCH_SIZE):
+        batch = Batch(group)
+        columns = {column: batch.read(column).tolist() for column in ("form", *_ON_TOKENS)}
+        heads = batch.heads().tolist()
+        firsts = batch.rows[batch.sentences.offsets[:-1]]
+        owners = np.searchsorted(batch.doc_offsets, firsts, "right") - 1
+        for span, owner in zip(batch.sentences.spans(), owners.tolist(), strict=True):
+            cells = {column: columns[column][span] for column in _ON_TOKENS}
+            fields = {}
+            if record := record_of(group[owner]):
+                cells |= {column: list(record[column]) for column in _CELLS_IN_RECORD}
+                fields = {field: _as_lists(record[field]) for field in _FIELDS_IN_RECORD}
+            else:
+                spaced = batch.space_after[span]
+                cells["misc"] = [BLANK if space else NO_SPACE_AFTER for space in spaced]
+            yield Sentence(columns["form"][span], heads[span], cells, **fields)
+
+
+def _as_lists(value: Any) -> Any:
+    """DocBin turns lists into tuples."""
+    return [_as_lists(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def words_only(doc: Doc, vocab: Vocab) -> Doc:
+    """A new Doc with the same tokens and sentences, and no other annotation."""
+    blank = Doc(vocab, words=[token.text for token in doc], spaces=doc.to_array(SPACY).tolist())
+    starts = doc.to_array(SENT_START)
+    if record_of(doc):
+        starts[1:] = np.array(-1).astype(np.uint64)
+    return blank.from_array([SENT_START], starts)  # type: ignore[arg-type]

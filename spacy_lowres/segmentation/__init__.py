@@ -1,0 +1,1 @@
+"""Tokens, multiword tokens and sentences, learned from a corpus."""

@@ -1,0 +1,1 @@
+"""Tagsets, CRF features, training and decoding."""

@@ -1,0 +1,199 @@
+"""A linear-chain CRF: CRFsuite trains it, and we store and decode it."""
+
+from collections.abc import Sequence
+from copy import copy
+from math import isqrt
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from ..errors import check_choice
+from ..storage import State
+from ..words import Words, offsets_of
+from . import viterbi
+from .attributes import AttributeIndex
+from .crfsuite import train_crfsuite
+from .factors import factorize
+from .features import FeatureSet, RichFeatures
+
+JACKKNIFE_FOLDS = 5
+# The most cells of a (words, labels) array to hold at once.
+MAX_CELLS = 2_000_000
+_MIN_FACTOR_LABELS = 32
+
+
+class Decoded(NamedTuple):
+    """The best label of each word (N,), and the probability of every label (N, L)."""
+
+    labels: np.ndarray
+    probabilities: np.ndarray
+
+
+class CRF:
+    """A CRF's settings and, once fitted, its weights.
+
+    features: a `FeatureSet`; `RichFeatures` by default.
+    algorithm: `lbfgs`, or `ap` for the averaged perceptron.
+    iterations: the most passes over the corpus.
+    c1, c2: the L1 and L2 penalties, for `lbfgs`.
+    max_cost: the most that words × labels² may be, in millions. A larger tagset is split into
+        factors, which are trained apart and decoded together. 0 never splits.
+    candidates: how many labels of each word the decoder considers.
+    """
+
+    def __init__(
+        self,
+        features: FeatureSet | None = None,
+        algorithm: str = "lbfgs",
+        iterations: int = 50,
+        c1: float = 0.0,
+        c2: float = 0.05,
+        max_cost: int = 20,
+        candidates: int = 16,
+    ) -> None:
+        check_choice("CRF algorithm", algorithm, ("lbfgs", "ap"))
+        self.features = features or RichFeatures()
+        self.settings: dict[str, object] = {"algorithm": algorithm, "max_iterations": iterations}
+        if algorithm == "lbfgs":
+            self.settings |= {"c1": c1, "c2": c2}
+        self.max_cost = max_cost
+        self.candidates = candidates
+
+    def fit(
+        self,
+        words: Words,
+        labels: np.ndarray,
+        parts: Sequence[frozenset[str]],
+        *,
+        seed: int,
+        extra: list[list[str]] | None = None,
+    ) -> None:
+        """Learn `labels` (N,), which index `parts`. Words labelled -1 serve only as context."""
+        index = AttributeIndex(self.features)
+        items = index.learn(words, extra).of_words()
+        runs = _labelled_runs(words, labels >= 0)
+        counts = np.bincount(labels[labels >= 0], minlength=len(parts))
+        affordable = isqrt(self.max_cost * 10**6 // max(int(counts.sum()), 1))
+        max_labels = max(affordable, _MIN_FACTOR_LABELS) if self.max_cost else len(parts)
+        factors = factorize(parts, counts, max_labels)
+        sizes = factors.max(0) + 1
+        firsts = offsets_of(sizes)[:-1]
+        trained = [
+            train_crfsuite(
+                [items[run] for run in runs],
+                [factor[labels[run]].tolist() for run in runs],
+                size,
+                seed=seed,
+                **self.settings,
+            )
+            for factor, size in zip(factors.T, sizes, strict=True)
+        ]
+        attributes = np.concatenate([weights.attributes for weights in trained])
+        order = np.argsort(attributes, kind="stable")
+        weight_labels = [
+            weights.labels + first for weights, first in zip(trained, firsts, strict=True)
+        ]
+        self.load_state(
+            {
+                "attributes": index.tables,
+                "factors": factors + firsts,
+                "seen": counts > 0,
+                "weight_counts": np.bincount(attributes, minlength=len(index)),
+                "weight_labels": np.concatenate(weight_labels)[order].astype(np.int32),
+                "weights": np.concatenate([weights.values for weights in trained])[order],
+                "transitions": block_diag(*(weights.transitions for weights in trained)),
+            }
+        )
+
+    def state(self) -> State:
+        return self._state
+
+    def load_state(self, state: State) -> None:
+        self._state = state
+        self._index = AttributeIndex(self.features, state["attributes"])
+        self._weight_starts = offsets_of(state["weight_counts"])
+        self.transitions = np.zeros((len(state["factors"]),) * 2, dtype=np.float32)
+        for factor in state["factors"].T:
+            self.transitions += state["transitions"][np.ix_(factor, factor)]
+
+    @property
+    def n_factors(self) -> int:
+        return self._state["factors"].shape[1]
+
+    def emissions(self, words: Words, extra: list[list[str]] | None = None) -> np.ndarray:
+        """(N, L) the state scores."""
+        state = self._state
+        scores = viterbi.score_attributes(
+            *self._index.look_up(words, extra),
+            self._weight_starts,
+            state["weight_labels"],
+            state["weights"],
+            state["factors"],
+        )
+        # A label with no weights would score 0, which can beat every real one.
+        scores[:, ~state["seen"]] = -1e4
+        return scores
+
+    def decode(
+        self,
+        words: Words,
+        *,
+        extra: list[list[str]] | None = None,
+        prior: np.ndarray | None = None,
+        weight: float = 1.0,
+    ) -> Decoded:
+        """Tag a batch with `weight` × the CRF's score + `prior`, an (N, L) log-probability."""
+        emissions = self.emissions(words, extra)
+        transitions = self.transitions
+        if weight != 1:
+            emissions *= weight
+            transitions = transitions * np.float32(weight)
+        if prior is not None:
+            emissions += prior
+        # No transition can make up for more than this, bar a probability of e⁻¹⁰.
+        beam = 2.0 * float(np.ptp(transitions)) + 10
+        width = min(self.candidates, len(transitions))
+        return Decoded(*viterbi.decode(emissions, transitions, words.offsets, width, beam))
+
+    def tag(self, words: Words) -> np.ndarray:
+        """(N,) the best labels, in bounded memory."""
+        labels = np.empty(len(words), dtype=np.int64)
+        for chunk, rows in words.chunks(MAX_CELLS // len(self.transitions)):
+            labels[rows] = self.decode(chunk).labels
+        return labels
+
+    def jackknife(
+        self, words: Words, labels: np.ndarray, parts: Sequence[frozenset[str]], *, seed: int
+    ) -> np.ndarray:
+        """(N,) the labels that each sentence gets from a CRF trained on the other folds.
+
+        A tagger makes almost no errors on its own training data, so whatever learns from its
+        output must learn from these (Steimel et al. 2020, section 4.2.3). Our weights are kept.
+        """
+        predicted = labels.clip(0)
+        # Deal the labelled sentences out first, so that every fold has its share of them.
+        order = np.random.default_rng(seed).permutation(words.n_sentences)
+        order = order[np.argsort(words.count(labels >= 0)[order] == 0, kind="stable")]
+        for fold in range(min(JACKKNIFE_FOLDS, words.n_sentences)):
+            held_out = order[fold::JACKKNIFE_FOLDS]
+            others, rows = words.select(np.setdiff1d(order, held_out))
+            if (labels[rows] >= 0).any():
+                trial = copy(self)
+                trial.fit(others, labels[rows], parts, seed=seed)
+                unseen, rows = words.select(held_out)
+                predicted[rows] = trial.tag(unseen)
+        return predicted
+
+
+def _labelled_runs(words: Words, labelled: np.ndarray) -> list[slice]:
+    """The stretches of labelled words within sentences: CRFsuite takes no gaps."""
+    follows = np.append(False, labelled[:-1] & labelled[1:] & (words.positions[1:] > 0))
+    starts = np.flatnonzero(labelled & ~follows)
+    ends = np.flatnonzero(labelled & ~np.append(follows[1:], False)) + 1
+    return [slice(start, end) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+
+def atomic_parts(labels: Sequence[str]) -> list[frozenset[str]]:
+    """The `parts` of labels that have no inner structure."""
+    return [frozenset([label]) for label in labels]

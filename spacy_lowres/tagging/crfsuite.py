@@ -1,0 +1,66 @@
+"""Train one linear-chain CRF with CRFsuite and take its weights out as arrays."""
+
+import ctypes
+import struct
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+_HEADER = struct.Struct("<4sI4s9I")
+_FEATURE = np.dtype([("is_transition", "<u4"), ("from", "<u4"), ("to", "<u4"), ("weight", "<f8")])
+_CHUNK_HEADER_SIZE = 12
+
+
+class Weights(NamedTuple):
+    """State weights as (attribute, label, weight) triples, and transitions (L, L) as [from, to]."""
+
+    attributes: np.ndarray
+    labels: np.ndarray
+    values: np.ndarray
+    transitions: np.ndarray
+
+
+def train_crfsuite(
+    items: list[list[list[str]]],
+    labels: list[list[int]],
+    n_labels: int,
+    *,
+    seed: int,
+    **settings: object,
+) -> Weights:
+    """`items` holds each word's attributes, which must be numbers written as strings."""
+    import sklearn_crfsuite  # Slow to import, and only training needs it.
+
+    # The perceptron shuffles with C's rand(), and CRFsuite has no setting for its seed.
+    ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).srand(seed)
+    crf = sklearn_crfsuite.CRF(all_possible_transitions=True, **settings)
+    crf.fit(items, [[str(label) for label in sequence] for sequence in labels])
+    try:
+        return read_weights(Path(crf.modelfile.name).read_bytes(), n_labels)
+    finally:
+        crf.modelfile.cleanup()
+
+
+def read_weights(model: bytes, n_labels: int) -> Weights:
+    """Read CRFsuite's binary model. Its text dump rounds the weights and is far slower."""
+    features_at, labels_at, attributes_at = _HEADER.unpack_from(model)[7:10]
+    (count,) = struct.unpack_from("<I", model, features_at + 8)
+    features = np.frombuffer(model, _FEATURE, count, features_at + _CHUNK_HEADER_SIZE)
+    labels, attributes = _read_numbers(model, labels_at), _read_numbers(model, attributes_at)
+    states, moves = (features[features["is_transition"] == kind] for kind in (0, 1))
+    transitions = np.zeros((n_labels, n_labels), dtype=np.float32)
+    transitions[labels[moves["from"]], labels[moves["to"]]] = moves["weight"]
+    values = states["weight"].astype(np.float32)
+    return Weights(attributes[states["from"]], labels[states["to"]], values, transitions)
+
+
+def _read_numbers(model: bytes, start: int) -> np.ndarray:
+    """A string table (CQDB) in the order of CRFsuite's ids, with each string read as a number."""
+    count, links_at = struct.unpack_from("<II", model, start + 16)
+    numbers = []
+    for link in np.frombuffer(model, "<u4", count, start + links_at).tolist():
+        key_at = start + link + 8
+        numbers.append(int(model[key_at : model.index(b"\0", key_at)]))
+    return np.array(numbers, dtype=np.int64)

@@ -1,0 +1,170 @@
+"""The labels that a corpus uses, and which of them fit what is known about a word."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..storage import State
+from ..words import BLANK, NO_FEATURES, distinct, indices_of, strings
+from .coarse import coarse_by_table, induce_table, split_tag
+
+
+class Tags(NamedTuple):
+    """The three tag columns, each (N,)."""
+
+    upos: np.ndarray
+    xpos: np.ndarray
+    feats: np.ndarray
+
+    @classmethod
+    def blank(cls, size: int) -> "Tags":
+        return cls(*np.full((3, size), BLANK, dtype=object))
+
+    def take(self, rows: np.ndarray) -> "Tags":
+        return Tags(*(column[rows] for column in self))
+
+    @property
+    def main_column(self) -> str:
+        """UPOS where a corpus has any, or else its one tag column."""
+        return "upos" if any(self.upos) else "xpos"
+
+
+class Options(NamedTuple):
+    """The labels open to each word: `allowed[kinds[i]]` is word i's mask of shape (L,)."""
+
+    kinds: np.ndarray
+    allowed: np.ndarray
+
+    def masks(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return self.allowed[self.kinds[rows]]
+
+    def labels(self) -> np.ndarray:
+        """(N,) the label of each word that has just one option, or -1."""
+        return np.where(self.allowed.sum(1) == 1, self.allowed.argmax(1), -1)[self.kinds]
+
+
+def feature_set(feats: str) -> frozenset[str]:
+    """FEATS in a form that ignores their order."""
+    return frozenset(feats.split("|")) - {NO_FEATURES, BLANK}
+
+
+@dataclass(frozen=True, eq=False)
+class Tagset:
+    """A corpus's L fine tags, each a main tag with its FEATS, and its XPOS tags.
+
+    column: the main tag's column. Under `xpos` the coarse tags are derived, not annotated.
+    main, feats, coarse: the three sides of each fine tag. `feats` are blank in a corpus with none.
+    xpos: the labels of the separate XPOS column, if there is one.
+    xpos_fits: (C, X) whether each XPOS tag may go with each coarse tag.
+    """
+
+    column: str
+    main: list[str]
+    feats: list[str]
+    coarse: list[str]
+    xpos: list[str]
+    xpos_fits: np.ndarray
+
+    @classmethod
+    def from_corpus(cls, tags: Tags, coarse_map: Mapping[str, str] | None = None) -> "Tagset":
+        column = tags.main_column
+        tagged = getattr(tags, column) != BLANK
+        pairs = Counter(zip(getattr(tags, column)[tagged], tags.feats[tagged], strict=True))
+        counts = Counter(getattr(tags, column)[tagged])
+        spellings: dict[tuple[str, frozenset[str]], str] = {}
+        for (tag, feats), _ in pairs.most_common():
+            if feats:
+                spellings.setdefault((tag, feature_set(feats)), feats)
+        fine = {(tag, feats) for (tag, _), feats in spellings.items()}
+        bare = NO_FEATURES if fine else BLANK
+        fine |= {(tag, bare) for tag in counts.keys() - {tag for tag, _ in fine}}
+        main = [tag for tag, _ in sorted(fine)]
+
+        coarse = main
+        if column == "xpos":
+            table = induce_table(counts) if coarse_map is None else coarse_map
+            coarse = [coarse_by_table(tag, table) for tag in main]
+
+        xpos = distinct(tags.xpos) if column == "upos" else []
+        fits = np.zeros((len(set(coarse)), len(xpos)), dtype=bool)
+        rows, columns = indices_of(tags.upos, distinct(coarse)), indices_of(tags.xpos, xpos)
+        both = (rows >= 0) & (columns >= 0)
+        fits[rows[both], columns[both]] = True
+        fits[~fits.any(1)] = True
+        fits[:, ~fits.any(0)] = True
+        return cls(column, main, [feats for _, feats in sorted(fine)], coarse, xpos, fits)
+
+    def state(self) -> State:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __len__(self) -> int:
+        return len(self.main)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [
+            f"{tag}|{feats}" if feature_set(feats) else tag
+            for tag, feats in zip(self.main, self.feats, strict=True)
+        ]
+
+    @cached_property
+    def coarse_labels(self) -> list[str]:
+        return distinct(self.coarse)
+
+    @cached_property
+    def coarse_ids(self) -> np.ndarray:
+        """(L,) each fine tag's index in `coarse_labels`."""
+        return indices_of(self.coarse, self.coarse_labels)
+
+    @cached_property
+    def coarse_matrix(self) -> np.ndarray:
+        """(L, C) one-hot `coarse_ids`: sums fine probabilities into coarse ones."""
+        return np.eye(len(self.coarse_labels), dtype=np.float32)[self.coarse_ids]
+
+    @cached_property
+    def parts(self) -> list[frozenset[str]]:
+        """What each fine tag is made of: its coarse tag, its morphemes' tags and its features."""
+        return [
+            feature_set(feats) | {coarse, *(split_tag(tag) if self.column == "xpos" else ())}
+            for tag, feats, coarse in zip(self.main, self.feats, self.coarse, strict=True)
+        ]
+
+    @cached_property
+    def _sides(self) -> tuple[np.ndarray, np.ndarray]:
+        return strings(self.main), np.fromiter(map(feature_set, self.feats), dtype=object)
+
+    def fine_options(self, tags: Tags) -> Options:
+        """The fine tags that agree with each word's cells. A cell that none fits is ignored."""
+        main, feats = self._sides
+        kinds, known = _group(zip(getattr(tags, self.column), tags.feats, strict=True))
+        allowed = np.ones((len(known), len(self)), dtype=bool)
+        for row, (word_tag, word_feats) in zip(allowed, known, strict=True):
+            if word_tag:
+                _narrow(row, main == word_tag)
+            if word_feats:
+                _narrow(row, feats == feature_set(word_feats))
+        return Options(kinds, allowed)
+
+    def coarse_options(self, tags: Tags) -> Options:
+        kinds, allowed = self.fine_options(tags)
+        return Options(kinds, allowed @ self.coarse_matrix > 0)
+
+    def xpos_options(self, tags: Tags) -> Options:
+        allowed = np.eye(len(self.xpos) + 1, len(self.xpos), dtype=bool)
+        allowed[-1] = True
+        return Options(indices_of(tags.xpos, self.xpos), allowed)
+
+
+def _group(cells: Iterable[tuple[str, str]]) -> tuple[np.ndarray, list[tuple[str, str]]]:
+    index: dict[tuple[str, str], int] = {}
+    kinds = [index.setdefault(cell, len(index)) for cell in cells]
+    return np.array(kinds, dtype=np.int64), list(index)
+
+
+def _narrow(allowed: np.ndarray, fits: np.ndarray) -> None:
+    if (allowed & fits).any():
+        allowed &= fits

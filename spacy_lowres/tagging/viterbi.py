@@ -1,0 +1,122 @@
+"""Viterbi and forward-backward over each word's few likeliest labels."""
+
+import numpy as np
+
+from ..compiled import compiled
+
+
+@compiled
+def score_attributes(
+    ids: np.ndarray,
+    starts: np.ndarray,
+    bundles: np.ndarray,
+    weight_starts: np.ndarray,
+    weight_labels: np.ndarray,
+    weights: np.ndarray,
+    factors: np.ndarray,
+) -> np.ndarray:
+    """(N, L) emission scores, from `Attributes` and state weights in CSR form.
+
+    The weights score the labels of factors, and `factors` (L, F) sums those into tags.
+    """
+    scores = np.zeros((len(bundles), len(factors)), dtype=np.float32)
+    totals = np.empty(factors.max() + 1, dtype=np.float32)
+    for word in range(len(bundles)):
+        totals[:] = 0
+        for bundle in bundles[word]:
+            for attribute in ids[starts[bundle] : starts[bundle + 1]]:
+                if attribute >= 0:
+                    for i in range(weight_starts[attribute], weight_starts[attribute + 1]):
+                        totals[weight_labels[i]] += weights[i]
+        for tag in range(len(factors)):
+            total = np.float32(0)
+            for factor in range(factors.shape[1]):
+                total += totals[factors[tag, factor]]
+            scores[word, tag] = total
+    return scores
+
+
+@compiled
+def _best_labels(scores: np.ndarray, beam: float, out: np.ndarray) -> int:
+    """Fill `out` with the best labels within `beam` of the top one, and return their number."""
+    floor = scores.max() - beam
+    count = 0
+    for label in range(len(scores)):
+        score = scores[label]
+        if score < floor or (count == len(out) and score <= scores[out[-1]]):
+            continue
+        count = min(count + 1, len(out))
+        place = count - 1
+        while place > 0 and scores[out[place - 1]] < score:
+            out[place] = out[place - 1]
+            place -= 1
+        out[place] = label
+    return count
+
+
+@compiled
+def decode(
+    emissions: np.ndarray, transitions: np.ndarray, offsets: np.ndarray, width: int, beam: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The best path (N,) and the marginals (N, L) of each sentence of a batch.
+
+    emissions: (N, L), with -inf for labels that are ruled out. transitions: (L, L), [from, to].
+    Each word keeps at most `width` labels, those within `beam` of its best emission, so this
+    takes O(N (L + width²)) time. With `width` = L and an infinite beam it is exact.
+    """
+    best = np.empty(len(emissions), dtype=np.int64)
+    marginals = np.zeros(emissions.shape, dtype=np.float32)
+    longest = (offsets[1:] - offsets[:-1]).max()
+    labels = np.empty((longest, width), dtype=np.int64)
+    counts = np.empty(longest, dtype=np.int64)
+    back = np.empty((longest, width), dtype=np.int64)
+    path_scores = np.empty((longest, width))
+    forward = np.empty((longest, width))
+    backward = np.empty((longest, width))
+    potentials = np.empty((longest, width, width))
+    for sentence in range(len(offsets) - 1):
+        start, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
+        for t in range(length):
+            scores = emissions[start + t]
+            counts[t] = _best_labels(scores, beam, labels[t])
+            if t == 0:
+                for j in range(counts[0]):
+                    path_scores[0, j] = scores[labels[0, j]]
+                    forward[0, j] = np.exp(path_scores[0, j] - path_scores[0, 0])
+                continue
+            top = -np.inf
+            for j in range(counts[t]):
+                path_scores[t, j] = -np.inf
+                back[t, j] = 0
+                for i in range(counts[t - 1]):
+                    step = np.float64(transitions[labels[t - 1, i], labels[t, j]])
+                    step += scores[labels[t, j]]
+                    potentials[t, i, j] = step
+                    top = max(top, step)
+                    if path_scores[t - 1, i] + step > path_scores[t, j]:
+                        path_scores[t, j] = path_scores[t - 1, i] + step
+                        back[t, j] = i
+            for j in range(counts[t]):
+                forward[t, j] = 0
+                for i in range(counts[t - 1]):
+                    # The floor keeps a perceptron's huge scores from leaving no mass at all.
+                    potentials[t, i, j] = np.exp(max(potentials[t, i, j] - top, -300.0))
+                    forward[t, j] += forward[t - 1, i] * potentials[t, i, j]
+            forward[t, : counts[t]] /= forward[t, : counts[t]].sum()
+
+        choice = path_scores[length - 1, : counts[length - 1]].argmax()
+        backward[length - 1] = 1
+        for t in range(length - 1, -1, -1):
+            best[start + t] = labels[t, choice]
+            choice = back[t, choice]
+            total = 0.0
+            for j in range(counts[t]):
+                total += forward[t, j] * backward[t, j]
+            for j in range(counts[t]):
+                backward[t, j] /= total
+                marginals[start + t, labels[t, j]] = forward[t, j] * backward[t, j]
+            for i in range(counts[t - 1] if t else 0):
+                backward[t - 1, i] = 0
+                for j in range(counts[t]):
+                    backward[t - 1, i] += potentials[t, i, j] * backward[t, j]
+    return best, marginals

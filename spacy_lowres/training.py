@@ -1,0 +1,91 @@
+"""Train a pipeline from a corpus and a preset."""
+
+import os
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.util import load_config, load_config_from_str, load_model_from_config
+from thinc.api import Config
+
+from .corpus import PathLike, Source, as_examples, read_all
+from .errors import LowresError, check_choice
+from .formats.coarse_map import read_coarse_map
+from .pipeline.base import FITTED, SKIPPED, FittedPipe, is_annotated
+from .pipeline.batch import Batch
+from .progress import logger
+
+DEFAULT_PRESET = "accurate"
+
+
+def preset_names() -> list[str]:
+    names = (file.name for file in files("spacy_lowres.configs").iterdir())
+    return sorted(name.removesuffix(".cfg") for name in names if name.endswith(".cfg"))
+
+
+def _load_config(preset: str | None, path: PathLike | None, overrides: dict[str, Any]) -> Config:
+    if path is not None:
+        if preset is not None:
+            raise LowresError("Give a preset or a config file, not both.")
+        if not Path(path).is_file():
+            raise LowresError(f"The config file {path} does not exist.")
+        return load_config(Path(path), overrides=overrides)
+    preset = preset or DEFAULT_PRESET
+    check_choice("preset", preset, preset_names())
+    text = files("spacy_lowres.configs").joinpath(f"{preset}.cfg").read_text(encoding="utf-8")
+    return load_config_from_str(text, overrides=overrides)
+
+
+def train(
+    corpus: Source,
+    preset: str | None = None,
+    *,
+    config: PathLike | None = None,
+    seed: int | None = None,
+    coarse_map: PathLike | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    format: str | None = None,
+    encoding: str = "utf-8",
+) -> Language:
+    """Train every layer that the corpus has, and return the pipeline.
+
+    corpus: a file or folder, or any mix of those and annotated Docs.
+    preset: `accurate` (the default), `fast`, or a paper's. `config` is a file to use instead.
+    seed: the same seed and corpus give the same model.
+    coarse_map: a file that maps the parts of composite tags to coarse tags.
+    overrides: config values by their dotted names, as `spacy train` takes them.
+    """
+    settings = _load_config(preset, config, dict(overrides or {}))
+    if seed is not None:
+        if not 0 <= seed < 2**31:
+            raise LowresError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")
+        settings.setdefault("system", {})["seed"] = seed
+        settings.setdefault("training", {})["seed"] = seed
+    nlp = load_model_from_config(settings, auto_fill=True)
+    ours = {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, FittedPipe)}
+    untrainable = [name for name, pipe in nlp.pipeline if getattr(pipe, "is_trainable", False)]
+    if untrainable:
+        raise LowresError(
+            f"The components {untrainable} learn by spaCy's own loop. Run `spacy train` with "
+            "this config: it trains them and ours together."
+        )
+    if coarse_map is not None:
+        read_coarse_map(Path(coarse_map))  # Refuse a bad file now, not after minutes.
+        for pipe in ours.values():
+            if hasattr(pipe, "coarse_map"):
+                pipe.coarse_map = os.fspath(coarse_map)
+
+    docs = list(read_all(corpus, nlp.vocab, format=format, encoding=encoding))
+    if not is_annotated(Batch(docs)):
+        raise LowresError("The corpus has no tags and no heads, so there is nothing to learn.")
+    examples = list(as_examples(docs, nlp.vocab))
+    nlp.initialize(lambda: examples)
+    for name, pipe in ours.items():
+        if pipe.status == SKIPPED:
+            nlp.remove_pipe(name)
+    if not any(pipe.status == FITTED for pipe in ours.values()):
+        raise LowresError("No component of this config learns anything that the corpus has.")
+    logger.info("Trained %s", ", ".join(nlp.pipe_names))
+    return nlp

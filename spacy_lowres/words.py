@@ -1,0 +1,151 @@
+"""Sentences as flat arrays: what every algorithm in this package reads.
+
+A batch of N words in S sentences is a `Words`. Anything known about its words is an array of
+length N beside it. Strings sit in object arrays, with `BLANK` for an unknown cell. Heads count
+from 1 within the sentence, with 0 for the root and `NO_HEAD` for an unknown one.
+"""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+BLANK = ""
+NO_HEAD = -1
+# FEATS that are known to be empty, as opposed to unknown.
+NO_FEATURES = "_"
+# Arcs cost the square of a sentence's length, so longer ones are analysed in pieces.
+MAX_WINDOW = 200
+
+
+def strings(values: Iterable[str]) -> np.ndarray:
+    return np.fromiter(values, dtype=object)
+
+
+def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
+    """Where each run starts, and where the last one ends: shape (len(lengths) + 1,)."""
+    offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def indices_of(values: Iterable[str], labels: Sequence[str]) -> np.ndarray:
+    """The position of each value among the labels, or -1."""
+    index = {label: i for i, label in enumerate(labels)}
+    return np.array([index.get(value, -1) for value in values], dtype=np.int64)
+
+
+def distinct(values: Iterable[str]) -> list[str]:
+    """The sorted values that are not blank."""
+    return sorted(set(values) - {BLANK})
+
+
+def is_punctuation(form: str) -> bool:
+    return all(unicodedata.category(character)[0] == "P" for character in form)
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """Sentences, each distinct form stored once so that work on spelling is done once.
+
+    types: the T distinct forms, in Unicode NFC.
+    type_ids: (N,) each word's index in `types`.
+    offsets: (S + 1,) where each sentence starts. No sentence is empty.
+    """
+
+    types: list[str]
+    type_ids: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def from_forms(cls, forms: Iterable[str], offsets: np.ndarray) -> "Words":
+        index: dict[str, int] = {}
+        normalize = unicodedata.normalize
+        type_ids = [index.setdefault(normalize("NFC", form), len(index)) for form in forms]
+        return cls(list(index), np.array(type_ids, dtype=np.int64), offsets)
+
+    @classmethod
+    def from_sentences(cls, sentences: Sequence[Sequence[str]]) -> "Words":
+        forms = (form for sentence in sentences for form in sentence)
+        return cls.from_forms(forms, offsets_of([len(sentence) for sentence in sentences]))
+
+    def __len__(self) -> int:
+        return len(self.type_ids)
+
+    @property
+    def n_sentences(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """(S,) the number of words in each sentence."""
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @cached_property
+    def sentence_ids(self) -> np.ndarray:
+        """(N,) each word's sentence."""
+        return np.arange(self.n_sentences).repeat(self.lengths)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """(N,) where each word's sentence starts."""
+        return self.offsets[self.sentence_ids]
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """(N,) each word's place in its sentence, from 0."""
+        return np.arange(len(self)) - self.starts
+
+    @cached_property
+    def arc_offsets(self) -> np.ndarray:
+        """(N + 1,) the layout of arc arrays: head h of word i is at `arc_offsets[i] + h`."""
+        return offsets_of(self.lengths[self.sentence_ids] + 1)
+
+    @cached_property
+    def forms(self) -> np.ndarray:
+        return strings(self.types)[self.type_ids]
+
+    def spans(self) -> Iterator[slice]:
+        """Each sentence's slice of the flat arrays."""
+        return (slice(start, end) for start, end in pairwise(self.offsets.tolist()))
+
+    def count(self, flags: np.ndarray) -> np.ndarray:
+        """(S,) how many words of each sentence are flagged."""
+        return np.bincount(self.sentence_ids[flags], minlength=self.n_sentences)
+
+    def select(self, sentences: np.ndarray) -> tuple["Words", np.ndarray]:
+        """Those sentences, in that order, and the rows of their words in this batch."""
+        lengths = self.lengths[sentences]
+        offsets = offsets_of(lengths)
+        rows = np.arange(offsets[-1]) + (self.offsets[sentences] - offsets[:-1]).repeat(lengths)
+        used, type_ids = np.unique(self.type_ids[rows], return_inverse=True)
+        return Words([self.types[i] for i in used.tolist()], type_ids, offsets), rows
+
+    def chunks(self, max_words: int) -> Iterator[tuple["Words", np.ndarray]]:
+        """`select` groups of about `max_words` words, sentences of like length together."""
+        if len(self) <= max_words:
+            if len(self):
+                yield self, np.arange(len(self))
+            return
+        order = np.argsort(self.lengths, kind="stable")
+        groups = (np.cumsum(self.lengths[order]) - 1) // max_words
+        for sentences in np.split(order, np.flatnonzero(np.diff(groups)) + 1):
+            yield self.select(sentences)
+
+    def windows(self) -> "Words":
+        """The same words, with sentences over `MAX_WINDOW` cut into equal pieces."""
+        if self.lengths.max(initial=0) <= MAX_WINDOW:
+            return self
+        n_pieces = -(-self.lengths // MAX_WINDOW)
+        piece = self.positions * n_pieces[self.sentence_ids] // self.lengths[self.sentence_ids]
+        starts = np.flatnonzero((self.positions == 0) | (np.diff(piece, prepend=0) > 0))
+        return Words(self.types, self.type_ids, np.append(starts, len(self)))
+
+    def renumber(self, heads: np.ndarray, source: "Words") -> np.ndarray:
+        """Heads counted in `source`'s sentences, recounted in ours. Those outside are unknown."""
+        moved = heads + source.starts - self.starts
+        inside = (moved >= 1) & (moved <= self.lengths[self.sentence_ids])
+        return np.where(heads <= 0, heads, np.where(inside, moved, NO_HEAD))
