@@ -5,18 +5,29 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .annotation import annotate
+    from .combination import combine
     from .corpus import read, write
     from .errors import CorpusError, LowresError
     from .evaluation.scores import evaluate
     from .training import train
 
-__all__ = ["CorpusError", "LowresError", "annotate", "evaluate", "read", "train", "write"]
+__all__ = [
+    "CorpusError",
+    "LowresError",
+    "annotate",
+    "combine",
+    "evaluate",
+    "read",
+    "train",
+    "write",
+]
 
 # spaCy imports this package whenever anyone makes a Language, so the names load on first use.
 _MODULES = {
     "CorpusError": "errors",
     "LowresError": "errors",
     "annotate": "annotation",
+    "combine": "combination",
     "evaluate": "evaluation.scores",
     "read": "corpus",
     "train": "training",

@@ -4,6 +4,7 @@ import typer
 from spacy.cli import app as spacy_app
 
 from .annotate import annotate
+from .combine import combine
 from .convert import convert
 from .evaluate import evaluate
 from .shell import reporting_errors
@@ -14,6 +15,6 @@ app = typer.Typer(
     help="Train and use taggers and parsers from small corpora.",
     no_args_is_help=True,
 )
-for command in (train, annotate, evaluate, convert):
+for command in (train, annotate, evaluate, convert, combine):
     app.command(no_args_is_help=True)(reporting_errors(command))
 spacy_app.add_typer(app)

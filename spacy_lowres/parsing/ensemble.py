@@ -11,7 +11,7 @@ from ..errors import LowresError
 from ..progress import logger, track
 from ..storage import State
 from ..tagging.tagset import Tags
-from ..words import NO_HEAD, Words
+from ..words import NO_HEAD, Words, is_punctuation
 from .combiners import Combiner
 from .member import Member, Proposal, Sentences, Treebank
 from .relations import Relations
@@ -87,15 +87,18 @@ class Ensemble:
         if len(held_out):
             fit_members(np.setdiff1d(trees, held_out), "Training the parsers to tune on")
             tuning = replace(treebank, sentences=replace(treebank.sentences, tags=taggings[0]))
-            self._tune(tuning.select(held_out), tags_given=tags_given, seed=seed)
+            self.tune(tuning.select(held_out), tags_given=tags_given, seed=seed)
         if self.refit or not len(held_out):
             fit_members(trees, "Training the parsers")
 
-    def _tune(self, tuning: Treebank, *, tags_given: bool, seed: int) -> None:
+    def tune(self, tuning: Treebank, *, tags_given: bool, seed: int) -> None:
+        """Fit the combiner on trees that the members have not seen."""
         sentences, words = tuning.sentences, tuning.words
         if not tags_given:
             sentences = replace(sentences, known=Tags.blank(len(words)))
-        proposals = [member.parse_held_out(sentences) for member in self.members]
+        proposals = [
+            self._settle_roots(words, member.parse_held_out(sentences)) for member in self.members
+        ]
         self.combiner.fit(words, proposals, self.trust, tuning.heads, seed=seed)
         scores = self.combiner.score(words, proposals, self.trust)
         known = tuning.heads != NO_HEAD
@@ -128,9 +131,10 @@ class Ensemble:
         label_scores = np.empty((len(whole), len(self.relations.names)), dtype=np.float32)
         for words, rows in windows.chunks(_CHUNK_WORDS):
             chunk = sentences.take(words, rows)
-            proposals = [member.parse(chunk) for member in self.members]
+            proposals = [self._settle_roots(words, member.parse(chunk)) for member in self.members]
             scores = self.combiner.score(words, proposals, self.trust)
-            heads[rows] = best_trees(words, scores, fixed_in_window[rows])
+            trees = best_trees(words, scores, fixed_in_window[rows])
+            heads[rows] = _attach_strays(words, trees, proposals, fixed_in_window[rows])
             head_probs[rows] = _head_probabilities(words, self.sharpness * scores, heads[rows])
             label_scores[rows] = self._score_labels(proposals, heads[rows])
         joined = join_windows(whole, windows, heads, fixed)
@@ -142,19 +146,31 @@ class Ensemble:
         joined[self.relations.is_extra_root[best] | (given == 0)] = 0
         return Parse(joined, self.relations.file_labels[best], head_probs, label_probs)
 
+    def _settle_roots(self, words: Words, proposal: Proposal) -> Proposal:
+        """Keep punctuation, and words labelled as further roots, from rivalling the main root."""
+        single, moved = single_rooted(words, proposal.heads)
+        for row in np.flatnonzero(moved):
+            label = -1 if proposal.labels is None else proposal.labels[row]
+            is_extra = label >= 0 and self.relations.is_extra_root[label]
+            moved[row] = is_extra or is_punctuation(words.forms[row])
+        return proposal._replace(heads=np.where(moved, single, proposal.heads))
+
     def _score_labels(self, proposals: Sequence[Proposal], heads: np.ndarray) -> np.ndarray:
         """(N, R) the members' log-probabilities and votes, averaged by trust."""
         scores = np.zeros((len(heads), len(self.relations.names)), dtype=np.float32)
-        scores += 1e-4 * np.log1p(self.relations.on_root + self.relations.elsewhere)
         total = 0.0
-        for trust, proposal in zip(self.trust.tolist(), proposals, strict=True):
+        for i, (trust, proposal) in enumerate(zip(self.trust.tolist(), proposals, strict=True)):
             if proposal.score_labels is not None:
                 scores += trust * proposal.score_labels(heads)
                 total += trust
             elif proposal.labels is not None:
                 rows = np.flatnonzero(proposal.labels >= 0)
                 weights = np.where(proposal.heads == heads, trust, trust * _OTHER_HEAD_WEIGHT)
-                scores[rows, proposal.labels[rows]] += weights[rows]
+                # As with heads, the earlier member wins a tie.
+                scores[rows, proposal.labels[rows]] += weights[rows] * (1 + 1e-3 * 0.5**i)
+        if not total:  # Among labels with no vote, the commonest wins.
+            prior = 1e-4 * np.log1p(self.relations.on_root + self.relations.elsewhere)
+            np.copyto(scores, prior, where=scores == 0)
         # With votes alone, a unanimous one is worth a lead of 6 in log-probability.
         return scores / (total or self.trust.sum() / 6)
 
@@ -180,6 +196,17 @@ class Ensemble:
             member.load_state(state["members"][name])
         self.combiner.load_state(state["combiner"])
         self.sharpness = state["sharpness"]
+
+
+def _attach_strays(
+    words: Words, heads: np.ndarray, proposals: Sequence[Proposal], given: np.ndarray
+) -> np.ndarray:
+    """Votes leave all other arcs tied. Where the tree needs one, take the arc from the root."""
+    if any(proposal.arcs is not None for proposal in proposals):
+        return heads
+    is_backed = np.any([heads == 0, heads == given, *(p.heads == heads for p in proposals)], 0)
+    roots = words.positions[heads == 0] + 1
+    return np.where(is_backed, heads, roots[words.sentence_ids])
 
 
 def _head_probabilities(words: Words, scores: np.ndarray, heads: np.ndarray) -> np.ndarray:

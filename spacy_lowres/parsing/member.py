@@ -1,7 +1,7 @@
 """What the ensemble asks of its members. Subclass `Member` to add a parser of your own."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,12 +20,14 @@ class Sentences:
     tags: (N,) each word's main tag, given or predicted.
     known: the tag cells that a person gave, which members may trust further.
     vectors: (N, width) the encoder's output, where a member listens to one.
+    cells: (N,) each column that a member asks for, given or predicted.
     """
 
     words: Words
     tags: np.ndarray
     known: Tags
     vectors: np.ndarray | None = None
+    cells: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @cached_property
     def form_keys(self) -> np.ndarray:
@@ -38,7 +40,8 @@ class Sentences:
     def take(self, words: Words, rows: np.ndarray) -> "Sentences":
         """The result of `Words.select` or `Words.chunks`, with what belongs to its words."""
         vectors = None if self.vectors is None else self.vectors[rows]
-        return Sentences(words, self.tags[rows], self.known.take(rows), vectors)
+        cells = {column: values[rows] for column, values in self.cells.items()}
+        return Sentences(words, self.tags[rows], self.known.take(rows), vectors, cells)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,9 +104,17 @@ class Member:
     """One parser of the ensemble.
 
     trust: the weight of its log-probabilities, or of its vote if it has none, before any tuning.
+    columns: those of `form`, `lemma`, `upos`, `xpos` and `feats` that it wants in `cells`.
+    is_pretrained: whether it can parse without learning from any tree.
     """
 
     trust = 0.2
+    columns: tuple[str, ...] = ()
+    is_pretrained = False
+
+    def prepare(self, corpus: Sentences) -> list[str]:
+        """See the whole corpus before any training, and return labels known from elsewhere."""
+        return []
 
     def fit(self, treebank: Treebank, *, seed: int) -> None:
         """Learn from scratch. The ensemble may call this twice."""

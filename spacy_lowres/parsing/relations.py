@@ -1,5 +1,6 @@
 """The dependency labels of a treebank, and where in a tree each may stand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,9 +20,12 @@ class Relations:
 
     @classmethod
     def encode(
-        cls, words: Words, heads: np.ndarray, labels: np.ndarray
+        cls, words: Words, heads: np.ndarray, labels: np.ndarray, others: Sequence[str] = ()
     ) -> tuple["Relations", np.ndarray, np.ndarray]:
-        """A corpus's relations, its single-rooted heads (N,) and its label numbers (N,)."""
+        """A corpus's relations, its single-rooted heads (N,) and its label numbers (N,).
+
+        others: labels that pretrained members know, which the corpus may lack.
+        """
         heads, moved = single_rooted(words, heads)
         places = {ROOT_LABEL: heads == 0, PLAIN_LABEL: (heads > 0) & ~moved}
         labels = np.where(heads == NO_HEAD, BLANK, labels)
@@ -29,14 +33,38 @@ class Relations:
         for default in fallbacks:
             labels[places[default]] = default
         labels = mark_extra_roots(labels, moved)
-        names = distinct([*labels, *fallbacks])
+        names = distinct([*labels, *fallbacks, *others])
         numbers = indices_of(labels, names)
         on_root, elsewhere = (
             np.bincount(numbers[place & (numbers >= 0)], minlength=len(names))
             + (strings(names) == default) * (default in fallbacks)
             for default, place in places.items()
         )
+        # Only a label's name, or a corpus, can tell whether it belongs on a root.
+        is_other, is_root = np.isin(names, others), _named_root(names)
+        if ROOT_LABEL in fallbacks:
+            on_root[is_other] = 1
+        is_new = is_other & ((on_root + elsewhere == 0) | (ROOT_LABEL in fallbacks))
+        on_root[is_new & is_root] = 1
+        elsewhere[is_new & ~is_root & (elsewhere == 0)] = 1
         return cls(names, on_root, elsewhere), heads, numbers
+
+    @classmethod
+    def of_parses(cls, heads: np.ndarray, labels: np.ndarray) -> "Relations":
+        """For one-root trees, from parsers' outputs, where `root` and roots need not coincide."""
+        names = distinct([*labels, ROOT_LABEL, PLAIN_LABEL])
+        names = [name for name in names if not name.startswith(EXTRA_ROOT)]
+        numbers, is_root = indices_of(labels, names), _named_root(names)
+        on_root, elsewhere = (
+            np.bincount(numbers[place & (numbers >= 0)], minlength=len(names))
+            for place in (heads == 0, heads > 0)
+        )
+        elsewhere[is_root] = 0
+        for counts, default in ((on_root, ROOT_LABEL), (elsewhere, PLAIN_LABEL)):
+            counts[names.index(default)] += not counts.any()
+        if is_root[on_root.argmax()]:
+            on_root[np.arange(len(names)) != on_root.argmax()] = 0
+        return cls(names, on_root, elsewhere)
 
     @cached_property
     def is_extra_root(self) -> np.ndarray:
@@ -63,3 +91,18 @@ class Relations:
         allowed[given == 0] = self.is_extra_root if self.is_extra_root.any() else self.on_root > 0
         allowed[heads == 0] = self.on_root > 0
         return allowed
+
+
+def _named_root(names: Sequence[str]) -> np.ndarray:
+    return np.array([name.lower() == ROOT_LABEL for name in names])
+
+
+def label_numbers(
+    words: Words, heads: np.ndarray, labels: np.ndarray, names: Sequence[str]
+) -> np.ndarray:
+    """(N,) the place among `names` of each label that an outside parser gave, or -1."""
+    numbers = indices_of(labels, names)
+    if not any(name.startswith(EXTRA_ROOT) for name in names):
+        return numbers
+    marked = indices_of(mark_extra_roots(labels, single_rooted(words, heads)[1]), names)
+    return np.where(marked >= 0, marked, numbers)

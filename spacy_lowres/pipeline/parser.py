@@ -14,6 +14,7 @@ from ..neural.training import Schedule, Task
 from ..parsing.biaffine_member import BiaffineMember
 from ..parsing.ensemble import Ensemble
 from ..parsing.graph_member import GraphMember
+from ..parsing.malt_member import MaltMember
 from ..parsing.member import Member, Sentences, Treebank
 from ..parsing.relations import Relations
 from ..parsing.transition_member import TransitionMember
@@ -35,6 +36,7 @@ def create_members(members: Sequence[str] | Mapping[str, Member | str]) -> dict[
         "biaffine": lambda: BiaffineMember(biaffine_head()),
         "graph": GraphMember,
         **{system: partial(TransitionMember, system) for system in SYSTEMS},
+        **{f"malt:{system}": partial(MaltMember, system) for system in SYSTEMS},
     }
     named = dict(members) if isinstance(members, Mapping) else {name: name for name in members}
     created = {}
@@ -90,16 +92,26 @@ class EnsembleParser(FittedPipe):
         return (DOC_ROOT, *inner)
 
     def can_learn(self, corpus: Batch) -> bool:
-        return has_trees(corpus)
+        is_ready = all(member.is_pretrained for member in self.ensemble.members)
+        return has_trees(corpus) or (is_ready and self.status != FITTED)
+
+    def _cells(self, batch: Batch) -> dict[str, np.ndarray]:
+        columns = {column for member in self.ensemble.members for column in member.columns}
+        return {column: batch.read(column) for column in columns}
 
     def _treebank(self, corpus: Batch) -> Treebank:
         tags, labels = corpus.tags(), corpus.read("deprel")
+        main_tags = getattr(tags, tags.main_column)
+        sentences = Sentences(corpus.words, main_tags, tags, cells=self._cells(corpus))
+        others = [label for member in self.ensemble.members for label in member.prepare(sentences)]
         if not self.labelled:
-            labels[:] = BLANK
-        relations, heads, numbers = Relations.encode(corpus.sentences, corpus.heads(), labels)
+            labels[:], others = BLANK, []
+        relations, heads, numbers = Relations.encode(
+            corpus.sentences, corpus.heads(), labels, others
+        )
         self.ensemble.relations = relations
         return Treebank(
-            Sentences(corpus.words, getattr(tags, tags.main_column), tags),
+            sentences,
             corpus.words.renumber(heads, corpus.sentences),
             numbers,
             relations.names,
@@ -153,10 +165,10 @@ class EnsembleParser(FittedPipe):
         """What the members are given."""
         known = batch.tags(given_only=True)
         vectors = self.listener.vectors(batch, self.name) if self.listener else None
-        if not len(self._tag_names):
-            return Sentences(batch.words, Tags.blank(len(batch.words)).upos, known, vectors)
-        tags = self._fill_tags(Sentences(batch.words, batch.read(self._tag_column), known))
-        return Sentences(batch.words, tags, known, vectors)
+        tags = Tags.blank(len(batch.words)).upos
+        if len(self._tag_names):
+            tags = self._fill_tags(Sentences(batch.words, batch.read(self._tag_column), known))
+        return Sentences(batch.words, tags, known, vectors, self._cells(batch))
 
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
         heads, labels = batch.heads(given_only=True), batch.read("deprel", given_only=True)

@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .shell import Encoding, Force, Format, OutputFormat, protect_inputs
+
+
+def combine(
+    inputs: Annotated[
+        list[Path], typer.Argument(help="Each parser's output for the same sentences.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")],
+    gold: Annotated[
+        Path | None, typer.Option(help="A treebank that the parsers have not seen, to fit the SVM.")
+    ] = None,
+    tuning: Annotated[
+        list[Path] | None,
+        typer.Option(help="A parser's output for --gold. Once a parser, in the inputs' order."),
+    ] = None,
+    save_svm: Annotated[Path | None, typer.Option(help="Save the fitted SVM here.")] = None,
+    svm: Annotated[Path | None, typer.Option(help="Use an SVM that was saved before.")] = None,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same SVM.")] = 0,
+    format: Format = None,
+    output_format: OutputFormat = None,
+    encoding: Encoding = "utf-8",
+    force: Force = False,
+) -> None:
+    """Combine several parsers' files into one, by vote or by an SVM on their agreement."""
+    from .. import combination
+
+    tuning = tuning or []
+    sources = [*inputs, *tuning, *filter(None, [gold, svm])]
+    for target in filter(None, [output, save_svm]):
+        protect_inputs(target, sources, force=force)
+    combination.combine(
+        inputs,
+        output,
+        gold=gold,
+        tuning=tuning,
+        svm=svm,
+        save_svm=save_svm,
+        seed=seed,
+        format=format,
+        output_format=output_format,
+        encoding=encoding,
+    )
+    typer.echo(f"Wrote {output}")
+    if save_svm:
+        typer.echo(f"Saved the SVM to {save_svm}")
