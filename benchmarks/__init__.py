@@ -1,0 +1,1 @@
+"""Measurements on public corpora. They are not tests, and CI does not run them."""

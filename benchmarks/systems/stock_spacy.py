@@ -2,10 +2,15 @@
 
 from pathlib import Path
 
+import spacy
 from spacy.cli.init_config import init_config
 from spacy.cli.train import train as spacy_train
 from spacy.tokens import DocBin
 from spacy.training.converters import conllu_to_docs
+
+from spacy_lowres.formats.sentence import Sentence
+
+from .lowres import annotate_with
 
 
 def train(corpus: Path, folder: Path) -> None:
@@ -23,3 +28,7 @@ def train(corpus: Path, folder: Path) -> None:
         "training.max_steps": 1000 if len(docs) <= 100 else 3000,
     }
     spacy_train(folder / "config.cfg", folder, overrides=overrides)
+
+
+def annotate(folder: Path, texts: list[list[str]]) -> tuple[list[Sentence], float]:
+    return annotate_with(spacy.load(folder / "model-best"), texts)

@@ -1,0 +1,115 @@
+"""Accuracy, speed and training time beside UDPipe, stock spaCy and CRFsuite.
+
+    python -m benchmarks.peers DATA_FOLDER --work FOLDER [--jobs 2]
+
+Delete a system's folder under --work to train it again.
+"""
+
+import argparse
+from itertools import compress
+from pathlib import Path
+from statistics import geometric_mean, mean
+
+import numpy as np
+import spacy
+import torch
+from joblib import Parallel, delayed, parallel_config
+from threadpoolctl import threadpool_limits
+
+from spacy_lowres.evaluation.scores import score_sentences
+
+from .systems import lowres
+from .tables import print_table
+from .tasks import PEERS, Task, train_once, treebank_tasks
+
+TAGGED_CORPORA = ("chg_atmo", "usp_igt")
+TIMINGS = 3
+
+
+def measure(task: Task, system: str, work: Path) -> dict[str, float]:
+    """Scores in per cent, and the best speed of a few runs, each with a freshly loaded model."""
+    gold = task.gold()
+    texts = [sentence.forms for sentence in gold]
+    annotate = PEERS.get(system, lowres).annotate
+    runs = [annotate(task.folder(work, system), texts) for _ in range(TIMINGS)]
+    scores = {name: 100 * score for name, score in score_sentences(gold, runs[0][0]).items()}
+    speed = sum(map(len, texts)) / min(seconds for _, seconds in runs)
+    return scores | train_once(task, system, work) | {"speed": speed}
+
+
+def member_uas(task: Task, preset: str, work: Path) -> dict[str, float]:
+    nlp, gold = spacy.load(task.folder(work, preset) / "model"), task.gold()
+    docs = list(nlp.pipe(lowres.gold_word_docs(nlp, [sentence.forms for sentence in gold])))
+    heads = np.concatenate([sentence.heads for sentence in gold])
+    members = nlp.get_pipe("ensemble_parser").member_heads(docs)
+    return {name: 100 * float((own == heads).mean()) for name, own in members.items()}
+
+
+def with_means(values: list[float]) -> list[float]:
+    """The small tasks, their mean, the full tasks, their mean."""
+    half = len(values) // 2
+    return [*values[:half], mean(values[:half]), *values[half:], mean(values[half:])]
+
+
+def main() -> None:
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("data", type=Path)
+    arguments.add_argument("--work", type=Path, required=True)
+    arguments.add_argument("--presets", nargs="*", default=["accurate", "fast"])
+    arguments.add_argument("--jobs", type=int, default=1, help="trainings at once")
+    options = arguments.parse_args()
+    work, presets = options.work, options.presets
+    systems = [*PEERS, *presets]
+    small, full = (treebank_tasks(options.data, size) for size in ("train-100", "train"))
+    tagged = [Task(options.data / "tagged" / name / "train.tsv") for name in TAGGED_CORPORA]
+    runs = [(task, system) for system in systems for task in (*full, *small)]
+    runs += [(task, preset) for preset in presets for task in tagged]
+
+    torch.set_num_threads(1)
+    with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
+        Parallel(options.jobs, batch_size=1)(delayed(train_once)(*run, work) for run in runs)
+        results = {run: measure(*run, work) for run in sorted(runs)}
+
+    names = [task.train.parent.name.partition("_")[0] for task in full]
+    columns = [*(f"{name} 100" for name in names), "mean", *names, "mean"]
+    tasks = [*small, *full]
+    for title, key in {
+        "LAS": "dep_las",
+        "Fine tag": "fine_acc",
+        "Training CPU seconds": "cpu_seconds",
+    }.items():
+        rows = {
+            system: with_means([results[task, system][key] for task in tasks])
+            for system in systems
+            if key in results[tasks[0], system]
+        }
+        print_table(title, columns, rows, digits=int(key != "cpu_seconds"))
+
+    members = [member_uas(task, presets[0], work) for task in tasks]
+    rows = {name: with_means([scores[name] for scores in members]) for name in members[0]}
+    rows["ensemble"] = with_means([results[task, presets[0]]["dep_uas"] for task in tasks])
+    print_table(f"UAS in `{presets[0]}`", columns, rows)
+
+    lemmatized = [task for task in tasks if "lemma_acc" in results[task, "udpipe"]]
+    rows = {
+        system: with_means([results[task, system]["lemma_acc"] for task in lemmatized])
+        for system in systems
+        if "lemma_acc" in results[lemmatized[0], system]
+    }
+    kept = [task in lemmatized for task in small]
+    print_table("Lemma", list(compress(columns, [*kept, True] * 2)), rows)
+
+    rows = {preset: [results[task, preset]["fine_acc"] for task in tagged] for preset in presets}
+    print_table("Tag accuracy", TAGGED_CORPORA, rows)
+
+    parsers = [system for system in systems if system != "crfsuite"]
+    speeds = {system: [results[task, system]["speed"] for task in full] for system in parsers}
+    print_table("Words per CPU second", names, speeds, digits=0)
+    fastest = np.maximum(speeds["udpipe"], speeds["spacy"])
+    ratios = {preset: list(speeds[preset] / fastest) for preset in presets}
+    rows = {preset: [*values, geometric_mean(values)] for preset, values in ratios.items()}
+    print_table("Times the fastest peer", [*names, "geometric mean"], rows, digits=2)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Our presets and the peers, behind one interface: `train` into a folder, then `annotate`."""

@@ -1,0 +1,37 @@
+"""Our own presets."""
+
+from pathlib import Path
+from time import process_time
+
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc
+
+import spacy_lowres
+from spacy_lowres.formats.sentence import Sentence
+from spacy_lowres.pipeline.records import to_sentences
+
+
+def train(corpus: Path, folder: Path, *, preset: str, seed: int) -> None:
+    spacy_lowres.train(corpus, preset, seed=seed).to_disk(folder / "model")
+
+
+def gold_word_docs(nlp: Language, texts: list[list[str]]) -> list[Doc]:
+    return [
+        Doc(nlp.vocab, words=forms, sent_starts=[True] + [False] * (len(forms) - 1))
+        for forms in texts
+    ]
+
+
+def annotate_with(nlp: Language, texts: list[list[str]]) -> tuple[list[Sentence], float]:
+    """The analyses, and the CPU seconds of `nlp.pipe`. Compiled code is warm, word caches cold."""
+    list(nlp.pipe(gold_word_docs(nlp, [["warm", "up", "."], ["go"]])))
+    docs = gold_word_docs(nlp, texts)
+    start = process_time()
+    docs = list(nlp.pipe(docs))
+    seconds = process_time() - start
+    return list(to_sentences(docs)), seconds
+
+
+def annotate(folder: Path, texts: list[list[str]]) -> tuple[list[Sentence], float]:
+    return annotate_with(spacy.load(folder / "model"), texts)

@@ -1,0 +1,65 @@
+"""The corpora in a data folder, and the models trained on them, each trained once and kept."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from time import perf_counter, process_time
+from typing import NamedTuple
+
+import spacy_lowres
+from spacy_lowres.formats.sentence import Sentence
+from spacy_lowres.pipeline.records import to_sentences
+
+from .systems import crfsuite, lowres, stock_spacy, udpipe
+
+PEERS = {"udpipe": udpipe, "spacy": stock_spacy, "crfsuite": crfsuite}
+UDPIPE_TOKENIZER = "udpipe-tokenizer"
+
+
+class Task(NamedTuple):
+    train: Path
+
+    @property
+    def name(self) -> str:
+        return f"{self.train.parent.name}/{self.train.stem}"
+
+    @property
+    def test(self) -> Path:
+        return self.train.with_stem("test")
+
+    @property
+    def has_trees(self) -> bool:
+        return self.train.suffix == ".conllu"
+
+    def gold(self) -> list[Sentence]:
+        return list(to_sentences(spacy_lowres.read(self.test)))
+
+    def folder(self, work: Path, system: str) -> Path:
+        return work / system / self.name
+
+
+def treebank_tasks(data: Path, size: str) -> list[Task]:
+    return [Task(path) for path in sorted(data.glob(f"treebanks/*/{size}.conllu"))]
+
+
+def _trainer(system: str) -> Callable[[Path, Path], None]:
+    if system == UDPIPE_TOKENIZER:
+        return udpipe.train_tokenizer
+    if system in PEERS:
+        return PEERS[system].train
+    preset, _, seed = system.partition("@")
+    return partial(lowres.train, preset=preset, seed=int(seed or 0))
+
+
+def train_once(task: Task, system: str, work: Path) -> dict[str, float]:
+    """Train a peer or a preset (`accurate`, or `accurate@2` for seed 2), and return its times."""
+    folder = task.folder(work, system)
+    times = folder / "training.json"
+    if not times.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        cpu, wall = process_time(), perf_counter()
+        _trainer(system)(task.train, folder)
+        seconds = {"cpu_seconds": process_time() - cpu, "wall_seconds": perf_counter() - wall}
+        times.write_text(json.dumps(seconds), encoding="utf-8")
+    return json.loads(times.read_text(encoding="utf-8"))
