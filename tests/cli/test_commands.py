@@ -1,0 +1,106 @@
+import json
+
+import pytest
+import spacy
+from spacy.cli import app
+from typer.testing import CliRunner
+
+import spacy_lowres.cli  # noqa: F401
+from spacy_lowres import evaluate, read
+
+CRF_CONFIG = """
+[nlp]
+lang = "xx"
+pipeline = ["crf_tagger"]
+[components]
+[components.crf_tagger]
+factory = "crf_tagger"
+"""
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, ["lowres", *map(str, arguments)], catch_exceptions=False)
+
+
+@pytest.fixture
+def train(tmp_path):
+    (tmp_path / "crf.cfg").write_text(CRF_CONFIG, encoding="utf-8")
+    (tmp_path / "corpus.tsv").write_text("a\tN-ACC\nb\tVt\n", encoding="utf-8")
+    return lambda *more: run(
+        "train", tmp_path / "corpus.tsv", "--config", tmp_path / "crf.cfg", *more
+    )
+
+
+def test_train_then_retrain_in_place(train, tmp_path):
+    (tmp_path / "map.tsv").write_text("N\tNOUN\nVt\tVERB\n", encoding="utf-8")
+    assert "Training crf_tagger on 1 sentence" in train("-o", tmp_path / "model").output
+    assert train("-o", tmp_path / "model", "--coarse-map", tmp_path / "map.tsv").exit_code == 0
+    assert [token.pos_ for token in spacy.load(tmp_path / "model")("a b")] == ["NOUN", "VERB"]
+
+
+def test_train_replaces_another_folder_only_by_force(train, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "thesis.txt").write_text("years of work", encoding="utf-8")
+    assert "--force" in train("-o", tmp_path / "notes").output
+    assert "holds the corpus" in train("-o", tmp_path, "--force").output
+    assert (tmp_path / "notes" / "thesis.txt").exists()
+    assert train("-o", tmp_path / "notes", "--force").exit_code == 0
+
+
+def test_a_malformed_corpus_is_refused_before_training(train, tmp_path):
+    assert train("-o", tmp_path / "model").exit_code == 0
+    before = sorted(tmp_path.rglob("*"))
+    (tmp_path / "corpus.tsv").write_text("a\tN\nb V\n", encoding="utf-8")
+    result = train("-o", tmp_path / "model")
+    assert result.exit_code == 1
+    assert "corpus.tsv, line 2" in result.output
+    assert "Training" not in result.output
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_annotate_keeps_given_cells_unless_told(model_folder, sample, tmp_path):
+    gold, output = sample / "test.conllu", tmp_path / "out.conllu"
+    assert run("annotate", model_folder, gold, "-o", output).exit_code == 0
+    assert output.read_bytes() == gold.read_bytes()
+    assert run("annotate", model_folder, gold, "-o", output, "--replace-annotations").exit_code == 0
+    assert output.read_bytes() != gold.read_bytes()
+    assert evaluate(model_folder, output)["dep_las"] == 1
+
+
+def test_no_command_overwrites_its_input_unasked(model_folder, sample, tmp_path):
+    corpus = tmp_path / "corpus.conllu"
+    corpus.write_bytes((sample / "test.conllu").read_bytes())
+    for command in (
+        ["annotate", model_folder, corpus, "-o", corpus],
+        ["convert", tmp_path, "-o", corpus],
+        ["evaluate", model_folder, corpus, "--json", corpus],
+    ):
+        result = run(*command)
+        assert (result.exit_code, "--force" in result.output) == (1, True)
+    assert run("convert", corpus, "-o", corpus, "--force").exit_code == 0
+    assert corpus.read_bytes() == (sample / "test.conllu").read_bytes()
+
+
+def test_evaluate_prints_and_saves_the_scores(model_folder, sample, tmp_path):
+    result = run("evaluate", model_folder, sample / "test.conllu", "--json", tmp_path / "s.json")
+    scores = json.loads((tmp_path / "s.json").read_text(encoding="utf-8"))
+    assert scores == evaluate(model_folder, sample / "test.conllu")
+    assert f"{100 * scores['dep_las']:.2f}" in result.output.partition("LAS")[2]
+
+
+def test_convert_joins_its_inputs(sample, tmp_path):
+    files = sample / "train.conllu", sample / "test.conllu"
+    assert run("convert", *files, "-o", tmp_path / "all.spacy").exit_code == 0
+    assert len(list(read(tmp_path / "all.spacy"))) == 150
+
+
+def test_mistakes_end_in_a_message(model_folder, sample, tmp_path):
+    gold = sample / "test.conllu"
+    for arguments, message in [
+        (["evaluate", tmp_path, gold], "neither a model"),
+        (["evaluate", model_folder, tmp_path / "none.conllu"], "does not exist"),
+        (["convert", gold, "-o", tmp_path / "out.xyz"], "--output-format"),
+        (["train", gold, "-o", tmp_path / "m", "--preset", "best"], "accurate"),
+    ]:
+        result = run(*arguments)
+        assert (result.exit_code, message in result.output) == (1, True), result.output

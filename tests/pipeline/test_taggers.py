@@ -1,0 +1,108 @@
+import pytest
+import spacy
+import torch
+from spacy.tokens import Doc
+
+from spacy_lowres import evaluate, read, write
+from spacy_lowres.corpus import as_examples
+
+COMPOSITE = "bw\tDEM\nkitabny\tN-ACC\naldy\tVt-3\n\n"
+COMPOSITE += "kitab\tN\nkeldy\tVi-3\n\natny\tN-ACC\nal\tVt\n\nkel\tVi\n"
+
+
+def schedule(steps, **settings):
+    return {"@misc": "spacy_lowres.Schedule.v1", "min_steps": steps, "max_steps": steps, **settings}
+
+
+def trained(path, **components):
+    nlp = spacy.blank("xx")
+    for name, config in components.items():
+        nlp.add_pipe(name, config=config)
+    nlp.initialize(lambda: as_examples(read(path, nlp.vocab), nlp.vocab))
+    return spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
+
+
+def saved(tmp_path, name, text):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    return tmp_path / name
+
+
+GRU = {"encoder": {"@architectures": "spacy_lowres.CharWordGRU.v1"}, "schedule": schedule(60)}
+PIPELINES = {
+    "crf": {"crf_tagger": {}},
+    "from scratch": {"fine_tagger": {"schedule": schedule(60, coarse_share=0)}},
+    "paper": {"coarse_tagger": GRU, "fine_tagger": GRU},
+    "shared": {
+        "lowres_encoder": {"schedule": schedule(60)},
+        "coarse_tagger": {},
+        "fine_tagger": {},
+    },
+}
+
+
+@pytest.mark.parametrize("pipeline", PIPELINES)
+def test_learns_a_treebanks_tags(sample, pipeline):
+    nlp = trained(sample / "train.conllu", **PIPELINES[pipeline])
+    assert evaluate(nlp, sample / "train.conllu")["fine_acc"] > 0.85
+    assert evaluate(nlp, sample / "test.conllu")["pos_acc"] > 0.7
+
+
+@pytest.mark.parametrize("pipeline", ["crf", "from scratch"])
+def test_one_tag_column_goes_to_tag_with_a_derived_coarse_tag(tmp_path, pipeline):
+    nlp = trained(saved(tmp_path, "train.tsv", COMPOSITE), **PIPELINES[pipeline])
+    doc = nlp("bw kitabny aldy")
+    assert [token.tag_ for token in doc] == ["DEM", "N-ACC", "Vt-3"]
+    assert [token._.lowres_coarse for token in doc] == ["DEM", "N", "Vt"]
+    assert not doc.has_annotation("POS")
+
+
+def test_a_coarse_map_sets_pos_but_no_upos_is_invented_in_files(tmp_path):
+    table = saved(tmp_path, "map.tsv", "N\tNOUN\nVt\tVERB\nVi\tVERB\n3\tINFL\n")
+    nlp = trained(saved(tmp_path, "train.tsv", COMPOSITE), crf_tagger={"coarse_map": str(table)})
+    doc = nlp("bw kitabny aldy")
+    assert [(t.pos_, t._.lowres_coarse) for t in doc] == [
+        ("", "XXXX"),
+        ("NOUN",) * 2,
+        ("VERB",) * 2,
+    ]
+    write([doc], tmp_path / "out.conllu")
+    assert "\tkitabny\t_\t_\tN-ACC\t" in (tmp_path / "out.conllu").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("pipeline", ["crf", "from scratch"])
+def test_xpos_and_feats_that_spacy_cannot_hold_are_predicted(tmp_path, pipeline):
+    text = "1\tnA\t_\tpn\tPRP\tcat-pn|gen-\t_\t_\t_\t_\n2\tbAXa\t_\tn\tNN\tnum-sg\t_\t_\t_\t_\n\n"
+    nlp = trained(saved(tmp_path, "train.conll", text * 4), **PIPELINES[pipeline])
+    write([nlp("nA bAXa")], tmp_path / "out.conll")
+    assert (tmp_path / "out.conll").read_text(encoding="utf-8") == text
+
+
+@pytest.mark.parametrize("start_from_coarse", [True, False])
+def test_fine_starts_as_a_copy_of_coarse(sample, start_from_coarse):
+    frozen = {"schedule": schedule(1, learn_rate=0.0), "start_from_coarse": start_from_coarse}
+    nlp = trained(
+        sample / "test.conllu", coarse_tagger={"schedule": schedule(5)}, fine_tagger=frozen
+    )
+    coarse, fine = (
+        next(pipe.listener.encoder.attrs["network"].parameters()) for _, pipe in nlp.pipeline
+    )
+    assert torch.equal(coarse, fine) == start_from_coarse
+
+
+def test_a_given_tag_is_kept_and_constrains_the_features(nlp):
+    words = ["Ibu", "membeli", "ikan"]
+    assert nlp(Doc(nlp.vocab, words=words))[1].morph.get("Voice") == ["Act"]
+    doc = nlp(Doc(nlp.vocab, words=words, pos=["", "NOUN", ""]))
+    assert (doc[1].pos_, doc[1].morph.get("Voice"), doc[2].pos_) == ("NOUN", [], "NOUN")
+
+
+def test_a_correction_outlives_the_next_run_and_a_prediction_does_not(nlp):
+    doc = nlp("Ibu membeli ikan")
+    doc[1].pos_ = "NOUN"
+    doc = nlp(doc)
+    assert (doc[1].pos_, doc[1].morph.get("Voice")) == ("NOUN", [])
+
+
+def test_overwrite_replaces_given_tags(model_folder):
+    nlp = spacy.load(model_folder, config={"components.fine_tagger.overwrite": True})
+    assert nlp(Doc(nlp.vocab, words=["Ibu", "membeli"], pos=["X", "X"]))[1].pos_ == "VERB"
