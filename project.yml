@@ -1,0 +1,91 @@
+title: "spacy-lowres: a tagger and a parser from a small corpus"
+description: |
+  `spacy project run all` converts a corpus to DocBin, trains, evaluates and packages a pipeline.
+  It runs on the model-labelled Indonesian sample in `corpus/`, whose scores are not results.
+
+  For your own files, in any format that `spacy lowres convert` reads (write paths with `/`,
+  also on Windows):
+
+      spacy project run all . --vars.train mine/train.conllu --vars.test mine/test.conllu
+
+  For a Universal Dependencies treebank, which is downloaded:
+
+      spacy project run ud . --vars.treebank UD_Wolof-WTB --vars.prefix wo_wtb
+
+vars:
+  train: "corpus/train.conllu"
+  test: "corpus/test.conllu"
+  # A file in configs/.
+  preset: "accurate"
+  seed: 0
+  name: "lowres"
+  version: "0.1.0"
+  treebank: "UD_Indonesian-CSUI"
+  prefix: "id_csui"
+  release: "r2.15"
+  ud_url: "https://raw.githubusercontent.com/UniversalDependencies"
+
+directories: ["assets", "data", "training", "metrics", "packages"]
+
+workflows:
+  all: [convert, train, evaluate, package, show]
+  ud: [download, train, evaluate, package, show]
+  malt: [convert, train-malt, evaluate-malt]
+
+commands:
+  - name: convert
+    help: "Convert the training and test files to DocBin"
+    script:
+      - 'python scripts/to_docbin.py "${vars.train}" data/train.spacy'
+      - 'python scripts/to_docbin.py "${vars.test}" data/test.spacy'
+    # Two variables side by side in a list would be joined into one string.
+    deps: ["${vars.train}", scripts/to_docbin.py, "${vars.test}"]
+    outputs: [data/train.spacy, data/test.spacy]
+
+  - name: download
+    help: "Download a Universal Dependencies treebank and convert it to DocBin"
+    script:
+      - "python scripts/to_docbin.py ${vars.ud_url}/${vars.treebank}/${vars.release}/${vars.prefix}-ud-train.conllu data/train.spacy"
+      - "python scripts/to_docbin.py ${vars.ud_url}/${vars.treebank}/${vars.release}/${vars.prefix}-ud-test.conllu data/test.spacy"
+    outputs: [data/train.spacy, data/test.spacy]
+
+  - name: train
+    help: "Train every layer that the corpus has"
+    script:
+      - "python -m spacy lowres train data/train.spacy -o training/model --config configs/${vars.preset}.cfg --seed ${vars.seed}"
+    deps: [data/train.spacy, "configs/${vars.preset}.cfg"]
+    outputs: [training/model]
+
+  - name: evaluate
+    help: "Score the pipeline on the test file"
+    script:
+      - "python -m spacy lowres evaluate training/model data/test.spacy --json metrics/scores.json"
+    deps: [training/model, data/test.spacy]
+    outputs: [metrics/scores.json]
+
+  - name: package
+    help: "Build a wheel of the pipeline in packages/"
+    script:
+      - "python scripts/package.py training/model packages ${vars.name} ${vars.version}"
+    deps: [training/model]
+
+  - name: show
+    help: "Print the trained pipeline's analysis of the first test sentence"
+    script:
+      - "python scripts/show.py training/model data/test.spacy"
+    deps: [training/model, data/test.spacy]
+    no_skip: true
+
+  - name: train-malt
+    help: "Train the ensemble of Green et al. on the real MaltParser (see docs/maltparser.md)"
+    script:
+      - "python -m spacy lowres train data/train.spacy -o training/malt --config configs/malt.cfg --seed ${vars.seed}"
+    deps: [data/train.spacy, configs/malt.cfg]
+    outputs: [training/malt]
+
+  - name: evaluate-malt
+    help: "Score the MaltParser ensemble on the test file"
+    script:
+      - "python -m spacy lowres evaluate training/malt data/test.spacy --json metrics/malt.json"
+    deps: [training/malt, data/test.spacy]
+    outputs: [metrics/malt.json]

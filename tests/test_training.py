@@ -1,0 +1,81 @@
+import pytest
+import spacy
+import torch
+from spacy.cli.train import train as spacy_train
+from spacy.tokens import Doc
+
+import spacy_lowres
+from spacy_lowres import LowresError, evaluate, read
+
+PRESETS = ["accurate", "fast", "steimel2020", "green2012", "avinesh2007"]
+
+
+def steps(n, *components):
+    limits = ("min_steps", "max_steps")
+    return {f"components.{name}.schedule.{limit}": n for name in components for limit in limits}
+
+
+def shortened(preset):
+    if preset == "steimel2020":
+        return steps(30, "coarse_tagger", "fine_tagger")
+    return steps(60, "lowres_encoder") if preset in ("accurate", "fast") else {}
+
+
+def test_the_seed_decides_the_model_and_the_hosts_state_is_untouched(sample):
+    def weights(seed):
+        nlp = spacy_lowres.train(
+            sample / "test.conllu", seed=seed, overrides=steps(10, "lowres_encoder")
+        )
+        return [pipe.to_bytes() for _, pipe in nlp.pipeline]
+
+    state, threads = torch.get_rng_state(), torch.get_num_threads()
+    assert weights(1) == weights(1) != weights(2)
+    assert torch.equal(state, torch.get_rng_state())
+    assert threads == torch.get_num_threads()
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_each_preset_works_with_spacy_train(sample, tmp_path, preset):
+    overrides = {"paths.train": str(sample / "train.conllu"), **shortened(preset)}
+    if preset == "accurate":
+        spacy_lowres.write(read(sample / "test.conllu"), tmp_path / "dev.spacy")
+        overrides["paths.dev"] = str(tmp_path / "dev.spacy")
+    spacy_train(sample.parent / "configs" / f"{preset}.cfg", tmp_path, overrides=overrides)
+    nlp = spacy.load(tmp_path / "model-best")
+    scores = evaluate(nlp, sample / "test.conllu")
+    assert scores["pos_acc"] > 0.5
+    if preset == "accurate":
+        assert nlp.meta["performance"]["dep_las"] == pytest.approx(scores["dep_las"])
+
+
+def test_a_streamed_corpus_is_refused(sample):
+    with pytest.raises(LowresError, match="max_epochs"):
+        spacy_lowres.train(sample / "test.conllu", overrides={"training.max_epochs": -1})
+
+
+def test_layers_that_the_corpus_lacks_are_skipped_and_named(tmp_path, caplog):
+    (tmp_path / "tags.tsv").write_text("a\tN\nb\tV\n", encoding="utf-8")
+    nlp = spacy_lowres.train(tmp_path / "tags.tsv", overrides=steps(40, "lowres_encoder"))
+    assert "ensemble_parser" not in nlp.pipe_names
+    assert "Skipping ensemble_parser: the corpus has no heads" in caplog.text
+    assert [token.tag_ for token in nlp("a b")] == ["N", "V"]
+
+
+@pytest.mark.parametrize(
+    "annotation",
+    [
+        {"heads": [1, 1], "deps": ["nsubj", "ROOT"]},
+        {"heads": [1, 1], "deps": ["dep", "ROOT"], "pos": ["X", "X"]},
+        {"heads": [1, None], "deps": ["nsubj", None], "tags": ["N", ""]},
+    ],
+)
+def test_one_sentence_trains_from_a_plain_doc(annotation):
+    doc = Doc(spacy.blank("xx").vocab, words=["a", "b"], **annotation)
+    nlp = spacy_lowres.train([doc], overrides=steps(40, "lowres_encoder"))
+    assert [(t.head.i, t.dep_) for t in nlp("a b")] == [(1, annotation["deps"][0]), (1, "ROOT")]
+
+
+def test_a_corpus_with_no_annotation_is_refused(tmp_path):
+    (tmp_path / "words.tsv").write_text("a\t_\nb\t_\n", encoding="utf-8")
+    with pytest.raises(LowresError, match="nothing to learn"):
+        spacy_lowres.train(tmp_path / "words.tsv")
