@@ -156,7 +156,7 @@ class _Java:
         if n_parsed != n_sentences:
             self._log.seek(0)
             raise MaltError(
-                f"MaltParser was given {n_sentences} sentences and returned {n_parsed}."
+                f"MaltParser returned {n_parsed} of {n_sentences} sentences."
                 + quote_log(self._log.read())
             )
         return bytes(reply)

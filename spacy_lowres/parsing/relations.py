@@ -40,13 +40,10 @@ class Relations:
             + (strings(names) == default) * (default in fallbacks)
             for default, place in places.items()
         )
-        # Only a label's name, or a corpus, can tell whether it belongs on a root.
-        is_other, is_root = np.isin(names, others), _named_root(names)
-        if ROOT_LABEL in fallbacks:
-            on_root[is_other] = 1
-        is_new = is_other & ((on_root + elsewhere == 0) | (ROOT_LABEL in fallbacks))
-        on_root[is_new & is_root] = 1
-        elsewhere[is_new & ~is_root & (elsewhere == 0)] = 1
+        # A model does not say which of its labels are for roots, so the corpus decides if it can.
+        is_new = np.isin(names, others) & (on_root + elsewhere == 0)
+        elsewhere[is_new & ~_named_root(names)] = 1
+        on_root[is_new] = ROOT_LABEL in fallbacks
         return cls(names, on_root, elsewhere), heads, numbers
 
     @classmethod
