@@ -1,15 +1,21 @@
-"""Fill in a corpus with a trained pipeline."""
+"""Fill in a corpus, or analyse raw text, with a trained pipeline."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import spacy
 from spacy.language import Language
+from spacy.tokens import Doc
 
-from .corpus import PathLike, Source, read_all, write
-from .errors import LowresError
+from .corpus import PathLike, Source, corpus_files, items_of, read, write
+from .errors import LowresError, check_choice
+from .formats import FORMATS, input_format
+from .formats.text import RAW_FORMATS
 from .pipeline.base import FittedPipe
+from .pipeline.records import batches
+from .progress import logger
+from .raw_text import read_raw
 
 
 def load_model(model: Language | PathLike) -> Language:
@@ -33,6 +39,27 @@ def _overwriting(nlp: Language) -> Iterator[None]:
             pipe.overwrite = overwrite
 
 
+def analyse(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
+    """`nlp.pipe`, in batches that are bounded in tokens: a thousand paragraphs are too many."""
+    for group in batches(docs):
+        yield from nlp.pipe(group)
+
+
+def _read_input(nlp: Language, source: Source, format: str | None, encoding: str) -> Iterator[Doc]:
+    for item in items_of(source):
+        if isinstance(item, Doc):
+            yield item
+            continue
+        for file in corpus_files(item):
+            file_format = format or input_format(file, encoding, may_be_raw=True)
+            if format is None and file.suffix.lower() in ("", ".txt"):
+                logger.info("Reading %s as %s. If it is not, give --format.", file, file_format)
+            if file_format in RAW_FORMATS:
+                yield from read_raw(nlp, file, file_format, encoding)
+            else:
+                yield from read(file, nlp.vocab, format=file_format, encoding=encoding)
+
+
 def annotate(
     model: Language | PathLike,
     source: Source,
@@ -46,8 +73,13 @@ def annotate(
     """Write `source` to `output` with its blank cells filled.
 
     Filled cells are kept, and the rest is made to fit them, unless `replace_annotations` is set.
+
+    format: any that `read` takes, `text` for running text, or `lines` for a sentence a line.
+        By default the name and content tell, though never `lines`.
     """
+    if format is not None:
+        check_choice("format", format, (*FORMATS, *RAW_FORMATS))
     nlp = load_model(model)
-    docs = read_all(source, nlp.vocab, format=format, encoding=encoding)
+    docs = _read_input(nlp, source, format, encoding)
     with _overwriting(nlp) if replace_annotations else nullcontext():
-        write(nlp.pipe(docs), output, format=output_format)
+        write(analyse(nlp, docs), output, format=output_format)

@@ -13,6 +13,7 @@ from spacy.vocab import Vocab
 
 from .errors import LowresError, check_choice
 from .formats import DOCBIN, EXTENSIONS, FORMATS, TEXT_FORMATS, input_format, output_format
+from .formats.text import RAW_FORMATS
 from .outputs import replacing
 from .pipeline.cells import RECORD
 from .pipeline.records import to_docs, to_sentences, words_only
@@ -56,6 +57,8 @@ def read(
     A malformed file raises `CorpusError`, with the line and cause of each faulty sentence.
     """
     vocab = Vocab() if vocab is None else vocab
+    if format in RAW_FORMATS:
+        raise LowresError("Raw text has no words until a model finds them. Use `annotate` on it.")
     if format is not None:
         check_choice("format", format, FORMATS)
     for file in corpus_files(path):
@@ -73,11 +76,15 @@ def _read_docbin(path: Path, vocab: Vocab) -> Iterator[Doc]:
         raise LowresError(f"{path} is not a spaCy DocBin, or is damaged.") from error
 
 
+def items_of(source: Source) -> Iterable[PathLike | Doc]:
+    return [source] if isinstance(source, str | os.PathLike | Doc) else source
+
+
 def read_all(
     source: Source, vocab: Vocab, *, format: str | None = None, encoding: str = "utf-8"
 ) -> Iterator[Doc]:
     """The Docs of a path, or of any mix of paths and Docs."""
-    for item in [source] if isinstance(source, str | os.PathLike | Doc) else source:
+    for item in items_of(source):
         if isinstance(item, Doc):
             yield item
         else:

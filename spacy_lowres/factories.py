@@ -26,6 +26,25 @@ _FINE_ASSIGNS = [
 _FINE_SCORES: dict[str, float | None] = {"pos_acc": 0.0, "tag_acc": 0.0, "fine_acc": 1.0}
 
 
+@Language.factory("lowres_senter", assigns=["token.is_sent_start", "doc.sents"])
+def make_senter(nlp: Language, name: str) -> Pipe:
+    from .pipeline.senter import Senter
+
+    return Senter(name)
+
+
+@Language.factory(
+    "lowres_lemmatizer",
+    assigns=["token.lemma"],
+    default_config=_ANNOTATOR,
+    default_score_weights={"lemma_acc": 1.0},
+)
+def make_lemmatizer(nlp: Language, name: str, overwrite: bool, scorer: Callable | None) -> Pipe:
+    from .pipeline.lemmatizer import EditLemmatizer
+
+    return EditLemmatizer(name, overwrite=overwrite, scorer=scorer)
+
+
 @Language.factory(
     "lowres_encoder",
     assigns=["doc.tensor"],

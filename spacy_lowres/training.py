@@ -13,8 +13,10 @@ from thinc.api import Config
 from .corpus import PathLike, Source, as_examples, read_all
 from .errors import LowresError, check_choice
 from .formats.coarse_map import read_coarse_map
+from .languages import NEUTRAL, spacy_language
 from .pipeline.base import FITTED, SKIPPED, FittedPipe, is_annotated
 from .pipeline.batch import Batch
+from .pipeline.senter import Senter
 from .progress import logger
 
 DEFAULT_PRESET = "accurate"
@@ -43,6 +45,7 @@ def train(
     preset: str | None = None,
     *,
     config: PathLike | None = None,
+    lang: str | None = None,
     seed: int | None = None,
     coarse_map: PathLike | None = None,
     overrides: Mapping[str, Any] | None = None,
@@ -53,6 +56,7 @@ def train(
 
     corpus: a file or folder, or any mix of those and annotated Docs.
     preset: `accurate` (the default), `fast`, or a paper's. `config` is a file to use instead.
+    lang: any language code. If spaCy knows it, its stop words and the like are there.
     seed: the same seed and corpus give the same model.
     coarse_map: a file that maps the parts of composite tags to coarse tags.
     overrides: config values by their dotted names, as `spacy train` takes them.
@@ -63,7 +67,11 @@ def train(
             raise LowresError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")
         settings.setdefault("system", {})["seed"] = seed
         settings.setdefault("training", {})["seed"] = seed
+    if lang is not None:
+        settings.setdefault("nlp", {})["lang"] = spacy_language(lang)
     nlp = load_model_from_config(settings, auto_fill=True)
+    if lang is not None and nlp.lang == NEUTRAL:
+        nlp.meta["lang"] = lang.replace("-", "_")  # It starts the name of a Python package.
     ours = {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, FittedPipe)}
     untrainable = [name for name, pipe in nlp.pipeline if getattr(pipe, "is_trainable", False)]
     if untrainable:
@@ -85,7 +93,9 @@ def train(
     for name, pipe in ours.items():
         if pipe.status == SKIPPED:
             nlp.remove_pipe(name)
-    if not any(pipe.status == FITTED for pipe in ours.values()):
+    # Any corpus has sentences, so the senter does not show that the config suits this one.
+    annotators = [pipe for pipe in ours.values() if not isinstance(pipe, Senter)]
+    if not any(pipe.status == FITTED for pipe in annotators or ours.values()):
         raise LowresError("No component of this config learns anything that the corpus has.")
     logger.info("Trained %s", ", ".join(nlp.pipe_names))
     return nlp

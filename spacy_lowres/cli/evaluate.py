@@ -29,6 +29,9 @@ def evaluate(
     json_file: Annotated[
         Path | None, typer.Option("--json", help="Also save the scores, from 0 to 1, here.")
     ] = None,
+    raw_text: Annotated[
+        bool, typer.Option("--raw-text", help="Start from the text, not from the gold words.")
+    ] = False,
     format: Format = None,
     encoding: Encoding = "utf-8",
     force: Force = False,
@@ -38,7 +41,7 @@ def evaluate(
 
     if json_file:
         protect_inputs(json_file, [gold], force=force)
-    scores = scoring.evaluate(model, gold, format=format, encoding=encoding)
+    scores = scoring.evaluate(model, gold, raw_text=raw_text, format=format, encoding=encoding)
     for name, score in scores.items():
         typer.echo(f"{_TITLES[name]:<16}{100 * score:7.2f}")
     if json_file:

@@ -15,6 +15,9 @@ def train(
         str | None, typer.Option(help="accurate (the default), fast, or a paper's.")
     ] = None,
     config: Annotated[Path | None, typer.Option(help="A config file, instead of a preset.")] = None,
+    lang: Annotated[
+        str | None, typer.Option(help="The language's code, whether or not spaCy knows it.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same model.")] = None,
     coarse_map: Annotated[
         Path | None, typer.Option(help="Two columns: a tag part, and its coarse tag or INFL.")
@@ -32,6 +35,7 @@ def train(
             corpus,
             preset,
             config=config,
+            lang=lang,
             seed=seed,
             coarse_map=coarse_map,
             format=format,

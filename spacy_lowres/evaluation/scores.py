@@ -8,12 +8,13 @@ import numpy as np
 from spacy.language import Language
 from spacy.training import Example
 
-from ..annotation import load_model
+from ..annotation import analyse, load_model
 from ..corpus import PathLike, Source, read_all
 from ..errors import LowresError
 from ..formats.sentence import Sentence
 from ..pipeline.records import to_sentences, words_only
 from ..pipeline.tagger import Tagger
+from ..raw_text import paragraphs
 from ..tagging.tagset import feature_set
 from ..words import BLANK, NO_HEAD, Words, strings
 from .alignment import align, lay_out
@@ -43,16 +44,19 @@ def score_sentences(
     gold_sentences: Sequence[Sentence],
     system_sentences: Sequence[Sentence],
     known_words: Collection[str] | None = None,
+    *,
+    raw_text: bool = False,
 ) -> Scores:
     """Scores from 0 to 1 for each layer that both sides have.
 
     Blank gold cells are not scored, except that a blank lemma counts as right. All words count,
     and LAS ignores relation subtypes. Where the words differ, scores are F1 over aligned words.
     `known_words`, the training words in NFC, splits the fine tag's accuracy in two.
+    `raw_text` asks for the token, word and sentence scores even if all the words are the same.
     """
     gold, system = _Table(gold_sentences), _Table(system_sentences)
     scores: Scores = {}
-    if [s.forms for s in gold_sentences] == [s.forms for s in system_sentences]:
+    if not raw_text and [s.forms for s in gold_sentences] == [s.forms for s in system_sentences]:
         ours = theirs = np.arange(len(gold.words))
     else:
         layouts = lay_out(gold_sentences), lay_out(system_sentences)
@@ -99,15 +103,31 @@ def score_sentences(
 
 
 def evaluate(
-    model: Language | PathLike, gold: Source, *, format: str | None = None, encoding: str = "utf-8"
+    model: Language | PathLike,
+    gold: Source,
+    *,
+    raw_text: bool = False,
+    format: str | None = None,
+    encoding: str = "utf-8",
 ) -> Scores:
-    """Score a pipeline on a corpus's words and sentences, with every other column blanked."""
+    """Score a pipeline on a corpus's words and sentences, with every other column blanked.
+
+    raw_text: give it only the text, with a space after each sentence, and score its tokens, words
+        and sentences too.
+    """
     nlp = load_model(model)
     docs = list(read_all(gold, nlp.vocab, format=format, encoding=encoding))
-    predicted = to_sentences(nlp.pipe(words_only(doc, nlp.vocab) for doc in docs))
+    sentences = list(to_sentences(docs))
+    if not sentences:
+        raise LowresError("The gold corpus has no sentences.")
+    if raw_text:
+        inputs = paragraphs(nlp, (sentence.text() + " " for sentence in sentences))
+    else:
+        inputs = (words_only(doc, nlp.vocab) for doc in docs)
+    predicted = list(to_sentences(analyse(nlp, inputs)))
     taggers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Tagger)]
     known_words = set(taggers[-1].known_words) if taggers else None
-    scores = score_sentences(list(to_sentences(docs)), list(predicted), known_words)
+    scores = score_sentences(sentences, predicted, known_words, raw_text=raw_text)
     if not scores:
         raise LowresError("The gold corpus has none of the layers that the model predicts.")
     return scores

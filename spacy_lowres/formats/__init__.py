@@ -11,6 +11,7 @@ from .columns import read_columns, write_columns
 from .conll import read_conll, write_conllu, write_conllx
 from .lines import read_lines
 from .sentence import Sentence
+from .text import RUNNING_TEXT, is_running_text
 
 
 class TextFormat(NamedTuple):
@@ -35,10 +36,11 @@ EXTENSIONS = {
     ".txt": ("columns", "conllu", "conllx"),
     ".spacy": (DOCBIN,),
 }
+_NEVER_RAW = (".conll", ".tsv")
 _LINES_SNIFFED = 200
 
 
-def input_format(path: Path, encoding: str) -> str:
+def input_format(path: Path, encoding: str, *, may_be_raw: bool = False) -> str:
     """The format that the extension names, or else the one that the first lines show."""
     candidates = EXTENSIONS.get(path.suffix.lower(), ())
     if len(candidates) == 1:
@@ -46,7 +48,8 @@ def input_format(path: Path, encoding: str) -> str:
     lines = [text for _, text in islice(read_lines(path, encoding), _LINES_SNIFFED) if text.strip()]
     rows = [text.split("\t") for text in lines if not text.startswith("#")]
     if not any(len(row) >= 6 and row[0].isdigit() for row in rows):
-        return "columns"
+        is_raw = may_be_raw and path.suffix.lower() not in _NEVER_RAW and is_running_text(lines)
+        return RUNNING_TEXT if is_raw else "columns"
     is_plain = len(rows) == len(lines) and all(row[0].isdigit() for row in rows)
     return "conllx" if is_plain or all(len(row) < 10 for row in rows) else "conllu"
 

@@ -1,6 +1,7 @@
 """CoNLL-U, and its forerunner CoNLL-X, which has the same first eight columns."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -163,7 +164,9 @@ def _conllu_lines(sentence: Sentence, number: int) -> list[str]:
             extra.append(f"Chunk={chunk}")
         row[9] = "|".join(filter(None, [row[9], *extra]))
         lines += map(join_cells, [*before[i + 1], row])
-    return [*lines, *map(join_cells, before[len(sentence) + 1])]
+    lines += map(join_cells, before[len(sentence) + 1])
+    # CoNLL-U requires NFC. A corpus file's words still go back as they came.
+    return lines if sentence.format else [unicodedata.normalize("NFC", line) for line in lines]
 
 
 def write_conllu(sentences: Iterable[Sentence], path: Path) -> None:

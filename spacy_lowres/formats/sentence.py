@@ -1,6 +1,7 @@
 """The one sentence type that every file format is read into and written from."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..words import BLANK, NO_HEAD
 
@@ -9,8 +10,7 @@ TEXT_COLUMNS = ("lemma", "upos", "xpos", "feats", "deprel", "deps", "misc", "chu
 NO_SPACE_AFTER = "SpaceAfter=No"
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(NamedTuple):
     """A stretch of the text: words `first` to `last`, counted from 0."""
 
     form: str

@@ -1,20 +1,23 @@
 """A list of Docs as flat arrays: the one place where Docs are read and written."""
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import compress, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
-from spacy.attrs import DEP, HEAD, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG
+from spacy.attrs import DEP, HEAD, IDX, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG
 from spacy.tokens import Doc
 
 from ..parsing.trees import EXTRA_ROOT, PLAIN_LABEL, mark_extra_roots, single_rooted
+from ..segmentation.characters import PARAGRAPH_BREAK
 from ..tagging.tagset import Tags
 from ..words import BLANK, NO_HEAD, Words, offsets_of, strings
 from .cells import ATTRIBUTES, CELLS, DOC_ROOT, GIVEN, attribute_id, cell_value, record_of
+from .multiwords import FORM, MULTIWORD, stored
 
-_READ = [ORTH, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
+_READ = [ORTH, IDX, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
 _WHITESPACE_VALUES = {"upos": "SPACE", "coarse": "SPACE", "xpos": "_SP", "feats": "_"}
 
 
@@ -41,17 +44,59 @@ class Batch:
         self._attributes = dict(zip(_READ, table.T, strict=True))
         self._columns: dict[str, Column] = {}
 
-        forms = self._load("form").values
-        self.rows = np.flatnonzero([not form.isspace() for form in forms])
+        texts, text_ids = self._read_forms()
+        is_word = np.array([not text.isspace() for text in texts], dtype=bool)
+        self.rows = np.flatnonzero(is_word[text_ids])
+        self._forms = strings(texts), text_ids
         self._starts = self._attributes[SENT_START] == 1
         for doc, span in zip(docs, self.spans(), strict=True):
             if record_of(doc):
                 self._starts[span] = False
-        self._starts[self.doc_offsets[:-1][self.doc_offsets[:-1] < len(forms)]] = True
+        self._starts[self.doc_offsets[:-1][self.doc_offsets[:-1] < len(text_ids)]] = True
         self._token_sentences = np.cumsum(self._starts)
         firsts = np.flatnonzero(np.diff(self._token_sentences[self.rows], prepend=0))
-        self.sentences = Words.from_forms(forms[self.rows], np.append(firsts, len(self.rows)))
+        offsets = np.append(firsts, len(self.rows))
+        types = Words.from_forms(compress(texts, is_word.tolist()), offsets)
+        type_ids = types.type_ids[(np.cumsum(is_word) - 1)[text_ids[self.rows]]]
+        self.sentences = Words(types.types, type_ids, offsets)
         self.words = self.sentences.windows()
+
+    def _read_forms(self) -> tuple[list[str], np.ndarray]:
+        """The distinct true forms, and each token's index among them."""
+        keys = self._attributes[ORTH].tolist()
+        for token, doc, (text, form) in self._stored(FORM):
+            if doc.vocab.strings[text] == keys[token]:
+                keys[token] = form
+        numbers = {key: i for i, key in enumerate(dict.fromkeys(keys))}
+        text_ids = np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys))
+        stores = list({id(doc.vocab): doc.vocab.strings for doc in self.docs}.values())
+        if len(stores) == 1:
+            return list(map(stores[0].as_string, numbers)), text_ids
+        owners = (next((s for s in stores if key in s), stores[0]) for key in numbers)
+        return [store.as_string(key) for store, key in zip(owners, numbers, strict=True)], text_ids
+
+    def _stored(self, name: str) -> Iterator[tuple[int, Doc, Any]]:
+        """The token, Doc and value of each `FORM` or `MULTIWORD` whose token is still there."""
+        offsets = self._attributes[IDX]
+        for i, doc in enumerate(self.docs):
+            for offset, value in stored(doc, name):
+                start, end = self.doc_offsets[i : i + 2].tolist()
+                token = bisect_left(offsets, offset, start, end)
+                if token < end and offsets[token] == offset:
+                    yield token, doc, value
+
+    @cached_property
+    def multiwords(self) -> dict[int, tuple[str, ...]]:
+        """The texts of each multiword token's words, by its first word. Not those of a record."""
+        found = {}
+        for token, doc, texts in self._stored(MULTIWORD):
+            span = slice(token, token + len(texts))
+            is_intact = self._attributes[ORTH][span].tolist() == [
+                doc.vocab.strings[t] for t in texts
+            ]
+            if is_intact and not self._starts[span][1:].any():
+                found[int(self.rows.searchsorted(token))] = tuple(texts)
+        return found
 
     def spans(self) -> list[slice]:
         """Each Doc's slice of the tokens."""
@@ -60,10 +105,36 @@ class Batch:
     @cached_property
     def space_after(self) -> np.ndarray:
         """(N,) whether whitespace or the end of its Doc follows each word."""
-        spaced = self._attributes[SPACY][self.rows] > 0
-        return (
-            spaced | (np.diff(self.rows, append=-1) != 1) | np.isin(self.rows + 1, self.doc_offsets)
-        )
+        touches_previous = np.zeros(len(self._starts) + 1, dtype=bool)
+        touches_previous[self.rows] = True
+        touches_previous[self.doc_offsets] = False
+        return (self._attributes[SPACY][self.rows] > 0) | ~touches_previous[self.rows + 1]
+
+    @cached_property
+    def after_blank_line(self) -> np.ndarray:
+        """(N,) whether a paragraph break precedes each word."""
+        texts, text_ids = self._forms
+        follows = np.zeros(len(self.rows) + 1, dtype=bool)
+        if len(self.rows) < len(text_ids):
+            spaces = np.delete(np.arange(len(text_ids)), self.rows).tolist()
+            breaks = [i for i in spaces if PARAGRAPH_BREAK.search(texts[text_ids[i]])]
+            follows[self.rows.searchsorted(breaks)] = True
+        return follows[:-1]
+
+    def given_starts(self) -> np.ndarray:
+        """(N,) 1 where a word is known to start a sentence, -1 where known not to, or 0."""
+        return self._attributes[SENT_START][self.rows].astype(np.int64)
+
+    def write_starts(self, starts: np.ndarray) -> None:
+        """Settle the unknown boundaries from (N,) flags. The batch is out of date afterwards."""
+        new = np.full(len(self._starts), -1)
+        new[self.rows[starts & (self.sentences.positions > 0)]] = 1
+        new[self._starts] = 1
+        old = self._attributes[SENT_START]
+        table = np.where((old == 0) | self._starts, new.astype(np.uint64), old)
+        for doc, span in zip(self.docs, self.spans(), strict=True):
+            if len(doc):
+                doc.from_array([SENT_START], table[span])  # type: ignore[arg-type]
 
     def _marks(self, column: str) -> np.ndarray:
         marks = self._attributes[ATTRIBUTES[column]]
@@ -112,6 +183,9 @@ class Batch:
 
     def read(self, column: str, *, given_only: bool = False) -> np.ndarray:
         """(N,) a column's strings. `given_only` blanks those that we predicted."""
+        if column == "form":
+            texts, text_ids = self._forms
+            return texts[text_ids[self.rows]]
         values, probs = self._load(column)
         return (np.where(probs == GIVEN, values, BLANK) if given_only else values)[self.rows]
 
@@ -149,13 +223,11 @@ class Batch:
             free = overwrite | (old_probs[self.rows] != GIVEN) | (old_values[self.rows] == BLANK)
             rows = self.rows[free]
             old_values[rows], old_probs[rows] = values[free], probs[free]
-            if column not in ("head", "deprel", "form"):
+            if column not in ("head", "deprel"):
                 self._show(column, rows[values[free] != BLANK] if "coarse" in columns else rows)
         if "head" in columns:
             self._show_trees()
-        attributes = list(
-            dict.fromkeys(ATTRIBUTES[column] for column in columns if column != "form")
-        )
+        attributes = list(dict.fromkeys(ATTRIBUTES[column] for column in columns))
         if mark_sentences:
             self._attributes[SENT_START] = np.where(self._starts, 1, -1).astype(np.uint64)
             attributes.append(SENT_START)

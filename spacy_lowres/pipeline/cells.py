@@ -13,7 +13,7 @@ with an item a token:
 import re
 from typing import Any
 
-from spacy.attrs import DEP, HEAD, LEMMA, MORPH, ORTH, POS, TAG
+from spacy.attrs import DEP, HEAD, LEMMA, MORPH, POS, TAG
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, Token
 from spacy.vocab import Vocab
@@ -29,7 +29,6 @@ DOC_ROOT = "ROOT"
 
 # `coarse` is a coarse tag derived from a composite one. A head's mark includes its label's.
 ATTRIBUTES = {
-    "form": ORTH,
     "lemma": LEMMA,
     "upos": POS,
     "coarse": POS,
@@ -58,7 +57,7 @@ def cell_value(column: str, attribute: str) -> str:
     if column == "deprel":
         attribute = ROOT_LABEL if attribute == DOC_ROOT else attribute.removeprefix(EXTRA_ROOT)
     # `spacy convert` stores blank cells as `_`.
-    return BLANK if attribute == "_" and column != "form" else attribute
+    return BLANK if attribute == "_" else attribute
 
 
 def record_of(doc: Doc) -> dict[str, Any] | None:

@@ -9,15 +9,17 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 from spacy.vocab import Vocab
 
-from ..formats.sentence import NO_SPACE_AFTER, Sentence
+from ..formats.sentence import NO_SPACE_AFTER, Sentence, multiword_row
 from ..words import BLANK, strings
 from .batch import Batch, Column
 from .cells import GIVEN, RECORD, record_of
+from .multiwords import copy_marks
 
 _ON_TOKENS = ("lemma", "upos", "xpos", "feats", "deprel")
 _CELLS_IN_RECORD = ("deps", "misc", "chunk")
 _FIELDS_IN_RECORD = ("comments", "multiwords", "empty_nodes", "format", "path", "lines")
 _BATCH_SIZE = 256
+_BATCH_TOKENS = 10_000
 
 
 def to_docs(sentences: Iterable[Sentence], vocab: Vocab) -> Iterator[Doc]:
@@ -47,9 +49,22 @@ def _bare_doc(sentence: Sentence, vocab: Vocab) -> Doc:
     return Doc(vocab, words=sentence.forms, spaces=spaces, user_data={RECORD: record})
 
 
+def batches(docs: Iterable[Doc]) -> Iterator[list[Doc]]:
+    """Groups of about the same number of tokens, however long each Doc is."""
+    group, size = [], 0
+    for doc in docs:
+        group.append(doc)
+        size += len(doc) + 1
+        if size >= _BATCH_TOKENS:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
 def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
     """The Docs' sentences: their records, patched with what is on their tokens now."""
-    for group in minibatch(docs, _BATCH_SIZE):
+    for group in batches(docs):
         batch = Batch(group)
         columns = {column: batch.read(column).tolist() for column in ("form", *_ON_TOKENS)}
         heads = batch.heads().tolist()
@@ -62,9 +77,20 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
                 cells |= {column: list(record[column]) for column in _CELLS_IN_RECORD}
                 fields = {field: _as_lists(record[field]) for field in _FIELDS_IN_RECORD}
             else:
-                spaced = batch.space_after[span]
-                cells["misc"] = [BLANK if space else NO_SPACE_AFTER for space in spaced]
+                cells["misc"], fields["multiwords"] = _surface(batch, span)
             yield Sentence(columns["form"][span], heads[span], cells, **fields)
+
+
+def _surface(batch: Batch, span: slice) -> tuple[list[str], list[list[str]]]:
+    """The MISC cells and range lines that spell out a sentence's text."""
+    spaced = batch.space_after[span].tolist()
+    ranges = []
+    for first in range(len(spaced)) if batch.multiwords else ():
+        if texts := batch.multiwords.get(span.start + first):
+            last = first + len(texts) - 1
+            ranges.append(multiword_row("".join(texts), first, last, space_after=spaced[last]))
+            spaced[first : last + 1] = [True] * len(texts)  # The range line speaks for them.
+    return [BLANK if space else NO_SPACE_AFTER for space in spaced], ranges
 
 
 def _as_lists(value: Any) -> Any:
@@ -75,7 +101,7 @@ def _as_lists(value: Any) -> Any:
 def words_only(doc: Doc, vocab: Vocab) -> Doc:
     """A new Doc with the same tokens and sentences, and no other annotation."""
     blank = Doc(vocab, words=[token.text for token in doc], spaces=doc.to_array(SPACY).tolist())
-    starts = doc.to_array(SENT_START)
-    if record_of(doc):
-        starts[1:] = np.array(-1).astype(np.uint64)
-    return blank.from_array([SENT_START], starts)  # type: ignore[arg-type]
+    copy_marks(doc, blank)
+    starts = np.where((doc.to_array(SENT_START) == 1) & (record_of(doc) is None), 1, -1)
+    starts[:1] = 1
+    return blank.from_array([SENT_START], starts.astype(np.uint64))  # type: ignore[arg-type]

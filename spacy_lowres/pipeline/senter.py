@@ -1,0 +1,68 @@
+"""`lowres_senter`."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..segmentation.sentences import CONTINUES, STARTS, UNKNOWN, SentenceSplitter
+from ..storage import State
+from .base import FITTED, FittedPipe, Predictions
+from .batch import Batch, Column
+from .cells import record_of
+from .tokenizer import surface_tokens
+
+
+class Senter(FittedPipe):
+    """Sets `is_sent_start` wherever it is unknown. Boundaries that are set always stay.
+
+    A blank line ends a sentence, and none ends inside a multiword token.
+    """
+
+    layer = "second sentence"
+    splitter: SentenceSplitter
+
+    def can_learn(self, corpus: Batch) -> bool:
+        return corpus.sentences.n_sentences > 1
+
+    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
+        self.splitter = SentenceSplitter.fit(surface_tokens(corpus), seed=seed)
+
+    def predict(self, docs: Sequence[Doc]) -> Predictions:
+        """Analyse the Docs whose sentences are not settled. The others cost next to nothing."""
+        unsettled = [doc for doc in docs if not has_sentences(doc)]
+        if not unsettled and self.status == FITTED:
+            return _NOTHING
+        return super().predict(unsettled)
+
+    def analyse(self, batch: Batch) -> Mapping[str, Column]:
+        given = batch.given_starts()
+        for first, texts in batch.multiwords.items():
+            inner = given[first + 1 : first + len(texts)]
+            inner[inner == UNKNOWN] = CONTINUES
+        given[batch.after_blank_line & (given == UNKNOWN)] = STARTS
+        starts = self.splitter(batch.sentences, batch.space_after, given)
+        return {"start": Column(starts, np.empty(0))}
+
+    def set_annotations(self, docs: Sequence[Doc], predictions: Predictions) -> None:
+        if predictions.columns:
+            predictions.batch.write_starts(predictions.columns["start"].values)
+
+    def state(self) -> State:
+        return self.splitter.state()
+
+    def load_state(self, state: State) -> None:
+        self.splitter = SentenceSplitter(state)
+
+
+_NOTHING = Predictions(Batch([]), {})
+
+
+def has_sentences(doc: Doc) -> bool:
+    """Whether a Doc's boundaries are settled: it is a file's sentence, parsed, or fully marked."""
+    return (
+        record_of(doc) is not None
+        or doc.has_annotation("SENT_START", require_complete=True)
+        or doc.has_annotation("DEP")
+    )

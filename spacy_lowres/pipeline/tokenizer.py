@@ -1,0 +1,104 @@
+"""`spacy_lowres.Tokenizer.v1`."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+
+from ..errors import LowresError
+from ..progress import logger
+from ..segmentation.segmenter import Segmenter
+from ..segmentation.spacing import Token, Tokens
+from ..storage import state_from_bytes, state_to_bytes
+from .base import is_annotated, training_seed
+from .batch import Batch
+from .multiwords import mark
+from .records import to_sentences
+
+_nfc = partial(unicodedata.normalize, "NFC")
+
+
+class Tokenizer:
+    """Splits text into words as the training corpus does, multiword tokens included.
+
+    `doc.text` is always the text. Until it is trained, it splits at whitespace and punctuation:
+    spaCy tokenizes a corpus before it initializes anything.
+    """
+
+    def __init__(self, vocab: Vocab) -> None:
+        self.vocab = vocab
+        self.segmenter = Segmenter()
+
+    def __call__(self, text: str) -> Doc:
+        pieces, spaces, multiwords, forms = self.segmenter(text)
+        doc = Doc(self.vocab, words=pieces, spaces=spaces)
+        if multiwords or forms:
+            mark(doc, multiwords, forms)
+        return doc
+
+    def pipe(self, texts: Iterable[str], batch_size: int = 1000) -> Iterator[Doc]:
+        return map(self, texts)
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        corpus: Callable[[Language], Iterable[Example]] | None = None,
+        **language_defaults: Any,
+    ) -> None:
+        """Fit on all the examples, or on `corpus`, a reader.
+
+        language_defaults: what a language such as `zh` sets for its own tokenizer. Unused.
+        """
+        training_seed(nlp)  # Refuses a config that would show us part of the corpus.
+        examples = corpus(nlp) if corpus and nlp else get_examples()
+        batch = Batch([example.reference for example in examples])
+        if batch.sentences.n_sentences > 1 or is_annotated(batch):
+            logger.info("Training the tokenizer on %d sentences", batch.sentences.n_sentences)
+            self.segmenter = Segmenter.fit(surface_tokens(batch))
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return state_to_bytes({"kind": type(self).__name__, "fitted": self.segmenter.state()})
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        return self._load(data, "The data for the tokenizer")
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        Path(path).write_bytes(self.to_bytes())
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        return self._load(Path(path).read_bytes(), str(path))
+
+    def _load(self, data: bytes, source: str) -> Self:
+        state = state_from_bytes(data, source)
+        if state["kind"] != type(self).__name__:
+            raise LowresError(f"{source} holds a {state['kind']}, not a {type(self).__name__}.")
+        self.segmenter = Segmenter(state["fitted"])
+        return self
+
+
+def surface_tokens(corpus: Batch) -> list[Tokens]:
+    """Each sentence's tokens, as the segmentation algorithms learn from them."""
+    return [
+        [
+            Token(_plain(form), tuple(map(_plain, sentence.forms[first : last + 1])), space_after)
+            for form, first, last, space_after in sentence.tokens()
+        ]
+        for sentence in to_sentences(corpus.docs)
+    ]
+
+
+def _plain(form: str) -> str:
+    return _nfc(" ".join(form.split()))
+
+
+def create_tokenizer() -> Callable[[Language], Tokenizer]:
+    """`spacy_lowres.Tokenizer.v1`"""
+    return lambda nlp: Tokenizer(nlp.vocab)

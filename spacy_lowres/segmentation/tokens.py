@@ -1,0 +1,164 @@
+"""Where tokens start and end: a rule for any script, and the exceptions that a corpus shows."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..parsing.hashing import build_table
+from ..storage import State
+from ..tagging.key_scorer import KeyScorer
+from ..words import offsets_of
+from . import gaps
+from .characters import PUNCTUATION, describe, describe_units, flags_of, unit_offsets
+from .spacing import Token, Tokens, run_together
+
+_FOLDS = 10
+_COST = 2.0
+# A kind of gap is learned if the rule fails in this many contexts, and this share of the time.
+_MIN_EXCEPTIONS, _MIN_EXCEPTION_RATE = 2, 0.0005
+_ADDRESS = re.compile(
+    r"(?<![\w.+-])(?:(?:(?:https?|ftp)://|www\.)[\w.~:/?#@!$&*+,;=%-]*[\w/=#]"
+    r"|[\w.+-]+@[\w-]+(?:\.[\w-]+)+)|&(?:[a-z]{2,6}|#[0-9]{2,6});",
+    re.ASCII,
+)
+
+
+class _Text(NamedTuple):
+    """Training text: its units, and each gap's kind and whether the rule is wrong there."""
+
+    units: np.ndarray
+    kinds: np.ndarray
+    is_exception: np.ndarray
+
+    @classmethod
+    def of(cls, tokens: Sequence[Token]) -> "_Text":
+        texts = [token.form + " " * token.space_after for token in tokens]
+        characters = describe("".join(texts))
+        offsets = unit_offsets(characters)
+        units = describe_units(characters, offsets, gaps.MARGIN)
+        kinds, cuts = gaps.survey(units)
+        starts = np.pad(np.isin(offsets[:-1], offsets_of(list(map(len, texts)))), gaps.MARGIN)
+        return cls(units, kinds, (starts != cuts) & (kinds != gaps.NO_GAP))
+
+
+class TokenFinder:
+    """Finds the tokens of canonical text. Until it is fitted, it follows the rule alone.
+
+    It classifies each gap by itself, from the characters and the known tokens around it, as
+    KyTea does. Kinds of gap where the corpus agrees with the rule cost nothing.
+    """
+
+    def __init__(self, state: State | None = None) -> None:
+        nothing = np.empty(0, dtype=np.int64)
+        self._state = state or {"kinds": nothing, "lexicon": nothing, "entries": nothing}
+        scorer = KeyScorer(self._state.get("scorer"))
+        self._model = (
+            build_table(self._state["kinds"]),
+            build_table(self._state["lexicon"]),
+            self._state["entries"].astype(np.int8),
+            scorer.table,
+            scorer.weights,
+        )
+
+    @classmethod
+    def fit(cls, sentences: Sequence[Tokens]) -> "TokenFinder":
+        folds = [run_together(sentences[i::_FOLDS]) for i in range(min(_FOLDS, len(sentences)))]
+        texts = [_Text.of(fold) for fold in folds]
+        kinds = _doubtful_kinds(texts)
+        forms = [{token.form for token in fold} for fold in folds]
+        prefixes = {form: _prefix_keys(form) for form in set().union(*forms)}
+        keys, labels = [], []
+        for text, own in zip(texts, forms, strict=True):
+            # New text has unknown tokens, so each fold sees only the lexicon of the others.
+            others = set().union(*(fold for fold in forms if fold is not own))
+            lexicon, entries = _lexicon((prefixes[form] for form in others), [])
+            where, features = gaps.gap_keys(
+                text.units, build_table(kinds), build_table(lexicon), entries
+            )
+            keys.append(features)
+            labels.append(text.is_exception[where])
+        scorer = KeyScorer.fit(np.concatenate(keys), np.concatenate(labels), cost=_COST)
+        unbroken = [prefixes[form] for form in prefixes if _has_punctuation(form)]
+        broken = _broken_keys(sentences)
+        unbroken = [keys for keys in unbroken if keys[-1] not in broken]
+        lexicon, entries = _lexicon(prefixes.values(), unbroken)
+        return cls(
+            {"kinds": kinds, "lexicon": lexicon, "entries": entries, "scorer": scorer.state()}
+        )
+
+    def state(self) -> State:
+        return self._state
+
+    def __call__(self, text: str) -> np.ndarray:
+        """(2, tokens) the offsets at which the tokens start and end."""
+        spans = gaps.find_tokens(describe(text), *self._model)
+        if "://" in text or "www." in text or "@" in text or "&" in text:
+            return _join_addresses(text, spans)
+        return spans
+
+
+def _join_addresses(text: str, spans: np.ndarray) -> np.ndarray:
+    """Keep addresses and HTML entities whole: a small corpus has too few to learn from."""
+    joined = np.zeros(spans.shape[1] + 1, dtype=bool)
+    for match in _ADDRESS.finditer(text):
+        first, after = np.searchsorted(spans[0], [match.start() + 1, match.end()])
+        joined[first:after] = True
+    return np.stack([spans[0, ~joined[:-1]], spans[1, ~joined[1:]]])
+
+
+def _doubtful_kinds(texts: Sequence[_Text]) -> np.ndarray:
+    totals = Counter(np.concatenate([text.kinds for text in texts]).tolist())
+    contexts = {
+        (int(text.kinds[i]), text.units[i - 2 : i + 2].tobytes())
+        for text in texts
+        for i in np.flatnonzero(text.is_exception)
+    }
+    varieties = Counter(kind for kind, _ in contexts)
+    exceptions = Counter(np.concatenate([text.kinds[text.is_exception] for text in texts]).tolist())
+    kinds = [
+        kind
+        for kind, count in exceptions.items()
+        if varieties[kind] >= _MIN_EXCEPTIONS and count >= _MIN_EXCEPTION_RATE * totals[kind]
+    ]
+    return np.array(sorted(kinds), dtype=np.int64)
+
+
+def _prefix_keys(form: str) -> list[int]:
+    characters = describe(form)
+    return gaps.prefix_keys(describe_units(characters, unit_offsets(characters), 0)).tolist()
+
+
+def _has_punctuation(form: str) -> bool:
+    return any(flags_of(character) & PUNCTUATION for character in form)
+
+
+def _broken_keys(sentences: Sequence[Tokens]) -> set[int]:
+    """The keys of the strings with punctuation that the corpus has as two or three tokens."""
+    texts = set()
+    for sentence in sentences:
+        for i, token in enumerate(sentence):
+            text = token.form
+            for previous, following in zip(
+                sentence[i : i + 2], sentence[i + 1 : i + 3], strict=False
+            ):
+                if previous.space_after:
+                    break
+                text += following.form
+                if _has_punctuation(text):
+                    texts.add(text)
+    return {_prefix_keys(text)[-1] for text in texts}
+
+
+def _lexicon(
+    tokens: Iterable[list[int]], unbroken: Iterable[list[int]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The keys of the tokens and all their prefixes, and what each of them is."""
+    tokens = [keys for keys in tokens if len(keys) <= gaps.MAX_TOKEN_UNITS]
+    entries = {key: gaps.PREFIX for keys in tokens for key in keys}
+    entries |= {keys[-1]: gaps.TOKEN for keys in tokens}
+    entries |= {keys[-1]: gaps.UNBROKEN for keys in unbroken}
+    keys = sorted(entries)
+    return np.array(keys, dtype=np.int64), np.array([entries[key] for key in keys], dtype=np.int8)

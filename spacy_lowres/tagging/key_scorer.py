@@ -1,0 +1,92 @@
+"""Logistic regression over features given as keys: for yes-or-no questions, and for ranking."""
+
+import warnings
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from ..compiled import compiled
+from ..parsing.hashing import build_table, find
+from ..storage import State
+
+# Smaller weights change no decision that matters, and most weights are smaller.
+_MIN_WEIGHT = 0.005
+
+
+class KeyScorer:
+    """A weight for each known key. An example scores the sum of its keys' weights, a log-odds.
+
+    table: from a key to its index in `weights`.
+    """
+
+    def __init__(self, state: State | None = None) -> None:
+        self._state = state or {"keys": np.empty(0, np.int64), "weights": np.empty(0, np.float16)}
+        self.table = build_table(self._state["keys"])
+        self.weights = self._state["weights"].astype(np.float32)
+
+    @classmethod
+    def fit(cls, keys: np.ndarray, labels: np.ndarray, *, cost: float) -> "KeyScorer":
+        """Learn boolean `labels` (examples,) from `keys` (examples, templates)."""
+        known, examples = _one_hot(keys)
+        return cls._fit(known, diags_array(np.where(labels, 1.0, -1.0)) @ examples, cost)
+
+    @classmethod
+    def fit_ranking(
+        cls, keys: np.ndarray, better: np.ndarray, worse: np.ndarray, *, cost: float
+    ) -> "KeyScorer":
+        """Learn to score each row `better[i]` of `keys` above the row `worse[i]`."""
+        known, examples = _one_hot(keys)
+        return cls._fit(known, examples[better] - examples[worse], cost)
+
+    @classmethod
+    def _fit(cls, known: np.ndarray, positives: csr_array, cost: float) -> "KeyScorer":
+        from sklearn.exceptions import ConvergenceWarning  # Slow to import; only training needs it.
+        from sklearn.linear_model import LogisticRegression
+
+        if not positives.shape[0]:
+            return cls()
+        if positives.shape[0] == 1:
+            positives, cost = positives[[0, 0]], cost / 2
+        # With no intercept, negating an example and its label changes nothing. That supplies
+        # the two classes that scikit-learn insists on.
+        signs = np.resize([1.0, -1.0], positives.shape[0])
+        model = LogisticRegression(
+            C=cost, fit_intercept=False, solver="liblinear", dual=True, tol=0.1, random_state=0
+        )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            weights = model.fit(diags_array(signs) @ positives, signs).coef_[0]
+        used = np.abs(weights) > _MIN_WEIGHT
+        return cls({"keys": known[used], "weights": weights[used].astype(np.float16)})
+
+    def state(self) -> State:
+        return self._state
+
+    def scores(self, keys: np.ndarray) -> np.ndarray:
+        """(examples,)"""
+        return _score_all(self.table, self.weights, keys)
+
+
+def _one_hot(keys: np.ndarray) -> tuple[np.ndarray, csr_array]:
+    known, columns = np.unique(keys.ravel(), return_inverse=True)
+    rows = np.arange(len(keys) + 1, dtype=np.int32) * keys.shape[1]
+    shape = len(keys), len(known)
+    return known, csr_array((np.ones(keys.size), columns.astype(np.int32), rows), shape)
+
+
+@compiled
+def score(table: np.ndarray, weights: np.ndarray, keys: np.ndarray) -> float:
+    total = 0.0
+    for key in keys:
+        index = find(table, key)
+        if index >= 0:
+            total += weights[index]
+    return total
+
+
+@compiled
+def _score_all(table: np.ndarray, weights: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    scores = np.empty(len(keys))
+    for i in range(len(keys)):
+        scores[i] = score(table, weights, keys[i])
+    return scores

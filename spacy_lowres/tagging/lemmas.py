@@ -1,0 +1,239 @@
+"""Lemmas: the corpus's own for the forms that it has, and the best-ranked edit for the others."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ..compiled import compiled
+from ..parsing.hashing import hash_strings
+from ..segmentation.characters import fold_case
+from ..storage import State
+from ..words import BLANK, strings
+from .key_scorer import KeyScorer, score
+from .lemma_edits import (
+    BACK,
+    END,
+    FRONT,
+    LEMMA,
+    MAX_CANDIDATES,
+    N_TEMPLATES,
+    START,
+    Edit,
+    Edits,
+    Entry,
+    Tables,
+    encode,
+    fill_keys,
+    find_candidates,
+    text_keys,
+)
+
+_COST = 0.2
+# The share of the training words that are shown with another word's tag, as a tagger would err.
+_WRONG_TAGS = 0.35
+_MAX_LENGTH = 60
+# The most wrong candidates to learn from, which bounds training's memory.
+_MAX_PAIRS = 300_000
+
+# A form in NFC, its main tag and its features. The last two may be blank.
+Word = tuple[str, str, str]
+
+
+def _shape(form: str) -> str:
+    case = "a" if form.islower() else "AA" if form.isupper() else "Aa" if form[0].isupper() else ""
+    return case if form.isalpha() else case + ("0" if form[0].isdigit() else "-")
+
+
+def _casing(form: str, lemma: str) -> str:
+    if lemma == fold_case(lemma):
+        return "lower"
+    return "kept" if lemma[:2] == form[:2] or not lemma.istitle() else "title"
+
+
+def _commonest(pairs: Iterable[tuple[str, str]]) -> dict[str, tuple[str, float]]:
+    """Each key's most frequent value, and that value's share."""
+    seen: dict[str, Counter[str]] = defaultdict(Counter)
+    for key, value in pairs:
+        seen[key][value] += 1
+    tops = ((key, *counts.most_common(1)[0], counts.total()) for key, counts in seen.items())
+    return {key: (value, round(count / total, 2)) for key, value, count, total in tops}
+
+
+def _contexts(words: Sequence[Word]) -> np.ndarray:
+    """(words, 3) as `fill_keys` takes them."""
+    cells = [cell for form, tag, features in words for cell in (tag, features, _shape(form))]
+    distinct = list(set(cells))
+    keys = dict(zip(distinct, hash_strings(distinct).tolist(), strict=True))
+    contexts = np.array([keys[cell] for cell in cells], dtype=np.int64).reshape(-1, 3)
+    contexts[:, 1] += contexts[:, 0]
+    return contexts
+
+
+class Lemmatizer:
+    """Ranks the candidate lemmas of an unseen form, as Lemming does (Müller et al. 2015).
+
+    It works in lowercase, and then gives the lemma the case that is usual for its tag and shape.
+    """
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._known, self._casings = state["known"], state["casings"]
+        self._edits, self._scorer = Edits(state["edits"]), KeyScorer(state["scorer"])
+
+    @classmethod
+    def fit(cls, words: Sequence[Word], lemmas: Sequence[str], *, seed: int) -> "Lemmatizer":
+        pairs = [pair for pair in zip(words, lemmas, strict=True) if pair[1] != BLANK]
+        entries: dict[tuple[str, str, str], Word] = {}
+        edits = {}
+        for word, cased in dict.fromkeys(pairs):
+            form, lemma = fold_case(word[0]), fold_case(cased)
+            if len(form) <= _MAX_LENGTH and (edit := Edit.between(form, lemma)):
+                entries.setdefault((form, word[1], lemma), word)
+                edits[form, lemma] = edit
+        contexts = _contexts(list(entries.values()))
+        inventory = Edits.collect(
+            [
+                Entry(form, lemma, tag, edits[form, lemma])
+                for (form, _, lemma), tag in zip(entries, contexts[:, 0].tolist(), strict=True)
+            ]
+        )
+        rng = np.random.default_rng(seed)
+        wrong = rng.random(len(entries)) < _WRONG_TAGS
+        contexts[wrong, :2] = rng.permutation(contexts)[wrong, :2]
+        gold = text_keys(*encode([lemma for *_, lemma in entries]))
+        forms = encode([form for form, *_ in entries])
+        limit = max(_MAX_PAIRS // max(len(entries), 1), 4)
+        keys, better, worse = _rankings(*forms, contexts, gold, inventory.tables, limit)
+        scorer = KeyScorer.fit_ranking(keys, better, worse, cost=_COST)
+        return cls(
+            {
+                "known": _known_lemmas(pairs),
+                "casings": _commonest(
+                    (key, _casing(form, lemma))
+                    for (form, tag, _), lemma in dict.fromkeys(pairs)
+                    for key in (f"{_shape(form)} {tag}", _shape(form))
+                ),
+                "edits": inventory.state(),
+                "scorer": scorer.state(),
+            }
+        )
+
+    def state(self) -> State:
+        return self._state
+
+    def __call__(self, words: Iterable[Word]) -> tuple[np.ndarray, np.ndarray]:
+        """(N,) the lemma of each `Word`, and (N,) its probability."""
+        numbers: dict[Word, int] = {}
+        rows = [numbers.setdefault(word, len(numbers)) for word in words]
+        types = list(numbers)
+        known = [self._look_up(*word) for word in types]
+        unknown = [word for word, result in zip(types, known, strict=True) if result is None]
+        guesses = iter(self._guess(unknown))
+        results = [result or next(guesses) for result in known]
+        lemmas = strings(result[0] for result in results)
+        return lemmas[rows], np.array([result[1] for result in results])[rows]
+
+    def _look_up(self, form: str, tag: str, features: str) -> tuple[str, float] | None:
+        if lemmas := self._known.get(form):
+            return lemmas.get(f"{tag} {features}") or lemmas.get(tag) or lemmas[BLANK]
+        if (lemmas := self._known.get(fold_case(form))) is None:
+            return (form, 1.0) if len(form) > _MAX_LENGTH else None
+        lemma, share = lemmas.get(tag) or lemmas[BLANK]
+        edit = Edit.between(fold_case(form), lemma)
+        return (self._cased(form, tag, edit) if edit else lemma), share
+
+    def _guess(self, words: Sequence[Word]) -> list[tuple[str, float]]:
+        if not words:
+            return []
+        forms = encode([fold_case(word[0]) for word in words])
+        tables, scorer, additions = self._edits.tables, self._scorer, self._edits.additions
+        best, probs = _choose(*forms, _contexts(words), tables, scorer.table, scorer.weights)
+        return [
+            (self._cased(form, tag, Edit(start, end, additions[front], additions[back])), prob)
+            for (form, tag, _), (start, end, front, back, _), prob in zip(
+                words, best.tolist(), probs.tolist(), strict=True
+            )
+        ]
+
+    def _cased(self, form: str, tag: str, edit: Edit) -> str:
+        shape = _shape(form)
+        casing, _ = self._casings.get(f"{shape} {tag}") or self._casings.get(shape) or ("kept", 0)
+        if casing == "lower":
+            return edit.apply(fold_case(form))
+        if casing == "title":
+            return edit.apply(fold_case(form)).capitalize()
+        lemma = edit.apply(form)
+        return lemma[0].upper() + lemma[1:] if form[0].isupper() else lemma
+
+
+def _known_lemmas(pairs: Sequence[tuple[Word, str]]) -> dict[str, dict[str, tuple[str, float]]]:
+    """Each form's lemma under `BLANK`, and under any tag or fine tag that calls for another."""
+    by_form: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for (form, tag, features), lemma in pairs:
+        by_form[form] += [(key, lemma) for key in {BLANK, tag, f"{tag} {features}"}]
+    known = {}
+    for form, uses in by_form.items():
+        lemmas = _commonest(sorted(uses, key=lambda use: use[0]))
+        is_ambiguous = len({lemma for _, lemma in uses}) > 1
+        known[form] = lemmas if is_ambiguous else {BLANK: lemmas[BLANK]}
+    return known
+
+
+@compiled
+def _rankings(
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    contexts: np.ndarray,
+    gold: np.ndarray,
+    tables: Tables,
+    limit: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Candidates' features, and pairs of rows: a right candidate and one of `limit` wrong ones."""
+    keys = np.empty((len(gold) * (min(limit, MAX_CANDIDATES) + 1), N_TEMPLATES), dtype=np.int64)
+    better, worse = np.empty(len(keys), dtype=np.int64), np.empty(len(keys), dtype=np.int64)
+    candidates = np.empty((MAX_CANDIDATES, 5), dtype=np.int64)
+    n_rows = n_pairs = 0
+    for word in range(len(gold)):
+        form = codes[offsets[word] : offsets[word + 1]]
+        count = find_candidates(form, tables, candidates)
+        right = np.flatnonzero(candidates[:count, LEMMA] == gold[word])
+        if not len(right):
+            continue
+        longest = right[np.argmax(candidates[right, END] - candidates[right, START])]
+        fill_keys(keys[n_rows], form, contexts[word], candidates[longest], 1, tables)
+        wrong = np.flatnonzero(candidates[:count, LEMMA] != gold[word])
+        kept = min(len(wrong), limit)
+        for i in range(kept):
+            rival = candidates[wrong[i * len(wrong) // kept]]
+            fill_keys(keys[n_rows + 1 + i], form, contexts[word], rival, 0, tables)
+            better[n_pairs + i], worse[n_pairs + i] = n_rows, n_rows + 1 + i
+        n_rows, n_pairs = n_rows + 1 + kept, n_pairs + kept
+    return keys[:n_rows], better[:n_pairs], worse[:n_pairs]
+
+
+@compiled
+def _choose(
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    contexts: np.ndarray,
+    tables: Tables,
+    table: np.ndarray,
+    weights: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each form's best candidate (forms, 5), and its share of the softmax."""
+    best, probs = np.empty((len(contexts), 5), dtype=np.int64), np.empty(len(contexts))
+    candidates = np.empty((MAX_CANDIDATES, 5), dtype=np.int64)
+    keys, scores = np.empty(N_TEMPLATES, dtype=np.int64), np.empty(MAX_CANDIDATES)
+    for word in range(len(contexts)):
+        form = codes[offsets[word] : offsets[word + 1]]
+        count, top = find_candidates(form, tables, candidates), 0
+        for i in range(count):
+            fill_keys(keys, form, contexts[word], candidates[i], 0, tables)
+            scores[i] = score(table, weights, keys)
+            if scores[i] > scores[top]:
+                top = i
+        for column in (START, END, FRONT, BACK, LEMMA):
+            best[word, column] = candidates[top, column]
+        probs[word] = 1 / np.exp(scores[:count] - scores[top]).sum()
+    return best, probs
