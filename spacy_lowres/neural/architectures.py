@@ -33,14 +33,18 @@ def _backward(gradient: Any) -> None:
 
 
 def affix_lstm(
-    word_width: int = 96, char_width: int = 64, hidden_width: int = 128, dropout: float = 0.4
+    word_width: int = 96,
+    char_width: int = 128,
+    hidden_width: int = 128,
+    dropout: float = 0.4,
+    affix_dropout: float = 0.5,
 ) -> Model:
     network = AffixLSTM(
         word_width=word_width,
         char_width=char_width,
         hidden_width=hidden_width,
         dropout=dropout,
-        chars="cnn",
+        affix_dropout=affix_dropout,
     )
     return wrap("affix_lstm", network)
 

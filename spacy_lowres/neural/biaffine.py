@@ -10,8 +10,10 @@ from ..storage import State
 from ..words import Words
 from .modules import BiRNN, Dropout, Head, Padding
 
-IMPOSSIBLE = -1e4
+_IMPOSSIBLE = -1e4
 _MAX_DISTANCE = 20
+_TAG_WIDTH = 64
+_LABEL_SMOOTHING = 0.05
 
 
 class TagEvidence(NamedTuple):
@@ -43,37 +45,23 @@ class BiaffineHead(Head):
     """
 
     def __init__(
-        self,
-        *,
-        hidden_width: int,
-        arc_width: int,
-        label_width: int,
-        dropout: float,
-        tree: bool = False,
-        tag_weight: float = 1.0,
-        reveal: float = 0.2,
-        smoothing: float = 0.05,
+        self, *, hidden_width: int, arc_width: int, label_width: int, dropout: float
     ) -> None:
         super().__init__()
         self.hidden_width, self.arc_width, self.label_width = hidden_width, arc_width, label_width
         self.dropout = Dropout(dropout)
-        self.tree, self.tag_weight, self.reveal, self.smoothing = (
-            tree,
-            tag_weight,
-            reveal,
-            smoothing,
-        )
 
     def build(self, spec: State) -> None:
         self.spec = spec
-        width, n_parts = spec["width"], max(spec["n_parts"], 1)
+        width, n_parts = spec["width"], spec["n_parts"]
         self.guess_tags = nn.Linear(width, n_parts)
-        self.embed_tags = nn.Linear(n_parts, 64, bias=False)
+        self.embed_tags = nn.Linear(n_parts, _TAG_WIDTH, bias=False)
         nn.init.normal_(self.embed_tags.weight, std=0.5)
-        self.context = BiRNN(nn.LSTM, width + 64, self.hidden_width)
-        self.sizes = [self.arc_width] * 2 + [self.label_width] * 2
+        self.context = BiRNN(nn.LSTM, width + _TAG_WIDTH, self.hidden_width)
+        self.sizes = [self.arc_width, self.arc_width, 2 * self.label_width]
         self.project = nn.Linear(width + 2 * self.hidden_width, sum(self.sizes))
-        self.root = nn.Parameter(torch.randn(sum(self.sizes)) * 0.1)
+        self.arc_root = nn.Parameter(torch.randn(self.arc_width) * 0.1)
+        self.label_root = nn.Parameter(torch.randn(1, self.label_width) * 0.1)
         self.arc = nn.Linear(self.arc_width, self.arc_width)
         nn.init.zeros_(self.arc.weight)
         self.distance = nn.Parameter(torch.zeros(2 * _MAX_DISTANCE + 2))
@@ -105,10 +93,10 @@ class BiaffineHead(Head):
         )
         both = torch.cat([dropped, self.dropout(context)], 1)
         hidden = self.dropout(nn.functional.leaky_relu(self.project(both), 0.1))
-        dependents, heads, label_vectors = hidden.split([*self.sizes[:2], 2 * self.label_width], 1)
+        dependents, heads, label_vectors = hidden.split(self.sizes, 1)
 
         n_sentences, longest = padding.shape
-        root = self.root[self.arc_width : 2 * self.arc_width].expand(n_sentences, 1, -1)
+        root = self.arc_root.expand(n_sentences, 1, -1)
         arcs = padding.pad(self.arc(dependents)) @ torch.cat([root, padding.pad(heads)], 1).mT
         numbers = torch.arange(longest + 1)
         distances = _distance_classes(numbers[1:, None], numbers)
@@ -116,12 +104,12 @@ class BiaffineHead(Head):
         possible = nn.functional.pad(padding.mask, (1, 0), value=True)[:, None] & (
             numbers[1:, None] != numbers
         )
-        return tag_logits, arcs.masked_fill(~possible, IMPOSSIBLE), label_vectors
+        return tag_logits, arcs.masked_fill(~possible, _IMPOSSIBLE), label_vectors
 
     def score_labels(self, label_vectors: Tensor, words: Words, heads: np.ndarray) -> Tensor:
         """(N, R) the logits of each word's label, given its head."""
         dependents, governors = label_vectors.chunk(2, 1)
-        governors = torch.cat([self.root[None, -self.label_width :], governors])
+        governors = torch.cat([self.label_root, governors])
         governors = governors.index_select(
             0, torch.from_numpy((words.starts + heads) * (heads > 0))
         )
@@ -138,7 +126,8 @@ class BiaffineHead(Head):
             return torch.zeros(())
         padding = Padding(words.lengths)
         has_part, known = targets.tags
-        shares = torch.rand(words.n_sentences).numpy() ** (1 / self.reveal - 1)
+        # Most sentences show few of their tags and some show nearly all: a fifth on average.
+        shares = torch.rand(words.n_sentences).numpy() ** 4
         revealed = torch.rand(len(words)).numpy() < shares[words.sentence_ids]
         tag_logits, arcs, label_vectors = self._score(
             vectors, padding, has_part, known & revealed[:, None]
@@ -150,17 +139,6 @@ class BiaffineHead(Head):
             reduction="sum",
         )
         heads = torch.from_numpy(targets.heads)
-        if self.tree:
-            lp = arcs.log_softmax(2).double()
-            w = lp.exp() * padding.mask[:, :, None] + 1e-12
-            lap = torch.diag_embed(w[:, :, 1:].sum(2)) - w[:, :, 1:]
-            lap = torch.cat([w[:, :, :1], lap[:, :, 1:]], 2)
-            lap = torch.where(
-                padding.mask[:, :, None] & padding.mask[:, None],
-                lap,
-                torch.eye(lap.shape[1], dtype=lap.dtype),
-            )
-            tag_loss = tag_loss + lap.slogdet()[1].sum().float() / self.tag_weight
         arc_loss = nn.functional.cross_entropy(
             padding.unpad(arcs), heads, ignore_index=-1, reduction="sum"
         )
@@ -169,9 +147,9 @@ class BiaffineHead(Head):
             torch.from_numpy(np.where(targets.heads < 0, -1, targets.labels)),
             ignore_index=-1,
             reduction="sum",
-            label_smoothing=self.smoothing,
+            label_smoothing=_LABEL_SMOOTHING,
         )
-        return self.tag_weight * tag_loss + arc_loss + label_loss
+        return tag_loss + arc_loss + label_loss
 
 
 def _distance_classes(dependents: Tensor, heads: Tensor) -> Tensor:

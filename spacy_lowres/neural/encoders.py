@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from ..storage import State
-from ..words import Words
+from ..words import Words, offsets_of
 from .modules import BiRNN, Dropout, Encoder, Padding
 from .spelling import Vocabulary, affixes, characters, count_words
 
@@ -16,50 +16,51 @@ def _embedding(size: int, width: int, scale: float) -> nn.Embedding:
     return embedding
 
 
-class CharacterRNN(nn.Module):
-    """The final states of a bidirectional network over each word's characters: (T, 2 × width)."""
+class CharacterGRU(nn.Module):
+    """The final states of a BiGRU over each word's characters: (T, 2 × width)."""
 
-    def __init__(
-        self, alphabet: str, cell: type[nn.LSTM] | type[nn.GRU], inputs: int, width: int
-    ) -> None:
+    def __init__(self, alphabet: str, width: int) -> None:
         super().__init__()
         self.alphabet = Vocabulary(alphabet)
-        self.embedding = _embedding(len(self.alphabet), inputs, 0.5)
-        self.rnn = BiRNN(cell, inputs, width)
-        self.width = width
+        self.embedding = _embedding(len(self.alphabet), width, 0.5)
+        self.rnn = BiRNN(nn.GRU, width, width)
 
     def forward(self, types: list[str]) -> Tensor:
         spellings = [characters(form) for form in types]
         lengths = np.array([len(spelling) for spelling in spellings])
         ids = torch.from_numpy(self.alphabet.number("".join(spellings)))
-        states = self.rnn(self.embedding(ids), Padding(lengths))
-        ends = torch.from_numpy(np.cumsum(lengths))
-        rightward = states[:, : self.width].index_select(0, ends - 1)
-        leftward = states[:, self.width :].index_select(0, ends - torch.from_numpy(lengths))
-        return torch.cat([rightward, leftward], 1)
+        rightward, leftward = self.rnn(self.embedding(ids), Padding(lengths)).chunk(2, 1)
+        offsets = torch.from_numpy(offsets_of(lengths))
+        return torch.cat(
+            [rightward.index_select(0, offsets[1:] - 1), leftward.index_select(0, offsets[:-1])], 1
+        )
 
 
 class CharacterCNN(nn.Module):
-    def __init__(self, alphabet: str, inputs: int, width: int, window: int) -> None:
+    """Each filter's strongest response over a word's character 5-grams: (T, width)."""
+
+    _WINDOW = 5
+    _INPUTS = 32
+    _START, _END = "\t", "\n"
+
+    def __init__(self, alphabet: str, width: int) -> None:
         super().__init__()
-        self.alphabet = Vocabulary(" \n" + alphabet)
-        self.embedding = _embedding(len(self.alphabet), inputs, 0.5)
-        self.filters = nn.Linear(inputs * window, width)
-        self.window = window
+        self.alphabet = Vocabulary(self._START + self._END + alphabet)
+        self.embedding = _embedding(len(self.alphabet), self._INPUTS, 0.5)
+        self.filters = nn.Linear(self._INPUTS * self._WINDOW, width)
 
     def forward(self, types: list[str]) -> Tensor:
-        pad = " " * (self.window // 2)
-        spellings = [pad + characters(form) + "\n" * len(pad) for form in types]
-        lengths = np.array([len(spelling) for spelling in spellings]) - self.window + 1
-        ids = self.alphabet.number("".join(spellings))
-        owner = np.arange(len(types)).repeat(lengths)
-        starts = np.arange(len(owner)) + owner * (self.window - 1)
-        grams = torch.from_numpy(ids[starts[:, None] + np.arange(self.window)])
-        hidden = self.filters(self.embedding(grams).flatten(1))
-        offsets = torch.from_numpy(np.cumsum(lengths) - lengths)
-        return nn.functional.embedding_bag(
-            torch.arange(len(owner)), hidden, offsets, mode="max"
-        ).tanh()
+        margin = self._WINDOW // 2
+        spellings = [characters(form) for form in types]
+        lengths = np.array([len(spelling) for spelling in spellings])
+        start, end = self._START * margin, self._END * margin
+        ids = self.alphabet.number(start + (end + start).join(spellings) + end)
+        firsts = np.arange(lengths.sum()) + 2 * margin * np.arange(len(types)).repeat(lengths)
+        grams = torch.from_numpy(ids[firsts[:, None] + np.arange(self._WINDOW)])
+        responses = self.filters(self.embedding(grams).flatten(1))
+        offsets = torch.from_numpy(offsets_of(lengths)[:-1])
+        rows = torch.arange(len(responses))
+        return nn.functional.embedding_bag(rows, responses, offsets, mode="max").tanh()
 
 
 class CharWordGRU(Encoder):
@@ -81,7 +82,7 @@ class CharWordGRU(Encoder):
         self.spec = spec
         self.vocabulary = Vocabulary(spec["words"])
         self.words = _embedding(len(self.vocabulary), self.word_width, 0.1)
-        self.characters = CharacterRNN(spec["alphabet"], nn.GRU, self.char_width, self.char_width)
+        self.characters = CharacterGRU(spec["alphabet"], self.char_width)
         inputs = [self.word_width + 2 * self.char_width] + [self.width] * (self.depth - 1)
         self.layers = nn.ModuleList(BiRNN(nn.GRU, size, self.hidden_width) for size in inputs)
 
@@ -98,8 +99,8 @@ class CharWordGRU(Encoder):
 class AffixLSTM(Encoder):
     """A word is the sum of its word, affix and shape embeddings, joined to a character vector.
 
-    One BiLSTM reads those, and its output is added to a projection of the word's own vector.
-    Rare words and their affixes are often hidden in training, so that unseen words look familiar.
+    The output joins that to the states of one BiLSTM. Rare words, and any word's affixes, are
+    often hidden in training, so that unseen words look familiar.
     """
 
     def __init__(
@@ -109,16 +110,13 @@ class AffixLSTM(Encoder):
         char_width: int,
         hidden_width: int,
         dropout: float,
-        chars: str = "gru",
-        concat: bool = False,
-        affix_dropout: float = 0.3,
+        affix_dropout: float,
     ) -> None:
         super().__init__()
-        self.word_width, self.char_width = word_width, char_width
-        self.hidden_width = hidden_width
-        self.width = 2 * hidden_width + concat * (word_width + 2 * char_width)
-        self.chars, self.concat, self.affix_dropout = chars, concat, affix_dropout
+        self.word_width, self.char_width, self.hidden_width = word_width, char_width, hidden_width
+        self.width = 2 * hidden_width + word_width + char_width
         self.dropout = Dropout(dropout)
+        self.affix_dropout = affix_dropout
 
     def describe_corpus(self, words: Words) -> State:
         return {
@@ -131,18 +129,10 @@ class AffixLSTM(Encoder):
         self.spec = spec
         self.vocabulary = Vocabulary(spec["words"])
         self.affixes = Vocabulary(spec["affixes"])
-        counts = torch.tensor([0, *spec["words"].values()])
-        self.word_dropout = 0.15 + 0.8 / (1 + counts)
+        self.word_dropout = 0.15 + 0.8 / (1 + torch.tensor([0, *spec["words"].values()]))
         self.embedding = _embedding(len(self.vocabulary) + len(self.affixes), self.word_width, 0.1)
-        if self.chars == "cnn":
-            self.characters: nn.Module = CharacterCNN(spec["alphabet"], 32, 2 * self.char_width, 5)
-        else:
-            self.characters = CharacterRNN(
-                spec["alphabet"], nn.GRU if self.chars == "gru" else nn.LSTM, 48, self.char_width
-            )
-        inputs = self.word_width + 2 * self.char_width
-        self.context = BiRNN(nn.LSTM, inputs, self.hidden_width)
-        self.shortcut = nn.Linear(inputs, 2 * self.hidden_width)
+        self.characters = CharacterCNN(spec["alphabet"], self.char_width)
+        self.context = BiRNN(nn.LSTM, self.word_width + self.char_width, self.hidden_width)
 
     def forward(self, words: Words) -> Tensor:
         type_ids = torch.from_numpy(words.type_ids)
@@ -160,9 +150,7 @@ class AffixLSTM(Encoder):
         )
         spelled = self.characters(words.types).index_select(0, type_ids)
         vectors = self.dropout(torch.cat([summed, spelled], 1))
-        if self.concat:
-            return torch.cat([self.context(vectors, Padding(words.lengths)), vectors], 1)
-        return self.context(vectors, Padding(words.lengths)) + self.shortcut(vectors)
+        return torch.cat([self.context(vectors, Padding(words.lengths)), vectors], 1)
 
 
 def _alphabet(words: Words) -> str:

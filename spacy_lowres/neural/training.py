@@ -26,16 +26,17 @@ class Schedule:
     trial_share: the share after which held-out sentences are predicted, and then join in.
     batch_words: the words in one update, and at most a quarter of the corpus.
     learn_rate: the peak rate of AdamW. It falls to zero over the second half.
+    weight_decay: AdamW's.
     """
 
     epochs: int = 60
-    min_steps: int = 700
-    max_steps: int = 3000
+    min_steps: int = 1500
+    max_steps: int = 4000
     coarse_share: float = 0.05
     trial_share: float = 0.6
-    batch_words: int = 500
+    batch_words: int = 300
     learn_rate: float = 0.004
-    weight_decay: float = 0.01
+    weight_decay: float = 0.2
 
 
 class Task(NamedTuple):
