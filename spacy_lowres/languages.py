@@ -11,7 +11,7 @@ _CODE = re.compile("[A-Za-z][A-Za-z0-9_-]{1,34}")
 
 
 def spacy_language(code: str) -> str:
-    """The code of spaCy's class for a language, or `xx` if it has none.
+    """The code of spaCy's class for a language, whatever its region or script, or else `xx`.
 
     spaCy finds the class before it imports any plugin, so a config that named an unknown language
     would load only where someone had registered it.
@@ -19,6 +19,6 @@ def spacy_language(code: str) -> str:
     if not _CODE.fullmatch(code):
         raise LowresError(f"{code!r} is not a language code. Give one such as id, ug or ota.")
     try:
-        return get_lang_class(code).lang or NEUTRAL
+        return get_lang_class(re.split("[-_]", code)[0].lower()).lang or NEUTRAL
     except (ImportError, AttributeError):  # The second is for a module such as `punctuation`.
         return NEUTRAL

@@ -1,7 +1,7 @@
 """Match predicted words with gold ones by their place in the text, as in CoNLL 2018."""
 
-from collections.abc import Sequence
-from itertools import chain
+import unicodedata
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,35 +12,39 @@ from ..formats.sentence import Sentence
 Span = tuple[int, int]
 
 
-class Piece(NamedTuple):
-    """A token: its characters, not counting spaces, and its words' rows and lowercase forms."""
+class Word(NamedTuple):
+    """A word in lowercase, and its token's place among the characters that are not spaces."""
 
     start: int
     end: int
-    words: list[tuple[int, str]]
+    form: str
+    is_shared: bool
 
 
 class Layout(NamedTuple):
     text: str
-    tokens: list[Piece]
+    words: list[Word]
+    tokens: list[Span]
     sentences: list[Span]
 
 
+def _bare(form: str) -> str:
+    return unicodedata.normalize("NFC", "".join(form.split()))
+
+
 def lay_out(sentences: Sequence[Sentence]) -> Layout:
-    texts, tokens, spans = [], [], []
-    position = row = 0
+    texts, words, tokens, spans = [], [], [], []
+    end = 0
     for sentence in sentences:
-        sentence_start = position
-        for token in sentence.tokens():
-            texts.append("".join(token.form.split()))
-            words = [
-                (row + i, sentence.forms[i].lower()) for i in range(token.first, token.last + 1)
-            ]
-            tokens.append(Piece(position, position + len(texts[-1]), words))
-            position = tokens[-1].end
-        row += len(sentence)
-        spans.append((sentence_start, position))
-    return Layout("".join(texts), tokens, spans)
+        sentence_start = end
+        for form, first, last, _ in sentence.tokens():
+            texts.append(_bare(form))
+            start, end = end, end + len(texts[-1])
+            tokens.append((start, end))
+            forms = sentence.forms[first : last + 1]
+            words += [Word(start, end, _bare(word).lower(), first < last) for word in forms]
+        spans.append((sentence_start, end))
+    return Layout("".join(texts), words, tokens, spans)
 
 
 def align(gold: Layout, system: Layout) -> np.ndarray:
@@ -55,41 +59,53 @@ def align(gold: Layout, system: Layout) -> np.ndarray:
             f"The texts differ: the gold has {gold.text[at : at + 20]!r} where the prediction "
             f"has {system.text[at : at + 20]!r}."
         )
-    regions: list[list[int]] = []
-    for token in sorted(t for t in chain(gold.tokens, system.tokens) if len(t.words) > 1):
-        if regions and token.start < regions[-1][1]:
-            regions[-1][1] = max(regions[-1][1], token.end)
+    sides = gold.words, system.words
+    matches: list[Span] = []
+    rows = [0, 0]
+    while rows[0] < len(gold.words) and rows[1] < len(system.words):
+        ours, theirs = gold.words[rows[0]], system.words[rows[1]]
+        if ours.is_shared or theirs.is_shared:
+            shared, other, side = (ours, theirs, 1) if ours.is_shared else (theirs, ours, 0)
+            rows[side] += not other.is_shared and other.start < shared.start
+            firsts, rows = rows, _region_ends(sides, rows, shared.end)
+            forms = ([word.form for word in sides[i][firsts[i] : rows[i]]] for i in (0, 1))
+            matches += [(firsts[0] + i, firsts[1] + j) for i, j in _common_subsequence(*forms)]
+        elif ours[:2] == theirs[:2]:
+            matches.append((rows[0], rows[1]))
+            rows = [rows[0] + 1, rows[1] + 1]
         else:
-            regions.append([token.start, token.end])
-    region_at = np.full(len(gold.text), -1)
-    for i, (start, end) in enumerate(regions):
-        region_at[start:end] = i
-
-    groups: dict[Span | int, tuple[list, list]] = {}
-    for side, layout in enumerate((gold, system)):
-        for token in layout.tokens:
-            region = int(region_at[token.start])
-            is_inside = region >= 0 and token.end <= regions[region][1]
-            groups.setdefault(region if is_inside else token[:2], ([], []))[side].extend(
-                token.words
-            )
-    matches = []
-    for key, (ours, theirs) in groups.items():
-        if isinstance(key, int):
-            matches += _common_subsequence(ours, theirs)
-        elif ours and theirs:
-            matches.append((ours[0][0], theirs[0][0]))
+            rows[ours.start > theirs.start] += 1
     return np.array(matches, dtype=np.int64).reshape(-1, 2)
 
 
-def _common_subsequence(ours: list[tuple[int, str]], theirs: list[tuple[int, str]]) -> list[Span]:
-    """The rows of a longest run of equal forms, in order."""
-    best: list[list[Span]] = [[] for _ in range(len(theirs) + 1)]
-    for row, form in reversed(ours):
-        below = list(best)
+def _region_ends(sides: Sequence[list[Word]], firsts: list[int], end: int) -> list[int]:
+    """The row on each side after a multiword token and all that overlap it in turn."""
+    rows = list(firsts)
+    while True:
+        waiting = {
+            side: sides[side][row] for side, row in enumerate(rows) if row < len(sides[side])
+        }
+        if not any(w.start < end if w.is_shared else w.end <= end for w in waiting.values()):
+            return rows
+        side = min(waiting, key=lambda side: waiting[side].start)
+        if waiting[side].is_shared:
+            end = max(end, waiting[side].end)
+        rows[side] += 1
+
+
+def _common_subsequence(ours: list[str], theirs: list[str]) -> Iterator[Span]:
+    """The positions of a longest run of equal forms, in order. Ties pass over ours first."""
+    lengths = [[0] * (len(theirs) + 1) for _ in range(len(ours) + 1)]
+    for i in reversed(range(len(ours))):
         for j in reversed(range(len(theirs))):
-            if form == theirs[j][1]:
-                best[j] = [(row, theirs[j][0]), *below[j + 1]]
-            else:
-                best[j] = max(below[j], best[j + 1], key=len)
-    return best[0]
+            paired = lengths[i + 1][j + 1] + (ours[i] == theirs[j])
+            lengths[i][j] = max(paired, lengths[i + 1][j], lengths[i][j + 1])
+    i = j = 0
+    while lengths[i][j]:
+        if ours[i] == theirs[j]:
+            yield i, j
+            i, j = i + 1, j + 1
+        elif lengths[i][j] == lengths[i + 1][j]:
+            i += 1
+        else:
+            j += 1

@@ -61,7 +61,7 @@ def score_sentences(
     else:
         layouts = lay_out(gold_sentences), lay_out(system_sentences)
         ours, theirs = align(*layouts).T
-        scores["token_f"] = _f1(*({token[:2] for token in layout.tokens} for layout in layouts))
+        scores["token_f"] = _f1(*(set(layout.tokens) for layout in layouts))
         scores["word_f"] = 2 * len(ours) / (len(gold.words) + len(system.words))
         scores["sents_f"] = _f1(*(set(layout.sentences) for layout in layouts))
 

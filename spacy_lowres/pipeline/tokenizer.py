@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -51,11 +51,12 @@ class Tokenizer:
         *,
         nlp: Language | None = None,
         corpus: Callable[[Language], Iterable[Example]] | None = None,
-        **language_defaults: Any,
+        pkuseg_model: str | None = None,
+        pkuseg_user_dict: str | None = None,
     ) -> None:
         """Fit on all the examples, or on `corpus`, a reader.
 
-        language_defaults: what a language such as `zh` sets for its own tokenizer. Unused.
+        The `pkuseg` settings are unused: spaCy passes them to any tokenizer if `lang` is `zh`.
         """
         training_seed(nlp)  # Refuses a config that would show us part of the corpus.
         examples = corpus(nlp) if corpus and nlp else get_examples()

@@ -12,7 +12,7 @@ from ..storage import State
 from ..tagging.key_scorer import KeyScorer
 from ..words import offsets_of
 from . import gaps
-from .characters import PUNCTUATION, describe, describe_units, flags_of, unit_offsets
+from .characters import DIGIT, FLAGS, PUNCTUATION, describe, describe_units, flags_of, unit_offsets
 from .spacing import Token, Tokens, run_together
 
 _FOLDS = 10
@@ -111,19 +111,22 @@ def _join_addresses(text: str, spans: np.ndarray) -> np.ndarray:
 
 def _doubtful_kinds(texts: Sequence[_Text]) -> np.ndarray:
     totals = Counter(np.concatenate([text.kinds for text in texts]).tolist())
-    contexts = {
-        (int(text.kinds[i]), text.units[i - 2 : i + 2].tobytes())
-        for text in texts
-        for i in np.flatnonzero(text.is_exception)
-    }
+    contexts = set()
+    for fold, (units, kinds, is_exception) in enumerate(texts):
+        for i in np.flatnonzero(is_exception).tolist():
+            # One word is one context however often it occurs, but each number is a new one.
+            is_number = (units[i - 1 : i + 1, FLAGS] & DIGIT).any()
+            contexts.add(
+                (int(kinds[i]), (fold, i) if is_number else units[i - 2 : i + 2].tobytes())
+            )
     varieties = Counter(kind for kind, _ in contexts)
     exceptions = Counter(np.concatenate([text.kinds[text.is_exception] for text in texts]).tolist())
-    kinds = [
+    doubtful = [
         kind
         for kind, count in exceptions.items()
         if varieties[kind] >= _MIN_EXCEPTIONS and count >= _MIN_EXCEPTION_RATE * totals[kind]
     ]
-    return np.array(sorted(kinds), dtype=np.int64)
+    return np.array(sorted(doubtful), dtype=np.int64)
 
 
 def _prefix_keys(form: str) -> list[int]:

@@ -1,0 +1,54 @@
+import random
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+
+from spacy_lowres.segmentation.sentences import SentenceSplitter, best_starts
+from spacy_lowres.words import Words
+
+
+def split(splitter, tokens):
+    forms = [token.form for token in tokens]
+    spaced = np.array([token.space_after for token in tokens])
+    starts = splitter(Words.from_sentences([forms]), spaced, np.zeros(len(forms), dtype=int))
+    return [" ".join(part) for part in np.split(forms, np.flatnonzero(starts)[1:])]
+
+
+def verb_final(rng):
+    stems = ["".join(rng.choices("aeiklmnorst", k=4)) for _ in range(rng.randint(3, 8))]
+    return " ".join(stems) + rng.choice(["di", "mişdür"])
+
+
+def test_unpunctuated_isolated_sentences_teach_their_endings(corpus):
+    rng = random.Random(0)
+    splitter = SentenceSplitter.fit(corpus(*(verb_final(rng) for _ in range(100))), seed=0)
+    new = [verb_final(rng) for _ in range(30)]
+    assert split(splitter, *corpus(" ".join(new))) == new
+
+
+@pytest.mark.parametrize("mark", [".", "።", "؟", "।", "。"])
+def test_final_punctuation_counts_though_the_corpus_has_none(corpus, mark):
+    rng = random.Random(0)
+    splitter = SentenceSplitter.fit(corpus(*(verb_final(rng) for _ in range(50))), seed=0)
+    (tokens,) = corpus(f"«|alo mera kist|{mark}|» tero lima sona|{mark}")
+    assert split(splitter, tokens) == [f"« alo mera kist {mark} »", f"tero lima sona {mark}"]
+
+
+def test_the_decoder_finds_the_best_of_all_choices():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        size = int(rng.integers(1, 9))
+        scores, length_scores = rng.normal(size=size), rng.normal(size=4)
+        given = np.append(True, rng.random(size - 1) < 0.15)
+        possible = given | (rng.random(size) < 0.7)
+
+        def total(starts, scores=scores, length_scores=length_scores):
+            points = [*np.flatnonzero(starts), len(starts)]
+            lengths = [min(end - start, 3) for start, end in pairwise(points)]
+            return scores[starts].sum() + length_scores[lengths].sum()
+
+        choices = map(np.array, product([False, True], repeat=size))
+        allowed = [choice for choice in choices if ((given <= choice) & (choice <= possible)).all()]
+        found = best_starts(np.flatnonzero(possible), scores, given, length_scores)
+        assert found.tolist() == max(allowed, key=total).tolist()
