@@ -135,7 +135,7 @@ class ArcSVM(Combiner):
     # The trusted sum is a feature too, scaled up so that the SVM's penalty barely touches it.
     _PRIOR_SCALE = 30.0
 
-    def __init__(self, cost: float = 0.001) -> None:
+    def __init__(self, cost: float = 0.00005) -> None:
         self.cost = cost
         self._weights: np.ndarray | None = None
 

@@ -13,7 +13,7 @@ from .spanning_tree import best_trees
 _TABLE_SIZE = 2**20
 _N_LABEL_KEYS = len(TEMPLATES)
 # Turns the label SVM's margins into rough log-probabilities.
-_LABEL_SHARPNESS = 3.0
+_LABEL_SHARPNESS = 2.0
 _IMPOSSIBLE = -1e4
 
 
@@ -23,9 +23,10 @@ class GraphMember(Member):
     epochs, learn_rate: of AdaGrad.
     """
 
-    trust = 0.5
+    # More than the network's, whose log-probabilities are far more extreme.
+    trust = 1.5
 
-    def __init__(self, epochs: int = 6, learn_rate: float = 0.1) -> None:
+    def __init__(self, epochs: int = 3, learn_rate: float = 0.1) -> None:
         self.epochs, self.learn_rate = epochs, learn_rate
 
     def fit(self, treebank: Treebank, *, seed: int) -> None:

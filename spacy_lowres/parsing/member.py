@@ -108,7 +108,7 @@ class Member:
     is_pretrained: whether it can parse without learning from any tree.
     """
 
-    trust = 0.2
+    trust = 0.4
     columns: tuple[str, ...] = ()
     is_pretrained = False
 
