@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from spacy.language import Language
@@ -20,6 +22,8 @@ from ..words import BLANK, NO_HEAD, Words, strings
 from .alignment import align, lay_out
 
 Scores = dict[str, float]
+
+_nfc = partial(normalize, "NFC")
 
 
 class _Table:
@@ -91,7 +95,7 @@ def score_sentences(
                 if (chosen & tagged[ours]).any():
                     scores[name] = float(right[chosen & tagged[ours]].mean())
     if any(system["lemma"]) and any(gold["lemma"]):
-        add("lemma_acc", np.ones(len(gold.words), dtype=bool), same("lemma"))
+        add("lemma_acc", np.ones(len(gold.words), dtype=bool), same("lemma", _nfc))
     if system.has_head.any():
         as_gold_row = np.append(np.full(len(system.words), -3), [-2, -1])
         as_gold_row[theirs] = ours

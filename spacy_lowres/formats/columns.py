@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
+from ..errors import CorpusError, Fault
 from ..words import BLANK
 from .lines import Line, LineError, blocks, join_cells, parse_blocks, read_lines, write_blocks
 from .sentence import Sentence
@@ -13,6 +14,7 @@ from .sentence import Sentence
 _CHUNK = re.compile("O|[BI](-.+)?")
 # `#` is also a word, so where spaces separate the columns a comment needs `key = value`.
 _KEYED_COMMENT = re.compile(r"# ?[^\s=]+( \w+)? =( .*)?")
+_CSV_ROW = re.compile(r"[^\s,;]+[,;]\S+")
 _SENTENCES_PREVIEWED = 1000
 
 
@@ -24,8 +26,20 @@ def is_comment(text: str, *, tabbed: bool) -> bool:
 
 def read_columns(path: Path, encoding: str) -> Iterator[Sentence]:
     tabbed = any("\t" in text.strip() for _, text in read_lines(path, encoding))
+    if not tabbed:
+        _refuse_other_separators(path, encoding)
     parse = partial(_parse_sentence, tabbed=tabbed)
     return parse_blocks(path, _sentence_blocks(read_lines(path, encoding), tabbed), parse)
+
+
+def _refuse_other_separators(path: Path, encoding: str) -> None:
+    """A sheet saved as CSV would otherwise read as a list of odd words with no tags."""
+    lines = list(islice((line for line in read_lines(path, encoding) if line[1].strip()), 200))
+    joined = [line for line in lines if _CSV_ROW.fullmatch(line[1].strip())]
+    if len(joined) > max(len(lines) / 2, 1):
+        number, text = joined[0]
+        cause = f"{text!r} has a comma or a semicolon between its columns. Save the file with tabs"
+        raise CorpusError([Fault(str(path), number, cause)])
 
 
 def _sentence_blocks(lines: Iterable[Line], tabbed: bool) -> Iterator[list[Line]]:

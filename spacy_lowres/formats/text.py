@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..words import is_punctuation
 from .lines import read_lines
 
 RUNNING_TEXT, SENTENCE_LINES = RAW_FORMATS = "text", "lines"
@@ -21,27 +22,21 @@ def read_text(path: Path, encoding: str) -> Iterator[str]:
 def is_running_text(lines: Sequence[str]) -> bool:
     """Whether some lines that are not blank read as text, not as a word a line with its tag.
 
-    Each test goes by the majority, so that a faulty line of columns is reported as one.
+    No one line decides, so that a faulty line of columns is reported as one.
     """
     lines = [line.strip() for line in lines if not line.startswith("#")]
-
-    def most(flags: Sequence[bool]) -> bool:
-        return 2 * sum(flags) > len(flags)
-
-    if not lines or most(["\t" in line for line in lines]):
+    if not lines or 2 * sum("\t" in line for line in lines) > len(lines):
         return False
     rows = [line.split() for line in lines]
-    # In columns, punctuation has a line of its own.
-    is_prose = [
-        len(row) > 3
-        or len(row[0]) > _LONGEST_WORD
-        or (row[-1][0].isalpha() and not row[-1][-1].isalnum())
-        for row in rows
-    ]
-    if len(rows) == 1 or 4 * sum(is_prose) > len(rows):
+    if len(rows) == 1 or 4 * sum(map(_is_prose, rows)) > len(rows):
         return True
     tags = [row[1] for row in rows if len(row) > 1]
-    are_tags = most([tag == "_" or tag[0].isupper() for tag in tags]) or 2 * len(set(tags)) <= len(
-        tags
-    )
-    return not are_tags
+    are_capitals = 2 * sum(tag == "_" or tag[0].isupper() for tag in tags) > len(tags)
+    are_repeated = 2 * len(set(tags)) <= len(tags)
+    return not (are_capitals or are_repeated)
+
+
+def _is_prose(row: list[str]) -> bool:
+    # In columns, punctuation has a line of its own.
+    has_final_mark = row[-1][0].isalpha() and is_punctuation(row[-1][-1])
+    return len(row) > 3 or len(row[0]) > _LONGEST_WORD or has_final_mark

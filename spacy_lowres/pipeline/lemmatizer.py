@@ -1,6 +1,7 @@
 """`lowres_lemmatizer`."""
 
 from collections.abc import Iterator, Mapping
+from unicodedata import normalize
 
 from spacy.language import Language
 
@@ -29,7 +30,7 @@ class EditLemmatizer(FittedPipe):
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
         self._tag_column = corpus.tags().main_column
-        lemmas = corpus.read("lemma").tolist()
+        lemmas = [normalize("NFC", lemma) for lemma in corpus.read("lemma")]
         self.lemmatizer = Lemmatizer.fit(list(self._words(corpus)), lemmas, seed=seed)
 
     def analyse(self, batch: Batch) -> Mapping[str, Column]:

@@ -10,6 +10,8 @@ from typing import Any
 
 from spacy.tokens import Doc, Token
 
+from ..errors import LowresError
+
 FORM, MULTIWORD = "lowres_form", "lowres_multiword"
 _EXTENSION = "._."
 
@@ -47,6 +49,8 @@ def _get_form(token: Token) -> str:
 
 
 def _set_form(token: Token, form: str) -> None:
+    if not form.strip():
+        raise LowresError(f"The form of {token.text!r} cannot be blank.")
     token.doc.user_data[_key(FORM, token.idx)] = token.text, form
 
 

@@ -16,7 +16,7 @@ Analysis = tuple[str, ...]
 MIN_HOST = 2
 # A shorter word shows a contraction such as `del`, which says nothing about other words.
 _MIN_WITNESS = 3
-_COST = 1.5
+_COST = 0.3
 
 
 class Example(NamedTuple):

@@ -1,9 +1,10 @@
 """Sentence boundaries: a classifier for each gap, and a preference for the corpus's lengths."""
 
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import norm
 
 from ..compiled import compiled
 from ..storage import State
@@ -15,17 +16,38 @@ from .spacing import Tokens, run_together, with_usual_spacing
 # What is known about a word beforehand, as spaCy's SENT_START has it.
 STARTS, UNKNOWN, CONTINUES = 1, 0, -1
 
-_COST = 0.5
-_LENGTH_WEIGHT = 1.0
-# The classifier is surer of its own corpus than it can be of new text, where it cuts too seldom.
-_BIAS = 0.5
+_COST = 1.0
 _SHUFFLES = 3
+_FOLDS = 4
+# What may be added to every log-odds, and the fewest sentences from which to choose among them.
+_BIASES, _MIN_TO_TUNE = np.linspace(-2, 2.5, 10), 40
 # Longer sentences all count as this long.
 _MAX_LENGTH = 100
 # Below this log-odds no gap is worth considering.
 _HOPELESS = -6.0
 # With fewer examples of final punctuation than this, it is taken to end sentences.
 _MIN_TERMINALS, _TERMINAL_SCORE = 5, 10.0
+
+
+class _Text(NamedTuple):
+    """Sentences run together, with what is known of each word as `SentenceSplitter` takes it."""
+
+    words: Words
+    spaced: np.ndarray
+    given: np.ndarray
+    is_start: np.ndarray
+
+    @classmethod
+    def of(cls, sentences: Sequence[Tokens]) -> "_Text":
+        tokens = run_together(sentences)
+        words = Words.from_sentences([[word for token in tokens for word in token.words]])
+        offsets = offsets_of([len(token.words) for token in tokens])
+        spaced, is_start = np.zeros((2, len(words)), dtype=bool)
+        spaced[offsets[1:] - 1] = [token.space_after for token in tokens]
+        given = np.full(len(words), CONTINUES)
+        given[offsets[1:-1]] = UNKNOWN
+        is_start[offsets[offsets_of([len(sentence) for sentence in sentences])[:-1]]] = True
+        return cls(words, spaced, given, is_start)
 
 
 class SentenceSplitter:
@@ -37,34 +59,28 @@ class SentenceSplitter:
 
     @classmethod
     def fit(cls, sentences: Sequence[Tokens], *, seed: int) -> "SentenceSplitter":
-        """Learn from the sentences in their own order, and shuffled.
-
-        Shuffling shows each end beside other starts, so isolated sentences serve as well as
-        running text. One copy has spaces everywhere, as a Doc made from bare words does.
-        """
+        """Learn from two sentences or more. Cross-validation settles how readily to cut."""
         sentences = with_usual_spacing(sentences)
         rng = np.random.default_rng(seed)
-        orders = [np.arange(len(sentences))]
-        orders += [rng.permutation(len(sentences)) for _ in range(_SHUFFLES)]
-        lengths = np.array([sum(len(token.words) for token in tokens) for tokens in sentences])
-        keys, labels = [], []
-        for order in orders:
-            tokens = run_together([sentences[i] for i in order])
-            words = Words.from_sentences([[word for token in tokens for word in token.words]])
-            spaced = np.full(len(words), order is orders[-1])
-            ends = offsets_of([len(token.words) for token in tokens])[1:]
-            spaced[ends - 1] |= [token.space_after for token in tokens]
-            features, after_terminal = gap_keys(words, spaced)
-            keys.append(features[ends[:-1]])
-            labels.append(np.isin(ends[:-1], offsets_of(lengths[order])))
-        scorer = KeyScorer.fit(np.concatenate(keys), np.concatenate(labels), cost=_COST)
-        return cls(
-            {
-                "scorer": scorer.state(),
-                "length_scores": _length_scores(lengths),
-                "knows_terminals": bool(after_terminal.sum() >= _MIN_TERMINALS),
-            }
-        )
+        bias = cls._best_bias(sentences, rng) if len(sentences) >= _MIN_TO_TUNE else 0.0
+        return cls(_train(sentences, rng) | {"bias": bias})
+
+    @classmethod
+    def _best_bias(cls, sentences: Sequence[Tokens], rng: np.random.Generator) -> float:
+        right, found = np.zeros((2, len(_BIASES)))
+        for start, end in pairwise(np.linspace(0, len(sentences), _FOLDS + 1, dtype=int)):
+            trial = cls(_train([*sentences[:start], *sentences[end:]], rng))
+            text = _Text.of(sentences[start:end])
+            scores, gold = trial._scores(text.words, text.spaced), _spans(text.is_start)
+            for i, bias in enumerate(_BIASES):
+                spans = _spans(trial._decode(text.words, scores + bias, text.given))
+                right[i] += len(spans & gold)
+                found[i] += len(spans)
+        # A weighted mean, since on few sentences the very best is mostly luck.
+        f_scores = 2 * right / (found + len(sentences))
+        noise = 0.25 / len(sentences) ** 0.5
+        weights = np.exp((f_scores - f_scores.max()) / noise)
+        return float(np.average(_BIASES, weights=weights))
 
     def state(self) -> State:
         return self._state
@@ -75,25 +91,59 @@ class SentenceSplitter:
         spaced: (N,) whether whitespace follows each word.
         given: (N,) `STARTS`, `CONTINUES` or `UNKNOWN`. The first word of a text always starts one.
         """
+        return self._decode(texts, self._scores(texts, spaced) + self._state["bias"], given)
+
+    def _scores(self, texts: Words, spaced: np.ndarray) -> np.ndarray:
         keys, after_terminal = gap_keys(texts, spaced)
-        scores = self._scorer.scores(keys) + _BIAS
+        scores = self._scorer.scores(keys)
         if not self._state["knows_terminals"]:
             scores[after_terminal] = _TERMINAL_SCORE
+        return scores
+
+    def _decode(self, texts: Words, scores: np.ndarray, given: np.ndarray) -> np.ndarray:
         is_start = given == STARTS
         is_start[texts.offsets[:-1]] = True
         gaps = np.flatnonzero(is_start | ((given == UNKNOWN) & (scores > _HOPELESS)))
         return best_starts(gaps, scores, is_start, self._state["length_scores"])
 
 
+def _train(sentences: Sequence[Tokens], rng: np.random.Generator) -> State:
+    """Fit on the sentences in their own order, and shuffled.
+
+    Shuffling shows each end beside other starts, so isolated sentences serve as well as running
+    text. One copy has spaces everywhere, as a Doc made from bare words does.
+    """
+    keys, labels = [], []
+    for copy in range(1 + _SHUFFLES):
+        order = rng.permutation(len(sentences)) if copy else range(len(sentences))
+        text = _Text.of([sentences[i] for i in order])
+        features, after_terminal = gap_keys(text.words, text.spaced | (copy == _SHUFFLES))
+        keys.append(features[text.given == UNKNOWN])
+        labels.append(text.is_start[text.given == UNKNOWN])
+    return {
+        "scorer": KeyScorer.fit(np.concatenate(keys), np.concatenate(labels), cost=_COST).state(),
+        "length_scores": _length_scores(
+            np.array([b - a for a, b in sorted(_spans(text.is_start))])
+        ),
+        "knows_terminals": bool(after_terminal.sum() >= _MIN_TERMINALS),
+    }
+
+
+def _spans(is_start: np.ndarray) -> set[tuple[int, int]]:
+    return set(pairwise([*np.flatnonzero(is_start).tolist(), len(is_start)]))
+
+
 def _length_scores(lengths: np.ndarray) -> np.ndarray:
     """The log-ratio of each length's probability to what independent boundaries would give."""
     sizes = np.arange(1, _MAX_LENGTH + 1)
     logs = np.log(lengths)
-    actual = norm.logpdf(np.log(sizes), logs.mean(), max(logs.std(), 0.4)) - np.log(sizes)
+    spread = max(logs.std(), 0.4)
+    deviations = (np.log(sizes) - logs.mean()) / spread
+    actual = -0.5 * deviations**2 - np.log(sizes * spread * np.sqrt(2 * np.pi))  # Log-normal.
     rate = 1 / max(lengths.mean(), 2)
     independent = np.log(rate) + (sizes - 1) * np.log1p(-rate)
     # Bounded, so that length never outweighs clear punctuation.
-    return np.append(0, _LENGTH_WEIGHT * (actual - independent).clip(-2, 2))
+    return np.append(0, (actual - independent).clip(-2, 2))
 
 
 @compiled

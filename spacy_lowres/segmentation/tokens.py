@@ -47,8 +47,8 @@ class _Text(NamedTuple):
 class TokenFinder:
     """Finds the tokens of canonical text. Until it is fitted, it follows the rule alone.
 
-    It classifies each gap by itself, from the characters and the known tokens around it, as
-    KyTea does. Kinds of gap where the corpus agrees with the rule cost nothing.
+    It classifies each gap by itself, from the characters and the known tokens around it.
+    Kinds of gap where the corpus agrees with the rule cost nothing.
     """
 
     def __init__(self, state: State | None = None) -> None:

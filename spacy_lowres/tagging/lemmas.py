@@ -71,7 +71,7 @@ def _contexts(words: Sequence[Word]) -> np.ndarray:
 
 
 class Lemmatizer:
-    """Ranks the candidate lemmas of an unseen form, as Lemming does (Müller et al. 2015).
+    """Ranks the candidate lemmas of an unseen form with a log-linear model.
 
     It works in lowercase, and then gives the lemma the case that is usual for its tag and shape.
     """

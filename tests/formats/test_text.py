@@ -1,5 +1,6 @@
 import pytest
 
+from spacy_lowres import CorpusError, read
 from spacy_lowres.formats import input_format
 
 
@@ -15,6 +16,7 @@ from spacy_lowres.formats import input_format
         ("\tIbu membeli ikan di pasar.\n\tAyah pergi.\n", "text"),
         ("Ibu\ntidur\n.\n\nAyah\npergi\n.\n", "columns"),
         ("Ibu\tNOUN\ntidur\tVERB\n", "columns"),
+        ("వాడు\nవెళ్ళాడు\n", "columns"),
         ("Ibu\t_\n", "columns"),
         ("Ibu NN B-NP\ntidur VB B-VP\n. . O\n", "columns"),
         ("Ibu n\ntidur v\nAyah n\npergi v\n", "columns"),
@@ -25,3 +27,11 @@ def test_text_is_told_from_columns(tmp_path, text, expected):
     path = tmp_path / "input.txt"
     path.write_text(text, encoding="utf-8")
     assert input_format(path, "utf-8", may_be_raw=True) == expected
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_a_csv_file_is_not_taken_for_a_list_of_words(tmp_path, separator):
+    path = tmp_path / "input.tsv"
+    path.write_text("Ibu|NOUN\ntidur|VERB\n".replace("|", separator), encoding="utf-8")
+    with pytest.raises(CorpusError, match=r"line 1: .*with tabs"):
+        list(read(path))

@@ -186,6 +186,14 @@ def test_multiword_tokens_follow_their_words_until_those_change(nlp):
     assert (ranges(joined), joined[2]._.lowres_form) == ([], "del")
 
 
+def test_a_form_that_the_caller_sets_is_analysed(nlp):
+    doc = nlp.make_doc("Ibu mmbl ikan.")
+    doc[1]._.lowres_form = "membeli"
+    assert nlp(doc)[1].lemma_ == "beli"
+    with pytest.raises(LowresError, match="blank"):
+        doc[1]._.lowres_form = ""
+
+
 def test_it_is_an_ordinary_doc(nlp):
     doc = nlp(TEXT)
     matcher, tree_matcher = Matcher(nlp.vocab), DependencyMatcher(nlp.vocab)
