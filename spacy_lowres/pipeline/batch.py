@@ -189,6 +189,10 @@ class Batch:
         values, probs = self._load(column)
         return (np.where(probs == GIVEN, values, BLANK) if given_only else values)[self.rows]
 
+    def column(self, column: str) -> Column:
+        """(N,) a copy of a column's strings and probabilities, to change and `write` back."""
+        return Column(*(array[self.rows] for array in self._load(column)))
+
     def tags(self, *, given_only: bool = False) -> Tags:
         return Tags(*(self.read(column, given_only=given_only) for column in Tags._fields))
 
