@@ -27,13 +27,13 @@ def saved(tmp_path, name, text):
     return tmp_path / name
 
 
-GRU = {"encoder": {"@architectures": "spacy_lowres.CharWordGRU.v1"}, "schedule": schedule(60)}
+GRU = {"encoder": {"@architectures": "spacy_lowres.CharWordGRU.v1"}, "schedule": schedule(100)}
 PIPELINES = {
     "crf": {"crf_tagger": {}},
-    "from scratch": {"fine_tagger": {"schedule": schedule(60, coarse_share=0)}},
+    "from scratch": {"fine_tagger": {"schedule": schedule(100, coarse_share=0)}},
     "paper": {"coarse_tagger": GRU, "fine_tagger": GRU},
     "shared": {
-        "lowres_encoder": {"schedule": schedule(60)},
+        "lowres_encoder": {"schedule": schedule(100)},
         "coarse_tagger": {},
         "fine_tagger": {},
     },
