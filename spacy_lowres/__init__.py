@@ -8,16 +8,35 @@ if TYPE_CHECKING:
     from .combination import combine
     from .corpus import read, write
     from .errors import CorpusError, LowresError
+    from .evaluation.comparison import compare
+    from .evaluation.cross_validation import cross_validate
+    from .evaluation.predictions import compare_predictions
+    from .evaluation.report import to_html, to_json, to_text
+    from .evaluation.resampling import Units
+    from .evaluation.runner import Runner
     from .evaluation.scores import evaluate
+    from .evaluation.systems import load_system
     from .training import train
+    from .units import read_units, select_units
 
 __all__ = [
     "CorpusError",
     "LowresError",
+    "Runner",
+    "Units",
     "annotate",
     "combine",
+    "compare",
+    "compare_predictions",
+    "cross_validate",
     "evaluate",
+    "load_system",
     "read",
+    "read_units",
+    "select_units",
+    "to_html",
+    "to_json",
+    "to_text",
     "train",
     "write",
 ]
@@ -26,10 +45,21 @@ __all__ = [
 _MODULES = {
     "CorpusError": "errors",
     "LowresError": "errors",
+    "Runner": "evaluation.runner",
+    "Units": "evaluation.resampling",
     "annotate": "annotation",
     "combine": "combination",
+    "compare": "evaluation.comparison",
+    "compare_predictions": "evaluation.predictions",
+    "cross_validate": "evaluation.cross_validation",
     "evaluate": "evaluation.scores",
+    "load_system": "evaluation.systems",
     "read": "corpus",
+    "read_units": "units",
+    "select_units": "units",
+    "to_html": "evaluation.report",
+    "to_json": "evaluation.report",
+    "to_text": "evaluation.report",
     "train": "training",
     "write": "corpus",
 }

@@ -5,7 +5,9 @@ from spacy.cli import app as spacy_app
 
 from .annotate import annotate
 from .combine import combine
+from .compare import compare
 from .convert import convert
+from .cross_validate import cross_validate
 from .evaluate import evaluate
 from .shell import reporting_errors
 from .train import train
@@ -15,6 +17,6 @@ app = typer.Typer(
     help="Train and use taggers and parsers from small corpora.",
     no_args_is_help=True,
 )
-for command in (train, annotate, evaluate, convert, combine):
+for command in (train, annotate, evaluate, convert, combine, cross_validate, compare):
     app.command(no_args_is_help=True)(reporting_errors(command))
 spacy_app.add_typer(app)

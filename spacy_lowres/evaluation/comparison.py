@@ -1,0 +1,191 @@
+"""Several systems on the same repeated random splits, as in Green et al. (2012)."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice, product
+from statistics import fmean
+from typing import NamedTuple
+
+from ..corpus import Source
+from ..errors import LowresError
+from .mistakes import Mistakes, find_mistakes, pairs_of, score_members, score_run
+from .resampling import GREEN_SPLITS, Sampler, Split, Units
+from .runner import Runner
+from .runs import Outcome, Run
+from .scores import Scores
+from .statistics import Difference, Spread, difference, spreads
+from .systems import System, as_system
+
+ALL_SPLITS = "all"
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The lead of `system` over `baseline` in one score."""
+
+    system: str
+    baseline: str
+    score: str
+    lead: Difference
+
+
+@dataclass(frozen=True)
+class Members:
+    """The UAS of an ensemble's members, and the ensemble's lead over them.
+
+    mean: in each sample, that of all the members.
+    best: that of the member with the highest average in each split. It is known only afterwards.
+    """
+
+    scores: dict[str, Spread]
+    mean: Spread
+    best: Spread
+    over_each: dict[str, Difference]
+    over_mean: Difference
+    over_best: Difference
+
+    @property
+    def beats_each(self) -> bool:
+        """Green et al.'s test of an ensemble: a significant lead over every member."""
+        return all(lead.mean > 0 and lead.is_significant for lead in self.over_each.values())
+
+
+@dataclass(frozen=True)
+class SplitResult:
+    """`scores` and `members` are by system. Only ensembles have members."""
+
+    split: str
+    scores: dict[str, dict[str, Spread]]
+    members: dict[str, Members]
+    contrasts: list[Contrast]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """overall: the samples of all the splits together.
+    mistakes: by system, with each sentence as it came out the first time that it was tested.
+    cpu_seconds: of all the runs, those that were resumed included.
+    """
+
+    systems: list[str]
+    samples: int
+    seed: int
+    gold_tags: bool
+    units: dict[str, int]
+    words: int
+    splits: list[SplitResult]
+    overall: SplitResult
+    mistakes: dict[str, Mistakes]
+    cpu_seconds: float
+
+
+class _Sample(NamedTuple):
+    """One run's scores, its members' UAS, and that of its split's best member."""
+
+    scores: Scores
+    members: Scores
+    best_member: float | None
+
+
+def compare(
+    corpus: Source,
+    systems: Iterable[System | str],
+    *,
+    splits: Iterable[str] | None = None,
+    samples: int = 10,
+    units: Units | None = None,
+    seed: int = 0,
+    runner: Runner | None = None,
+    format: str | None = None,
+    encoding: str = "utf-8",
+) -> Comparison:
+    """Train and score each system on the same random samples of each split, with gold words.
+
+    systems: presets' names, or results of `load_system`. One is enough to compare an ensemble
+        with its members.
+    splits: such as `70-20-10`, for training, tuning and testing; by default `GREEN_SPLITS`. An
+        ensemble fits its combiner on the tuning part. Anything else trains on that part too.
+    samples: how often each split is drawn. Raising it later keeps the earlier samples.
+    """
+    loaded = [as_system(system) for system in ([systems] if isinstance(systems, str) else systems)]
+    names = [system.name for system in loaded]
+    if not names or len(set(names)) < len(names):
+        raise LowresError(f"Give one or more systems, each with a name of its own, not {names}.")
+    if samples < 1:
+        raise LowresError(f"The samples must number 1 or more, not {samples}.")
+    grid = list(dict.fromkeys(map(Split.parse, splits or ()))) or GREEN_SPLITS
+    sampler = Sampler(corpus, units or Units(), seed=seed, format=format, encoding=encoding)
+
+    runs: dict[tuple[Split, str], list[Run]] = {key: [] for key in product(grid, names)}
+    for split, number in product(grid, range(samples)):
+        (train, test), run_seed = sampler.sample(split, number)
+        for system in loaded:
+            tuned = system.tuning_on(split.tuning_share)
+            runs[split, system.name].append(Run(tuned, train, test, run_seed))
+    finished = (runner or Runner())([run for group in runs.values() for run in group])
+    rest = iter(finished)
+    outcomes = {key: list(islice(rest, samples)) for key in runs}
+
+    scored = {key: _score(runs[key], outcomes[key]) for key in runs}
+    pooled = {name: [s for split in grid for s in scored[split, name]] for name in names}
+    for name, own in pooled.items():
+        if not any(sample.scores for sample in own):
+            raise LowresError(f"The tested units have none of the layers that {name} predicts.")
+    return Comparison(
+        names,
+        samples,
+        seed,
+        any(system.gold_tags for system in loaded),
+        dict(Counter(item.unit for item in sampler.items)),
+        sum(len(item.sentence) for item in sampler.items),
+        [_summarise(str(split), {name: scored[split, name] for name in names}) for split in grid],
+        _summarise(ALL_SPLITS, pooled),
+        {
+            name: find_mistakes(
+                pairs_of(
+                    [run for split in grid for run in runs[split, name]],
+                    [outcome for split in grid for outcome in outcomes[split, name]],
+                )
+            )
+            for name in names
+        },
+        sum(outcome.cpu_seconds for outcome in finished),
+    )
+
+
+def _score(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> list[_Sample]:
+    members = list(map(score_members, runs, outcomes))
+    averages = {name: spread.mean for name, spread in spreads(members).items()}
+    best = max(averages, key=averages.__getitem__, default="")
+    return [
+        _Sample(scores, own, own.get(best))
+        for scores, own in zip(map(score_run, runs, outcomes), members, strict=True)
+    ]
+
+
+def _summarise(split: str, samples: Mapping[str, Sequence[_Sample]]) -> SplitResult:
+    scores = {name: spreads([sample.scores for sample in own]) for name, own in samples.items()}
+    members = {name: _members(own) for name, own in samples.items() if any(s.members for s in own)}
+    contrasts = [
+        Contrast(system, baseline, key, difference(spread.values, scores[baseline][key].values))
+        for baseline, system in combinations(scores, 2)
+        for key, spread in scores[system].items()
+        if key in scores[baseline]
+    ]
+    return SplitResult(split, scores, members, contrasts)
+
+
+def _members(samples: Sequence[_Sample]) -> Members:
+    ensemble = [sample.scores.get("dep_uas") for sample in samples]
+    scores = spreads([sample.members for sample in samples])
+    mean = Spread.of(fmean(s.members.values()) if s.members else None for s in samples)
+    best = Spread.of(sample.best_member for sample in samples)
+    return Members(
+        scores,
+        mean,
+        best,
+        {name: difference(ensemble, spread.values) for name, spread in scores.items()},
+        difference(ensemble, mean.values),
+        difference(ensemble, best.values),
+    )

@@ -1,0 +1,154 @@
+"""Score predictions, and find what went wrong: the tags confused and the worst sentences."""
+
+import heapq
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..formats.sentence import Sentence
+from ..tagging.tagset import feature_set
+from ..words import BLANK, NO_HEAD
+from .runs import Item, Outcome, Run
+from .scores import Scores, score_sentences
+
+N_WORST = 10
+
+
+@dataclass(frozen=True)
+class Confusion:
+    gold: str
+    predicted: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """One side's view of a word: blank, or `NO_HEAD`, where it has none."""
+
+    tag: str
+    chunk: str
+    head: int
+    label: str
+
+
+@dataclass(frozen=True)
+class Word:
+    """wrong: the names of the fields of `predicted` that the scores count against it."""
+
+    form: str
+    gold: Analysis
+    predicted: Analysis
+    wrong: list[str]
+
+
+@dataclass(frozen=True)
+class BadSentence:
+    source: str
+    words: list[Word]
+
+    @property
+    def n_wrong(self) -> int:
+        return sum(bool(word.wrong) for word in self.words)
+
+
+@dataclass(frozen=True)
+class Mistakes:
+    """Every confusion of fine tags, commonest first, and the sentences with most wrong words."""
+
+    confusions: list[Confusion]
+    worst: list[BadSentence]
+
+
+class Pair(NamedTuple):
+    gold: Sentence
+    predicted: Sentence
+
+
+def score_predictions(
+    gold: Sequence[Sentence], predicted: Sequence[Sentence], known_words: set[str] | None = None
+) -> Scores:
+    """As `score_sentences`, but trees without labels get no labelled score."""
+    scores = score_sentences(gold, predicted, known_words)
+    if not any(any(sentence.cells["deprel"]) for sentence in predicted):
+        scores.pop("dep_las", None)
+    return scores
+
+
+def score_run(run: Run, outcome: Outcome) -> Scores:
+    known_words = {
+        unicodedata.normalize("NFC", form)
+        for sentence in (item.sentence for item in run.train)
+        for form, *tags in zip(
+            sentence.forms, sentence.cells["upos"], sentence.cells["xpos"], strict=True
+        )
+        if any(tags)
+    }
+    return score_predictions(run.gold, run.sentences(outcome.heads, outcome.cells), known_words)
+
+
+def score_members(run: Run, outcome: Outcome) -> Scores:
+    """Each parser member's UAS."""
+    scores = {
+        name: score_sentences(run.gold, run.sentences(heads, {})).get("dep_uas")
+        for name, heads in outcome.members.items()
+    }
+    return {name: score for name, score in scores.items() if score is not None}
+
+
+def pairs_of(runs: Iterable[Run], outcomes: Iterable[Outcome]) -> list[Pair]:
+    """Each tested sentence, and its first prediction."""
+    pairs: dict[Item, Pair] = {}
+    for run, outcome in zip(runs, outcomes, strict=True):
+        if not all(item in pairs for item in run.test):
+            predictions = run.sentences(outcome.heads, outcome.cells)
+            for item, predicted in zip(run.test, predictions, strict=True):
+                pairs.setdefault(item, Pair(item.sentence, predicted))
+    return list(pairs.values())
+
+
+def find_mistakes(pairs: Sequence[Pair]) -> Mistakes:
+    """Of the layers that the predictions have. A word that they leave blank there is wrong."""
+    layers = {
+        column for _, predicted in pairs for column, cells in predicted.cells.items() if any(cells)
+    }
+    if any(head != NO_HEAD for _, predicted in pairs for head in predicted.heads):
+        layers.add("head")
+    has_upos = "upos" in layers and any(any(gold.cells["upos"]) for gold, _ in pairs)
+    sentences = [_compare(pair, layers, "upos" if has_upos else "xpos") for pair in pairs]
+    confusions = Counter(
+        (word.gold.tag, word.predicted.tag)
+        for sentence in sentences
+        for word in sentence.words
+        if "tag" in word.wrong
+    )
+    ranked = sorted(confusions.items(), key=lambda item: (-item[1], item[0]))
+    worst = heapq.nlargest(N_WORST, sentences, lambda s: (s.n_wrong, -len(s.words)))
+    return Mistakes(
+        [Confusion(*tags, count) for tags, count in ranked], [s for s in worst if s.n_wrong]
+    )
+
+
+def _compare(pair: Pair, layers: set[str], tag_column: str) -> BadSentence:
+    gold, predicted = pair
+
+    def analysis(sentence: Sentence, i: int) -> Analysis:
+        cells = {column: sentence.cells[column][i] for column in layers - {"head"}}
+        tag = cells.get(tag_column, BLANK)
+        if tag and gold.cells["feats"][i]:  # FEATS that the gold leaves unknown do not count.
+            tag = "|".join([tag, *sorted(feature_set(sentence.cells["feats"][i]), key=str.lower)])
+        head = sentence.heads[i] if "head" in layers else NO_HEAD
+        return Analysis(tag, cells.get("chunk", BLANK), head, cells.get("deprel", BLANK))
+
+    words = []
+    for i, form in enumerate(gold.forms):
+        right, ours = analysis(gold, i), analysis(predicted, i)
+        differs = {
+            "tag": right.tag and right.tag != ours.tag,
+            "chunk": right.chunk and right.chunk != ours.chunk,
+            "head": right.head not in (NO_HEAD, ours.head),
+            "label": right.label and right.label.partition(":")[0] != ours.label.partition(":")[0],
+        }
+        words.append(Word(form, right, ours, [name for name, wrong in differs.items() if wrong]))
+    return BadSentence(f"{gold.path}, line {gold.lines[0]}" if gold.lines else "", words)

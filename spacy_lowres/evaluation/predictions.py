@@ -1,0 +1,96 @@
+"""Compare finished prediction files, from any taggers or parsers, against one gold corpus."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from spacy.vocab import Vocab
+
+from ..corpus import PathLike, Source, read_all
+from ..errors import LowresError
+from ..formats.sentence import Sentence
+from ..pipeline.records import to_sentences
+from .comparison import Contrast
+from .mistakes import Mistakes, Pair, find_mistakes, score_predictions
+from .scores import Scores
+from .statistics import difference
+
+
+@dataclass(frozen=True)
+class FileComparison:
+    """`scores` and `mistakes` are by file. The pairs that `contrasts` tests are the sentences."""
+
+    sentences: int
+    words: int
+    scores: dict[str, Scores]
+    contrasts: list[Contrast]
+    mistakes: dict[str, Mistakes]
+
+
+def compare_predictions(
+    gold: Source,
+    predictions: Sequence[PathLike],
+    *,
+    format: str | None = None,
+    encoding: str = "utf-8",
+) -> FileComparison:
+    """Score two or more files that have the gold's sentences and words, and test each pair.
+
+    The test is on each sentence's score times its length, so that every word counts the same.
+    """
+
+    def read(source: Source) -> list[Sentence]:
+        return list(to_sentences(read_all(source, Vocab(), format=format, encoding=encoding)))
+
+    names = [os.fspath(path) for path in predictions]
+    if len(set(names)) < max(len(names), 2):
+        raise LowresError(f"Give two or more different prediction files, not {names}.")
+    sentences = read(gold)
+    if not sentences:
+        raise LowresError("The gold corpus has no sentences.")
+    scores, by_sentence, mistakes = {}, {}, {}
+    for name in names:
+        predicted = read(name)
+        _check_words(sentences, predicted, name)
+        scores[name] = score_predictions(sentences, predicted)
+        if not scores[name]:
+            raise LowresError(f"{name} has none of the gold corpus's layers.")
+        pairs = list(map(Pair, sentences, predicted))
+        by_sentence[name] = [_sentence_scores(pair, scores[name]) for pair in pairs]
+        mistakes[name] = find_mistakes(pairs)
+
+    def weighted(name: str, key: str) -> list[float | None]:
+        values = [own.get(key) for own in by_sentence[name]]
+        lengths = [len(s) * (value is not None) for s, value in zip(sentences, values, strict=True)]
+        mean_length = sum(lengths) / max(sum(map(bool, lengths)), 1)
+        return [
+            None if value is None else value * length / mean_length
+            for value, length in zip(values, lengths, strict=True)
+        ]
+
+    contrasts = [
+        Contrast(system, baseline, key, difference(weighted(system, key), weighted(baseline, key)))
+        for baseline, system in combinations(names, 2)
+        for key in scores[system]
+        if key in scores[baseline]
+    ]
+    return FileComparison(len(sentences), sum(map(len, sentences)), scores, contrasts, mistakes)
+
+
+def _sentence_scores(pair: Pair, layers: Scores) -> Scores:
+    """A sentence that a file leaves blank scores 0, in the layers that the file has elsewhere."""
+    own = score_predictions([pair.gold], [pair.predicted])
+    possible = score_predictions([pair.gold], [pair.gold])
+    return {key: own.get(key, 0.0) for key in layers if key in possible}
+
+
+def _check_words(gold: Sequence[Sentence], predicted: Sequence[Sentence], name: str) -> None:
+    for number, (right, ours) in enumerate(zip(gold, predicted, strict=False), 1):
+        if right.forms != ours.forms:
+            raise LowresError(
+                f"Sentence {number} of {name} has the words {' '.join(ours.forms)!r}, but the "
+                f"gold has {' '.join(right.forms)!r}. Predict from the gold's words."
+            )
+    if len(gold) != len(predicted):
+        raise LowresError(f"{name} has {len(predicted)} sentences, but the gold has {len(gold)}.")

@@ -1,0 +1,129 @@
+"""Divide a corpus into folds, or into random training, tuning and test parts."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..corpus import PathLike, Source
+from ..errors import LowresError
+from ..pipeline.records import to_sentences
+from ..units import check_units, choose_units, read_units, unit_of
+from .runs import Item
+
+
+class Split(NamedTuple):
+    """The percentages of a corpus for training, for tuning a combiner, and for testing."""
+
+    train: int
+    tune: int
+    test: int
+
+    def __str__(self) -> str:
+        return f"{self.train}-{self.tune}-{self.test}"
+
+    @property
+    def tuning_share(self) -> float:
+        """Of what is not tested. It errs upward, since the ensemble rounds its count down."""
+        return self.tune / (self.train + self.tune) * (1 + 1e-9)
+
+    @classmethod
+    def parse(cls, text: str) -> "Split":
+        if match := re.fullmatch(r"(\d+)-(\d+)-(\d+)", text):
+            split = cls(*map(int, match.groups()))
+            if sum(split) == 100 and split.train and split.test:
+                return split
+        raise LowresError(
+            "A split is the percentages for training, tuning and testing, such as 70-20-10. They "
+            f"add up to 100, and only tuning may be 0. Got {text!r}."
+        )
+
+
+# Green et al. (2012) name their test shares and two of their 18 splits. These 18 include those.
+GREEN_SPLITS = tuple(
+    Split(100 - tune - test, tune, test)
+    for test in (5, 10, 20, 30)
+    for tune in (5, 10, 15, 20, 25)
+    if tune + test < 50
+)
+
+
+@dataclass(frozen=True)
+class Units:
+    """Which kinds of unit an experiment trains and tests on. By default, all that there are.
+
+    files: the kind in some of the corpus's files or folders. A `# unit = ...` comment overrules it.
+    train, balance, limit: select from each run's training part, as `select_units` does.
+    test: the one kind to divide and test on. The others are always in the training part.
+    """
+
+    files: Mapping[PathLike, str] = field(default_factory=dict)
+    train: Collection[str] = ()
+    test: str | None = None
+    balance: bool = False
+    limit: int | None = None
+
+
+class Division(NamedTuple):
+    train: list[Item]
+    test: list[Item]
+
+
+class Sampler:
+    """Draws the parts of a corpus. Each part keeps the corpus's order."""
+
+    def __init__(
+        self, corpus: Source, units: Units, *, seed: int, format: str | None, encoding: str
+    ) -> None:
+        if not 0 <= seed < 2**31:
+            raise LowresError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")
+        self.units, self.seed = units, seed
+        self.items = [
+            Item(sentence, unit_of(doc))
+            for doc in read_units(corpus, units.files, format=format, encoding=encoding)
+            for sentence in to_sentences([doc])
+        ]
+        if not self.items:
+            raise LowresError("The corpus has no sentences.")
+        check_units([*units.train, *filter(None, [units.test])], {item.unit for item in self.items})
+        self._testable = [i for i, item in enumerate(self.items) if units.test in (None, item.unit)]
+
+    def folds(self, n: int) -> list[Division]:
+        """Each testable unit is tested once. The folds are random and not stratified."""
+        if not 2 <= n <= len(self._testable):
+            raise LowresError(
+                f"The folds must number from 2 to the {len(self._testable)} units that can be "
+                f"tested, not {n}."
+            )
+        shuffled = np.random.default_rng(self.seed).permutation(self._testable)
+        return [self._divide(fold) for fold in np.array_split(shuffled, n)]
+
+    def sample(self, split: Split, number: int) -> tuple[Division, int]:
+        """One of a split's samples, whose training part includes the tuning one, and its seed."""
+        size = round(len(self._testable) * split.test / 100)
+        if not 0 < size < len(self._testable):
+            raise LowresError(f"{len(self._testable)} units are too few for the split {split}.")
+        random = np.random.default_rng([self.seed, *split, number])
+        division = self._divide(random.permutation(self._testable)[:size])
+        return division, int(random.integers(2**31))
+
+    def subset(self, items: Sequence[Item], limit: int | None) -> list[Item]:
+        """The units to train on. A lower `limit` gives a subset of what a higher one gives."""
+        units = self.units
+        kinds = [item.unit for item in items]
+        # Not the seed of the folds, whose shuffle this one would then follow.
+        rows = choose_units(
+            kinds, units.train, balance=units.balance, limit=limit, seed=self.seed + 1
+        )
+        if not rows:
+            raise LowresError("Once the test part is taken out, no unit is left to train on.")
+        return [items[row] for row in rows]
+
+    def _divide(self, test: np.ndarray) -> Division:
+        tested = set(test.tolist())
+        rest = [item for i, item in enumerate(self.items) if i not in tested]
+        return Division(
+            self.subset(rest, self.units.limit), [self.items[i] for i in sorted(tested)]
+        )

@@ -1,0 +1,160 @@
+"""One run of an experiment: train on some sentences, and predict others."""
+
+import hashlib
+import io
+import json
+import logging
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spacy.vocab import Vocab
+
+from ..annotation import analyse
+from ..formats.sentence import NO_SPACE_AFTER, Sentence
+from ..pipeline.parser import EnsembleParser
+from ..pipeline.records import to_docs, to_sentences
+from ..progress import logger
+from .systems import GIVEN_COLUMNS, System
+
+# Raise this when a saved outcome changes its meaning.
+_FORMAT = 1
+_MODEL_PACKAGES = ("neural", "parsing", "pipeline", "tagging")
+# Training seeds generators that a whole process shares, and a Dask worker may have many threads.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """A sentence of the corpus, and its kind of unit."""
+
+    sentence: Sentence
+    unit: str
+
+    @cached_property
+    def digest(self) -> str:
+        """Of what a model can see: moving a file or editing a comment changes nothing."""
+        sentence = self.sentence
+        return _digest(
+            [sentence.forms, sentence.heads, sentence.cells, sentence.multiwords, sentence.format]
+        )
+
+
+class Outcome(NamedTuple):
+    """What a run predicted, as JSON values. Each list has an item a test word.
+
+    cells: the columns that were predicted.
+    members: each parser member's own heads, where there are several.
+    """
+
+    heads: list[int]
+    cells: dict[str, list[str]]
+    members: dict[str, list[int]]
+    cpu_seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    system: System
+    train: Sequence[Item]
+    test: Sequence[Item]
+    seed: int
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of everything that the outcome depends on."""
+        system = self.system
+        settings = [system.text, system.overrides, system.gold_tags, system.files_digest]
+        data = [[item.digest for item in items] for items in (self.train, self.test)]
+        return _digest([_FORMAT, _code_digest(), settings, data, self.seed])
+
+    @property
+    def gold(self) -> list[Sentence]:
+        return [item.sentence for item in self.test]
+
+    def sentences(self, heads: list[int], cells: dict[str, list[str]]) -> list[Sentence]:
+        """The test sentences with an outcome's annotation, and no other."""
+        rest = iter(heads)
+        columns = {column: iter(values) for column, values in cells.items()}
+        return [
+            Sentence(
+                gold.forms,
+                list(islice(rest, len(gold))),
+                {column: list(islice(values, len(gold))) for column, values in columns.items()},
+            )
+            for gold in self.gold
+        ]
+
+
+def perform(run: Run) -> Outcome:
+    with _ONE_AT_A_TIME, _quietly():
+        start = time.process_time()
+        corpus = list(to_docs((item.sentence for item in run.train), _vocab()))
+        nlp = run.system.train(corpus, seed=run.seed)
+        given = GIVEN_COLUMNS if run.system.gold_tags else ()
+        inputs = (_blanked(gold, given) for gold in run.gold)
+        docs = list(analyse(nlp, to_docs(inputs, nlp.vocab)))
+        predicted = list(to_sentences(docs))
+        cells = {
+            column: [cell for sentence in predicted for cell in sentence.cells[column]]
+            for column in predicted[0].cells
+            if column not in (*given, "misc")
+        }
+        members = {}
+        for _, pipe in nlp.pipeline:
+            if isinstance(pipe, EnsembleParser):
+                if not pipe.labelled:
+                    cells.pop("deprel", None)
+                if len(pipe.ensemble.members) > 1:
+                    members = {name: own.tolist() for name, own in pipe.member_heads(docs).items()}
+        return Outcome(
+            [head for sentence in predicted for head in sentence.heads],
+            {column: values for column, values in cells.items() if any(values)},
+            members,
+            time.process_time() - start,
+        )
+
+
+def _blanked(gold: Sentence, given: Sequence[str]) -> Sentence:
+    """The words, their spacing, and the given columns."""
+    spacing = [NO_SPACE_AFTER * (NO_SPACE_AFTER in misc) for misc in gold.cells["misc"]]
+    cells = {column: gold.cells[column] for column in given}
+    return replace(gold, heads=[], cells=cells | {"misc": spacing})
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Hide training's log and bars, which parallel runs would jumble. Warnings come afterwards."""
+    level, warnings = logger.level, io.StringIO()
+    logger.setLevel(logging.ERROR)
+    try:
+        with redirect_stderr(warnings):
+            yield
+    finally:
+        logger.setLevel(level)
+        sys.stderr.write(warnings.getvalue())
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, default=str).encode()).hexdigest()[:32]
+
+
+@cache
+def _vocab() -> Vocab:
+    """One for the training Docs of all a process's runs, which are mostly the same words."""
+    return Vocab()
+
+
+@cache
+def _code_digest() -> str:
+    """The version number would not do: it stays the same while a checkout is edited."""
+    root = Path(__file__).parent.parent
+    sources = sorted(file for package in _MODEL_PACKAGES for file in (root / package).glob("*.py"))
+    return _digest([file.read_text(encoding="utf-8") for file in sources])

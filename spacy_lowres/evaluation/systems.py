@@ -1,0 +1,142 @@
+"""A config as an experiment trains it: read once, and without the parts that are not scored."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.util import load_config_from_str
+
+from .. import factories  # noqa: F401  Registers the factories whose metadata we read.
+from ..corpus import PathLike
+from ..errors import LowresError, check_choice
+from ..training import DEFAULT_PRESET, preset_names, train
+
+# The columns that `gold_tags` gives, and the attributes of the components that it makes needless.
+GIVEN_COLUMNS = ("lemma", "upos", "xpos", "feats")
+_GIVEN_ATTRIBUTES = {"token.lemma", "token.pos", "token.tag", "token.morph"}
+
+
+@dataclass(frozen=True)
+class System:
+    """A config's text and overrides, which a worker on another machine can train from.
+
+    gold_tags: test sentences keep their tags and lemmas, and nothing is trained to predict them.
+    parsers: the names of the components that hold out a tuning set.
+    files: those that the config names, such as a coarse map. `files_digest` is of their contents.
+    """
+
+    name: str
+    text: str
+    overrides: Mapping[str, Any]
+    gold_tags: bool
+    parsers: tuple[str, ...]
+    files: tuple[Path, ...]
+    files_digest: str
+
+    def tuning_on(self, share: float) -> "System":
+        shares = {f"components.{name}.tuning_share": share for name in self.parsers}
+        return replace(self, overrides={**self.overrides, **shares})
+
+    def train(self, docs: Sequence[Doc], *, seed: int) -> Language:
+        with tempfile.TemporaryDirectory() as folder:
+            config = Path(folder, "config.cfg")
+            config.write_text(self.text, encoding="utf-8")
+            return train(docs, config=config, seed=seed, overrides=self.overrides)
+
+
+def load_system(
+    preset: str | None = None,
+    *,
+    config: PathLike | None = None,
+    name: str | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    coarse_map: PathLike | None = None,
+    lexicon: PathLike | None = None,
+    gold_tags: bool = False,
+) -> System:
+    """A preset or a config file, with the arguments of `train`. `name` is for the results."""
+    text = _config_text(preset, config)
+    name = name or (Path(config).stem if config else preset or DEFAULT_PRESET)
+    overrides = dict(overrides or {})
+    try:
+        settings = load_config_from_str(text, overrides=overrides, interpolate=True)
+        blocks = {pipe: settings["components"][pipe] for pipe in settings["nlp"]["pipeline"]}
+    except KeyError as error:
+        raise LowresError(f"The config {name} has no section or setting {error}.") from error
+    except ValueError as error:
+        raise LowresError(f"The config {name} is not valid: {str(error).strip()}") from error
+
+    blocks = {pipe: block for pipe, block in blocks.items() if _is_scored(block, gold_tags)}
+    if gold_tags and all(block.get("factory") == "lowres_encoder" for block in blocks.values()):
+        raise LowresError(f"With gold tags, {name} has nothing left to predict.")
+    overrides["nlp.pipeline"] = list(blocks)
+    # Words are given, so any tokenizer will do, and the stock one needs no training.
+    if settings["nlp"].get("tokenizer") == {"@tokenizers": "spacy_lowres.Tokenizer.v1"}:
+        overrides["nlp.tokenizer"] = {"@tokenizers": "spacy.Tokenizer.v1"}
+    for setting, path in {"coarse_map": coarse_map, "lexicon": lexicon}.items():
+        if path is None:
+            continue
+        if not Path(path).is_file():
+            raise LowresError(f"{path} does not exist.")
+        for pipe, block in blocks.items():
+            if setting in _defaults(block):
+                block[setting] = str(Path(path).resolve())
+                overrides[f"components.{pipe}.{setting}"] = block[setting]
+
+    parsers = tuple(pipe for pipe, block in blocks.items() if "tuning_share" in _defaults(block))
+    named = tuple(_named_files([blocks, settings.get("initialize", {})]))
+    digest = hashlib.sha256()
+    for file in named:
+        digest.update(hashlib.sha256(file.read_bytes()).digest())
+    return System(name, text, overrides, gold_tags, parsers, named, digest.hexdigest())
+
+
+def as_system(system: System | str | None) -> System:
+    return system if isinstance(system, System) else load_system(system)
+
+
+def _config_text(preset: str | None, config: PathLike | None) -> str:
+    if config is None:
+        check_choice("preset", preset := preset or DEFAULT_PRESET, preset_names())
+        file = resources.files("spacy_lowres.configs") / f"{preset}.cfg"
+        return file.read_text(encoding="utf-8")
+    if preset is not None:
+        raise LowresError("Give a preset or a config file, not both.")
+    if not Path(config).is_file():
+        raise LowresError(f"The config file {config} does not exist.")
+    return Path(config).read_text(encoding="utf-8", errors="replace")
+
+
+def _defaults(block: Mapping[str, Any]) -> Mapping[str, Any]:
+    if not Language.has_factory(factory := block.get("factory", "")):
+        return {}
+    return Language.get_factory_meta(factory).default_config or {}
+
+
+def _is_scored(block: Mapping[str, Any], gold_tags: bool) -> bool:
+    if not Language.has_factory(factory := block.get("factory", "")):
+        return True
+    assigns = Language.get_factory_meta(factory).assigns
+    return factory != "lowres_senter" and not (gold_tags and _GIVEN_ATTRIBUTES & set(assigns))
+
+
+def _named_files(value: Any) -> Iterator[Path]:
+    """The files that any string in a config names, and those in any pipeline that one names."""
+    if isinstance(value, str):
+        path = Path(value)
+        try:
+            if path.is_file():
+                yield path
+            elif (path / "config.cfg").is_file():
+                yield from filter(Path.is_file, sorted(path.rglob("*")))
+        except OSError:  # Too long for a file's name.
+            return
+    elif isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _named_files(item)

@@ -1,0 +1,226 @@
+"""An experiment's results as tables of text, which the terminal and the report both show."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from .comparison import Comparison, Contrast, SplitResult
+from .cross_validation import MORE_SENTENCES, CrossValidation
+from .mistakes import Mistakes
+from .predictions import FileComparison
+from .statistics import ALPHA, Difference, Spread
+
+Result = CrossValidation | Comparison | FileComparison
+
+N_CONFUSIONS = 10
+_TITLES = {
+    "pos_acc": "UPOS",
+    "tag_acc": "XPOS",
+    "morph_acc": "FEATS",
+    "fine_acc": "Fine tag",
+    "known_acc": "Known words",
+    "unknown_acc": "Unknown words",
+    "lemma_acc": "Lemma",
+    "chunk_f": "Chunks",
+    "dep_uas": "UAS",
+    "dep_las": "LAS",
+}
+_DETAILS = {"pos_acc", "tag_acc", "morph_acc", "known_acc", "unknown_acc", "lemma_acc"}
+_STAR = f"* marks p < {ALPHA} in a Wilcoxon signed-rank test."
+
+
+class Table(NamedTuple):
+    """n_labels: how many of the first columns hold names and not numbers."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    n_labels: int = 1
+
+
+def score_title(key: str) -> str:
+    return _TITLES.get(key, key)
+
+
+def score_keys(scores: Iterable[Mapping[str, object]]) -> list[str]:
+    return list(dict.fromkeys(key for own in scores for key in own))
+
+
+def headline_keys(keys: Iterable[str]) -> list[str]:
+    """The scores that stand for a whole layer, if there are any."""
+    keys = list(keys)
+    return [key for key in keys if key not in _DETAILS] or keys
+
+
+def describe(result: Result) -> str:
+    """What was done, in a sentence or two."""
+    if isinstance(result, FileComparison):
+        return f"{len(result.scores)} files, on {result.sentences:,} gold sentences."
+    units = ", ".join(f"{kind}: {n:,}" for kind, n in result.units.items())
+    corpus = f"{result.words:,} words ({units})"
+    cost = f"Seed {result.seed}, {result.cpu_seconds:,.0f} CPU seconds."
+    if isinstance(result, CrossValidation):
+        size = f"each model trained on {result.train_sentences:,.0f} units"
+        return f"{result.system} in {result.folds} folds of {corpus}, {size}. {cost}"
+    grid = f"{len(result.splits)} × {result.samples} samples"
+    tags = ", with gold tags" if result.gold_tags else ""
+    return f"{', '.join(result.systems)} on {grid} of {corpus}{tags}. {cost}"
+
+
+def mistakes_of(result: Result) -> Mapping[str, Mistakes]:
+    if isinstance(result, CrossValidation):
+        return {result.system: result.mistakes}
+    return result.mistakes
+
+
+def score_tables(result: Result) -> list[Table]:
+    if isinstance(result, CrossValidation):
+        tables = [_fold_scores(result), _curve(result)]
+    elif isinstance(result, Comparison):
+        tables = _comparison(result)
+    else:
+        rows = [
+            [score_title(key), *(_percent(own.get(key)) for own in result.scores.values())]
+            for key in score_keys(result.scores.values())
+        ]
+        tables = [
+            Table("Scores", ["Score", *result.scores], rows),
+            _contrasts(result.contrasts, "sentences"),
+        ]
+    return [table for table in tables if table.rows]
+
+
+def confusion_table(name: str, mistakes: Mistakes) -> Table:
+    rows = [[c.gold, c.predicted, str(c.count)] for c in mistakes.confusions[:N_CONFUSIONS]]
+    return Table(f"Commonest confusions of {name}", ["Gold", "Predicted", "Words"], rows, "", 2)
+
+
+def _percent(value: float | None) -> str:
+    return "–" if value is None else f"{100 * value:.2f}"
+
+
+def _mean(spread: Spread | None) -> str:
+    return _percent(spread.mean if spread else None)
+
+
+def _mean_and_std(spread: Spread | None) -> str:
+    if spread is None or spread.std is None:
+        return _mean(spread)
+    return f"{_mean(spread)} ± {_percent(spread.std)}"
+
+
+def _lead(lead: Difference) -> str:
+    return f"{100 * lead.mean:+.2f}{'*' if lead.is_significant else ' '}"
+
+
+def _test(lead: Difference) -> list[str]:
+    p = f"{lead.p:.2g}" if lead.p >= 1e-4 else "< 0.0001"
+    return [_lead(lead), str(lead.wins), str(lead.losses), p]
+
+
+def _fold_scores(result: CrossValidation) -> Table:
+    rows = []
+    for key, spread in result.scores.items():
+        values = [value for value in spread.values if value is not None]
+        figures = spread.mean, spread.std, min(values), max(values)
+        rows.append([score_title(key), *map(_percent, figures)])
+    return Table("Scores over the folds", ["Score", "Mean", "SD", "Lowest", "Highest"], rows)
+
+
+def _curve(result: CrossValidation) -> Table:
+    more = f"+{MORE_SENTENCES}"
+    rows = [
+        [
+            score_title(key),
+            *(_mean(point.scores.get(key)) for point in result.curve),
+            f"{100 * result.gains[key]:+.2f}" if key in result.gains else "–",
+        ]
+        for key in (result.scores if result.curve else ())
+    ]
+    return Table(
+        "Learning curve, by training units",
+        ["Score", *(f"{point.sentences:,.0f}" for point in result.curve), more],
+        rows,
+        f"{more} is an estimate of what {MORE_SENTENCES} more would add, if the curve goes on.",
+    )
+
+
+def _contrasts(contrasts: Sequence[Contrast], pairs: str) -> Table:
+    return Table(
+        "Differences",
+        ["System", "Against", "Score", "Lead", "Wins", "Losses", "p"],
+        [[c.system, c.baseline, score_title(c.score), *_test(c.lead)] for c in contrasts],
+        f"Wins and losses count {pairs}. {_STAR}",
+        n_labels=3,
+    )
+
+
+def _comparison(result: Comparison) -> list[Table]:
+    overall = result.overall
+    keys = score_keys(overall.scores.values())
+    rows = [
+        [score_title(key), *(_mean_and_std(own.get(key)) for own in overall.scores.values())]
+        for key in keys
+    ]
+    tables = [
+        Table("Scores over all samples", ["Score", *result.systems], rows, "Mean ± SD."),
+        _contrasts(overall.contrasts, "samples"),
+    ]
+    several = len(result.splits) > 1
+    splits = [*result.splits, overall] if several else result.splits
+    for key in headline_keys(keys) if several else ():
+        if len(result.systems) > 1 or key != "dep_uas" or not overall.members:
+            tables.append(_by_split(splits, key))
+    for name in overall.members:
+        tables += [_members_by_split(splits, name), _each_member(overall, name)]
+    return tables
+
+
+def _by_split(splits: Sequence[SplitResult], key: str) -> Table:
+    """Each system, and each later one's lead over the first."""
+    names = [name for name, own in splits[-1].scores.items() if key in own]
+    rows = []
+    for split in splits:
+        leads = {
+            c.system: c.lead for c in split.contrasts if (c.baseline, c.score) == (names[0], key)
+        }
+        rows.append(
+            [
+                split.split,
+                *(_mean(split.scores[name].get(key)) for name in names),
+                *(_lead(leads[name]) if name in leads else "–" for name in names[1:]),
+            ]
+        )
+    header = ["Split", *names, *(f"{name} − {names[0]}" for name in names[1:])]
+    return Table(f"{score_title(key)} by split", header, rows, _STAR if names[1:] else "")
+
+
+def _members_by_split(splits: Sequence[SplitResult], name: str) -> Table:
+    rows = [
+        [
+            split.split,
+            *map(_mean, (split.scores[name].get("dep_uas"), members.mean, members.best)),
+            *map(_lead, (members.over_mean, members.over_best)),
+            "yes" if members.beats_each else "no",
+        ]
+        for split in splits
+        if (members := split.members.get(name))
+    ]
+    return Table(
+        f"UAS of {name} and its members, by split",
+        ["Split", "Ensemble", "Mean", "Best", "Over mean", "Over best", "Beats each"],
+        rows,
+        f"Best is the member with the highest average in that split. {_STAR}",
+    )
+
+
+def _each_member(overall: SplitResult, name: str) -> Table:
+    members = overall.members[name]
+    return Table(
+        f"Each member of {name}, over all samples",
+        ["Member", "UAS", "Ensemble's lead", "Wins", "Losses", "p"],
+        [
+            [member, _mean_and_std(spread), *_test(members.over_each[member])]
+            for member, spread in members.scores.items()
+        ],
+    )
