@@ -12,7 +12,6 @@ from .modules import BiRNN, Dropout, Head, Padding
 
 _IMPOSSIBLE = -1e4
 _MAX_DISTANCE = 20
-_TAG_WIDTH = 64
 _LABEL_SMOOTHING = 0.05
 
 
@@ -54,12 +53,14 @@ class BiaffineHead(Head):
     def build(self, spec: State) -> None:
         self.spec = spec
         width, n_parts = spec["width"], spec["n_parts"]
+        inputs = self.hidden_width * 3 // 2
+        self.narrow = nn.Linear(width, inputs)
         self.guess_tags = nn.Linear(width, n_parts)
-        self.embed_tags = nn.Linear(n_parts, _TAG_WIDTH, bias=False)
-        nn.init.normal_(self.embed_tags.weight, std=0.5)
-        self.context = BiRNN(nn.LSTM, width + _TAG_WIDTH, self.hidden_width)
+        self.embed_tags = nn.Linear(n_parts, inputs, bias=False)
+        nn.init.normal_(self.embed_tags.weight, std=0.3)
+        self.context = BiRNN(nn.LSTM, inputs, self.hidden_width)
         self.sizes = [self.arc_width, self.arc_width, 2 * self.label_width]
-        self.project = nn.Linear(width + 2 * self.hidden_width, sum(self.sizes))
+        self.project = nn.Linear(inputs + 2 * self.hidden_width, sum(self.sizes))
         self.arc_root = nn.Parameter(torch.randn(self.arc_width) * 0.1)
         self.label_root = nn.Parameter(torch.randn(1, self.label_width) * 0.1)
         self.arc = nn.Linear(self.arc_width, self.arc_width)
@@ -73,25 +74,19 @@ class BiaffineHead(Head):
         """Return the arcs' log-probabilities, laid out by `words.arc_offsets`, and the vectors
         (N, 2 × label_width) for `score_labels`."""
         padding = Padding(words.lengths)
-        _, arcs, label_vectors = self._score(vectors, padding, tags.has_part, tags.known)
-        exists = (
-            padding.mask[:, :, None] & nn.functional.pad(padding.mask, (1, 0), value=True)[:, None]
-        )
-        return arcs.log_softmax(2)[exists], label_vectors
+        _, arcs, label_vectors = self._score(vectors, padding, tags)
+        return arcs.log_softmax(2)[padding.mask[:, :, None] & _head_mask(padding)], label_vectors
 
     def _score(
-        self, vectors: Tensor, padding: Padding, has_part: np.ndarray, known: np.ndarray
+        self, vectors: Tensor, padding: Padding, tags: TagEvidence
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Tag logits (N, P), arc scores (S, dependent, 1 + head) and label vectors."""
         dropped = self.dropout(vectors)
         tag_logits = self.guess_tags(dropped)
-        tags = tag_logits.sigmoid().lerp(
-            torch.from_numpy(has_part).float(), torch.from_numpy(known).float()
-        )
-        context = self.context(
-            torch.cat([dropped, self.dropout(self.embed_tags(tags))], 1), padding
-        )
-        both = torch.cat([dropped, self.dropout(context)], 1)
+        has_part, known = (torch.from_numpy(array).float() for array in tags)
+        parts = tag_logits.sigmoid().lerp(has_part, known)
+        inputs = self.dropout(self.narrow(dropped) + self.embed_tags(parts))
+        both = torch.cat([inputs, self.dropout(self.context(inputs, padding))], 1)
         hidden = self.dropout(nn.functional.leaky_relu(self.project(both), 0.1))
         dependents, heads, label_vectors = hidden.split(self.sizes, 1)
 
@@ -101,9 +96,7 @@ class BiaffineHead(Head):
         numbers = torch.arange(longest + 1)
         distances = _distance_classes(numbers[1:, None], numbers)
         arcs = arcs + self.distance.index_select(0, distances.ravel()).view(distances.shape)
-        possible = nn.functional.pad(padding.mask, (1, 0), value=True)[:, None] & (
-            numbers[1:, None] != numbers
-        )
+        possible = _head_mask(padding) & (numbers[1:, None] != numbers)
         return tag_logits, arcs.masked_fill(~possible, _IMPOSSIBLE), label_vectors
 
     def score_labels(self, label_vectors: Tensor, words: Words, heads: np.ndarray) -> Tensor:
@@ -130,7 +123,7 @@ class BiaffineHead(Head):
         shares = torch.rand(words.n_sentences).numpy() ** 4
         revealed = torch.rand(len(words)).numpy() < shares[words.sentence_ids]
         tag_logits, arcs, label_vectors = self._score(
-            vectors, padding, has_part, known & revealed[:, None]
+            vectors, padding, TagEvidence(has_part, known & revealed[:, None])
         )
         tag_loss = nn.functional.binary_cross_entropy_with_logits(
             tag_logits,
@@ -157,3 +150,8 @@ def _distance_classes(dependents: Tensor, heads: Tensor) -> Tensor:
     return ((heads - dependents).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE + 1) * (
         heads > 0
     )
+
+
+def _head_mask(padding: Padding) -> Tensor:
+    """(S, 1, 1 + longest) the heads that exist: the root and the sentence's words."""
+    return nn.functional.pad(padding.mask, (1, 0), value=True)[:, None]

@@ -36,7 +36,7 @@ class Schedule:
     trial_share: float = 0.6
     batch_words: int = 300
     learn_rate: float = 0.004
-    weight_decay: float = 0.2
+    weight_decay: float = 0.25
 
 
 class Task(NamedTuple):
