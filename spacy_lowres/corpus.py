@@ -16,6 +16,7 @@ from .formats import DOCBIN, EXTENSIONS, FORMATS, TEXT_FORMATS, input_format, ou
 from .formats.text import RAW_FORMATS
 from .outputs import replacing
 from .pipeline.cells import RECORD
+from .pipeline.noun_chunks import provide_noun_chunks
 from .pipeline.records import to_docs, to_sentences, words_only
 
 PathLike = str | os.PathLike[str]
@@ -56,7 +57,8 @@ def read(
 
     A malformed file raises `CorpusError`, with the line and cause of each faulty sentence.
     """
-    vocab = Vocab() if vocab is None else vocab
+    if vocab is None:
+        provide_noun_chunks(vocab := Vocab())
     if format in RAW_FORMATS:
         raise LowresError("Raw text has no words until a model finds them. Use `annotate` on it.")
     if format is not None:

@@ -7,9 +7,12 @@ from spacy.language import Language
 from spacy.pipeline import Pipe
 from thinc.api import Model
 
+# A file's name, or a registered analyser function.
+_Lexicon = str | Callable | None
+
 _SCHEDULE = {"@misc": "spacy_lowres.Schedule.v1"}
 _ANNOTATOR = {"overwrite": False, "scorer": {"@scorers": "spacy_lowres.Scorer.v1"}}
-_TAGGER = {"coarse_map": None, **_ANNOTATOR}
+_TAGGER = {"coarse_map": None, "lexicon": None, **_ANNOTATOR}
 _PRIVATE_ENCODER = {"encoder": None, "schedule": None}
 _NEURAL_TAGGER = {
     "model": {"@architectures": "spacy_lowres.TagHead.v1"},
@@ -51,12 +54,13 @@ def make_lemmatizer(nlp: Language, name: str, overwrite: bool, scorer: Callable 
     default_config={
         "model": {"@architectures": "spacy_lowres.AffixLSTM.v1"},
         "schedule": _SCHEDULE,
+        "lexicon": None,
     },
 )
-def make_encoder(nlp: Language, name: str, model: Model, schedule: Any) -> Pipe:
+def make_encoder(nlp: Language, name: str, model: Model, schedule: Any, lexicon: _Lexicon) -> Pipe:
     from .pipeline.encoder import SharedEncoder
 
-    return SharedEncoder(name, model, schedule)
+    return SharedEncoder(name, model, schedule, lexicon)
 
 
 @Language.factory(
@@ -72,6 +76,7 @@ def make_coarse_tagger(
     encoder: Model | None,
     schedule: Any,
     coarse_map: str | None,
+    lexicon: _Lexicon,
     overwrite: bool,
     scorer: Callable | None,
 ) -> Pipe:
@@ -83,6 +88,7 @@ def make_coarse_tagger(
         encoder=encoder,
         schedule=schedule,
         coarse_map=coarse_map,
+        lexicon=lexicon,
         overwrite=overwrite,
         scorer=scorer,
     )
@@ -104,6 +110,7 @@ def make_fine_tagger(
     crf_weight: float,
     start_from_coarse: bool,
     coarse_map: str | None,
+    lexicon: _Lexicon,
     overwrite: bool,
     scorer: Callable | None,
 ) -> Pipe:
@@ -118,6 +125,7 @@ def make_fine_tagger(
         crf_weight=crf_weight,
         start_from_coarse=start_from_coarse,
         coarse_map=coarse_map,
+        lexicon=lexicon,
         overwrite=overwrite,
         scorer=scorer,
     )
@@ -139,13 +147,90 @@ def make_crf_tagger(
     crf: Any,
     coarse_crf: Any,
     coarse_map: str | None,
+    lexicon: _Lexicon,
     overwrite: bool,
     scorer: Callable | None,
 ) -> Pipe:
     from .pipeline.crf_tagger import CRFTagger
 
     return CRFTagger(
-        name, crf, coarse_crf=coarse_crf, coarse_map=coarse_map, overwrite=overwrite, scorer=scorer
+        name,
+        crf,
+        coarse_crf=coarse_crf,
+        coarse_map=coarse_map,
+        lexicon=lexicon,
+        overwrite=overwrite,
+        scorer=scorer,
+    )
+
+
+@Language.factory(
+    "tbl_corrector",
+    assigns=_FINE_ASSIGNS,
+    default_config={"min_gain": 7, "min_precision": 0.75, "max_rules": 500, **_ANNOTATOR},
+    default_score_weights=_FINE_SCORES,
+)
+def make_corrector(
+    nlp: Language,
+    name: str,
+    min_gain: int,
+    min_precision: float,
+    max_rules: int,
+    overwrite: bool,
+    scorer: Callable | None,
+) -> Pipe:
+    from .pipeline.corrector import Corrector
+    from .tagging.rule_learner import RuleLearner
+
+    learner = RuleLearner(min_gain, min_precision, max_rules)
+    return Corrector(name, learner, overwrite=overwrite, scorer=scorer)
+
+
+@Language.factory(
+    "crf_chunker",
+    assigns=["doc.spans"],
+    default_config={
+        "crf": {"@misc": "spacy_lowres.CRF.v1", "c2": 1.0},
+        "templates": None,
+        "train_tags": "both",
+        "noun_types": ["NP"],
+        "model": None,
+        "crf_weight": 0.6,
+        **_PRIVATE_ENCODER,
+        **_ANNOTATOR,
+    },
+    default_score_weights={"chunk_f": 1.0},
+)
+def make_chunker(
+    nlp: Language,
+    name: str,
+    crf: Any,
+    templates: list[str] | None,
+    train_tags: str,
+    noun_types: list[str],
+    model: Model | None,
+    crf_weight: float,
+    encoder: Model | None,
+    schedule: Any,
+    overwrite: bool,
+    scorer: Callable | None,
+) -> Pipe:
+    from .pipeline.chunker import CRFChunker
+    from .pipeline.noun_chunks import provide_noun_chunks
+    from .tagging.chunk_features import DEFAULT_TEMPLATES, Templates
+    from .tagging.chunker import Chunker
+
+    provide_noun_chunks(nlp.vocab, noun_types)
+    return CRFChunker(
+        name,
+        Chunker(crf, Templates(DEFAULT_TEMPLATES if templates is None else templates)),
+        train_tags=train_tags,
+        model=model,
+        crf_weight=crf_weight,
+        encoder=encoder,
+        schedule=schedule,
+        overwrite=overwrite,
+        scorer=scorer,
     )
 
 
@@ -185,8 +270,10 @@ def make_ensemble_parser(
     scorer: Callable | None,
 ) -> Pipe:
     from .parsing.ensemble import Ensemble
+    from .pipeline.noun_chunks import provide_noun_chunks
     from .pipeline.parser import EnsembleParser, create_members
 
+    provide_noun_chunks(nlp.vocab)
     return EnsembleParser(
         name,
         Ensemble(create_members(members), combiner, tuning_share=tuning_share, refit=refit),

@@ -13,6 +13,7 @@ from thinc.api import Config
 from .corpus import PathLike, Source, as_examples, read_all
 from .errors import LowresError, check_choice
 from .formats.coarse_map import read_coarse_map
+from .formats.lexicon import read_lexicon
 from .languages import NEUTRAL, spacy_language
 from .pipeline.base import FITTED, SKIPPED, FittedPipe, is_annotated
 from .pipeline.batch import Batch
@@ -48,6 +49,7 @@ def train(
     lang: str | None = None,
     seed: int | None = None,
     coarse_map: PathLike | None = None,
+    lexicon: PathLike | None = None,
     overrides: Mapping[str, Any] | None = None,
     format: str | None = None,
     encoding: str = "utf-8",
@@ -59,6 +61,7 @@ def train(
     lang: any language code. If spaCy knows it, its stop words and the like are there.
     seed: the same seed and corpus give the same model.
     coarse_map: a file that maps the parts of composite tags to coarse tags.
+    lexicon: a file of forms, roots and likely tags for the taggers. It is saved in the model.
     overrides: config values by their dotted names, as `spacy train` takes them.
     """
     settings = _load_config(preset, config, dict(overrides or {}))
@@ -84,6 +87,13 @@ def train(
         for pipe in ours.values():
             if hasattr(pipe, "coarse_map"):
                 pipe.coarse_map = os.fspath(coarse_map)
+    if lexicon is not None:
+        read_lexicon(Path(lexicon))
+        users = [pipe for pipe in ours.values() if hasattr(pipe, "lexicon_setting")]
+        if not users:
+            raise LowresError("No component of this config takes a lexicon: it has no tagger.")
+        for pipe in users:
+            pipe.lexicon_setting = os.fspath(lexicon)
 
     docs = list(read_all(corpus, nlp.vocab, format=format, encoding=encoding))
     if not is_annotated(Batch(docs)):

@@ -18,6 +18,10 @@ _TITLES = {
     "known_acc": "  known words",
     "unknown_acc": "  unknown words",
     "lemma_acc": "Lemma",
+    "chunk_p": "Chunk precision",
+    "chunk_r": "Chunk recall",
+    "chunk_f": "Chunk F1",
+    "chunk_acc": "Chunk labels",
     "dep_uas": "UAS",
     "dep_las": "LAS",
 }

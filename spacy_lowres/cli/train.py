@@ -22,6 +22,9 @@ def train(
     coarse_map: Annotated[
         Path | None, typer.Option(help="Two columns: a tag part, and its coarse tag or INFL.")
     ] = None,
+    lexicon: Annotated[
+        Path | None, typer.Option(help="Three columns: a form, its root and its likely tags.")
+    ] = None,
     format: Format = None,
     encoding: Encoding = "utf-8",
     force: Force = False,
@@ -38,6 +41,7 @@ def train(
             lang=lang,
             seed=seed,
             coarse_map=coarse_map,
+            lexicon=lexicon,
             format=format,
             encoding=encoding,
         )
@@ -53,6 +57,13 @@ def _protect_folder(output: Path, corpus: list[Path], *, force: bool) -> None:
     if force or not output.exists():
         return
     if output.is_dir():
+        from ..pipeline.corrector import edited_rules
+
+        if edited := edited_rules(output):
+            raise LowresError(
+                f"{edited[0]} has been edited, and training would replace it. Choose another "
+                "folder, or add --force."
+            )
         components = {file.parent.name for file in output.glob("*/model.npz")}
         expected = (
             {"config.cfg", "meta.json", "tokenizer", "vocab", *components} if components else set()

@@ -17,6 +17,7 @@ from ..formats.sentence import Sentence
 from ..pipeline.records import to_sentences, words_only
 from ..pipeline.tagger import Tagger
 from ..raw_text import paragraphs
+from ..tagging.bio import BEGIN, Chunk, find_chunks, with_beginnings
 from ..tagging.tagset import feature_set
 from ..words import BLANK, NO_HEAD, Words, strings
 from .alignment import align, lay_out
@@ -42,6 +43,40 @@ class _Table:
 
 def _f1(ours: set, theirs: set) -> float:
     return 2 * len(ours & theirs) / (len(ours) + len(theirs))
+
+
+def _chunk_scores(gold: _Table, system: _Table, ours: np.ndarray, theirs: np.ndarray) -> Scores:
+    """As in CoNLL 2000, a chunk is right if its type and both its ends are.
+
+    A chunk with a blank gold label in it or after it is not scored. `ours` and `theirs` are the
+    rows of aligned words.
+    """
+    labels = with_beginnings(gold.words, gold["chunk"])
+    # A row past the end stands for a system word that matches no gold one.
+    as_gold_row = np.full(len(system.words), len(labels))
+    as_gold_row[theirs] = ours
+    is_open = np.append(labels == BLANK, False)
+    is_open[:-2] |= is_open[1:-1] & (gold.words.positions[1:] > 0)
+
+    expected = {
+        chunk
+        for chunk in find_chunks(gold.words, labels)
+        if labels[chunk.start][0] == BEGIN and not is_open[chunk.start : chunk.end].any()
+    }
+    # An `I` after a blank continues a chunk whose start is unknown.
+    for start, end, _ in set(find_chunks(gold.words, labels)) - expected:
+        is_open[start:end] = True
+    found = [
+        Chunk(int(as_gold_row[start]), int(as_gold_row[end - 1]) + 1, chunk_type)
+        for start, end, chunk_type in find_chunks(system.words, system["chunk"])
+        if not is_open[as_gold_row[start:end]].any()
+    ]
+    n_right = len(expected.intersection(found))
+    return {
+        "chunk_p": n_right / max(len(found), 1),
+        "chunk_r": n_right / max(len(expected), 1),
+        "chunk_f": 2 * n_right / max(len(found) + len(expected), 1),
+    }
 
 
 def score_sentences(
@@ -96,6 +131,10 @@ def score_sentences(
                     scores[name] = float(right[chosen & tagged[ours]].mean())
     if any(system["lemma"]) and any(gold["lemma"]):
         add("lemma_acc", np.ones(len(gold.words), dtype=bool), same("lemma", _nfc))
+    if any(system["chunk"]) and any(gold["chunk"]):
+        scores |= _chunk_scores(gold, system, ours, theirs)
+        expected, found = (with_beginnings(side.words, side["chunk"]) for side in (gold, system))
+        add("chunk_acc", expected != BLANK, expected[ours] == found[theirs])
     if system.has_head.any():
         as_gold_row = np.append(np.full(len(system.words), -3), [-2, -1])
         as_gold_row[theirs] = ours

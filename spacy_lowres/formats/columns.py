@@ -7,11 +7,11 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ..errors import CorpusError, Fault
+from ..tagging import bio
 from ..words import BLANK
 from .lines import Line, LineError, blocks, join_cells, parse_blocks, read_lines, write_blocks
 from .sentence import Sentence
 
-_CHUNK = re.compile("O|[BI](-.+)?")
 # `#` is also a word, so where spaces separate the columns a comment needs `key = value`.
 _KEYED_COMMENT = re.compile(r"# ?[^\s=]+( \w+)? =( .*)?")
 _CSV_ROW = re.compile(r"[^\s,;]+[,;]\S+")
@@ -82,7 +82,7 @@ def _split_row(number: int, text: str, tabbed: bool) -> tuple[str, str, str]:
     if not row[0].strip():
         raise LineError(number, "the word (column 1) is empty")
     tag, chunk = (BLANK if cell == "_" else cell for cell in [*row, BLANK, BLANK][1:3])
-    if chunk and not _CHUNK.fullmatch(chunk):
+    if chunk and not bio.LABEL.fullmatch(chunk):
         raise LineError(number, f"column 3 must be a chunk such as B-NP, I-NP or O: {chunk!r}")
     return row[0], tag, chunk
 

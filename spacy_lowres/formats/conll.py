@@ -18,6 +18,7 @@ _FORM, _HEAD = 1, 6
 _WIDTHS = {"conllu": (10,), "conllx": (6, 8, 10)}
 _NUMBER = re.compile("[0-9]{1,9}")
 _RANGE = re.compile("([0-9]{1,9})-([0-9]{1,9})")
+_CHUNK = re.compile(r"(?:^|(?<=\|))Chunk=(O|[BI](?:-[^|]+)?)(?=\||$)")
 _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]+")
 
 
@@ -83,6 +84,7 @@ def _parse_sentence(block: list[Line], *, format: str, has_feats: bool) -> Sente
         column: [BLANK if row[i] == "_" else row[i] for row in words]
         for column, i in _COLUMNS.items()
     }
+    cells["chunk"] = [_chunk_in(misc) for misc in cells["misc"]]
     if has_feats:
         # Without UPOS, the one tag column shows that a word has been analysed.
         tags = cells["upos"] if any(cells["upos"]) else cells["xpos"]
@@ -100,6 +102,22 @@ def _parse_sentence(block: list[Line], *, format: str, has_feats: bool) -> Sente
         format=format,
         lines=numbers,
     )
+
+
+def _chunk_in(misc: str) -> str:
+    match = _CHUNK.search(misc) if misc else None
+    return match[1] if match else BLANK
+
+
+def _with_chunk(misc: str, chunk: str) -> str:
+    """MISC with the word's chunk label in the place of the old one, or else at the end."""
+    old = _chunk_in(misc)
+    if chunk == old:
+        return misc
+    items = misc.split("|")
+    at = items.index(f"Chunk={old}") if old else len(items)
+    items[at : at + 1] = [f"Chunk={chunk}"] if chunk else []
+    return "|".join(filter(None, items))
 
 
 def _split_row(number: int, text: str, widths: tuple[int, ...]) -> list[str]:
@@ -160,9 +178,7 @@ def _conllu_lines(sentence: Sentence, number: int) -> list[str]:
         if sentence.format == "conllx" and row[8].isdigit():
             extra = [f"PHead={row[8]}", f"PDeprel={row[9] or '_'}"]
             row[8:] = BLANK, BLANK
-        if chunk := sentence.cells["chunk"][i]:
-            extra.append(f"Chunk={chunk}")
-        row[9] = "|".join(filter(None, [row[9], *extra]))
+        row[9] = _with_chunk("|".join(filter(None, [row[9], *extra])), sentence.cells["chunk"][i])
         lines += map(join_cells, [*before[i + 1], row])
     lines += map(join_cells, before[len(sentence) + 1])
     # CoNLL-U requires NFC. A corpus file's words still go back as they came.
@@ -176,7 +192,10 @@ def write_conllu(sentences: Iterable[Sentence], path: Path) -> None:
 def _conllx_lines(sentence: Sentence) -> list[str]:
     if sentence.format == "conllx":
         # Whatever the file held beyond the standard is the user's, and goes back.
-        return _conllu_lines(replace(sentence, format="conllu"), 0)
+        cells = sentence.cells
+        if not any(map(_chunk_in, cells["misc"])):  # The last column is no place for new chunks.
+            cells = cells | {"chunk": [BLANK] * len(sentence)}
+        return _conllu_lines(replace(sentence, format="conllu", cells=cells), 0)
     return [join_cells([*row[:8], BLANK, BLANK]) for row in _word_rows(sentence)]
 
 

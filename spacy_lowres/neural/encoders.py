@@ -1,10 +1,14 @@
 """Networks that turn words into vectors in context."""
 
+from collections import Counter
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..errors import LowresError
 from ..storage import State
+from ..tagging.lexicon import Lexicon, entry_features
 from ..words import Words, offsets_of
 from .modules import BiRNN, Dropout, Encoder, Padding
 from .spelling import Vocabulary, affixes, characters, count_words
@@ -63,7 +67,67 @@ class CharacterCNN(nn.Module):
         return nn.functional.embedding_bag(rows, responses, offsets, mode="max").tanh()
 
 
-class CharWordGRU(Encoder):
+class EntryEmbedding(nn.Module):
+    """The sum of the embeddings of each word's root and expected tags: (N, width).
+
+    In training a root is hidden as a rare word is, and now and then the whole entry, so that the
+    network copes with words that the lexicon lacks.
+    """
+
+    _ENTRY_DROPOUT = 0.1
+
+    def __init__(self, counts: dict[str, int], width: int) -> None:
+        super().__init__()
+        self.vocabulary = Vocabulary(counts)
+        self.chances = 0.15 + 0.8 / (1 + torch.tensor([0, *counts.values()]))
+        self.embedding = _embedding(len(self.vocabulary), width, 0.1)
+
+    def forward(self, words: Words, lexicon: Lexicon) -> Tensor:
+        keys = (key for form in words.types for key in entry_features(lexicon[form]))
+        by_type = self.vocabulary.number(keys).reshape(len(words.types), -1)
+        ids = torch.from_numpy(by_type[words.type_ids])
+        present = ids > 0
+        if self.training:
+            present &= torch.rand(ids.shape) >= self.chances[ids]
+            present &= torch.rand(len(ids), 1) >= self._ENTRY_DROPOUT
+        return nn.functional.embedding_bag(
+            ids, self.embedding.weight, per_sample_weights=present.float(), mode="sum"
+        )
+
+
+class LexicalEncoder(Encoder):
+    """An encoder whose word vectors draw on a lexicon, if it has one by the time it is built."""
+
+    lexicon: Lexicon | None = None
+    word_width: int
+    entries: EntryEmbedding | None
+
+    def describe_entries(self, words: Words) -> State:
+        if not self.lexicon:
+            return {}
+        keys = [entry_features(self.lexicon[form]) for form in words.types]
+        return {"entries": Counter(key for i in words.type_ids.tolist() for key in keys[i])}
+
+    def build_entries(self, spec: State) -> None:
+        if ("entries" in spec) != bool(self.lexicon):
+            raise LowresError(
+                "A fine_tagger that starts from a coarse_tagger needs a lexicon just if that has "
+                "one. Give both the same `lexicon`, or set start_from_coarse = false."
+            )
+        self.entries = EntryEmbedding(spec["entries"], self.word_width) if self.lexicon else None
+
+    def add_entries(self, vectors: Tensor, words: Words) -> Tensor:
+        """`vectors` is (N, `word_width`)."""
+        return vectors if self.entries is None else vectors + self.entries(words, self.lexicon)
+
+
+def give_lexicon(encoder: Encoder, lexicon: Lexicon | None) -> None:
+    """An architecture that is not a `LexicalEncoder` does without."""
+    if isinstance(encoder, LexicalEncoder):
+        encoder.lexicon = lexicon
+
+
+class CharWordGRU(LexicalEncoder):
     """Steimel et al. (2020), section 4.2.2: word and character vectors under a stack of BiGRUs."""
 
     def __init__(
@@ -76,7 +140,8 @@ class CharWordGRU(Encoder):
         self.dropout = Dropout(dropout)
 
     def describe_corpus(self, words: Words) -> State:
-        return {"words": list(count_words(words)), "alphabet": _alphabet(words)}
+        spec = {"words": list(count_words(words)), "alphabet": _alphabet(words)}
+        return spec | self.describe_entries(words)
 
     def build(self, spec: State) -> None:
         self.spec = spec
@@ -85,18 +150,22 @@ class CharWordGRU(Encoder):
         self.characters = CharacterGRU(spec["alphabet"], self.char_width)
         inputs = [self.word_width + 2 * self.char_width] + [self.width] * (self.depth - 1)
         self.layers = nn.ModuleList(BiRNN(nn.GRU, size, self.hidden_width) for size in inputs)
+        self.build_entries(spec)
 
     def forward(self, words: Words) -> Tensor:
         ids = torch.from_numpy(self.vocabulary.number(form.lower() for form in words.types))
         types = torch.cat([self.words(ids), self.characters(words.types)], 1)
         vectors = types.index_select(0, torch.from_numpy(words.type_ids))
+        if self.entries is not None:
+            embedded, spelled = vectors.tensor_split([self.word_width], 1)
+            vectors = torch.cat([self.add_entries(embedded, words), spelled], 1)
         padding = Padding(words.lengths)
         for layer in self.layers:
             vectors = layer(self.dropout(vectors), padding)
         return vectors
 
 
-class AffixLSTM(Encoder):
+class AffixLSTM(LexicalEncoder):
     """A word is the sum of its word, affix and shape embeddings, joined to a character vector.
 
     The output joins that to the states of one BiLSTM. Rare words, and any word's affixes, are
@@ -123,6 +192,7 @@ class AffixLSTM(Encoder):
             "words": count_words(words),
             "affixes": Vocabulary(key for form in words.types for key in affixes(form)).keys(),
             "alphabet": _alphabet(words),
+            **self.describe_entries(words),
         }
 
     def build(self, spec: State) -> None:
@@ -133,6 +203,7 @@ class AffixLSTM(Encoder):
         self.embedding = _embedding(len(self.vocabulary) + len(self.affixes), self.word_width, 0.1)
         self.characters = CharacterCNN(spec["alphabet"], self.char_width)
         self.context = BiRNN(nn.LSTM, self.word_width + self.char_width, self.hidden_width)
+        self.build_entries(spec)
 
     def forward(self, words: Words) -> Tensor:
         type_ids = torch.from_numpy(words.type_ids)
@@ -149,7 +220,7 @@ class AffixLSTM(Encoder):
             ids, self.embedding.weight, per_sample_weights=present.float(), mode="sum"
         )
         spelled = self.characters(words.types).index_select(0, type_ids)
-        vectors = self.dropout(torch.cat([summed, spelled], 1))
+        vectors = self.dropout(torch.cat([self.add_entries(summed, words), spelled], 1))
         return torch.cat([self.context(vectors, Padding(words.lengths)), vectors], 1)
 
 

@@ -8,13 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.attrs import DEP, HEAD, IDX, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG
+from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
 from ..parsing.trees import EXTRA_ROOT, PLAIN_LABEL, mark_extra_roots, single_rooted
 from ..segmentation.characters import PARAGRAPH_BREAK
+from ..tagging.bio import find_chunks
 from ..tagging.tagset import Tags
 from ..words import BLANK, NO_HEAD, Words, offsets_of, strings
 from .cells import ATTRIBUTES, CELLS, DOC_ROOT, GIVEN, attribute_id, cell_value, record_of
+from .chunk_spans import CHUNKS, read_spans, write_spans
 from .multiwords import FORM, MULTIWORD, stored
 
 _READ = [ORTH, IDX, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
@@ -136,7 +139,15 @@ class Batch:
             if len(doc):
                 doc.from_array([SENT_START], table[span])  # type: ignore[arg-type]
 
+    @cached_property
+    def _shown_chunks(self) -> np.ndarray:
+        """The BIO label that the Docs' spans give to each token."""
+        return read_spans(self.docs, self.doc_offsets, self.rows)
+
     def _marks(self, column: str) -> np.ndarray:
+        if column == "chunk":
+            ids = {label: get_string_id(label) for label in set(self._shown_chunks)}
+            return np.array([ids[label] for label in self._shown_chunks], dtype=np.uint64)
         marks = self._attributes[ATTRIBUTES[column]]
         return marks + self._attributes[DEP] if column == "head" else marks
 
@@ -164,6 +175,8 @@ class Batch:
         return self._columns[column]
 
     def _from_tokens(self, column: str, tokens: np.ndarray) -> np.ndarray:
+        if column == "chunk":
+            return self._shown_chunks[tokens]
         ids = self._attributes[DEP if column == "head" else ATTRIBUTES[column]][tokens].tolist()
         owners = (np.searchsorted(self.doc_offsets, tokens, "right") - 1).tolist()
         # Docs may come from several vocabularies, so each id is looked up in one that has it.
@@ -186,6 +199,8 @@ class Batch:
         if column == "form":
             texts, text_ids = self._forms
             return texts[text_ids[self.rows]]
+        if column == "chunk" and not any(CHUNKS in doc.spans for doc in self.docs):
+            return np.full(len(self.rows), BLANK, dtype=object)
         values, probs = self._load(column)
         return (np.where(probs == GIVEN, values, BLANK) if given_only else values)[self.rows]
 
@@ -227,11 +242,13 @@ class Batch:
             free = overwrite | (old_probs[self.rows] != GIVEN) | (old_values[self.rows] == BLANK)
             rows = self.rows[free]
             old_values[rows], old_probs[rows] = values[free], probs[free]
-            if column not in ("head", "deprel"):
+            if column not in ("head", "deprel", "chunk"):
                 self._show(column, rows[values[free] != BLANK] if "coarse" in columns else rows)
         if "head" in columns:
             self._show_trees()
-        attributes = list(dict.fromkeys(ATTRIBUTES[column] for column in columns))
+        if "chunk" in columns:
+            self._show_chunks()
+        attributes = list(dict.fromkeys(ATTRIBUTES[name] for name in columns if name != "chunk"))
         if mark_sentences:
             self._attributes[SENT_START] = np.where(self._starts, 1, -1).astype(np.uint64)
             attributes.append(SENT_START)
@@ -261,6 +278,12 @@ class Batch:
             else:
                 attribute[spaces] = self._ids(column, strings([_WHITESPACE_VALUES[column]]))
 
+    def _show_chunks(self) -> None:
+        labels = self._columns["chunk"].values[self.rows]
+        chunks = find_chunks(self.sentences, labels)
+        write_spans(self.docs, self.doc_offsets, self.rows, chunks, labels != BLANK)
+        del self._shown_chunks
+
     def _show_trees(self) -> None:
         """Set HEAD and DEP for the sentences whose trees are complete, and clear them elsewhere."""
         sentences = self.sentences
@@ -289,7 +312,7 @@ class Batch:
         self._attributes[DEP][spaces] = self._ids("deprel", labels)
 
     def _flush(self, columns: list[str], attributes: list[int]) -> None:
-        table = np.column_stack([self._attributes[attribute] for attribute in attributes])
+        table = np.array([self._attributes[attribute] for attribute in attributes]).T.copy()
         stores = {}
         for column in columns:
             values, probs = self._columns[column]
@@ -300,7 +323,8 @@ class Batch:
             )
         for doc, span in zip(self.docs, self.spans(), strict=True):
             if len(doc):
-                doc.from_array(attributes, table[span])  # type: ignore[arg-type]
+                if attributes:
+                    doc.from_array(attributes, table[span])  # type: ignore[arg-type]
                 # A new dict, since copies of a Doc may share the old one.
                 doc.user_data[CELLS] = doc.user_data.get(CELLS, {}) | {
                     column: (values[span], marks[span], probs[span])

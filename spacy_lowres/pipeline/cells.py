@@ -8,6 +8,8 @@ with an item a token:
 - marks: the token attribute's id at the time. Where it differs now, someone has edited the
   token, and the token wins,
 - the probability of each predicted value, or `GIVEN`.
+
+Chunks are kept likewise, as BIO labels. Their marks stand for what `doc.spans` showed.
 """
 
 import re

@@ -1,7 +1,6 @@
 """`crf_tagger`."""
 
 from collections.abc import Callable
-from copy import copy
 
 import numpy as np
 from spacy.language import Language
@@ -12,6 +11,7 @@ from ..tagging.crf import CRF, Decoded, atomic_parts
 from ..tagging.tagset import Tags
 from ..words import Words
 from .batch import Batch
+from .lexicon import LexiconSetting, open_lexicon
 from .tagger import Decoder, Tagger, log_mask
 
 
@@ -31,32 +31,48 @@ class CRFTagger(Tagger):
         coarse_map: str | None,
         overwrite: bool,
         scorer: Callable | None,
+        lexicon: LexiconSetting = None,
     ) -> None:
-        super().__init__(name, coarse_map=coarse_map, overwrite=overwrite, scorer=scorer)
+        super().__init__(
+            name, coarse_map=coarse_map, lexicon=lexicon, overwrite=overwrite, scorer=scorer
+        )
         self._templates = {"fine": crf, "xpos": crf} | (
             {"coarse": coarse_crf} if coarse_crf else {}
         )
         self.crfs: dict[str, CRF] = {}
 
     def _create(self, layer: str) -> CRF:
-        self.crfs[layer] = copy(self._templates[layer])
+        self.crfs[layer] = self._templates[layer].with_lexicon(self.lexicon)
         return self.crfs[layer]
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
         tags = self.learn_tagset(corpus)
         words, tagset, extra = corpus.words, self.tagset, None
-        self.crfs = {}
+        self.crfs, self.lexicon = {}, open_lexicon(self.lexicon_setting)
         if "coarse" in self._templates and len(tagset.coarse_labels) < len(tagset):
             logger.info("  Training and jackknifing the coarse CRF")
             labels, parts = tagset.coarse_options(tags).labels(), atomic_parts(tagset.coarse_labels)
             self._create("coarse").fit(words, labels, parts, seed=seed)
-            extra = _coarse_features(self.crfs["coarse"].jackknife(words, labels, parts, seed=seed))
+            extra = self._jackknifed_coarse(corpus, seed=seed)
         logger.info("  Training the fine CRF")
         labels = tagset.fine_options(tags).labels()
         self._create("fine").fit(words, labels, tagset.parts, seed=seed, extra=extra)
         if tagset.xpos:
             labels = tagset.xpos_options(tags).labels()
             self._create("xpos").fit(words, labels, atomic_parts(tagset.xpos), seed=seed)
+
+    def _jackknifed_coarse(self, corpus: Batch, *, seed: int) -> list[list[str]]:
+        labels = self.tagset.coarse_options(corpus.tags()).labels()
+        parts = atomic_parts(self.tagset.coarse_labels)
+        return _coarse_features(
+            self.crfs["coarse"].jackknife(corpus.words, labels, parts, seed=seed)
+        )
+
+    def held_out_labels(self, corpus: Batch, *, seed: int) -> np.ndarray:
+        logger.info("  Jackknifing %s", self.name)
+        extra = self._jackknifed_coarse(corpus, seed=seed) if "coarse" in self.crfs else None
+        labels, parts = self.tagset.fine_options(corpus.tags()).labels(), self.tagset.parts
+        return self.crfs["fine"].jackknife(corpus.words, labels, parts, seed=seed, extra=extra)
 
     def decoder(self, batch: Batch, known: Tags) -> Decoder:
         coarse_options = self.tagset.coarse_options(known)

@@ -9,11 +9,15 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model
 
+from ..neural.encoders import give_lexicon
 from ..neural.training import Schedule, train_network
 from ..storage import State
+from ..tagging.lexicon import Lexicon
 from .base import FittedPipe, Predictions, has_tags, has_trees
 from .batch import Batch, Column
-from .listener import ENCODED_BY, encode, fingerprint
+from .lexicon import LexiconSetting, lexicon_state, open_lexicon, saved_lexicon
+from .listener import ENCODED_BY, components_after, encode, fingerprint
+from .neural_tagger import NeuralTagger
 
 
 class SharedEncoder(FittedPipe):
@@ -25,17 +29,20 @@ class SharedEncoder(FittedPipe):
 
     layer = "tags or trees"
 
-    def __init__(self, name: str, model: Model, schedule: Schedule) -> None:
+    def __init__(
+        self, name: str, model: Model, schedule: Schedule, lexicon: LexiconSetting = None
+    ) -> None:
         super().__init__(name)
         self.model, self.schedule = model, schedule
+        self.lexicon_setting = lexicon
+        self.lexicon: Lexicon | None = None
         self._fingerprint: str | None = None
 
     def can_learn(self, corpus: Batch) -> bool:
         return has_tags(corpus) or has_trees(corpus)
 
     def _listeners(self, nlp: Language | None, corpus: Batch) -> list[Any]:
-        pipes = [pipe for _, pipe in nlp.pipeline] if nlp else []
-        later = pipes[pipes.index(self) + 1 :] if self in pipes else []
+        later = components_after(nlp, self)
         return [
             pipe
             for pipe in takewhile(lambda pipe: not isinstance(pipe, SharedEncoder), later)
@@ -50,7 +57,13 @@ class SharedEncoder(FittedPipe):
         if not listeners:
             return
         network = self.model.attrs["network"]
+        self.lexicon = open_lexicon(self.lexicon_setting)
+        give_lexicon(network, self.lexicon)
         tasks = [pipe.neural_task(corpus, seed=seed) for pipe in listeners]
+        for i, pipe in enumerate(listeners):
+            if isinstance(pipe, NeuralTagger):
+                withheld = np.concatenate([task.held_out for task in tasks])
+                tasks[i] = pipe.hold_out(tasks[i], nlp, seed=seed, withheld=withheld)
         trials = train_network(network, tasks, corpus.words, self.schedule, seed=seed)
         self._fingerprint = fingerprint(network)
         for pipe, trial in zip(listeners, trials, strict=True):
@@ -74,9 +87,11 @@ class SharedEncoder(FittedPipe):
 
     def state(self) -> State:
         network = self.model.attrs["network"].state() if self._fingerprint else None
-        return {"fingerprint": self._fingerprint, "network": network}
+        return {"fingerprint": self._fingerprint, "network": network} | lexicon_state(self.lexicon)
 
     def load_state(self, state: State) -> None:
         self._fingerprint = state["fingerprint"]
+        self.lexicon = saved_lexicon(state, self.lexicon_setting)
+        give_lexicon(self.model.attrs["network"], self.lexicon)
         if self._fingerprint:
             self.model.attrs["network"].load_state(state["network"])

@@ -10,9 +10,11 @@ from thinc.api import Model
 
 from ..errors import LowresError
 from ..neural.architectures import affix_lstm
+from ..neural.encoders import give_lexicon
 from ..neural.modules import Encoder, Head
 from ..neural.training import Schedule, Task, Trial, train_network
 from ..storage import State
+from ..tagging.lexicon import Lexicon
 from ..words import Words
 from .batch import Batch
 
@@ -42,6 +44,12 @@ def components_before(nlp: Language | None, component: Pipe) -> Sequence[Callabl
     return components[: components.index(component)][::-1] if component in components else []
 
 
+def components_after(nlp: Language | None, component: Pipe) -> Sequence[Callable]:
+    """The enabled ones, nearest first."""
+    pipes = [pipe for _, pipe in nlp.pipeline] if nlp else []
+    return pipes[pipes.index(component) + 1 :] if component in pipes else []
+
+
 class Listener:
     """A component's head, and the link to its encoder.
 
@@ -60,6 +68,10 @@ class Listener:
     @property
     def head(self) -> Head:
         return self.model.attrs["network"]
+
+    def use_lexicon(self, lexicon: Lexicon | None) -> None:
+        """For the private encoder, before it is trained or loaded."""
+        give_lexicon(self.encoder.attrs["network"], lexicon)
 
     def adopt(self, source: str, trial: Trial | None) -> None:
         """Called by the shared encoder once it has trained the head."""

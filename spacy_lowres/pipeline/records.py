@@ -16,7 +16,7 @@ from .cells import GIVEN, RECORD, record_of
 from .multiwords import copy_marks
 
 _ON_TOKENS = ("lemma", "upos", "xpos", "feats", "deprel")
-_CELLS_IN_RECORD = ("deps", "misc", "chunk")
+_CELLS_IN_RECORD = ("deps", "misc")
 _FIELDS_IN_RECORD = ("comments", "multiwords", "empty_nodes", "format", "path", "lines")
 _BATCH_SIZE = 256
 _BATCH_TOKENS = 10_000
@@ -31,6 +31,10 @@ def to_docs(sentences: Iterable[Sentence], vocab: Vocab) -> Iterator[Doc]:
             for column in _ON_TOKENS
         }
         values["head"] = np.array([head for sentence in group for head in sentence.heads])
+        if any(any(sentence.cells["chunk"]) for sentence in group):
+            values["chunk"] = strings(
+                cell for sentence in group for cell in sentence.cells["chunk"]
+            )
         given = np.full(len(values["head"]), GIVEN)
         columns = {column: Column(cells, given) for column, cells in values.items()}
         Batch(docs).write(columns, overwrite=True, mark_sentences=True)
@@ -66,19 +70,20 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
     """The Docs' sentences: their records, patched with what is on their tokens now."""
     for group in batches(docs):
         batch = Batch(group)
-        columns = {column: batch.read(column).tolist() for column in ("form", *_ON_TOKENS)}
+        columns = {column: batch.read(column).tolist() for column in (*_ON_TOKENS, "chunk")}
+        forms = batch.read("form").tolist()
         heads = batch.heads().tolist()
         firsts = batch.rows[batch.sentences.offsets[:-1]]
         owners = np.searchsorted(batch.doc_offsets, firsts, "right") - 1
         for span, owner in zip(batch.sentences.spans(), owners.tolist(), strict=True):
-            cells = {column: columns[column][span] for column in _ON_TOKENS}
+            cells = {column: values[span] for column, values in columns.items()}
             fields = {}
             if record := record_of(group[owner]):
                 cells |= {column: list(record[column]) for column in _CELLS_IN_RECORD}
                 fields = {field: _as_lists(record[field]) for field in _FIELDS_IN_RECORD}
             else:
                 cells["misc"], fields["multiwords"] = _surface(batch, span)
-            yield Sentence(columns["form"][span], heads[span], cells, **fields)
+            yield Sentence(forms[span], heads[span], cells, **fields)
 
 
 def _surface(batch: Batch, span: slice) -> tuple[list[str], list[list[str]]]:

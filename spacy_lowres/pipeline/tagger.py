@@ -8,10 +8,12 @@ import numpy as np
 from ..formats.coarse_map import read_coarse_map
 from ..storage import State
 from ..tagging.crf import MAX_CELLS, Decoded
+from ..tagging.lexicon import Lexicon
 from ..tagging.tagset import Tags, Tagset
 from ..words import BLANK, Words, strings
 from .base import FittedPipe, has_tags
 from .batch import Batch, Column
+from .lexicon import LexiconSetting, lexicon_state, saved_lexicon
 
 # Decodes one layer (`coarse`, `fine` or `xpos`) for some words, given their rows in the batch and
 # a log-prior (words, labels) that is -inf for the labels ruled out.
@@ -24,10 +26,18 @@ class Tagger(FittedPipe):
     tagset: Tagset
 
     def __init__(
-        self, name: str, *, coarse_map: str | None, overwrite: bool, scorer: Callable | None
+        self,
+        name: str,
+        *,
+        coarse_map: str | None,
+        overwrite: bool,
+        scorer: Callable | None,
+        lexicon: LexiconSetting = None,
     ) -> None:
         super().__init__(name, overwrite=overwrite, scorer=scorer)
         self.coarse_map = coarse_map
+        self.lexicon_setting = lexicon
+        self.lexicon: Lexicon | None = None
         self.known_words: list[str] = []
 
     @property
@@ -48,6 +58,13 @@ class Tagger(FittedPipe):
             set(corpus.words.forms[getattr(tags, self.tagset.column) != BLANK])
         )
         return tags
+
+    def held_out_labels(self, corpus: Batch, *, seed: int) -> np.ndarray | None:
+        """(N,) the tags that our training corpus gets from a tagger like us that has not seen it.
+
+        They index `labels`, with -1 where there is none. None if we cannot tell for any word.
+        """
+        return None
 
     def decoder(self, batch: Batch, known: Tags) -> Decoder:
         raise NotImplementedError
@@ -87,11 +104,13 @@ class Tagger(FittedPipe):
         return columns
 
     def state(self) -> State:
-        return {"tagset": self.tagset.state(), "known_words": self.known_words}
+        state = {"tagset": self.tagset.state(), "known_words": self.known_words}
+        return state | lexicon_state(self.lexicon)
 
     def load_state(self, state: State) -> None:
         self.tagset = Tagset(**state["tagset"])
         self.known_words = state["known_words"]
+        self.lexicon = saved_lexicon(state, self.lexicon_setting)
 
 
 def log_mask(allowed: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A linear-chain CRF: CRFsuite trains it, and we store and decode it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from math import isqrt
 from typing import NamedTuple
@@ -15,7 +15,8 @@ from . import viterbi
 from .attributes import AttributeIndex
 from .crfsuite import train_crfsuite
 from .factors import factorize
-from .features import FeatureSet, RichFeatures
+from .features import FeatureSet, RichFeatures, WithLexicon
+from .lexicon import Lexicon
 
 JACKKNIFE_FOLDS = 5
 # The most cells of a (words, labels) array to hold at once.
@@ -59,6 +60,13 @@ class CRF:
             self.settings |= {"c1": c1, "c2": c2}
         self.max_cost = max_cost
         self.candidates = candidates
+
+    def with_lexicon(self, lexicon: Lexicon | None) -> "CRF":
+        """A copy to fit or load, whose features also come from the lexicon, if there is one."""
+        crf = copy(self)
+        if lexicon:
+            crf.features = WithLexicon(self.features, lexicon)
+        return crf
 
     def fit(
         self,
@@ -156,15 +164,21 @@ class CRF:
         width = min(self.candidates, len(transitions))
         return Decoded(*viterbi.decode(emissions, transitions, words.offsets, width, beam))
 
-    def tag(self, words: Words) -> np.ndarray:
+    def tag(self, words: Words, extra: list[list[str]] | None = None) -> np.ndarray:
         """(N,) the best labels, in bounded memory."""
         labels = np.empty(len(words), dtype=np.int64)
         for chunk, rows in words.chunks(MAX_CELLS // len(self.transitions)):
-            labels[rows] = self.decode(chunk).labels
+            labels[rows] = self.decode(chunk, extra=_take(extra, rows)).labels
         return labels
 
     def jackknife(
-        self, words: Words, labels: np.ndarray, parts: Sequence[frozenset[str]], *, seed: int
+        self,
+        words: Words,
+        labels: np.ndarray,
+        parts: Sequence[frozenset[str]],
+        *,
+        seed: int,
+        extra: list[list[str]] | None = None,
     ) -> np.ndarray:
         """(N,) the labels that each sentence gets from a CRF trained on the other folds.
 
@@ -172,18 +186,29 @@ class CRF:
         output must learn from these (Steimel et al. 2020, section 4.2.3). Our weights are kept.
         """
         predicted = labels.clip(0)
-        # Deal the labelled sentences out first, so that every fold has its share of them.
-        order = np.random.default_rng(seed).permutation(words.n_sentences)
-        order = order[np.argsort(words.count(labels >= 0)[order] == 0, kind="stable")]
-        for fold in range(min(JACKKNIFE_FOLDS, words.n_sentences)):
-            held_out = order[fold::JACKKNIFE_FOLDS]
-            others, rows = words.select(np.setdiff1d(order, held_out))
-            if (labels[rows] >= 0).any():
-                trial = copy(self)
-                trial.fit(others, labels[rows], parts, seed=seed)
-                unseen, rows = words.select(held_out)
-                predicted[rows] = trial.tag(unseen)
+        for (seen, seen_rows), (unseen, rows) in folds(words, labels >= 0, seed=seed):
+            trial = copy(self)
+            trial.fit(seen, labels[seen_rows], parts, seed=seed, extra=_take(extra, seen_rows))
+            predicted[rows] = trial.tag(unseen, _take(extra, rows))
         return predicted
+
+
+def folds(
+    words: Words, labelled: np.ndarray, *, seed: int
+) -> Iterator[tuple[tuple[Words, np.ndarray], tuple[Words, np.ndarray]]]:
+    """`Words.select` of the other folds and of each fold, if those have something to teach."""
+    # Deal the labelled sentences out first, so that every fold has its share of them.
+    order = np.random.default_rng(seed).permutation(words.n_sentences)
+    order = order[np.argsort(words.count(labelled)[order] == 0, kind="stable")]
+    for fold in range(min(JACKKNIFE_FOLDS, words.n_sentences)):
+        held_out = order[fold::JACKKNIFE_FOLDS]
+        others, rows = words.select(np.setdiff1d(order, held_out))
+        if labelled[rows].any():
+            yield (others, rows), words.select(held_out)
+
+
+def _take(extra: list[list[str]] | None, rows: np.ndarray) -> list[list[str]] | None:
+    return extra and [extra[row] for row in rows.tolist()]
 
 
 def _labelled_runs(words: Words, labelled: np.ndarray) -> list[slice]:

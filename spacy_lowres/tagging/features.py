@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
 
+from .lexicon import Entry, Lexicon, entry_features
+
 
 class FeatureSet:
     """Subclass this and register it under `spacy.registry.misc` to use features of your own.
@@ -21,6 +23,25 @@ class FeatureSet:
     def combine(self, forms: Sequence[str]) -> list[list[str]] | None:
         """For each word of a sentence, the features that depend on several words."""
         return None
+
+    def describe_entry(self, entry: Entry, offset: int) -> list[str]:
+        """As `describe`, from the lexicon if there is one: a word's own root and expected tags."""
+        return [] if offset else entry_features(entry)
+
+
+class WithLexicon(FeatureSet):
+    """Another feature set, and what that makes of each word's entry in a lexicon."""
+
+    def __init__(self, features: FeatureSet, lexicon: Lexicon) -> None:
+        self.features, self.lexicon = features, lexicon
+        self.offsets = features.offsets
+
+    def describe(self, form: str, offset: int) -> list[str]:
+        listed = self.features.describe_entry(self.lexicon[form], offset)
+        return [*self.features.describe(form, offset), *listed]
+
+    def combine(self, forms: Sequence[str]) -> list[list[str]] | None:
+        return self.features.combine(forms)
 
 
 def shape(form: str) -> str:
@@ -116,3 +137,9 @@ class RichFeatures(FeatureSet):
                 "i=" + inner[i : i + n] for n in (2, 3) for i in range(len(inner) - n + 1)
             ),
         ]
+
+    def describe_entry(self, entry: Entry, offset: int) -> list[str]:
+        if abs(offset) == 2:
+            return []
+        together = "expected=" + " ".join(entry.tags)
+        return [together] if offset else [together, *entry_features(entry)]

@@ -39,6 +39,13 @@ class Options(NamedTuple):
     kinds: np.ndarray
     allowed: np.ndarray
 
+    @classmethod
+    def exactly(cls, labels: np.ndarray, n_labels: int) -> "Options":
+        """Just its own label for each word, and any for a word whose label is -1."""
+        allowed = np.eye(n_labels + 1, n_labels, dtype=bool)
+        allowed[-1] = True
+        return cls(labels, allowed)
+
     def masks(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         return self.allowed[self.kinds[rows]]
 
@@ -112,6 +119,10 @@ class Tagset:
         ]
 
     @cached_property
+    def label_ids(self) -> dict[str, int]:
+        return {label: i for i, label in enumerate(self.labels)}
+
+    @cached_property
     def coarse_labels(self) -> list[str]:
         return distinct(self.coarse)
 
@@ -149,14 +160,34 @@ class Tagset:
                 _narrow(row, feats == feature_set(word_feats))
         return Options(kinds, allowed)
 
+    def identify(self, tags: Tags) -> np.ndarray:
+        """(N,) each word's fine tag, or -1 where its cells are not just those of one."""
+        index = {cells: i for i, cells in enumerate(zip(*self._sides, strict=True))}
+        kinds, known = _group(zip(getattr(tags, self.column), tags.feats, strict=True))
+        has_feats = any(self.feats)
+        labels = [
+            index.get((tag, feature_set(feats if has_feats else BLANK)), -1)
+            if feats or not has_feats
+            else -1
+            for tag, feats in known
+        ]
+        return np.array(labels, dtype=np.int64)[kinds]
+
+    def cells(self, labels: np.ndarray, *, coarse_only: bool = False) -> Tags:
+        """The columns that hold those fine or coarse labels (N,), blank for -1."""
+        tags = Tags.blank(len(labels))
+        if coarse_only:  # A derived coarse tag has no column.
+            upos = strings([*self.coarse_labels, BLANK])[labels]
+            return tags._replace(upos=upos) if self.column == "upos" else tags
+        main, feats = (strings([*side, BLANK])[labels] for side in (self.main, self.feats))
+        return tags._replace(**{self.column: main}, feats=feats)
+
     def coarse_options(self, tags: Tags) -> Options:
         kinds, allowed = self.fine_options(tags)
         return Options(kinds, allowed @ self.coarse_matrix > 0)
 
     def xpos_options(self, tags: Tags) -> Options:
-        allowed = np.eye(len(self.xpos) + 1, len(self.xpos), dtype=bool)
-        allowed[-1] = True
-        return Options(indices_of(tags.xpos, self.xpos), allowed)
+        return Options.exactly(indices_of(tags.xpos, self.xpos), len(self.xpos))
 
 
 def _group(cells: Iterable[tuple[str, str]]) -> tuple[np.ndarray, list[tuple[str, str]]]:

@@ -1,0 +1,200 @@
+"""`tbl_corrector`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from spacy.language import Language
+
+from ..formats.lines import read_lines
+from ..formats.rules import format_rule, format_rules, parse_rules
+from ..progress import logger
+from ..storage import State, state_from_bytes
+from ..tagging.crf import CRF
+from ..tagging.rule_learner import RuleLearner
+from ..tagging.rules import Rule, Tagging
+from ..tagging.tagset import Tags, Tagset
+from ..words import BLANK, strings
+from .base import FITTED, FittedPipe, has_tags
+from .batch import Batch, Column
+from .listener import components_before
+from .records import batches, words_only
+from .tagger import Tagger
+
+RULES_FILE = "rules.txt"
+
+
+class Corrector(FittedPipe):
+    """Rewrites the fine tags of the tagger before it by learned rules (Avinesh and Karthik 2007).
+
+    A tagger makes almost no errors on its own training data. So the rules learn from its
+    jackknifed or held-out tags, unless the corpus is new to it.
+
+    rules: in the order in which they apply. They are saved as `rules.txt`, and loaded from it.
+    """
+
+    layer = "tags"
+    tagset: Tagset
+
+    def __init__(
+        self, name: str, learner: RuleLearner, *, overwrite: bool, scorer: Callable | None
+    ) -> None:
+        super().__init__(name, overwrite=overwrite, scorer=scorer)
+        self.learner = learner
+        self.rules: list[Rule] = []
+        # Kept as it was written, so that saving again keeps a linguist's comments.
+        self._text = self._learned_text = ""
+        self._precisions: dict[str, float] = {}
+        self._rule_probs = np.empty(0)
+
+    def can_learn(self, corpus: Batch) -> bool:
+        return has_tags(corpus)
+
+    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
+        before = components_before(nlp, self)
+        tagger = next((p for p in before if isinstance(p, Tagger) and p.status == FITTED), None)
+        if not tagger and not self.overwrite:
+            logger.warning(
+                "%s follows no tagger of ours. The tags of any other count as given, so it will "
+                "change them only with overwrite = true.",
+                self.name,
+            )
+        predicted = None
+        if tagger and set(tagger.known_words) >= set(_tagged_forms(corpus, tagger.tagset.column)):
+            labels = tagger.held_out_labels(corpus, seed=seed)
+            if labels is not None:
+                predicted = tagger.tagset.cells(labels, coarse_only=tagger.coarse_only)
+        elif nlp:
+            predicted = _run(before[::-1], corpus, nlp)
+        if predicted is None or not _is_informative(predicted, corpus.tags()):
+            logger.warning(
+                "%s has no held-out tags from a trained tagger, so it learns from the errors of a "
+                "CRF instead. Better, train it apart from the tagger, on other sentences.",
+                self.name,
+            )
+            predicted = _jackknifed(corpus, predicted, seed=seed)
+
+        gold = _only_columns_of(predicted, corpus.tags())
+        self.tagset = _tagset_of(gold, predicted, tagger)
+        tagging = Tagging(corpus.sentences, self.tagset, self.tagset.identify(predicted))
+        learned = self.learner.learn(tagging, self.tagset.identify(gold))
+        logger.info("  Rules learned: %d", len(learned))
+        self._precisions = {format_rule(rule): evidence.precision for rule, evidence in learned}
+        self._learned_text = format_rules(learned)
+        self.set_rules(self._learned_text)
+
+    def set_rules(self, text: str, source: str = "The rules") -> None:
+        """Replace the rules with those of a text like `rules.txt`. `source` names it in errors."""
+        self.rules = parse_rules(enumerate(text.split("\n"), 1), source, self.tagset)
+        self._text = text
+        # A rule that a person wrote is taken on trust.
+        self._rule_probs = np.array([self._precisions.get(format_rule(r), 1.0) for r in self.rules])
+
+    def analyse(self, batch: Batch) -> Mapping[str, Column]:
+        tagset = self.tagset
+        if not self.rules or not len(batch.words):
+            return {}
+        before = tagset.identify(batch.tags())
+        options = None if self.overwrite else tagset.fine_options(batch.tags(given_only=True))
+        tagging = Tagging(batch.sentences, tagset, before, options)
+        changed_by = tagging.apply(self.rules)
+        rows = np.flatnonzero(tagging.labels != before)
+        if not len(rows):
+            return {}
+        sides = {tagset.column: tagset.main}
+        if any(tagset.feats):
+            sides["feats"] = tagset.feats
+        if tagset.column == "xpos" and any(batch.read("coarse")):
+            sides["coarse"] = tagset.coarse
+        columns = {name: batch.column(name) for name in sides}
+        for name, (values, probs) in columns.items():
+            new = strings(sides[name])[tagging.labels[rows]]
+            differs = new != strings(sides[name])[before[rows]]
+            values[rows[differs]] = new[differs]
+            probs[rows[differs]] = self._rule_probs[changed_by[rows[differs]]]
+        return columns
+
+    def state(self) -> State:
+        return {
+            "tagset": self.tagset.state(),
+            "rules": self._text,
+            "learned": self._learned_text,
+            "precisions": list(self._precisions.items()),
+        }
+
+    def load_state(self, state: State) -> None:
+        self.tagset, self._precisions = Tagset(**state["tagset"]), dict(state["precisions"])
+        self._learned_text = state["learned"]
+        self.set_rules(state["rules"])
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        super().to_disk(path)
+        if self.status == FITTED:
+            Path(path, RULES_FILE).write_text(self._text, encoding="utf-8", newline="\n")
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        super().from_disk(path)
+        if self.status == FITTED:
+            file = Path(path, RULES_FILE)
+            self.set_rules("".join(text + "\n" for _, text in read_lines(file, "utf-8")), str(file))
+        return self
+
+
+def edited_rules(model: Path) -> list[Path]:
+    """The files of rules in a model's folder that have changed since they were learned."""
+    edited = []
+    for file in model.glob(f"*/{RULES_FILE}"):
+        saved = file.with_name("model.npz")
+        state = state_from_bytes(saved.read_bytes(), str(saved)) if saved.is_file() else {}
+        learned = (state.get("fitted") or {}).get("learned", "")
+        if file.read_bytes().splitlines() != learned.encode().splitlines():
+            edited.append(file)
+    return edited
+
+
+def _tagged_forms(corpus: Batch, column: str) -> np.ndarray:
+    return corpus.words.forms[corpus.read(column) != BLANK]
+
+
+def _run(pipes: Iterable[Callable], corpus: Batch, nlp: Language) -> Tags:
+    """The tags that some components give to the corpus's bare words."""
+    ready = [pipe for pipe in pipes if not isinstance(pipe, FittedPipe) or pipe.status == FITTED]
+    parts = []
+    for group in batches(words_only(doc, nlp.vocab) for doc in corpus.docs):
+        for pipe in ready:
+            group = list(pipe.pipe(group) if hasattr(pipe, "pipe") else map(pipe, group))
+        parts.append(Batch(group).tags())
+    return Tags(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _only_columns_of(predicted: Tags, gold: Tags) -> Tags:
+    blank = Tags.blank(len(gold.upos))
+    return Tags(*(b if any(a) else c for a, b, c in zip(predicted, gold, blank, strict=True)))
+
+
+def _is_informative(predicted: Tags, gold: Tags) -> bool:
+    """A stock tagger is still untrained while we are fitted, and gives all words one tag."""
+    column = predicted.main_column
+    tags, right = (set(getattr(side, column)) - {BLANK} for side in (predicted, gold))
+    return len(tags) >= min(len(right), 2) > 0
+
+
+def _jackknifed(corpus: Batch, like: Tags | None, *, seed: int) -> Tags:
+    """A stand-in tagger's tags, in the columns that the real one fills if it fills any."""
+    gold = corpus.tags()
+    if like and any(getattr(shared := _only_columns_of(like, gold), shared.main_column)):
+        gold = shared
+    tagset = Tagset.from_corpus(gold)
+    labels = tagset.fine_options(gold).labels()
+    return tagset.cells(CRF().jackknife(corpus.words, labels, tagset.parts, seed=seed))
+
+
+def _tagset_of(gold: Tags, predicted: Tags, tagger: Tagger | None) -> Tagset:
+    """All the tags of either, with the tagger's coarse tags where it has derived them."""
+    tagset = Tagset.from_corpus(Tags(*map(np.concatenate, zip(gold, predicted, strict=True))))
+    if not tagger or tagger.tagset.column != "xpos" or tagset.column != "xpos":
+        return tagset
+    theirs = dict(zip(tagger.tagset.main, tagger.tagset.coarse, strict=True))
+    return replace(tagset, coarse=list(map(theirs.get, tagset.main, tagset.coarse)))

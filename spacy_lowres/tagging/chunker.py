@@ -1,0 +1,110 @@
+"""Label chunks from words and their tags with a CRF."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..storage import State
+from ..words import BLANK, Words, distinct, indices_of, strings
+from .bio import INSIDE, legal_transitions, with_beginnings
+from .boundaries import BoundaryHMM
+from .chunk_features import Templates
+from .crf import CRF, Decoded, atomic_parts, folds
+
+_SECTIONS = 8
+# Rules a move out, yet leaves a path where given labels force it.
+_FORBIDDEN = -200.0
+
+
+class Chunker:
+    """A CRF over BIO labels. Two of its templates' columns come from models of their own.
+
+    boundary: `B`, `I` or `O` from an HMM, the first stage of Avinesh and Karthik (2007).
+    section: which eighth of the corpus a sentence is in, or for a new one is most like.
+        Conventions change between a corpus's sources and annotators, and this keeps them apart.
+    """
+
+    def __init__(self, crf: CRF, templates: Templates) -> None:
+        self.crf, self.templates = crf, templates
+        self.labels: list[str] = []
+        self._hmm: BoundaryHMM | None = None
+        self._sections = CRF(iterations=30, c2=1.0) if templates.uses("section") else None
+
+    def learn_labels(self, words: Words, labels: np.ndarray) -> np.ndarray:
+        """Set `labels` from a corpus's (N,) strings, and return those as indices, or -1."""
+        labels = with_beginnings(words, labels)
+        self.labels = distinct(labels)
+        return indices_of(labels, self.labels)
+
+    def fit(
+        self, words: Words, taggings: Sequence[np.ndarray], labels: np.ndarray, *, seed: int
+    ) -> None:
+        """Learn `labels`, (N,) strings, under each of several `taggings` of the words."""
+        targets = self.learn_labels(words, labels)
+        boundaries = strings([*(label[0] for label in self.labels), BLANK])[targets]
+        columns = {}
+        if self._sections:
+            sections = _sections_of(words, targets >= 0)
+            parts = atomic_parts([str(i) for i in range(_SECTIONS)])
+            self._sections.fit(words, np.where(targets >= 0, sections, -1), parts, seed=seed)
+            columns["section"] = strings(map(str, sections))
+        extra = []
+        for tags in taggings:
+            if self.templates.uses("boundary"):
+                self._hmm = BoundaryHMM.fit(words, tags, boundaries)
+                columns["boundary"] = _jackknife_boundaries(words, tags, boundaries, seed=seed)
+            extra += self.templates.features(words, {**columns, "tag": tags})
+        repeated, rows = words.select(np.tile(np.arange(words.n_sentences), len(taggings)))
+        self.crf.fit(repeated, targets[rows], atomic_parts(self.labels), seed=seed, extra=extra)
+        self._restrict_moves()
+
+    def _restrict_moves(self) -> None:
+        self.crf.transitions[~legal_transitions(self.labels)] = _FORBIDDEN
+        if self._sections:
+            self._sections.transitions[~np.eye(_SECTIONS, dtype=bool)] = _FORBIDDEN
+
+    def decode(self, words: Words, tags: np.ndarray, prior: np.ndarray, weight: float) -> Decoded:
+        """As `CRF.decode`, keeping to well-formed chunks."""
+        columns = {"tag": tags}
+        if self._hmm:
+            columns["boundary"] = self._hmm(words, tags)
+        if self._sections:
+            columns["section"] = strings(map(str, self._sections.tag(words)))
+        prior = prior.copy()
+        is_inside = np.array([label[0] == INSIDE for label in self.labels])
+        prior[np.ix_(words.offsets[:-1], is_inside)] += _FORBIDDEN
+        extra = self.templates.features(words, columns)
+        return self.crf.decode(words, extra=extra, prior=prior, weight=weight)
+
+    def state(self) -> State:
+        return {
+            "labels": self.labels,
+            "crf": self.crf.state(),
+            "hmm": self._hmm.state() if self._hmm else None,
+            "sections": self._sections.state() if self._sections else None,
+        }
+
+    def load_state(self, state: State) -> None:
+        self.labels = state["labels"]
+        self.crf.load_state(state["crf"])
+        self._hmm = BoundaryHMM(state["hmm"]) if state["hmm"] else None
+        if self._sections:
+            self._sections.load_state(state["sections"])
+        self._restrict_moves()
+
+
+def _sections_of(words: Words, labelled: np.ndarray) -> np.ndarray:
+    """(N,) sections of whole sentences, with about as many labelled words in each."""
+    before = (np.cumsum(labelled) - labelled)[words.starts]
+    return (before * _SECTIONS // labelled.sum()).clip(max=_SECTIONS - 1)
+
+
+def _jackknife_boundaries(
+    words: Words, tags: np.ndarray, boundaries: np.ndarray, *, seed: int
+) -> np.ndarray:
+    """The CRF must learn how far to trust the HMM on sentences that the HMM has not seen."""
+    predicted = boundaries.copy()
+    for (seen, seen_rows), (unseen, rows) in folds(words, boundaries != BLANK, seed=seed):
+        hmm = BoundaryHMM.fit(seen, tags[seen_rows], boundaries[seen_rows])
+        predicted[rows] = hmm(unseen, tags[rows])
+    return predicted

@@ -1,0 +1,66 @@
+"""A word's root and expected tags, from a table or from a morphological analyser."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from ..errors import LowresError
+from ..storage import State
+
+# Avinesh and Karthik (2007) use the three best categories.
+MAX_TAGS = 3
+
+# Gives a form's root and its likely tags, the likeliest first, or None if it does not know it.
+Analyser = Callable[[str], tuple[str, Sequence[str]] | None]
+
+
+class Entry(NamedTuple):
+    root: str = ""
+    tags: tuple[str, ...] = ()
+
+
+class Lexicon:
+    """A table is saved with the model. An analyser is code, which the model's config names."""
+
+    def __init__(self, source: Mapping[str, Entry] | Analyser) -> None:
+        self._source = source
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        """Copies of a network share their lexicon, which never changes and may be large."""
+        return self
+
+    def __getitem__(self, form: str) -> Entry:
+        """An unknown form has an empty entry. A table is also tried with the form in lowercase."""
+        if isinstance(self._source, Mapping):
+            return self._source.get(form) or self._source.get(form.lower()) or Entry()
+        match analysis := self._source(form):
+            case None:
+                return Entry()
+            case (str(root), [*tags]) if all(isinstance(tag, str) for tag in tags):
+                return Entry(root, tuple(tags[:MAX_TAGS]))
+        raise LowresError(
+            f"The analyser must return a root and a list of tags, or None. For {form!r} it "
+            f"returned {analysis!r}."
+        )
+
+    def state(self) -> State:
+        if not isinstance(self._source, Mapping):
+            return {"entries": None}
+        return {"entries": [[form, root, *tags] for form, (root, tags) in self._source.items()]}
+
+    @classmethod
+    def from_state(cls, state: State, analyser: object) -> Self:
+        """`analyser` is the `lexicon` setting, which matters only if no table was saved."""
+        if state["entries"] is not None:
+            return cls({form: Entry(root, tuple(tags)) for form, root, *tags in state["entries"]})
+        if not callable(analyser):
+            raise LowresError(
+                "This model was trained with an analyser function, but the `lexicon` setting in "
+                "its config names none."
+            )
+        return cls(analyser)
+
+
+def entry_features(entry: Entry) -> list[str]:
+    """The root, then each of `MAX_TAGS` places with its tag. What is missing is a feature too."""
+    tags = entry.tags + ("",) * (MAX_TAGS - len(entry.tags))
+    return ["root=" + entry.root, *(f"expected{i}={tag}" for i, tag in enumerate(tags))]

@@ -1,0 +1,166 @@
+"""Transformation-based learning: find the rules that best mend a tagger's errors."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import LowresError
+from ..words import BLANK
+from .context import neighbours
+from .features import shape
+from .rules import Condition, Rule, Tagging
+
+_AFFIX_LENGTHS = range(1, 5)
+
+
+class _Slot(NamedTuple):
+    """A condition without its value. `length` is that of an affix."""
+
+    feature: str
+    offset: int
+    length: int = 0
+
+
+def _templates(tag_feature: str) -> list[tuple[_Slot, ...]]:
+    """The shapes that rules take. Of two rules that do equally well, the earlier shape wins."""
+    tag = {offset: _Slot(tag_feature, offset) for offset in range(-2, 3)}
+    word = {offset: _Slot("word", offset) for offset in range(-2, 3)}
+    suffixes = [_Slot("suffix", 0, length) for length in _AFFIX_LENGTHS]
+    prefixes = [_Slot("prefix", 0, length) for length in _AFFIX_LENGTHS]
+    singles = [word[0], *(row[i] for row in (tag, word) for i in (-1, 1, -2, 2))]
+    singles += [*reversed(suffixes), *reversed(prefixes), _Slot("shape", 0)]
+    return [
+        *((slot,) for slot in singles),
+        *((tag[i], tag[j]) for i, j in ((-1, 1), (-2, -1), (1, 2))),
+        *((word[0], row[i]) for row in (tag, word) for i in (-1, 1)),
+        *((suffix, tag[i]) for suffix in suffixes[1:3] for i in (-1, 1)),
+    ]
+
+
+class Evidence(NamedTuple):
+    """How many tags a rule put right in training, and how many right ones it spoilt."""
+
+    fixed: int
+    broke: int
+
+    @property
+    def gain(self) -> int:
+        return self.fixed - self.broke
+
+    @property
+    def precision(self) -> float:
+        """With one more of each, since a rule is chosen for having looked good."""
+        return (self.fixed + 1) / (self.fixed + self.broke + 2)
+
+
+@dataclass(frozen=True)
+class RuleLearner:
+    """Takes the best rule, applies it, and looks again, as long as some rule is good enough.
+
+    min_gain: the least by which the tags that a rule fixes must outnumber those that it breaks.
+    min_precision: the least share of fixes among the two.
+    max_rules: the most rules to learn.
+
+    Among thousands of candidates, some fix a handful of tags by luck. Brill's `min_gain` of 2
+    takes those too, and after a strong tagger they do more harm than good.
+    """
+
+    min_gain: int
+    min_precision: float
+    max_rules: int
+
+    def __post_init__(self) -> None:
+        if self.min_gain < 1 or not 0 <= self.min_precision <= 1:
+            raise LowresError("min_gain must be 1 or more, and min_precision from 0 to 1.")
+
+    def learn(self, tagging: Tagging, gold: np.ndarray) -> list[tuple[Rule, Evidence]]:
+        """`gold` (N,) are the right labels, or -1. `tagging` ends up corrected."""
+        learned: list[tuple[Rule, Evidence]] = []
+        while queue := self._queue(tagging, gold):
+            # Applying a rule changes few others' gains, so only the front one is counted again.
+            while queue:
+                if len(learned) >= self.max_rules:
+                    return learned
+                expected, order, rule = heapq.heappop(queue)
+                evidence = _weigh(rule, tagging, gold)
+                if not self._accepts(*evidence):
+                    continue
+                if evidence.gain < -expected:
+                    heapq.heappush(queue, (-evidence.gain, order, rule))
+                else:
+                    tagging.apply([rule])
+                    learned.append((rule, evidence))
+        return learned
+
+    def _accepts(self, fixed: Any, broke: Any) -> Any:
+        """For numbers or for arrays of them."""
+        return (fixed - broke >= self.min_gain) & (fixed >= self.min_precision * (fixed + broke))
+
+    def _queue(self, tagging: Tagging, gold: np.ndarray) -> list[tuple[int, int, Rule]]:
+        """A heap of the rules that are good enough now."""
+        candidates = enumerate(self._candidates(tagging, gold))
+        return sorted((-gain, order, rule) for order, (gain, rule) in candidates)
+
+    def _candidates(self, tagging: Tagging, gold: np.ndarray) -> Iterator[tuple[int, Rule]]:
+        tagset, labels = tagging.tagset, tagging.labels
+        templates = _templates("tag")
+        if len(tagset.coarse_labels) < len(tagset):
+            templates = list(dict.fromkeys(templates + _templates("coarse")))
+        slots = {slot for template in templates for slot in template}
+        columns = {slot: _values(slot, tagging) for slot in slots}
+        for template in templates:
+            usable = (labels >= 0) & (gold >= 0)
+            keys = labels
+            for slot in template:
+                ids, names = columns[slot]
+                usable &= ids >= 0
+                keys = keys * len(names) + ids
+            rows = np.flatnonzero(usable)
+            contexts = np.unique(keys[rows], return_inverse=True)[1]
+            wrong = labels[rows] != gold[rows]
+            _, firsts, fixed = np.unique(
+                contexts[wrong] * len(tagset) + gold[rows[wrong]],
+                return_index=True,
+                return_counts=True,
+            )
+            broke = np.bincount(contexts[~wrong], minlength=len(rows))[contexts[wrong][firsts]]
+            good = self._accepts(fixed, broke)
+            for row, gain in zip(rows[wrong][firsts[good]], (fixed - broke)[good], strict=True):
+                conditions = tuple(
+                    Condition(slot.feature, slot.offset, columns[slot][1][columns[slot][0][row]])
+                    for slot in template
+                )
+                source, target = tagset.labels[labels[row]], tagset.labels[gold[row]]
+                yield int(gain), Rule(source, target, conditions)
+
+
+def _values(slot: _Slot, tagging: Tagging) -> tuple[np.ndarray, list[str]]:
+    """(N,) the number of the value that each word gives a slot, or -1, and the values."""
+    words, tagset = tagging.words, tagging.tagset
+    if slot.feature in ("tag", "coarse"):
+        labels = neighbours(words, tagging.labels, slot.offset, -1)
+        if slot.feature == "tag":
+            return labels, tagset.labels
+        return np.where(labels >= 0, tagset.coarse_ids[labels], -1), tagset.coarse_labels
+    describe: dict[str, Callable[[str], str]] = {
+        "word": str,
+        "shape": shape,
+        "prefix": lambda form: form[: slot.length],
+        "suffix": lambda form: form[-slot.length :],
+    }
+    index: dict[str, int] = {}
+    ids = [
+        index.setdefault(describe[slot.feature](form), len(index))
+        if len(form) >= slot.length
+        else -1
+        for form in [*words.types, BLANK]
+    ]
+    return np.array(ids)[neighbours(words, words.type_ids, slot.offset, -1)], list(index)
+
+
+def _weigh(rule: Rule, tagging: Tagging, gold: np.ndarray) -> Evidence:
+    right, numbers = gold[tagging.matches(rule)], tagging.tagset.label_ids
+    return Evidence(*(int((right == numbers[tag]).sum()) for tag in (rule.target, rule.source)))
