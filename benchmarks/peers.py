@@ -6,9 +6,8 @@ Delete a system's folder under --work to train it again.
 """
 
 import argparse
-from itertools import compress
 from pathlib import Path
-from statistics import geometric_mean, mean
+from statistics import geometric_mean
 
 import numpy as np
 import spacy
@@ -19,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from spacy_lowres.evaluation.scores import score_sentences
 
 from .systems import lowres
-from .tables import print_table
+from .tables import print_table, size_columns, with_means
 from .tasks import PEERS, Task, train_once, treebank_tasks
 
 TAGGED_CORPORA = ("chg_atmo", "usp_igt")
@@ -45,12 +44,6 @@ def member_uas(task: Task, preset: str, work: Path) -> dict[str, float]:
     return {name: 100 * float((own == heads).mean()) for name, own in members.items()}
 
 
-def with_means(values: list[float]) -> list[float]:
-    """The small tasks, their mean, the full tasks, their mean."""
-    half = len(values) // 2
-    return [*values[:half], mean(values[:half]), *values[half:], mean(values[half:])]
-
-
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("data", type=Path)
@@ -70,8 +63,8 @@ def main() -> None:
         Parallel(options.jobs, batch_size=1)(delayed(train_once)(*run, work) for run in runs)
         results = {run: measure(*run, work) for run in sorted(runs)}
 
-    names = [task.train.parent.name.partition("_")[0] for task in full]
-    columns = [*(f"{name} 100" for name in names), "mean", *names, "mean"]
+    names = [task.language for task in full]
+    columns = size_columns(names)
     tasks = [*small, *full]
     for title, key in {
         "LAS": "dep_las",
@@ -90,14 +83,13 @@ def main() -> None:
     rows["ensemble"] = with_means([results[task, presets[0]]["dep_uas"] for task in tasks])
     print_table(f"UAS in `{presets[0]}`", columns, rows)
 
-    lemmatized = [task for task in tasks if "lemma_acc" in results[task, "udpipe"]]
+    lemmatized = [task for task in tasks if "lemma_acc" in results[task, presets[0]]]
     rows = {
         system: with_means([results[task, system]["lemma_acc"] for task in lemmatized])
         for system in systems
         if "lemma_acc" in results[lemmatized[0], system]
     }
-    kept = [task in lemmatized for task in small]
-    print_table("Lemma", list(compress(columns, [*kept, True] * 2)), rows)
+    print_table("Lemma", size_columns([task.language for task in full if task in lemmatized]), rows)
 
     rows = {preset: [results[task, preset]["fine_acc"] for task in tagged] for preset in presets}
     print_table("Tag accuracy", TAGGED_CORPORA, rows)

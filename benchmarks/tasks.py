@@ -25,12 +25,12 @@ class Task(NamedTuple):
         return f"{self.train.parent.name}/{self.train.stem}"
 
     @property
-    def test(self) -> Path:
-        return self.train.with_stem("test")
+    def language(self) -> str:
+        return self.train.parent.name.partition("_")[0]
 
     @property
-    def has_trees(self) -> bool:
-        return self.train.suffix == ".conllu"
+    def test(self) -> Path:
+        return self.train.with_stem("test")
 
     def gold(self) -> list[Sentence]:
         return list(to_sentences(spacy_lowres.read(self.test)))
