@@ -63,7 +63,8 @@ class SplitResult:
 
 @dataclass(frozen=True)
 class Comparison:
-    """overall: the samples of all the splits together.
+    """gold_tags: the systems that were given them.
+    overall: the samples of all the splits together.
     mistakes: by system, with each sentence as it came out the first time that it was tested.
     cpu_seconds: of all the runs, those that were resumed included.
     """
@@ -71,7 +72,7 @@ class Comparison:
     systems: list[str]
     samples: int
     seed: int
-    gold_tags: bool
+    gold_tags: list[str]
     units: dict[str, int]
     words: int
     splits: list[SplitResult]
@@ -136,7 +137,7 @@ def compare(
         names,
         samples,
         seed,
-        any(system.gold_tags for system in loaded),
+        [system.name for system in loaded if system.gold_tags],
         dict(Counter(item.unit for item in sampler.items)),
         sum(len(item.sentence) for item in sampler.items),
         [_summarise(str(split), {name: scored[split, name] for name in names}) for split in grid],

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -80,10 +81,11 @@ class Sampler:
         if not 0 <= seed < 2**31:
             raise LowresError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")
         self.units, self.seed = units, seed
+        docs = read_units(corpus, units.files, format=format, encoding=encoding)
         self.items = [
-            Item(sentence, unit_of(doc))
-            for doc in read_units(corpus, units.files, format=format, encoding=encoding)
-            for sentence in to_sentences([doc])
+            Item(sentence, unit)
+            for unit, group in groupby(docs, unit_of)
+            for sentence in to_sentences(group)
         ]
         if not self.items:
             raise LowresError("The corpus has no sentences.")

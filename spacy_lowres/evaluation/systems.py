@@ -15,6 +15,7 @@ from spacy.util import load_config_from_str
 from .. import factories  # noqa: F401  Registers the factories whose metadata we read.
 from ..corpus import PathLike
 from ..errors import LowresError, check_choice
+from ..progress import logger
 from ..training import DEFAULT_PRESET, preset_names, train
 
 # The columns that `gold_tags` gives, and the attributes of the components that it makes needless.
@@ -84,10 +85,12 @@ def load_system(
             continue
         if not Path(path).is_file():
             raise LowresError(f"{path} does not exist.")
-        for pipe, block in blocks.items():
-            if setting in _defaults(block):
-                block[setting] = str(Path(path).resolve())
-                overrides[f"components.{pipe}.{setting}"] = block[setting]
+        users = [pipe for pipe, block in blocks.items() if setting in _defaults(block)]
+        if not users:
+            logger.warning("%s trains no tagger, so it does not use %s", name, path)
+        for pipe in users:
+            blocks[pipe][setting] = str(Path(path).resolve())
+            overrides[f"components.{pipe}.{setting}"] = blocks[pipe][setting]
 
     parsers = tuple(pipe for pipe, block in blocks.items() if "tuning_share" in _defaults(block))
     named = tuple(_named_files([blocks, settings.get("initialize", {})]))

@@ -20,11 +20,14 @@ _TITLES = {
     "known_acc": "Known words",
     "unknown_acc": "Unknown words",
     "lemma_acc": "Lemma",
-    "chunk_f": "Chunks",
+    "chunk_p": "Chunk precision",
+    "chunk_r": "Chunk recall",
+    "chunk_f": "Chunk F1",
+    "chunk_acc": "Chunk labels",
     "dep_uas": "UAS",
     "dep_las": "LAS",
 }
-_DETAILS = {"pos_acc", "tag_acc", "morph_acc", "known_acc", "unknown_acc", "lemma_acc"}
+_DETAILS = ("_acc", "_p", "_r")
 _STAR = f"* marks p < {ALPHA} in a Wilcoxon signed-rank test."
 
 
@@ -49,7 +52,7 @@ def score_keys(scores: Iterable[Mapping[str, object]]) -> list[str]:
 def headline_keys(keys: Iterable[str]) -> list[str]:
     """The scores that stand for a whole layer, if there are any."""
     keys = list(keys)
-    return [key for key in keys if key not in _DETAILS] or keys
+    return [key for key in keys if key == "fine_acc" or not key.endswith(_DETAILS)] or keys
 
 
 def describe(result: Result) -> str:
@@ -62,9 +65,9 @@ def describe(result: Result) -> str:
     if isinstance(result, CrossValidation):
         size = f"each model trained on {result.train_sentences:,.0f} units"
         return f"{result.system} in {result.folds} folds of {corpus}, {size}. {cost}"
-    grid = f"{len(result.splits)} × {result.samples} samples"
-    tags = ", with gold tags" if result.gold_tags else ""
-    return f"{', '.join(result.systems)} on {grid} of {corpus}{tags}. {cost}"
+    names = ", ".join(name + " (gold tags)" * (name in result.gold_tags) for name in result.systems)
+    splits = f"{len(result.splits)} splits" if result.splits[1:] else result.splits[0].split
+    return f"{names} on {splits} × {result.samples} samples of {corpus}. {cost}"
 
 
 def mistakes_of(result: Result) -> Mapping[str, Mistakes]:

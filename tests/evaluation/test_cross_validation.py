@@ -34,3 +34,19 @@ def test_the_learning_curve_ends_at_the_scores(sample, crf):
     assert result.curve[-1].scores == result.scores
     first, last = result.curve[0].scores["fine_acc"].mean, result.scores["fine_acc"].mean
     assert first < last < last + result.gains["fine_acc"] < 1
+
+
+def test_chunks_are_predicted_and_not_copied(crf_config, tmp_path):
+    sentences = ["a\tD\tB-NP\nb\tN\tI-NP\nc\tV\tB-VP\n"] * 7 + [
+        "a\tD\tB-NP\nb\tN\tI-NP\nc\tV\tB-X\n"
+    ]
+    (tmp_path / "chunks.tsv").write_text("\n".join(sentences), encoding="utf-8")
+    overrides = {
+        "nlp.pipeline": ["crf_tagger", "crf_chunker"],
+        "components.crf_chunker": {"factory": "crf_chunker"},
+    }
+    system = load_system(config=crf_config, overrides=overrides, gold_tags=True)
+    result = cross_validate(tmp_path / "chunks.tsv", system, folds=2)
+    assert sorted(result.scores["chunk_f"].values) == pytest.approx([7 / 8, 1])
+    assert "fine_acc" not in result.scores
+    assert [word.wrong for word in result.mistakes.worst[0].words] == [[], [], ["chunk"]]
