@@ -19,6 +19,7 @@ from .pipeline.base import FITTED, SKIPPED, FittedPipe, is_annotated
 from .pipeline.batch import Batch
 from .pipeline.senter import Senter
 from .progress import logger
+from .tagging.lexicon import Entry, Lexicon
 
 DEFAULT_PRESET = "accurate"
 
@@ -88,7 +89,7 @@ def train(
             if hasattr(pipe, "coarse_map"):
                 pipe.coarse_map = os.fspath(coarse_map)
     if lexicon is not None:
-        read_lexicon(Path(lexicon))
+        listed = Lexicon(read_lexicon(Path(lexicon)))
         users = [pipe for pipe in ours.values() if hasattr(pipe, "lexicon_setting")]
         if not users:
             raise LowresError("No component of this config takes a lexicon: it has no tagger.")
@@ -96,8 +97,14 @@ def train(
             pipe.lexicon_setting = os.fspath(lexicon)
 
     docs = list(read_all(corpus, nlp.vocab, format=format, encoding=encoding))
-    if not is_annotated(Batch(docs)):
+    batch = Batch(docs)
+    if not is_annotated(batch):
         raise LowresError("The corpus has no tags and no heads, so there is nothing to learn.")
+    if lexicon is not None:
+        # A low share gives away swapped columns, or another script than the corpus's.
+        share = sum(listed[form] != Entry() for form in batch.words.forms) / len(batch.words)
+        report = logger.info if share else logger.warning
+        report("The lexicon covers %.0f%% of the corpus's words", 100 * share)
     examples = list(as_examples(docs, nlp.vocab))
     nlp.initialize(lambda: examples)
     for name, pipe in ours.items():

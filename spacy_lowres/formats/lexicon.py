@@ -1,11 +1,20 @@
 """A lexicon: a form, its root and its likely tags, between tabs."""
 
+import re
 import unicodedata
 from pathlib import Path
 
 from ..errors import CorpusError, Fault, LowresError
 from ..tagging.lexicon import MAX_TAGS, Entry
 from .lines import read_lines
+
+# As a spreadsheet quotes a cell. The csv module would take the word `"` for the start of one.
+_QUOTED = re.compile('"((?:[^"]|"")+)"')
+
+
+def _unquote(cell: str) -> str:
+    match = _QUOTED.fullmatch(cell := cell.strip())
+    return match[1].replace('""', '"') if match else cell
 
 
 def read_lexicon(path: Path) -> dict[str, Entry]:
@@ -20,13 +29,13 @@ def read_lexicon(path: Path) -> dict[str, Entry]:
     for number, text in read_lines(path, "utf-8"):
         if not text.strip() or (text.startswith("#") and "\t" not in text.rstrip()):
             continue
-        form, *cells = (cell.strip() for cell in unicodedata.normalize("NFC", text).split("\t"))
+        form, *cells = map(_unquote, unicodedata.normalize("NFC", text).split("\t"))
         if not form or not cells:
             cause = f"expected a form, its root and its tags, between tabs: {text!r}"
             faults.append(Fault(str(path), number, cause))
             continue
-        root = "" if cells[0] == "_" else cells[0]
-        tags = [tag for cell in cells[1:] for tag in cell.split() if tag != "_"]
+        root = "" if cells[0] in ("_", '""') else cells[0]
+        tags = [tag for cell in cells[1:] for tag in cell.split() if tag not in ("_", '""')]
         earlier = entries.get(form, Entry())
         merged = tuple(dict.fromkeys([*earlier.tags, *tags]))
         entries[form] = Entry(earlier.root or root, merged[:MAX_TAGS])

@@ -95,6 +95,18 @@ def test_a_file_as_people_write_it(tmp_path):
     ]
 
 
+def test_cells_that_a_spreadsheet_has_quoted(tmp_path):
+    (tmp_path / "lexicon").write_text('"a b"\t""\t"n v"\n""""\t"\tpunc\n', encoding="utf-8")
+    assert read_lexicon(tmp_path / "lexicon") == {"a b": ("", ("n", "v")), '"': ('"', ("punc",))}
+
+
+def test_a_lexicon_of_other_words_gets_a_warning(files, caplog):
+    corpus, lexicon = files
+    lexicon.write_text("n\tw0000000\n", encoding="utf-8")
+    train(corpus, "avinesh2007", lexicon=lexicon)
+    assert "covers 0%" in caplog.text
+
+
 def test_a_bad_file_is_refused_before_training(files):
     corpus, lexicon = files
     lexicon.write_text("a\ta\tn\nb,b,n\n", encoding="utf-8")
