@@ -32,4 +32,10 @@ def factorize(parts: Sequence[frozenset[str]], counts: np.ndarray, max_labels: i
             factors[best] = refined[best]
         else:
             factors.append(has_part)
-    return np.stack(factors, 1)
+    # Tags such as `A-B`, `B-A` and `A-A-B` have the same parts. One more factor tells them apart.
+    twins: Counter[frozenset[str]] = Counter()
+    ranks = np.zeros(len(parts), dtype=np.int64)
+    for tag in np.argsort(-counts, kind="stable"):
+        ranks[tag] = min(twins[parts[tag]], max_labels - 1)
+        twins[parts[tag]] += 1
+    return np.stack([*factors, ranks] if ranks.any() else factors, 1)

@@ -101,6 +101,12 @@ def test_factors_are_small_and_tell_all_tags_apart():
     assert len({tuple(row) for row in factors}) == len(tags)
 
 
+def test_factors_tell_apart_tags_with_the_same_parts():
+    tags = ["AAB", "AB", "BA", "A", "B", "C", "CA"]
+    factors = factorize([frozenset(tag) for tag in tags], np.array([1, 9, 2, 5, 5, 5, 5]), 4)
+    assert len({tuple(row) for row in factors}) == len(tags)
+
+
 def test_a_factored_crf_tags_about_as_well(corpus, unseen):
     words, labels, tagset = corpus
     gold = tagset.fine_options(unseen[1]).labels()
