@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import LowresError
+from ..memo import Memo
 from ..storage import State
 from ..tagging.lexicon import Lexicon, entry_features
 from ..words import Words, offsets_of
@@ -199,17 +200,20 @@ class AffixLSTM(LexicalEncoder):
         self.spec = spec
         self.vocabulary = Vocabulary(spec["words"])
         self.affixes = Vocabulary(spec["affixes"])
+        self._numbers = Memo(self._number)
         self.word_dropout = 0.15 + 0.8 / (1 + torch.tensor([0, *spec["words"].values()]))
         self.embedding = _embedding(len(self.vocabulary) + len(self.affixes), self.word_width, 0.1)
         self.characters = CharacterCNN(spec["alphabet"], self.char_width)
         self.context = BiRNN(nn.LSTM, self.word_width + self.char_width, self.hidden_width)
         self.build_entries(spec)
 
+    def _number(self, form: str) -> list[int]:
+        return self.vocabulary.numbers([form.lower()]) + self.affixes.numbers(affixes(form))
+
     def forward(self, words: Words) -> Tensor:
         type_ids = torch.from_numpy(words.type_ids)
-        word_ids = self.vocabulary.number(form.lower() for form in words.types)
-        affix_ids = self.affixes.number(key for form in words.types for key in affixes(form))
-        ids = torch.from_numpy(np.c_[word_ids, affix_ids.reshape(len(word_ids), -1)])[type_ids]
+        numbers = np.array([self._numbers[form] for form in words.types])
+        ids = torch.from_numpy(numbers[words.type_ids])
         present = ids > 0
         if self.training:
             chances = torch.full(ids.shape, self.affix_dropout)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import repeat
 
 import numpy as np
 
@@ -41,6 +42,8 @@ class Vocabulary:
     def keys(self) -> list[str]:
         return list(self._numbers)
 
+    def numbers(self, keys: Iterable[str]) -> list[int]:
+        return list(map(self._numbers.get, keys, repeat(0)))
+
     def number(self, keys: Iterable[str]) -> np.ndarray:
-        get = self._numbers.get
-        return np.array([get(key, 0) for key in keys], dtype=np.int64)
+        return np.array(self.numbers(keys), dtype=np.int64)

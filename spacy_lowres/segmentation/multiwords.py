@@ -7,10 +7,10 @@ from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from ..memo import Memo
 from ..storage import State
 from .characters import describe, fold_case, unit_offsets
 from .clitics import MIN_HOST, Analysis, CliticSplitter, Example
-from .memo import Memo
 from .spacing import Token
 
 _MAX_LENGTH = 100

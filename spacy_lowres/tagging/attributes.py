@@ -1,11 +1,12 @@
 """Turn a feature set's strings into the sparse matrix that a CRF multiplies by its weights."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
 
+from ..memo import Memo
 from ..words import Words, offsets_of
 from .features import FeatureSet
 
@@ -41,53 +42,55 @@ class AttributeIndex:
     def __init__(self, features: FeatureSet, tables: list[dict[str, int]] | None = None) -> None:
         self.features = features
         self.tables = tables or [{} for _ in range(len(features.offsets) + 1)]
+        self._described = Memo(self._describe)
 
     def __len__(self) -> int:
         return sum(map(len, self.tables))
 
     def learn(self, words: Words, extra: list[list[str]] | None) -> Attributes:
         """Number every feature of these words, and return their attributes."""
-        numbers = iter(range(len(self), 2**62))
-        growing = [defaultdict(numbers.__next__, table) for table in self.tables]
-        attributes = self._collect(
-            words, extra, lambda i, names: map(growing[i].__getitem__, names)
-        )
-        self.tables = [dict(table) for table in growing]
-        return attributes
+        count = len(self)
+
+        def add(table: dict[str, int], bundles: Iterable[list[str]]) -> None:
+            nonlocal count
+            for name in chain.from_iterable(bundles):
+                if name not in table:
+                    table[name], count = count, count + 1
+
+        for table, offset in zip(self.tables, self.features.offsets, strict=False):
+            add(table, [_EDGE, *(self.features.describe(form, offset) for form in words.types)])
+        for bundles in self._per_word(words, extra):
+            add(self.tables[-1], bundles)
+        self._described.clear()
+        return self.look_up(words, extra)
+
+    def _describe(self, form: str | None) -> list[list[int]]:
+        """The bundle that a form, or None for the edge, gives at each offset."""
+        describe = self.features.describe
+        return [
+            _numbers(table, _EDGE if form is None else describe(form, offset))
+            for table, offset in zip(self.tables, self.features.offsets, strict=False)
+        ]
+
+    def _per_word(self, words: Words, extra: list[list[str]] | None) -> list[list[list[str]]]:
+        forms = words.forms.tolist()
+        combined = [b for span in words.spans() for b in self.features.combine(forms[span]) or ()]
+        return [bundles for bundles in (combined, extra) if bundles]
 
     def look_up(self, words: Words, extra: list[list[str]] | None) -> Attributes:
         """`extra` holds further features of each word, such as its coarse tag."""
-        return self._collect(
-            words, extra, lambda i, names: [self.tables[i].get(name, -1) for name in names]
-        )
+        bundles = [bundle for form in (None, *words.types) for bundle in self._described[form]]
+        offsets, rows = np.array(self.features.offsets), np.arange(len(words))[:, None]
+        places = words.positions[:, None] + offsets
+        inside = (places >= 0) & (places < words.lengths[words.sentence_ids, None])
+        neighbours = (words.type_ids.take(rows + offsets, mode="clip") + 1) * inside
+        columns = [neighbours * len(offsets) + np.arange(len(offsets))]
+        for own in self._per_word(words, extra):
+            columns.append(len(bundles) + rows)
+            bundles += [_numbers(self.tables[-1], names) for names in own]
+        ids = np.fromiter(chain.from_iterable(bundles), dtype=np.int64)
+        return Attributes(ids, offsets_of(list(map(len, bundles))), np.hstack(columns))
 
-    def _collect(
-        self,
-        words: Words,
-        extra: list[list[str]] | None,
-        number: Callable[[int, Iterable[str]], Iterable[int]],
-    ) -> Attributes:
-        ids: list[int] = []
-        sizes: list[int] = []
 
-        def add(table: int, bundles: list[list[str]]) -> int:
-            first = len(sizes)
-            ids.extend(number(table, [name for bundle in bundles for name in bundle]))
-            sizes.extend(map(len, bundles))
-            return first
-
-        rows = np.arange(len(words))
-        lengths = words.lengths[words.sentence_ids]
-        columns = []
-        for table, offset in enumerate(self.features.offsets):
-            first = add(table, [_EDGE, *(self.features.describe(t, offset) for t in words.types)])
-            inside = (words.positions + offset >= 0) & (words.positions + offset < lengths)
-            neighbours = words.type_ids.take(rows + offset, mode="clip")
-            columns.append(first + np.where(inside, neighbours + 1, 0))
-        combined = [
-            bundle
-            for span in words.spans()
-            for bundle in self.features.combine(words.forms[span].tolist()) or ()
-        ]
-        columns += [add(-1, bundles) + rows for bundles in (combined, extra) if bundles]
-        return Attributes(np.array(ids, dtype=np.int64), offsets_of(sizes), np.stack(columns, 1))
+def _numbers(table: dict[str, int], names: list[str]) -> list[int]:
+    return list(map(table.get, names, repeat(-1)))

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
 
+from ..memo import Memo
 from .lexicon import Entry, Lexicon, entry_features
 
 
@@ -44,10 +45,18 @@ class WithLexicon(FeatureSet):
         return self.features.combine(forms)
 
 
+def _category(code: int) -> str:
+    category = unicodedata.category(chr(code))
+    return "" if category[0] == "M" else category + " "
+
+
+_CATEGORIES = Memo(_category)
+_MERGED: Memo[str, str] = Memo(lambda names: "".join(name for name, _ in groupby(names.split())))
+
+
 def shape(form: str) -> str:
     """The Unicode categories of a word's characters, runs merged: `Ab-12` is `LuLlPdNd`."""
-    categories = (unicodedata.category(character) for character in form)
-    return "".join(category for category, _ in groupby(c for c in categories if c[0] != "M"))
+    return _MERGED[form.translate(_CATEGORIES)]
 
 
 def prefixes(form: str, longest: int) -> list[str]:

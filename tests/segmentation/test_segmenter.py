@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from spacy_lowres.segmentation import memo
+from spacy_lowres import memo
 from spacy_lowres.segmentation.segmenter import Segmenter
 
 
