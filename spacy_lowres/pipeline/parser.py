@@ -21,10 +21,10 @@ from ..parsing.transition_member import TransitionMember
 from ..parsing.transitions import SYSTEMS
 from ..progress import logger
 from ..storage import State
-from ..tagging.crf import CRF
-from ..tagging.tagset import Tags, Tagset
+from ..tagging.stand_in import StandInTagger
+from ..tagging.tagset import Tags
 from ..words import BLANK, NO_HEAD, strings
-from .base import FITTED, FittedPipe, has_tags, has_trees
+from .base import FITTED, FittedPipe, has_trees
 from .batch import Batch, Column
 from .cells import DOC_ROOT
 from .listener import Listener
@@ -80,8 +80,7 @@ class EnsembleParser(FittedPipe):
         if self._biaffine:
             self.listener = Listener(self._biaffine.model, encoder, schedule)
         self._reads_tags = len(networks) < len(ensemble.members)
-        self._crf = CRF(iterations=30)
-        self._tag_column, self._tag_names = "upos", strings([])
+        self._tagger, self._tag_column = StandInTagger(), "upos"
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -128,46 +127,31 @@ class EnsembleParser(FittedPipe):
             task = self.neural_task(corpus, seed=seed)
             self._biaffine.trial = self.listener.train(task, corpus.words, seed=seed)
         treebank = self._treebank(corpus)
-        taggings = [treebank.sentences.tags]
-        self._tag_names = strings([])
-        if self._reads_tags and has_tags(corpus):
-            taggings = self._fit_tagger(treebank.sentences, seed=seed)
+        taggings = self._taggings(treebank.sentences, seed=seed)
         self.ensemble.fit(treebank, taggings, tags_given=self.train_tags == "gold", seed=seed)
         if self._biaffine:
             self._biaffine.trial = None
 
-    def _fit_tagger(self, sentences: Sentences, *, seed: int) -> list[np.ndarray]:
-        """Fit our CRF, and return the taggings that the members learn from."""
-        words, gold = sentences.words, sentences.tags
+    def _taggings(self, sentences: Sentences, *, seed: int) -> list[np.ndarray]:
+        """Fit our own tagger, and return the taggings that the members learn from."""
+        words = sentences.words
+        gold = sentences.tags if self._reads_tags else Tags.blank(len(words)).upos
         self._tag_column = sentences.known.main_column
-        main_tags = Tags.blank(len(words))._replace(**{self._tag_column: gold})
-        tagset = Tagset.from_corpus(main_tags)
-        labels = tagset.fine_options(main_tags).labels()
-        self._tag_names = strings(tagset.main)
-        self._crf.fit(words, labels, tagset.parts, seed=seed)
-        if self.train_tags == "gold":
-            return [self._fill_tags(sentences)]
+        self._tagger.fit(words, gold, seed=seed)
+        if self.train_tags == "gold" or not any(gold):
+            return [self._tagger.fill(words, gold)]
         logger.info("  Jackknifing tags")
-        predicted = self._tag_names[self._crf.jackknife(words, labels, tagset.parts, seed=seed)]
+        predicted = self._tagger.jackknife(words, gold, seed=seed)
         gold = np.where(gold == BLANK, predicted, gold)
         return [predicted, gold] if self.train_tags == "both" else [predicted]
-
-    def _fill_tags(self, sentences: Sentences) -> np.ndarray:
-        tags = sentences.tags.copy()
-        untagged = np.flatnonzero(sentences.words.count(tags == BLANK))
-        if len(untagged) and len(self._tag_names):
-            words, rows = sentences.words.select(untagged)
-            guessed = self._tag_names[self._crf.tag(words)]
-            tags[rows] = np.where(tags[rows] == BLANK, guessed, tags[rows])
-        return tags
 
     def sentences(self, batch: Batch) -> Sentences:
         """What the members are given."""
         known = batch.tags(given_only=True)
         vectors = self.listener.vectors(batch, self.name) if self.listener else None
         tags = Tags.blank(len(batch.words)).upos
-        if len(self._tag_names):
-            tags = self._fill_tags(Sentences(batch.words, batch.read(self._tag_column), known))
+        if self._tagger.knows_tags:
+            tags = self._tagger.fill(batch.words, batch.read(self._tag_column))
         return Sentences(batch.words, tags, known, vectors, self._cells(batch))
 
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
@@ -191,14 +175,12 @@ class EnsembleParser(FittedPipe):
             "ensemble": self.ensemble.state(),
             "network": self.listener.state() if self.listener else None,
             "tag_column": self._tag_column,
-            "tag_names": self._tag_names.tolist(),
-            "crf": self._crf.state() if len(self._tag_names) else None,
+            **self._tagger.state(),
         }
 
     def load_state(self, state: State) -> None:
         self.ensemble.load_state(state["ensemble"])
         if self.listener:
             self.listener.load_state(state["network"])
-        self._tag_column, self._tag_names = state["tag_column"], strings(state["tag_names"])
-        if state["crf"]:
-            self._crf.load_state(state["crf"])
+        self._tag_column = state["tag_column"]
+        self._tagger.load_state(state)

@@ -15,6 +15,10 @@ class StandInTagger:
         self._crf = CRF(iterations=30)
         self._names = strings([])
 
+    @property
+    def knows_tags(self) -> bool:
+        return len(self._names) > 0
+
     def _targets(self, tags: np.ndarray) -> tuple[np.ndarray, list[frozenset[str]]]:
         columns = Tags.blank(len(tags))._replace(xpos=tags)
         tagset = Tagset.from_corpus(columns)
@@ -36,16 +40,16 @@ class StandInTagger:
         """The tags, with our own in the blanks."""
         tags = tags.copy()
         untagged = np.flatnonzero(words.count(tags == BLANK))
-        if len(untagged) and len(self._names):
+        if len(untagged) and self.knows_tags:
             some, rows = words.select(untagged)
             tags[rows] = np.where(tags[rows] == BLANK, self._names[self._crf.tag(some)], tags[rows])
         return tags
 
     def state(self) -> State:
         names = self._names.tolist()
-        return {"names": names, "crf": self._crf.state() if names else None}
+        return {"tag_names": names, "crf": self._crf.state() if names else None}
 
     def load_state(self, state: State) -> None:
-        self._names = strings(state["names"])
+        self._names = strings(state["tag_names"])
         if state["crf"]:
             self._crf.load_state(state["crf"])
