@@ -15,9 +15,10 @@ from .errors import LowresError, check_choice
 from .formats import DOCBIN, EXTENSIONS, FORMATS, TEXT_FORMATS, input_format, output_format
 from .formats.text import RAW_FORMATS
 from .outputs import replacing
-from .pipeline.cells import RECORD
 from .pipeline.noun_chunks import provide_noun_chunks
 from .pipeline.records import to_docs, to_sentences, words_only
+from .pipeline.user_data import RECORD
+from .progress import logger
 
 PathLike = str | os.PathLike[str]
 Source = PathLike | Iterable[PathLike | Doc]
@@ -64,8 +65,10 @@ def read(
     if format is not None:
         check_choice("format", format, FORMATS)
     for file in corpus_files(path):
-        file_format = format or input_format(file, encoding)
-        if file_format == DOCBIN:
+        file_format = format or input_format(file, encoding, may_be_raw=file != Path(path))
+        if file_format in RAW_FORMATS:  # Such as the licence beside a treebank.
+            logger.warning("Skipping %s: it is running text", file)
+        elif file_format == DOCBIN:
             yield from _read_docbin(file, vocab)
         else:
             yield from to_docs(TEXT_FORMATS[file_format].read(file, encoding), vocab)
@@ -102,6 +105,8 @@ def write(docs: Iterable[Doc], path: PathLike, *, format: str | None = None) -> 
     docs = iter([docs] if isinstance(docs, Doc) else docs)
     with replacing(path) as draft:
         first = list(islice(docs, 1))
+        if first and not isinstance(first[0], Doc):
+            raise LowresError(f"write takes Docs, not {type(first[0]).__name__}s.")
         if format is None:
             record = first[0].user_data.get(RECORD, {}) if first else {}
             format = output_format(

@@ -6,6 +6,7 @@ from spacy.tokens import Doc
 
 import spacy_lowres
 from spacy_lowres import LowresError, evaluate, read
+from spacy_lowres.corpus import as_examples
 
 PRESETS = ["accurate", "fast", "steimel2020", "green2012", "avinesh2007"]
 
@@ -79,3 +80,15 @@ def test_a_corpus_with_no_annotation_is_refused(tmp_path):
     (tmp_path / "words.tsv").write_text("a\t_\nb\t_\n", encoding="utf-8")
     with pytest.raises(LowresError, match="nothing to learn"):
         spacy_lowres.train(tmp_path / "words.tsv")
+
+
+def test_a_stock_tok2vec_may_not_reach_across_our_encoder(sample):
+    nlp = spacy.blank("xx")
+    for name in ("tok2vec", "lowres_encoder", "fine_tagger"):
+        nlp.add_pipe(name)
+    listener = {"@architectures": "spacy.Tok2VecListener.v1", "width": 96}
+    nlp.add_pipe(
+        "tagger", config={"model": {"@architectures": "spacy.Tagger.v2", "tok2vec": listener}}
+    )
+    with pytest.raises(LowresError, match="stands between 'tok2vec'"):
+        nlp.initialize(lambda: as_examples(read(sample / "test.conllu", nlp.vocab), nlp.vocab))

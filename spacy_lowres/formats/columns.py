@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from ..errors import CorpusError, Fault
@@ -16,6 +16,10 @@ from .sentence import Sentence
 _KEYED_COMMENT = re.compile(r"# ?[^\s=]+( \w+)? =( .*)?")
 _CSV_ROW = re.compile(r"[^\s,;]+[,;]\S+")
 _SENTENCES_PREVIEWED = 1000
+_UPOS = {
+    *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
+    *("PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"),
+}
 
 
 def is_comment(text: str, *, tabbed: bool) -> bool:
@@ -28,8 +32,20 @@ def read_columns(path: Path, encoding: str) -> Iterator[Sentence]:
     tabbed = any("\t" in text.strip() for _, text in read_lines(path, encoding))
     if not tabbed:
         _refuse_other_separators(path, encoding)
-    parse = partial(_parse_sentence, tabbed=tabbed)
+    parse = partial(_parse_sentence, tabbed=tabbed, are_upos=_has_only_upos(path, encoding, tabbed))
     return parse_blocks(path, _sentence_blocks(read_lines(path, encoding), tabbed), parse)
+
+
+def _has_only_upos(path: Path, encoding: str, tabbed: bool) -> bool:
+    """Such tags are UPOS as well, so that the file goes with UD corpora and models."""
+    found = False
+    for _, text in read_lines(path, encoding):
+        row = text.split("\t" if tabbed else None)
+        if len(row) > 1 and row[1].strip() not in ("", "_") and not is_comment(text, tabbed=tabbed):
+            if row[1].strip() not in _UPOS:
+                return False
+            found = True
+    return found
 
 
 def _refuse_other_separators(path: Path, encoding: str) -> None:
@@ -54,7 +70,7 @@ def _sentence_blocks(lines: Iterable[Line], tabbed: bool) -> Iterator[list[Line]
         yield pending
 
 
-def _parse_sentence(block: list[Line], *, tabbed: bool) -> Sentence:
+def _parse_sentence(block: list[Line], *, tabbed: bool, are_upos: bool) -> Sentence:
     comments, rows, numbers = [], [], []
     for number, text in block:
         if is_comment(text, tabbed=tabbed):
@@ -65,8 +81,15 @@ def _parse_sentence(block: list[Line], *, tabbed: bool) -> Sentence:
     if not rows:
         raise LineError(block[0][0], "no words follow this line")
     forms, tags, chunks = map(list, zip(*rows, strict=True))
-    cells = {"xpos": tags, "chunk": chunks}
-    return Sentence(forms, cells=cells, comments=comments, format="columns", lines=numbers)
+    cells = {"xpos": tags, "chunk": chunks} | ({"upos": list(tags)} if are_upos else {})
+    return Sentence(
+        forms,
+        cells=cells,
+        comments=comments,
+        format="columns",
+        tags_are_upos=are_upos,
+        lines=numbers,
+    )
 
 
 def _split_row(number: int, text: str, tabbed: bool) -> tuple[str, str, str]:
@@ -82,23 +105,28 @@ def _split_row(number: int, text: str, tabbed: bool) -> tuple[str, str, str]:
     if not row[0].strip():
         raise LineError(number, "the word (column 1) is empty")
     tag, chunk = (BLANK if cell == "_" else cell for cell in [*row, BLANK, BLANK][1:3])
+    if tag.count(" ") > 1:
+        raise LineError(number, f"column 2 must be a tag, but holds several words: {tag!r}")
     if chunk and not bio.LABEL.fullmatch(chunk):
         raise LineError(number, f"column 3 must be a chunk such as B-NP, I-NP or O: {chunk!r}")
     return row[0], tag, chunk
 
 
 def write_columns(sentences: Iterable[Sentence], path: Path) -> None:
-    """The tag is XPOS, or UPOS in a corpus that has no XPOS."""
-    sentences = iter(sentences)
+    """The tag is XPOS, or UPOS for a source file that has no XPOS."""
+    sources = groupby(sentences, key=lambda sentence: sentence.path)
+    write_blocks(path, (lines for _, source in sources for lines in _blocks_of_source(source)))
+
+
+def _blocks_of_source(sentences: Iterator[Sentence]) -> Iterator[list[str]]:
     preview = list(islice(sentences, _SENTENCES_PREVIEWED))
     filled = {name for sentence in preview for name, cells in sentence.cells.items() if any(cells)}
-    tag = "upos" if "upos" in filled and "xpos" not in filled else "xpos"
-
-    def lines(sentence: Sentence) -> list[str]:
-        columns = [sentence.forms, sentence.cells[tag]]
+    for sentence in chain(preview, sentences):
+        upos, tags = sentence.cells["upos"], sentence.cells["xpos"]
+        if sentence.tags_are_upos:
+            tags = [tag if tag in _UPOS else other for tag, other in zip(tags, upos, strict=True)]
+        columns = [sentence.forms, tags if "xpos" in filled else upos]
         if "chunk" in filled or any(sentence.cells["chunk"]):
             columns.append(sentence.cells["chunk"])
         comments = [text for text in sentence.comments if is_comment(text, tabbed=True)]
-        return comments + [join_cells(list(row)) for row in zip(*columns, strict=True)]
-
-    write_blocks(path, map(lines, chain(preview, sentences)))
+        yield comments + [join_cells(list(row)) for row in zip(*columns, strict=True)]

@@ -23,12 +23,15 @@ _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]+")
 
 
 def read_conll(path: Path, encoding: str, *, format: str) -> Iterator[Sentence]:
-    parse = partial(_parse_sentence, format=format, has_feats=_has_feats(path, encoding))
+    # FEATS `_` means "none" beside the main tag, in a file that has FEATS at all.
+    main = "upos" if _has_column(path, encoding, "upos") else "xpos"
+    analysed_by = main if _has_column(path, encoding, "feats") else None
+    parse = partial(_parse_sentence, format=format, analysed_by=analysed_by)
     return parse_blocks(path, _sentence_blocks(read_lines(path, encoding)), parse)
 
 
-def _has_feats(path: Path, encoding: str) -> bool:
-    column = _COLUMNS["feats"]
+def _has_column(path: Path, encoding: str, name: str) -> bool:
+    column = _COLUMNS[name]
     rows = (text.split("\t") for _, text in read_lines(path, encoding) if text[:1] != "#")
     return any(len(row) > column and row[column].strip() not in ("", "_") for row in rows)
 
@@ -52,7 +55,7 @@ def _sentence_blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
         yield sentence
 
 
-def _parse_sentence(block: list[Line], *, format: str, has_feats: bool) -> Sentence:
+def _parse_sentence(block: list[Line], *, format: str, analysed_by: str | None) -> Sentence:
     words: list[list[str]] = []
     comments, numbers, multiwords, empty_nodes = [], [], [], []
     range_end = range_line = 0
@@ -85,12 +88,10 @@ def _parse_sentence(block: list[Line], *, format: str, has_feats: bool) -> Sente
         for column, i in _COLUMNS.items()
     }
     cells["chunk"] = [_chunk_in(misc) for misc in cells["misc"]]
-    if has_feats:
-        # Without UPOS, the one tag column shows that a word has been analysed.
-        tags = cells["upos"] if any(cells["upos"]) else cells["xpos"]
+    if analysed_by:
         cells["feats"] = [
             feats or (NO_FEATURES if tag else BLANK)
-            for feats, tag in zip(cells["feats"], tags, strict=True)
+            for feats, tag in zip(cells["feats"], cells[analysed_by], strict=True)
         ]
     return Sentence(
         forms=[row[_FORM] for row in words],

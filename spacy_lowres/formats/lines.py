@@ -22,16 +22,20 @@ class LineError(Exception):
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[Line]:
-    with path.open(encoding=encoding, errors="surrogateescape") as file:
-        for number, text in enumerate(file, 1):
-            if _UNDECODED.search(text):
-                cause = (
-                    f"this is not {encoding} text. Name the file's encoding with --encoding "
-                    "(such as utf-16 or cp1252), or save it as UTF-8"
-                )
-                raise CorpusError([Fault(str(path), number, cause)])
-            # Joined files carry byte order marks in the middle as well.
-            yield number, text.removeprefix("\ufeff").rstrip("\n")
+    number = 1
+    try:
+        with path.open(encoding=encoding, errors="surrogateescape") as file:
+            for number, text in enumerate(file, 1):
+                if _UNDECODED.search(text):
+                    raise UnicodeError
+                # Joined files carry byte order marks in the middle as well.
+                yield number, text.removeprefix("\ufeff").rstrip("\n")
+    except UnicodeError:
+        cause = (
+            f"this is not {encoding} text. Name the file's encoding with --encoding "
+            "(such as utf-16 or cp1252), or save it as UTF-8"
+        )
+        raise CorpusError([Fault(str(path), number, cause)]) from None
 
 
 def blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:

@@ -27,6 +27,7 @@ class Sentence:
     multiwords: the CoNLL-U range lines, split at tabs.
     empty_nodes: the CoNLL-U empty node lines, split at tabs.
     format, path, lines: where the sentence came from, with the line of each word.
+    tags_are_upos: whether its file has one tag column, and only UD tags in it.
     """
 
     forms: list[str]
@@ -36,6 +37,7 @@ class Sentence:
     multiwords: list[list[str]] = field(default_factory=list)
     empty_nodes: list[list[str]] = field(default_factory=list)
     format: str = ""
+    tags_are_upos: bool = False
     path: str = ""
     lines: list[int] = field(default_factory=list)
 

@@ -23,6 +23,8 @@ _CHUNK_WORDS = 2000
 _MAX_TUNING_WORDS = 3000
 # A member's label for another head than the chosen one counts only where nothing else does.
 _OTHER_HEAD_WEIGHT = 0.01
+# A word labelled as a dependent is the root only if every word of its sentence is so labelled.
+_WRONG_ROOT_COST = 1e4
 
 
 class Parse(NamedTuple):
@@ -123,7 +125,8 @@ class Ensemble:
     ) -> Parse:
         """Parse `whole`, whose windows are `sentences`, around the given `heads` and `labels`."""
         windows = sentences.words
-        given = self.relations.implied_heads(heads, labels)
+        root_sides = self.relations.root_sides(labels)
+        given = np.where((root_sides > 0) & (heads == NO_HEAD), 0, heads)
         fixed, _ = single_rooted(whole, given)
         fixed_in_window = windows.renumber(fixed, whole)
         heads = np.empty(len(whole), dtype=np.int64)
@@ -133,6 +136,7 @@ class Ensemble:
             chunk = sentences.take(words, rows)
             proposals = [self._settle_roots(words, member.parse(chunk)) for member in self.members]
             scores = self.combiner.score(words, proposals, self.trust)
+            scores[words.arc_offsets[:-1][root_sides[rows] < 0]] -= _WRONG_ROOT_COST
             trees = best_trees(words, scores, fixed_in_window[rows])
             heads[rows] = _attach_strays(words, trees, proposals, fixed_in_window[rows])
             head_probs[rows] = _head_probabilities(words, self.sharpness * scores, heads[rows])

@@ -71,13 +71,17 @@ class Relations:
     def file_labels(self) -> np.ndarray:
         return strings(name.removeprefix(EXTRA_ROOT) for name in self.names)
 
-    def implied_heads(self, heads: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """Given heads, with 0 added where a given label is one that only roots have."""
-        only_on_root = set(self.file_labels[self.on_root > 0]) - set(
-            self.file_labels[self.elsewhere > 0]
-        )
-        is_root = np.array([label in only_on_root for label in labels], dtype=bool)
-        return np.where(is_root & (heads == NO_HEAD), 0, heads)
+    @cached_property
+    def _root_sides(self) -> dict[str, int]:
+        """1 for each label that only roots have, and -1 for each that no root has."""
+        on_root = set(self.file_labels[(self.on_root > 0) | self.is_extra_root])
+        elsewhere = set(self.file_labels[self.elsewhere > 0])
+        only_on_root = set(self.file_labels[self.on_root > 0]) - elsewhere
+        return dict.fromkeys(only_on_root, 1) | dict.fromkeys(elsewhere - on_root, -1)
+
+    def root_sides(self, labels: np.ndarray) -> np.ndarray:
+        """(N,) 1 where a given label makes its word a root, -1 where it forbids that, or 0."""
+        return np.array([self._root_sides.get(label, 0) for label in labels], dtype=np.int64)
 
     def allowed(self, words: Words, heads: np.ndarray, given: np.ndarray) -> np.ndarray:
         """(N, R) the labels that fit single-rooted `heads`. `given` may have several roots."""

@@ -148,7 +148,12 @@ def has_trees(corpus: Batch) -> bool:
 
 def is_annotated(corpus: Batch) -> bool:
     """A bare `nlp.initialize()` passes a dummy Doc, which must not count as a corpus."""
-    return has_tags(corpus) or has_trees(corpus) or any(corpus.read("lemma"))
+    return (
+        has_tags(corpus)
+        or has_trees(corpus)
+        or any(corpus.read("lemma"))
+        or any(corpus.read("chunk"))
+    )
 
 
 def training_seed(nlp: Language | None) -> int:

@@ -16,9 +16,11 @@ from ..segmentation.characters import PARAGRAPH_BREAK
 from ..tagging.bio import find_chunks
 from ..tagging.tagset import Tags
 from ..words import BLANK, NO_HEAD, Words, offsets_of, strings
-from .cells import ATTRIBUTES, CELLS, DOC_ROOT, GIVEN, attribute_id, cell_value, record_of
+from .cells import ATTRIBUTES, DOC_ROOT, attribute_id, cell_value, record_of
 from .chunk_spans import CHUNKS, read_spans, write_spans
 from .multiwords import FORM, MULTIWORD, stored
+from .retokenized import follow_tokens
+from .user_data import CELLS, GIVEN, TOKENS
 
 _READ = [ORTH, IDX, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
 _WHITESPACE_VALUES = {"upos": "SPACE", "coarse": "SPACE", "xpos": "_SP", "feats": "_"}
@@ -52,7 +54,10 @@ class Batch:
         self.rows = np.flatnonzero(is_word[text_ids])
         self._forms = strings(texts), text_ids
         self._starts = self._attributes[SENT_START] == 1
+        self._texts = tuple(self._attributes[ORTH].tolist())
         for doc, span in zip(docs, self.spans(), strict=True):
+            if TOKENS in doc.user_data and tuple(doc.user_data[TOKENS][0]) != self._texts[span]:
+                follow_tokens(doc)
             if record_of(doc):
                 self._starts[span] = False
         self._starts[self.doc_offsets[:-1][self.doc_offsets[:-1] < len(text_ids)]] = True
@@ -159,18 +164,16 @@ class Batch:
         values, probs = np.full(len(marks), BLANK, dtype=object), np.full(len(marks), GIVEN)
         stored_marks = np.zeros_like(marks)
         stored = [doc.user_data.get(CELLS, {}).get(column) for doc in self.docs]
-        usable = [
-            bool(cells) and len(cells[0]) == len(doc)
-            for cells, doc in zip(stored, self.docs, strict=True)
-        ]
-        if any(usable):
-            where = np.repeat(usable, np.diff(self.doc_offsets))
-            kept = [cells for cells, is_usable in zip(stored, usable, strict=True) if is_usable]
+        if kept := list(filter(None, stored)):
+            where = np.repeat(list(map(bool, stored)), np.diff(self.doc_offsets))
             for i, array in enumerate((values, stored_marks, probs)):
                 array[where] = np.array([item for cells in kept for item in cells[i]], array.dtype)
         edited = np.flatnonzero(marks != stored_marks)
         if len(edited):
-            values[edited], probs[edited] = self._from_tokens(column, edited), GIVEN
+            new = self._from_tokens(column, edited)
+            # A head that no token showed is not unset by a label on its token.
+            counts = (new != BLANK) | (stored_marks[edited] != 0)
+            values[edited[counts]], probs[edited[counts]] = new[counts], GIVEN
         self._columns[column] = Column(values, probs)
         return self._columns[column]
 
@@ -188,10 +191,14 @@ class Batch:
             cells = {i: cell_value(column, text) for i, text in texts.items()}
             return strings(map(cells.__getitem__, ids))
         offsets = self._attributes[HEAD][tokens].astype(np.int64).tolist()
-        heads = [
-            0 if texts[label].startswith(EXTRA_ROOT) else offset if offset or label else BLANK
-            for offset, label in zip(offsets, ids, strict=True)
-        ]
+        # A token with no head is its own head, like a root. Its label or its Doc tells which.
+        is_parsed = {
+            i: self.docs[i].has_annotation(DEP, require_complete=True) for i in set(owners)
+        }
+        heads: list[int | str] = []
+        for offset, label, owner in zip(offsets, map(texts.__getitem__, ids), owners, strict=True):
+            is_known = offset or label.upper() == DOC_ROOT or is_parsed[owner]
+            heads.append(0 if label.startswith(EXTRA_ROOT) else offset if is_known else BLANK)
         return np.array(heads, dtype=object)
 
     def read(self, column: str, *, given_only: bool = False) -> np.ndarray:
@@ -321,8 +328,10 @@ class Batch:
                 tuple(self._marks(column).tolist()),
                 tuple(probs.tolist()),
             )
+        offsets = tuple(self._attributes[IDX].tolist())
         for doc, span in zip(self.docs, self.spans(), strict=True):
             if len(doc):
+                doc.user_data[TOKENS] = self._texts[span], offsets[span]
                 if attributes:
                     doc.from_array(attributes, table[span])  # type: ignore[arg-type]
                 # A new dict, since copies of a Doc may share the old one.

@@ -22,11 +22,9 @@ from spacy.vocab import Vocab
 
 from ..parsing.trees import EXTRA_ROOT, ROOT_LABEL
 from ..words import BLANK, NO_FEATURES
+from .retokenized import follow_tokens
+from .user_data import CELLS, GIVEN, RECORD, TOKENS
 
-CELLS = "lowres_cells"
-# The rest of a sentence that was read from a file: comments, other lines and other columns.
-RECORD = "lowres_record"
-GIVEN = -1.0
 DOC_ROOT = "ROOT"
 
 # `coarse` is a coarse tag derived from a composite one. A head's mark includes its label's.
@@ -63,23 +61,30 @@ def cell_value(column: str, attribute: str) -> str:
 
 
 def record_of(doc: Doc) -> dict[str, Any] | None:
-    """The Doc's record, unless it has been retokenized or cut since."""
     record = doc.user_data.get(RECORD)
-    return record if record is not None and len(record["misc"]) == len(doc) else None
+    if record is not None and len(record["misc"]) != len(doc):
+        follow_tokens(doc)
+    return doc.user_data.get(RECORD)
 
 
-def _cell(token: Token, column: str, mark: int, attribute: str) -> tuple[Any, float]:
-    stored = token.doc.user_data.get(CELLS, {}).get(column)
-    if stored and len(stored[0]) == len(token.doc) and stored[1][token.i] == mark:
+def _cell(token: Token, column: str, mark: int, attribute: str) -> tuple[Any, float | None]:
+    """The true value and its probability, which is unknown on a Doc that has lost its cells."""
+    data = token.doc.user_data
+    if TOKENS not in data:
+        return attribute, None
+    texts = data[TOKENS][0]
+    if len(texts) != len(token.doc) or texts[token.i] != token.orth:
+        follow_tokens(token.doc)
+    stored = data[CELLS].get(column)
+    if stored and stored[1][token.i] == mark:
         return stored[0][token.i], stored[2][token.i]
     return attribute, GIVEN
 
 
-def _probability(*cells: tuple[Any, float]) -> float | None:
+def _probability(*cells: tuple[Any, float | None]) -> float | None:
     """The lowest among the filled cells, where a given one has 1. None if all are blank."""
-    return min(
-        (1.0 if prob == GIVEN else prob for value, prob in cells if value != BLANK), default=None
-    )
+    probs = [prob for value, prob in cells if value != BLANK and prob is not None]
+    return min((1.0 if prob == GIVEN else prob for prob in probs), default=None)
 
 
 def _coarse(token: Token) -> str:

@@ -9,6 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model
 
+from ..errors import LowresError
 from ..neural.encoders import give_lexicon
 from ..neural.training import Schedule, train_network
 from ..storage import State
@@ -53,6 +54,7 @@ class SharedEncoder(FittedPipe):
         ]
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
+        _check_order(nlp, self.name)
         listeners = self._listeners(nlp, corpus)
         if not listeners:
             return
@@ -95,3 +97,17 @@ class SharedEncoder(FittedPipe):
         give_lexicon(self.model.attrs["network"], self.lexicon)
         if self._fingerprint:
             self.model.attrs["network"].load_state(state["network"])
+
+
+def _check_order(nlp: Language | None, name: str) -> None:
+    """A stock `tok2vec` hands its vectors on in `doc.tensor` too, which we would overwrite."""
+    names = nlp.component_names if nlp else []
+    if nlp is None or name not in names:
+        return
+    place = names.index(name)
+    for earlier, pipe in nlp.components[:place]:
+        if set(getattr(pipe, "listening_components", ())) & set(names[place:]):
+            raise LowresError(
+                f"{name!r} stands between {earlier!r} and a component that listens to it. Move "
+                f"{earlier!r} and its listeners together, before or after our components."
+            )

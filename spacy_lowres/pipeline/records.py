@@ -12,12 +12,21 @@ from spacy.vocab import Vocab
 from ..formats.sentence import NO_SPACE_AFTER, Sentence, multiword_row
 from ..words import BLANK, strings
 from .batch import Batch, Column
-from .cells import GIVEN, RECORD, record_of
+from .cells import record_of
 from .multiwords import copy_marks
+from .user_data import GIVEN, RECORD
 
 _ON_TOKENS = ("lemma", "upos", "xpos", "feats", "deprel")
 _CELLS_IN_RECORD = ("deps", "misc")
-_FIELDS_IN_RECORD = ("comments", "multiwords", "empty_nodes", "format", "path", "lines")
+_FIELDS_IN_RECORD = (
+    "comments",
+    "multiwords",
+    "empty_nodes",
+    "format",
+    "tags_are_upos",
+    "path",
+    "lines",
+)
 _BATCH_SIZE = 256
 _BATCH_TOKENS = 10_000
 

@@ -64,5 +64,5 @@ def has_sentences(doc: Doc) -> bool:
     return (
         record_of(doc) is not None
         or doc.has_annotation("SENT_START", require_complete=True)
-        or doc.has_annotation("DEP")
+        or doc.has_annotation("DEP", require_complete=True)
     )

@@ -29,6 +29,7 @@ def test_spaces_may_separate_the_columns(tmp_path):
         ("a\tN\nb N\n", "space where other lines have a tab"),
         ("a\tN\n1\tb\tN\n", "column 3 must be a chunk"),
         ("a\tN\n\tN\n", "empty"),
+        ("a\tN\n2\tDia tidur di kamar.\n", "several words"),
     ],
 )
 def test_faults_name_the_line(tmp_path, text, cause):
@@ -40,3 +41,15 @@ def test_a_treebank_without_xpos_gives_its_upos(sample, tmp_path):
     write(read(sample / "test.conllu"), tmp_path / "out.tsv")
     tags = [token.tag_ for doc in read(tmp_path / "out.tsv") for token in doc]
     assert tags == [token.pos_ for doc in read(sample / "test.conllu") for token in doc]
+
+
+def test_ud_tags_in_a_column_work_with_a_ud_model(nlp, tmp_path):
+    source = saved(tmp_path, "Ibu\tPROPN\nmembeli\t_\nikan\tNOUN\n\n")
+    write(nlp.pipe(read(source, nlp.vocab)), source)
+    assert source.read_text(encoding="utf-8") == "Ibu\tPROPN\nmembeli\tVERB\nikan\tNOUN\n\n"
+
+
+def test_each_source_keeps_its_tags_in_one_output(sample, tmp_path):
+    docs = [*read(saved(tmp_path, "a\tN\n")), *read(sample / "test.conllu")]
+    write(docs, tmp_path / "out.tsv")
+    assert all(token.tag_ for doc in read(tmp_path / "out.tsv") for token in doc)

@@ -143,3 +143,14 @@ def test_public_files_come_back_byte_for_byte(shared_data, tmp_path):
     for file in files:
         write(read(file), tmp_path / file.name)
         assert (tmp_path / file.name).read_bytes() == file.read_bytes(), file
+
+
+def test_feats_stay_unknown_beside_xpos_alone(source):
+    source.write_text(CONLLU + "1\tw\t_\t_\tn\t_\t_\t_\t_\t_\n", encoding="utf-8")
+    first, *_, last = read(source)
+    assert (first[1].has_morph(), last[0].has_morph()) == (True, False)
+
+
+def test_a_folder_is_read_without_its_licence(source):
+    source.with_name("LICENSE.txt").write_text("You may use this treebank freely.\n", "utf-8")
+    assert len(list(read(source.parent))) == 3

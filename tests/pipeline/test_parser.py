@@ -162,3 +162,20 @@ def test_a_users_member_is_trained_on_the_tags_asked_for(sample, train_tags, cop
 def test_an_unknown_member_is_refused():
     with pytest.raises(LowresError, match="nivreeager"):
         spacy.blank("xx").add_pipe("ensemble_parser", config={"members": ["nivre"]})
+
+
+def test_given_labels_decide_the_root(nlp, sample, tmp_path):
+    def keep_only_inner_labels(row):
+        row[6:8] = "_", "_" if row[7] == "root" else row[7]
+
+    partial = edited(sample / "test.conllu", tmp_path / "partial.conllu", keep_only_inner_labels)
+    write(nlp.pipe(read(partial, nlp.vocab)), tmp_path / "out.conllu")
+    gold, parsed = rows_of(sample / "test.conllu"), rows_of(tmp_path / "out.conllu")
+    assert [row[6] == "0" for row in parsed] == [row[6] == "0" for row in gold]
+
+
+def test_a_label_set_on_a_token_does_not_make_it_the_root(nlp):
+    doc = nlp.make_doc("Ibu membeli ikan. Ayah tidur.")
+    doc[0].dep_ = "obj"
+    doc = nlp(doc)
+    assert (doc[0].dep_, doc[0].head.i, len(list(doc.sents))) == ("obj", 1, 2)
