@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .errors import LowresError
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -13,6 +15,8 @@ def replacing(path: Path) -> Iterator[Path]:
 
     An unwritable place fails on entry, so enter before doing long work.
     """
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise LowresError(f"{path} is a device or a pipe. Give the name of an ordinary file.")
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as scratch:

@@ -1,7 +1,9 @@
 """Train a pipeline from a corpus and a preset."""
 
+import configparser
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -42,6 +44,16 @@ def _load_config(preset: str | None, path: PathLike | None, overrides: dict[str,
     return load_config_from_str(text, overrides=overrides)
 
 
+@contextmanager
+def _reporting_config_errors(path: PathLike | None) -> Iterator[None]:
+    try:
+        yield
+    except LowresError:
+        raise
+    except (ValueError, configparser.Error) as error:
+        raise LowresError(f"{path or 'The preset'} is not a usable config:\n{error}") from error
+
+
 def train(
     corpus: Source,
     preset: str | None = None,
@@ -65,7 +77,8 @@ def train(
     lexicon: a file of forms, roots and likely tags for the taggers. It is saved in the model.
     overrides: config values by their dotted names, as `spacy train` takes them.
     """
-    settings = _load_config(preset, config, dict(overrides or {}))
+    with _reporting_config_errors(config):
+        settings = _load_config(preset, config, dict(overrides or {}))
     if seed is not None:
         if not 0 <= seed < 2**31:
             raise LowresError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")
@@ -73,7 +86,8 @@ def train(
         settings.setdefault("training", {})["seed"] = seed
     if lang is not None:
         settings.setdefault("nlp", {})["lang"] = spacy_language(lang)
-    nlp = load_model_from_config(settings, auto_fill=True)
+    with _reporting_config_errors(config):
+        nlp = load_model_from_config(settings, auto_fill=True)
     if lang is not None and nlp.lang == NEUTRAL:
         nlp.meta["lang"] = lang.replace("-", "_")  # It starts the name of a Python package.
     ours = {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, FittedPipe)}

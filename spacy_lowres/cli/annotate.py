@@ -29,7 +29,7 @@ def annotate(
     """Fill in the blank cells of a corpus, or analyse raw text."""
     from .. import annotation
 
-    protect_inputs(output, inputs, force=force)
+    protect_inputs(output, [*inputs, Path(model)], force=force)
     annotation.annotate(
         model,
         inputs,

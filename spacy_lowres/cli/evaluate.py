@@ -44,7 +44,7 @@ def evaluate(
     from ..evaluation import scores as scoring
 
     if json_file:
-        protect_inputs(json_file, [gold], force=force)
+        protect_inputs(json_file, [gold, Path(model)], force=force)
     scores = scoring.evaluate(model, gold, raw_text=raw_text, format=format, encoding=encoding)
     for name, score in scores.items():
         typer.echo(f"{_TITLES[name]:<16}{100 * score:7.2f}")

@@ -7,6 +7,11 @@ from ..errors import LowresError
 from ..outputs import replacing
 from .shell import Encoding, Force, Format
 
+_MODEL_FILES = (
+    *("config.cfg", "meta.json", "tokenizer", "*/model.npz", "*/rules.txt", ".DS_Store"),
+    *("vocab/key2row", "vocab/lookups.bin", "vocab/strings.json", "vocab/vectors*"),
+)
+
 
 def train(
     corpus: Annotated[list[Path], typer.Argument(help="Annotated files, or folders of them.")],
@@ -64,13 +69,17 @@ def _protect_folder(output: Path, corpus: list[Path], *, force: bool) -> None:
                 f"{edited[0]} has been edited, and training would replace it. Choose another "
                 "folder, or add --force."
             )
-        components = {file.parent.name for file in output.glob("*/model.npz")}
-        expected = (
-            {"config.cfg", "meta.json", "tokenizer", "vocab", *components} if components else set()
-        )
-        if all(entry.name in expected or entry.name == ".DS_Store" for entry in output.iterdir()):
+        if _holds_only_a_model(output):
             return
     raise LowresError(
         f"{output} exists and is not just a spacy-lowres model. Choose another name, or add "
         "--force to replace it."
+    )
+
+
+def _holds_only_a_model(folder: Path) -> bool:
+    files = [file.relative_to(folder) for file in folder.rglob("*") if file.is_file()]
+    return not files or (
+        any(file.name == "model.npz" for file in files)
+        and all(any(map(file.match, _MODEL_FILES)) for file in files)
     )

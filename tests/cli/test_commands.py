@@ -36,6 +36,8 @@ def test_train_then_retrain_in_place(train, tmp_path):
     assert "Training crf_tagger on 1 sentence" in train("-o", tmp_path / "model").output
     assert train("-o", tmp_path / "model", "--coarse-map", tmp_path / "map.tsv").exit_code == 0
     assert [token.pos_ for token in spacy.load(tmp_path / "model")("a b")] == ["NOUN", "VERB"]
+    (tmp_path / "model" / "crf_tagger" / "notes.txt").write_text("mine", encoding="utf-8")
+    assert "--force" in train("-o", tmp_path / "model").output
 
 
 def test_train_replaces_another_folder_only_by_force(train, tmp_path):
@@ -101,6 +103,9 @@ def test_mistakes_end_in_a_message(model_folder, sample, tmp_path):
         (["evaluate", model_folder, tmp_path / "none.conllu"], "does not exist"),
         (["convert", gold, "-o", tmp_path / "out.xyz"], "--output-format"),
         (["train", gold, "-o", tmp_path / "m", "--preset", "best"], "accurate"),
+        (["train", gold, "-o", tmp_path / "m", "--config", gold], "not a usable config"),
+        (["convert", gold, "-o", tmp_path / "o.conllu", "--encoding", "utf-16"], "not utf-16"),
+        (["evaluate", model_folder, gold, "--json", model_folder / "meta.json"], "--force"),
     ]:
         result = run(*arguments)
         assert (result.exit_code, message in result.output) == (1, True), result.output
