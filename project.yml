@@ -31,6 +31,9 @@ workflows:
   all: [convert, train, evaluate, package, show]
   ud: [download, train, evaluate, package, show]
   malt: [convert, train-malt, evaluate-malt]
+  steimel2020: [convert, cross-validate-steimel]
+  green2012: [convert, compare-green]
+  avinesh2007: [convert, cross-validate-avinesh]
 
 commands:
   - name: convert
@@ -89,3 +92,24 @@ commands:
       - "python -m spacy lowres evaluate training/malt data/test.spacy --json metrics/malt.json"
     deps: [training/malt, data/test.spacy]
     outputs: [metrics/malt.json]
+
+  - name: cross-validate-steimel
+    help: "Cross-validate the GRU tagger of Steimel et al."
+    script:
+      - "python -m spacy lowres cross-validate data/train.spacy --config configs/steimel2020.cfg --seed ${vars.seed} --work training/runs --json metrics/steimel2020.json --report metrics/steimel2020.html"
+    deps: [data/train.spacy, configs/steimel2020.cfg]
+    outputs: [metrics/steimel2020.json, metrics/steimel2020.html]
+
+  - name: compare-green
+    help: "Set the ensemble of Green et al. against its members, on 18 splits with gold tags"
+    script:
+      - "python -m spacy lowres compare data/train.spacy --config configs/green2012.cfg --gold-tags --seed ${vars.seed} --work training/runs --json metrics/green2012.json --report metrics/green2012.html"
+    deps: [data/train.spacy, configs/green2012.cfg]
+    outputs: [metrics/green2012.json, metrics/green2012.html]
+
+  - name: cross-validate-avinesh
+    help: "Cross-validate the tagger, rules and chunker of Avinesh and Karthik"
+    script:
+      - "python -m spacy lowres cross-validate data/train.spacy --config configs/avinesh2007.cfg --seed ${vars.seed} --work training/runs --json metrics/avinesh2007.json --report metrics/avinesh2007.html"
+    deps: [data/train.spacy, configs/avinesh2007.cfg]
+    outputs: [metrics/avinesh2007.json, metrics/avinesh2007.html]

@@ -43,6 +43,18 @@ def corpus_files(path: PathLike) -> list[Path]:
     return files
 
 
+def annotated_files(
+    path: PathLike, format: str | None, encoding: str
+) -> Iterator[tuple[Path, str]]:
+    """`corpus_files` and their formats, less a folder's running text, such as its licence."""
+    for file in corpus_files(path):
+        file_format = format or input_format(file, encoding, may_be_raw=file != Path(path))
+        if format is None and file_format in RAW_FORMATS:
+            logger.warning("Skipping %s: it is running text", file)
+        else:
+            yield file, file_format
+
+
 def read(
     path: PathLike,
     vocab: Vocab | None = None,
@@ -64,11 +76,8 @@ def read(
         raise LowresError("Raw text has no words until a model finds them. Use `annotate` on it.")
     if format is not None:
         check_choice("format", format, FORMATS)
-    for file in corpus_files(path):
-        file_format = format or input_format(file, encoding, may_be_raw=file != Path(path))
-        if file_format in RAW_FORMATS:  # Such as the licence beside a treebank.
-            logger.warning("Skipping %s: it is running text", file)
-        elif file_format == DOCBIN:
+    for file, file_format in annotated_files(path, format, encoding):
+        if file_format == DOCBIN:
             yield from _read_docbin(file, vocab)
         else:
             yield from to_docs(TEXT_FORMATS[file_format].read(file, encoding), vocab)

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
-from spacy.util import load_config, load_config_from_str, load_model_from_config
-from thinc.api import Config
+from spacy.util import load_config_from_str, load_model_from_config
 
 from .corpus import PathLike, Source, as_examples, read_all
 from .errors import LowresError, check_choice
@@ -31,17 +30,16 @@ def preset_names() -> list[str]:
     return sorted(name.removesuffix(".cfg") for name in names if name.endswith(".cfg"))
 
 
-def _load_config(preset: str | None, path: PathLike | None, overrides: dict[str, Any]) -> Config:
-    if path is not None:
-        if preset is not None:
-            raise LowresError("Give a preset or a config file, not both.")
-        if not Path(path).is_file():
-            raise LowresError(f"The config file {path} does not exist.")
-        return load_config(Path(path), overrides=overrides)
-    preset = preset or DEFAULT_PRESET
-    check_choice("preset", preset, preset_names())
-    text = files("spacy_lowres.configs").joinpath(f"{preset}.cfg").read_text(encoding="utf-8")
-    return load_config_from_str(text, overrides=overrides)
+def config_text(preset: str | None, path: PathLike | None) -> str:
+    """A config file's text, or else a preset's."""
+    if path is None:
+        check_choice("preset", preset := preset or DEFAULT_PRESET, preset_names())
+        return (files("spacy_lowres.configs") / f"{preset}.cfg").read_text(encoding="utf-8")
+    if preset is not None:
+        raise LowresError("Give a preset or a config file, not both.")
+    if not Path(path).is_file():
+        raise LowresError(f"The config file {path} does not exist.")
+    return Path(path).read_text(encoding="utf-8-sig", errors="replace")
 
 
 @contextmanager
@@ -78,7 +76,9 @@ def train(
     overrides: config values by their dotted names, as `spacy train` takes them.
     """
     with _reporting_config_errors(config):
-        settings = _load_config(preset, config, dict(overrides or {}))
+        settings = load_config_from_str(
+            config_text(preset, config), overrides=dict(overrides or {})
+        )
     if seed is not None:
         if not 0 <= seed < 2**31:
             raise LowresError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")

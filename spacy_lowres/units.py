@@ -8,9 +8,9 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from .corpus import PathLike, Source, corpus_files, items_of, read
+from .corpus import PathLike, Source, annotated_files, corpus_files, items_of, read
 from .errors import LowresError, check_choice
-from .pipeline.cells import RECORD
+from .pipeline.user_data import RECORD
 
 DEFAULT_UNIT = "sentence"
 # The key in `doc.user_data` of the kind that the Doc's file was marked with.
@@ -44,10 +44,10 @@ def read_units(
         if isinstance(item, Doc):
             docs.append(item)
             continue
-        for file in corpus_files(item):
+        unread -= {file.resolve() for file in corpus_files(item)}
+        for file, file_format in annotated_files(item, format, encoding):
             kind = kinds.get(file.resolve())
-            unread.discard(file.resolve())
-            for doc in read(file, vocab, format=format, encoding=encoding):
+            for doc in read(file, vocab, format=file_format, encoding=encoding):
                 if kind:
                     doc.user_data[_FILE_UNIT] = kind
                 docs.append(doc)

@@ -6,6 +6,7 @@ import typer
 from ..errors import LowresError
 from ..outputs import replacing
 from .shell import Encoding, Force, Format
+from .unit_options import Balance, MaxUnits, TrainUnits, UnitFiles, unit_files
 
 _MODEL_FILES = (
     *("config.cfg", "meta.json", "tokenizer", "*/model.npz", "*/rules.txt", ".DS_Store"),
@@ -30,25 +31,31 @@ def train(
     lexicon: Annotated[
         Path | None, typer.Option(help="Three columns: a form, its root and its likely tags.")
     ] = None,
+    unit: UnitFiles = None,
+    train_unit: TrainUnits = None,
+    balance: Balance = False,
+    max_units: MaxUnits = None,
     format: Format = None,
     encoding: Encoding = "utf-8",
     force: Force = False,
 ) -> None:
     """Train every layer that a corpus has."""
     from .. import training
+    from ..units import read_units, select_units
 
     _protect_folder(output, corpus, force=force)
     with replacing(output) as draft:
+        docs = read_units(corpus, unit_files(unit), format=format, encoding=encoding)
         nlp = training.train(
-            corpus,
+            select_units(
+                docs, train_unit or (), balance=balance, limit=max_units, seed=abs(seed or 0)
+            ),
             preset,
             config=config,
             lang=lang,
             seed=seed,
             coarse_map=coarse_map,
             lexicon=lexicon,
-            format=format,
-            encoding=encoding,
         )
         nlp.to_disk(draft)
     typer.echo(f"Saved the model to {output}")

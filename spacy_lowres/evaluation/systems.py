@@ -4,7 +4,6 @@ import hashlib
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,9 @@ from spacy.util import load_config_from_str
 
 from .. import factories  # noqa: F401  Registers the factories whose metadata we read.
 from ..corpus import PathLike
-from ..errors import LowresError, check_choice
+from ..errors import LowresError
 from ..progress import logger
-from ..training import DEFAULT_PRESET, preset_names, train
+from ..training import DEFAULT_PRESET, config_text, train
 
 # The columns that `gold_tags` gives, and the attributes of the components that it makes needless.
 GIVEN_COLUMNS = ("lemma", "upos", "xpos", "feats")
@@ -62,7 +61,7 @@ def load_system(
     gold_tags: bool = False,
 ) -> System:
     """A preset or a config file, with the arguments of `train`. `name` is for the results."""
-    text = _config_text(preset, config)
+    text = config_text(preset, config)
     name = name or (Path(config).stem if config else preset or DEFAULT_PRESET)
     overrides = dict(overrides or {})
     try:
@@ -102,18 +101,6 @@ def load_system(
 
 def as_system(system: System | str | None) -> System:
     return system if isinstance(system, System) else load_system(system)
-
-
-def _config_text(preset: str | None, config: PathLike | None) -> str:
-    if config is None:
-        check_choice("preset", preset := preset or DEFAULT_PRESET, preset_names())
-        file = resources.files("spacy_lowres.configs") / f"{preset}.cfg"
-        return file.read_text(encoding="utf-8")
-    if preset is not None:
-        raise LowresError("Give a preset or a config file, not both.")
-    if not Path(config).is_file():
-        raise LowresError(f"The config file {config} does not exist.")
-    return Path(config).read_text(encoding="utf-8", errors="replace")
 
 
 def _defaults(block: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -13,6 +13,9 @@ Result = CrossValidation | Comparison | FileComparison
 
 N_CONFUSIONS = 10
 _TITLES = {
+    "token_f": "Tokens",
+    "word_f": "Words",
+    "sents_f": "Sentences",
     "pos_acc": "UPOS",
     "tag_acc": "XPOS",
     "morph_acc": "FEATS",

@@ -40,6 +40,12 @@ def test_train_then_retrain_in_place(train, tmp_path):
     assert "--force" in train("-o", tmp_path / "model").output
 
 
+def test_train_selects_units(train, tmp_path):
+    (tmp_path / "corpus.tsv").write_text("a\tN\n\n# unit = line\nb\tV\n", encoding="utf-8")
+    assert train("-o", tmp_path / "model", "--train-unit", "line").exit_code == 0
+    assert spacy.load(tmp_path / "model").get_pipe("crf_tagger").labels == ("V",)
+
+
 def test_train_replaces_another_folder_only_by_force(train, tmp_path):
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes" / "thesis.txt").write_text("years of work", encoding="utf-8")
