@@ -20,7 +20,6 @@ from .characters import (
     IN_WORDS,
     LETTER,
     OPENING,
-    PUNCTUATION,
     SHAPE,
     SPACE,
     SYMBOL,
@@ -37,9 +36,8 @@ PREFIX, TOKEN, UNBROKEN = range(3)
 MAX_TOKEN_UNITS = 32
 
 _N_TEMPLATES = 29
-# The log-odds that it takes to overrule the default. Beside punctuation it takes more: the rule
-# is mostly right there, and a corpus's exceptions are often slips.
-_MIN_EVIDENCE, _MIN_EVIDENCE_AT_MARKS = 0.2, 1.5
+# The log-odds that it takes to overrule the default.
+_MIN_EVIDENCE = 0.2
 
 
 @compiled
@@ -223,9 +221,7 @@ def find_tokens(
     for i in range(len(units)):
         if learned[i]:
             _fill_keys(keys, units, i, kinds[i], known)
-            at_mark = (units[i - 1, FLAGS] | units[i, FLAGS]) & PUNCTUATION
-            needed = _MIN_EVIDENCE_AT_MARKS if at_mark else _MIN_EVIDENCE
-            cuts[i] ^= score(table, weights, keys) > needed
+            cuts[i] ^= score(table, weights, keys) > _MIN_EVIDENCE
 
     spans = np.empty((2, len(offsets)), dtype=np.int64)
     count = 0

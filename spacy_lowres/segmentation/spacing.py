@@ -65,8 +65,9 @@ def with_usual_spacing(sentences: Sequence[Tokens]) -> list[Tokens]:
                 is_quoting = not is_quoting
                 leans_left, leans_right = not is_quoting, is_quoting
             elif flags & IN_WORDS and not flags & (TERMINAL | CLOSING):
-                # A hyphen that also occurs inside words is a dash when it stands alone.
-                leans_left = leans_right = token.form[0] not in inside_words
+                # A hyphen that stands alone is a dash if the corpus has true spacing, or has
+                # hyphens inside words too. Closing it up would teach that such words split.
+                leans_left = leans_right = not touching and token.form[0] not in inside_words
             else:
                 leans_left, leans_right = not flags & OPENING, bool(flags & OPENING)
             # Two of a kind stay apart, or `. . .` would teach that `...` splits.

@@ -135,3 +135,10 @@ def test_the_cache_is_bounded(spanish, monkeypatch):
     monkeypatch.setattr(memo, "MAX_ENTRIES", 10)
     assert words(spanish, " ".join(f"x{i} del" for i in range(50)))[-2:] == ["de", "el"]
     assert len(spanish.splitter.splits) <= 10
+
+
+def test_dashes_between_spaces_teach_nothing_about_hyphens_in_words(corpus):
+    segmenter = Segmenter.fit(
+        corpus("Ali - guru - datang|.", "Ia pergi - lalu pulang|.", "Ya - mau|.")
+    )
+    assert words(segmenter, "anak-anak - semua") == ["anak-anak", "-", "semua"]
