@@ -78,13 +78,26 @@ class CRF:
         extra: list[list[str]] | None = None,
     ) -> None:
         """Learn `labels` (N,), which index `parts`. Words labelled -1 serve only as context."""
-        index = AttributeIndex(self.features)
-        items = index.learn(words, extra).of_words()
-        runs = _labelled_runs(words, labels >= 0)
+        self._fit(words, labels, self._factorize(labels, parts), seed=seed, extra=extra)
+
+    def _factorize(self, labels: np.ndarray, parts: Sequence[frozenset[str]]) -> np.ndarray:
         counts = np.bincount(labels[labels >= 0], minlength=len(parts))
         affordable = isqrt(self.max_cost * 10**6 // max(int(counts.sum()), 1))
         max_labels = max(affordable, _MIN_FACTOR_LABELS) if self.max_cost else len(parts)
-        factors = factorize(parts, counts, max_labels)
+        return factorize(parts, counts, max_labels)
+
+    def _fit(
+        self,
+        words: Words,
+        labels: np.ndarray,
+        factors: np.ndarray,
+        *,
+        seed: int,
+        extra: list[list[str]] | None,
+    ) -> None:
+        index = AttributeIndex(self.features)
+        items = index.learn(words, extra).of_words()
+        runs = _labelled_runs(words, labels >= 0)
         sizes = factors.max(0) + 1
         firsts = offsets_of(sizes)[:-1]
         trained = [
@@ -106,7 +119,7 @@ class CRF:
             {
                 "attributes": index.tables,
                 "factors": factors + firsts,
-                "seen": counts > 0,
+                "seen": np.isin(np.arange(len(factors)), labels),
                 "weight_counts": np.bincount(attributes, minlength=len(index)),
                 "weight_labels": np.concatenate(weight_labels)[order].astype(np.int32),
                 "weights": np.concatenate([weights.values for weights in trained])[order],
@@ -186,9 +199,11 @@ class CRF:
         output must learn from these (Steimel et al. 2020, section 4.2.3). Our weights are kept.
         """
         predicted = labels.clip(0)
+        # The same factors as the whole corpus gets, or the folds would make errors of other kinds.
+        factors = self._factorize(labels, parts)
         for (seen, seen_rows), (unseen, rows) in folds(words, labels >= 0, seed=seed):
             trial = copy(self)
-            trial.fit(seen, labels[seen_rows], parts, seed=seed, extra=_take(extra, seen_rows))
+            trial._fit(seen, labels[seen_rows], factors, seed=seed, extra=_take(extra, seen_rows))
             predicted[rows] = trial.tag(unseen, _take(extra, rows))
         return predicted
 
