@@ -73,7 +73,7 @@ commands:
     deps: [training/model]
 
   - name: show
-    help: "Print the trained pipeline's analysis of the first test sentence"
+    help: "Print the trained pipeline's analysis of the first test sentences"
     script:
       - "python scripts/show.py training/model data/test.spacy"
     deps: [training/model, data/test.spacy]

@@ -1,16 +1,15 @@
-"""python scripts/show.py MODEL CORPUS: parse the text of the corpus's first sentence."""
+"""python scripts/show.py MODEL CORPUS: parse the text of the corpus's first sentences."""
 
 import sys
+from itertools import islice
 
 import spacy
 
 import spacy_lowres
 
 model, corpus = sys.argv[1:]
-doc = spacy.load(model)(next(spacy_lowres.read(corpus)).text)
-print(doc.text)
-for token in doc:
-    tag = token.pos_ or token.tag_
-    print(
-        f"{token.text:<14}{token.lemma_:<12}{tag:<7}{token.dep_:<12}{token.head.text:<14}{token.morph}"
-    )
+for doc in spacy.load(model).pipe(doc.text for doc in islice(spacy_lowres.read(corpus), 3)):
+    print(f"\n{doc.text}")
+    for token in doc:
+        word = f"{token.text:<14}{token.lemma_:<12}{token.pos_ or token.tag_:<7}"
+        print(f"{word}{token.dep_:<12}{token.head.text:<14}{token.morph}")
