@@ -80,8 +80,10 @@ class SharedEncoder(FittedPipe):
         batch, columns = predictions
         if not columns:
             return
-        vectors = np.zeros((batch.doc_offsets[-1], self.model.attrs["network"].width), np.float32)
-        vectors[batch.rows] = columns["vectors"].values
+        vectors = columns["vectors"].values
+        if len(vectors) < batch.doc_offsets[-1]:  # Whitespace gets zeros.
+            vectors = np.zeros((batch.doc_offsets[-1], vectors.shape[1]), np.float32)
+            vectors[batch.rows] = columns["vectors"].values
         for doc, span in zip(docs, batch.spans(), strict=True):
             # A copy, so that keeping one Doc does not keep its whole batch's vectors.
             doc.tensor = vectors[span].copy()

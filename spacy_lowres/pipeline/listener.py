@@ -103,7 +103,8 @@ class Listener:
                     "Keep that encoder enabled and before it, with no tok2vec in between."
                 )
         empty = np.empty((0, self.head.spec["width"]), dtype=np.float32)
-        return np.concatenate([empty, *(doc.tensor for doc in docs)])[batch.rows]
+        vectors = np.concatenate([empty, *(doc.tensor for doc in docs)])
+        return vectors if len(vectors) == len(batch.rows) else vectors[batch.rows]
 
     def state(self) -> State:
         private = None if self.source else self.encoder.attrs["network"].state()
