@@ -66,8 +66,13 @@ def char_word_gru(
     return wrap("char_word_gru", network)
 
 
-def tag_head(dropout: float = 0.4, label_smoothing: float = 0.05) -> Model:
-    return wrap("tag_head", TagHead(dropout=dropout, label_smoothing=label_smoothing))
+def tag_head(
+    dropout: float = 0.4, label_smoothing: float = 0.05, score_parts: bool = True
+) -> Model:
+    return wrap(
+        "tag_head",
+        TagHead(dropout=dropout, label_smoothing=label_smoothing, score_parts=score_parts),
+    )
 
 
 def biaffine_head(

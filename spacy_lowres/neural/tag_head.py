@@ -47,15 +47,15 @@ def partial_label_loss(logits: Tensor, allowed: Tensor, smoothing: float) -> Ten
 
 
 class TagHead(Head):
-    """A fine tag's score is its own plus its parts', so that rare tags learn from common ones.
+    """With `score_parts`, a fine tag adds its parts' scores, so rare tags learn from common ones.
 
     When training ends, the parts' weights are added into the tags', and cost nothing more.
     """
 
-    def __init__(self, *, dropout: float, label_smoothing: float) -> None:
+    def __init__(self, *, dropout: float, label_smoothing: float, score_parts: bool) -> None:
         super().__init__()
         self.dropout = Dropout(dropout)
-        self.label_smoothing = label_smoothing
+        self.label_smoothing, self.score_parts = label_smoothing, score_parts
 
     def build(self, spec: State) -> None:
         self.spec = spec
@@ -63,7 +63,7 @@ class TagHead(Head):
             {name: nn.Linear(spec["width"], size) for name, size in spec["layers"].items()}
         )
         self.parts: nn.Linear | None = None
-        if spec["parts"]:
+        if spec["parts"] and self.score_parts:
             names = sorted(set().union(*spec["parts"]))
             self.has_part = torch.tensor(
                 [[float(name in tag) for tag in spec["parts"]] for name in names]
@@ -75,7 +75,7 @@ class TagHead(Head):
             self.get_parameter("layers.fine.weight").data += (
                 self.has_part.T @ self.parts.weight.data
             )
-            self.spec, self.parts = {**self.spec, "parts": []}, None
+        self.spec, self.parts = {**self.spec, "parts": []}, None
         super().finish_training()
 
     def _logits(self, vectors: Tensor, layer: str) -> Tensor:
