@@ -12,7 +12,7 @@ import numpy as np
 from spacy.vocab import Vocab
 
 from .corpus import PathLike, read, write
-from .errors import LowresError
+from .errors import LowresError, check_seed
 from .formats.sentence import Sentence
 from .outputs import replacing
 from .parsing.combiners import AgreementSVM, Vote
@@ -116,8 +116,7 @@ def _check_arguments(
         )
     if save_svm is not None and Path(save_svm).resolve() == Path(output).resolve():
         raise LowresError(f"The trees and the SVM cannot both be saved as {output}.")
-    if not 0 <= seed < 2**31:
-        raise LowresError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")
+    check_seed(seed)
 
 
 def _read_alike(paths: Sequence[PathLike], format: str | None, encoding: str) -> list[_File]:

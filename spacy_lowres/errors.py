@@ -36,3 +36,8 @@ class CorpusError(LowresError):
 def check_choice(setting: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
         raise LowresError(f"Unknown {setting} {value!r}. Choose from: {', '.join(choices)}.")
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**31:
+        raise LowresError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")

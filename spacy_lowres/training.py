@@ -12,7 +12,7 @@ from spacy.language import Language
 from spacy.util import load_config_from_str, load_model_from_config
 
 from .corpus import PathLike, Source, as_examples, read_all
-from .errors import LowresError, check_choice
+from .errors import LowresError, check_choice, check_seed
 from .formats.coarse_map import read_coarse_map
 from .formats.lexicon import read_lexicon
 from .languages import NEUTRAL, spacy_language
@@ -80,8 +80,7 @@ def train(
             config_text(preset, config), overrides=dict(overrides or {})
         )
     if seed is not None:
-        if not 0 <= seed < 2**31:
-            raise LowresError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")
+        check_seed(seed)
         settings.setdefault("system", {})["seed"] = seed
         settings.setdefault("training", {})["seed"] = seed
     if lang is not None:

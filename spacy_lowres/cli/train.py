@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import LowresError
+from ..errors import LowresError, check_seed
 from ..outputs import replacing
 from .shell import Encoding, Force, Format
 from .unit_options import Balance, MaxUnits, TrainUnits, UnitFiles, unit_files
@@ -43,13 +43,12 @@ def train(
     from .. import training
     from ..units import read_units, select_units
 
+    check_seed(seed or 0)
     _protect_folder(output, corpus, force=force)
     with replacing(output) as draft:
         docs = read_units(corpus, unit_files(unit), format=format, encoding=encoding)
         nlp = training.train(
-            select_units(
-                docs, train_unit or (), balance=balance, limit=max_units, seed=abs(seed or 0)
-            ),
+            select_units(docs, train_unit or (), balance=balance, limit=max_units, seed=seed or 0),
             preset,
             config=config,
             lang=lang,

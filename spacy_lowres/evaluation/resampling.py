@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..corpus import PathLike, Source
-from ..errors import LowresError
+from ..errors import LowresError, check_seed
 from ..pipeline.records import to_sentences
 from ..units import check_units, choose_units, read_units, unit_of
 from .runs import Item
@@ -78,8 +78,7 @@ class Sampler:
     def __init__(
         self, corpus: Source, units: Units, *, seed: int, format: str | None, encoding: str
     ) -> None:
-        if not 0 <= seed < 2**31:
-            raise LowresError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")
+        check_seed(seed)
         self.units, self.seed = units, seed
         docs = read_units(corpus, units.files, format=format, encoding=encoding)
         self.items = [

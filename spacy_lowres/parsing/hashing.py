@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.sparse import csr_array
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 
 from ..compiled import compiled
@@ -11,6 +12,14 @@ from ..compiled import compiled
 def hash_strings(values: Iterable[str]) -> np.ndarray:
     """int64 keys that are the same in every process and on every machine."""
     return np.array([hash_string(value) for value in values], dtype=np.uint64).view(np.int64)
+
+
+def one_hot(keys: np.ndarray) -> tuple[np.ndarray, csr_array]:
+    """The distinct keys, and `keys` (examples, templates) as a matrix with a column for each."""
+    known, columns = np.unique(keys.ravel(), return_inverse=True)
+    rows = np.arange(len(keys) + 1, dtype=np.int32) * keys.shape[1]
+    shape = len(keys), len(known)
+    return known, csr_array((np.ones(keys.size), columns.astype(np.int32), rows), shape)
 
 
 @compiled

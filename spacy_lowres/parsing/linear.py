@@ -4,11 +4,10 @@ import warnings
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ..compiled import compiled
 from ..storage import State
-from .hashing import build_table, find
+from .hashing import build_table, find, one_hot
 
 
 def fit_svm(
@@ -49,11 +48,7 @@ class KeyClassifier:
         cls, keys: np.ndarray, classes: np.ndarray, *, cost: float, seed: int
     ) -> "KeyClassifier":
         """Learn `classes` (examples,) from `keys` (examples, templates)."""
-        known, columns = np.unique(keys.ravel(), return_inverse=True)
-        rows = np.arange(len(keys) + 1, dtype=np.int32) * keys.shape[1]
-        examples = csr_array(
-            (np.ones(keys.size), columns.astype(np.int32), rows), (len(keys), len(known))
-        )
+        known, examples = one_hot(keys)
         weights, _ = fit_svm(
             examples,
             classes,

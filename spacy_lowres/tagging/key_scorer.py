@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from ..compiled import compiled
-from ..parsing.hashing import build_table, find
+from ..parsing.hashing import build_table, find, one_hot
 from ..storage import State
 
 # Smaller weights change no decision that matters, and most weights are smaller.
@@ -27,7 +27,7 @@ class KeyScorer:
     @classmethod
     def fit(cls, keys: np.ndarray, labels: np.ndarray, *, cost: float) -> "KeyScorer":
         """Learn boolean `labels` (examples,) from `keys` (examples, templates)."""
-        known, examples = _one_hot(keys)
+        known, examples = one_hot(keys)
         return cls._fit(known, diags_array(np.where(labels, 1.0, -1.0)) @ examples, cost)
 
     @classmethod
@@ -35,7 +35,7 @@ class KeyScorer:
         cls, keys: np.ndarray, better: np.ndarray, worse: np.ndarray, *, cost: float
     ) -> "KeyScorer":
         """Learn to score each row `better[i]` of `keys` above the row `worse[i]`."""
-        known, examples = _one_hot(keys)
+        known, examples = one_hot(keys)
         return cls._fit(known, examples[better] - examples[worse], cost)
 
     @classmethod
@@ -65,13 +65,6 @@ class KeyScorer:
     def scores(self, keys: np.ndarray) -> np.ndarray:
         """(examples,)"""
         return _score_all(self.table, self.weights, keys)
-
-
-def _one_hot(keys: np.ndarray) -> tuple[np.ndarray, csr_array]:
-    known, columns = np.unique(keys.ravel(), return_inverse=True)
-    rows = np.arange(len(keys) + 1, dtype=np.int32) * keys.shape[1]
-    shape = len(keys), len(known)
-    return known, csr_array((np.ones(keys.size), columns.astype(np.int32), rows), shape)
 
 
 @compiled
