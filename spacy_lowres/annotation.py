@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Unpack
 
 import spacy
 from spacy.language import Language
@@ -16,6 +17,7 @@ from .pipeline.base import FittedPipe
 from .pipeline.records import batches
 from .progress import logger
 from .raw_text import read_raw
+from .read_options import ReadOptions
 
 
 def load_model(model: Language | PathLike) -> Language:
@@ -45,19 +47,20 @@ def analyse(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
         yield from nlp.pipe(group)
 
 
-def _read_input(nlp: Language, source: Source, format: str | None, encoding: str) -> Iterator[Doc]:
+def _read_input(nlp: Language, source: Source, reading: ReadOptions) -> Iterator[Doc]:
     for item in items_of(source):
         if isinstance(item, Doc):
             yield item
             continue
         for file in corpus_files(item):
-            file_format = format or input_format(file, encoding, may_be_raw=True)
-            if format is None and file.suffix.lower() in ("", ".txt"):
+            file_format = input_format(file, reading, may_be_raw=True)
+            settled = reading | {"format": file_format}
+            if not reading.get("format") and file.suffix.lower() in ("", ".txt"):
                 logger.info("Reading %s as %s. If it is not, give --format.", file, file_format)
             if file_format in RAW_FORMATS:
-                yield from read_raw(nlp, file, file_format, encoding)
+                yield from read_raw(nlp, file, **settled)
             else:
-                yield from read(file, nlp.vocab, format=file_format, encoding=encoding)
+                yield from read(file, nlp.vocab, **settled)
 
 
 def annotate(
@@ -66,9 +69,8 @@ def annotate(
     output: PathLike,
     *,
     replace_annotations: bool = False,
-    format: str | None = None,
     output_format: str | None = None,
-    encoding: str = "utf-8",
+    **reading: Unpack[ReadOptions],
 ) -> None:
     """Write `source` to `output` with its blank cells filled.
 
@@ -77,9 +79,9 @@ def annotate(
     format: any that `read` takes, `text` for running text, or `lines` for a sentence a line.
         By default the name and content tell, though never `lines`.
     """
-    if format is not None:
+    if format := reading.get("format"):
         check_choice("format", format, (*FORMATS, *RAW_FORMATS))
     nlp = load_model(model)
-    docs = _read_input(nlp, source, format, encoding)
+    docs = _read_input(nlp, source, reading)
     with _overwriting(nlp) if replace_annotations else nullcontext():
         write(analyse(nlp, docs), output, format=output_format)

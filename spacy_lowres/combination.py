@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 from spacy.vocab import Vocab
@@ -21,6 +21,7 @@ from .parsing.member import Member, Proposal, Sentences, Treebank
 from .parsing.relations import Relations, label_numbers
 from .parsing.trees import single_rooted
 from .pipeline.records import to_docs, to_sentences
+from .read_options import ReadOptions
 from .storage import state_from_bytes, state_to_bytes
 from .tagging.tagset import Tags
 from .words import BLANK, NO_HEAD, Words, strings
@@ -62,9 +63,8 @@ def combine(
     svm: PathLike | None = None,
     save_svm: PathLike | None = None,
     seed: int = 0,
-    format: str | None = None,
     output_format: str | None = None,
-    encoding: str = "utf-8",
+    **reading: Unpack[ReadOptions],
 ) -> None:
     """Write the first input with each sentence's combined tree, which has one root.
 
@@ -74,7 +74,7 @@ def combine(
     save_svm, svm: where to save that SVM, and where to take it from instead of fitting it.
     """
     _check_arguments(inputs, output, gold, tuning, svm, save_svm, seed)
-    files = _read_alike(inputs, format, encoding)
+    files = _read_alike(inputs, reading)
     members = {str(number): _Recorded(number) for number in range(len(files))}
     combiner = Vote() if gold is None and svm is None else AgreementSVM()
     ensemble = Ensemble(members, combiner, tuning_share=0, refit=False)
@@ -85,7 +85,7 @@ def combine(
     if svm is not None:
         _load_svm(ensemble, Path(svm))
     if gold is not None:
-        reference, *outputs = _read_alike([gold, *tuning], format, encoding)
+        reference, *outputs = _read_alike([gold, *tuning], reading)
         _tune(ensemble, reference, outputs, seed=seed)
     with nullcontext() if save_svm is None else replacing(Path(save_svm)) as draft:
         if draft:
@@ -119,12 +119,9 @@ def _check_arguments(
     check_seed(seed)
 
 
-def _read_alike(paths: Sequence[PathLike], format: str | None, encoding: str) -> list[_File]:
+def _read_alike(paths: Sequence[PathLike], reading: ReadOptions) -> list[_File]:
     """Files that have trees, and the same words in the same sentences."""
-    files = [
-        _File(Path(path), list(to_sentences(read(path, format=format, encoding=encoding))))
-        for path in paths
-    ]
+    files = [_File(Path(path), list(to_sentences(read(path, **reading)))) for path in paths]
     for number, sentences in enumerate(zip_longest(*(file.sentences for file in files))):
         forms = [sentence and _normal_forms(sentence) for sentence in sentences]
         for word, found in enumerate(zip_longest(*(own or [] for own in forms))):

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import Unpack
 
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
@@ -19,6 +20,7 @@ from .pipeline.noun_chunks import provide_noun_chunks
 from .pipeline.records import to_docs, to_sentences, words_only
 from .pipeline.user_data import RECORD
 from .progress import logger
+from .read_options import ReadOptions, check_options
 
 PathLike = str | os.PathLike[str]
 Source = PathLike | Iterable[PathLike | Doc]
@@ -43,44 +45,43 @@ def corpus_files(path: PathLike) -> list[Path]:
     return files
 
 
-def annotated_files(
-    path: PathLike, format: str | None, encoding: str
-) -> Iterator[tuple[Path, str]]:
-    """`corpus_files` and their formats, less a folder's running text, such as its licence."""
+def annotated_files(path: PathLike, reading: ReadOptions) -> Iterator[tuple[Path, ReadOptions]]:
+    """`corpus_files`, less a folder's running text such as its licence, and how to read each."""
     for file in corpus_files(path):
-        file_format = format or input_format(file, encoding, may_be_raw=file != Path(path))
-        if format is None and file_format in RAW_FORMATS:
+        file_format = input_format(file, reading, may_be_raw=file != Path(path))
+        if not reading.get("format") and file_format in RAW_FORMATS:
             logger.warning("Skipping %s: it is running text", file)
         else:
-            yield file, file_format
+            yield file, reading | {"format": file_format}
 
 
 def read(
-    path: PathLike,
-    vocab: Vocab | None = None,
-    *,
-    format: str | None = None,
-    encoding: str = "utf-8",
+    path: PathLike, vocab: Vocab | None = None, **reading: Unpack[ReadOptions]
 ) -> Iterator[Doc]:
     """Yield one Doc a sentence, which remembers its source so that `write` can give it back.
 
     path: a file, or a folder of them.
     vocab: pass `nlp.vocab` if the Docs are to go through `nlp`.
-    format: `conllu`, `conllx`, `columns` or `docbin`; by default the name and content tell.
+    reading: `format`, `encoding` and the other `ReadOptions`.
 
     A malformed file raises `CorpusError`, with the line and cause of each faulty sentence.
     """
     if vocab is None:
         provide_noun_chunks(vocab := Vocab())
+    check_options(reading)
+    format = reading.get("format")
     if format in RAW_FORMATS:
         raise LowresError("Raw text has no words until a model finds them. Use `annotate` on it.")
     if format is not None:
         check_choice("format", format, FORMATS)
-    for file, file_format in annotated_files(path, format, encoding):
+    for file, settled in annotated_files(path, reading):
+        file_format = input_format(file, settled)
         if file_format == DOCBIN:
             yield from _read_docbin(file, vocab)
         else:
-            yield from to_docs(TEXT_FORMATS[file_format].read(file, encoding), vocab)
+            yield from to_docs(
+                TEXT_FORMATS[file_format].read(file, reading.get("encoding") or "utf-8"), vocab
+            )
 
 
 def _read_docbin(path: Path, vocab: Vocab) -> Iterator[Doc]:
@@ -94,15 +95,14 @@ def items_of(source: Source) -> Iterable[PathLike | Doc]:
     return [source] if isinstance(source, str | os.PathLike | Doc) else source
 
 
-def read_all(
-    source: Source, vocab: Vocab, *, format: str | None = None, encoding: str = "utf-8"
-) -> Iterator[Doc]:
+def read_all(source: Source, vocab: Vocab, **reading: Unpack[ReadOptions]) -> Iterator[Doc]:
     """The Docs of a path, or of any mix of paths and Docs."""
+    check_options(reading)
     for item in items_of(source):
         if isinstance(item, Doc):
             yield item
         else:
-            yield from read(item, vocab, format=format, encoding=encoding)
+            yield from read(item, vocab, **reading)
 
 
 def write(docs: Iterable[Doc], path: PathLike, *, format: str | None = None) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 from spacy.attrs import IDX, SENT_START
@@ -11,15 +12,16 @@ from spacy.tokens import Doc
 from .formats.text import END_OF_PARAGRAPH, SENTENCE_LINES, read_text
 from .pipeline.batch import Batch
 from .pipeline.senter import Senter
+from .read_options import ReadOptions
 
 # A longer paragraph is cut between sentences.
 MAX_CHARACTERS = 20_000
 
 
-def read_raw(nlp: Language, path: Path, format: str, encoding: str) -> Iterator[Doc]:
+def read_raw(nlp: Language, path: Path, **reading: Unpack[ReadOptions]) -> Iterator[Doc]:
     """A file's paragraphs, or its lines as one sentence each, tokenized."""
-    lines = read_text(path, encoding)
-    if format == SENTENCE_LINES:
+    lines = read_text(path, reading.get("encoding") or "utf-8")
+    if reading.get("format") == SENTENCE_LINES:
         return (_one_sentence(nlp, line) for line in lines if line != END_OF_PARAGRAPH)
     return paragraphs(nlp, lines)
 

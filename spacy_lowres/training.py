@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from spacy.language import Language
 from spacy.util import load_config_from_str, load_model_from_config
@@ -20,6 +20,7 @@ from .pipeline.base import FITTED, SKIPPED, FittedPipe, is_annotated
 from .pipeline.batch import Batch
 from .pipeline.senter import Senter
 from .progress import logger
+from .read_options import ReadOptions
 from .tagging.lexicon import Entry, Lexicon
 
 DEFAULT_PRESET = "accurate"
@@ -62,8 +63,7 @@ def train(
     coarse_map: PathLike | None = None,
     lexicon: PathLike | None = None,
     overrides: Mapping[str, Any] | None = None,
-    format: str | None = None,
-    encoding: str = "utf-8",
+    **reading: Unpack[ReadOptions],
 ) -> Language:
     """Train every layer that the corpus has, and return the pipeline.
 
@@ -109,7 +109,7 @@ def train(
         for pipe in users:
             pipe.lexicon_setting = os.fspath(lexicon)
 
-    docs = list(read_all(corpus, nlp.vocab, format=format, encoding=encoding))
+    docs = list(read_all(corpus, nlp.vocab, **reading))
     batch = Batch(docs)
     if not is_annotated(batch):
         raise LowresError("The corpus has no tags and no heads, so there is nothing to learn.")

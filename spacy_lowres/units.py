@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 from spacy.tokens import Doc
@@ -11,6 +12,7 @@ from spacy.vocab import Vocab
 from .corpus import PathLike, Source, annotated_files, corpus_files, items_of, read
 from .errors import LowresError, check_choice
 from .pipeline.user_data import RECORD
+from .read_options import ReadOptions, check_options
 
 DEFAULT_UNIT = "sentence"
 # The key in `doc.user_data` of the kind that the Doc's file was marked with.
@@ -29,11 +31,10 @@ def unit_of(doc: Doc) -> str:
 def read_units(
     corpus: Source,
     files: Mapping[PathLike, str] | None = None,
-    *,
-    format: str | None = None,
-    encoding: str = "utf-8",
+    **reading: Unpack[ReadOptions],
 ) -> list[Doc]:
     """The corpus's Docs. `files` gives the kind of unit in some of its files or folders."""
+    check_options(reading)
     kinds = {
         file.resolve(): kind for path, kind in (files or {}).items() for file in corpus_files(path)
     }
@@ -45,9 +46,9 @@ def read_units(
             docs.append(item)
             continue
         unread -= {file.resolve() for file in corpus_files(item)}
-        for file, file_format in annotated_files(item, format, encoding):
+        for file, settled in annotated_files(item, reading):
             kind = kinds.get(file.resolve())
-            for doc in read(file, vocab, format=file_format, encoding=encoding):
+            for doc in read(file, vocab, **settled):
                 if kind:
                     doc.user_data[_FILE_UNIT] = kind
                 docs.append(doc)

@@ -3,9 +3,11 @@ from typing import Annotated
 
 import typer
 
-from .shell import Encoding, Force, Model, OutputFormat, protect_inputs
+from ..read_options import ReadOptions
+from .shell import Force, Model, OutputFormat, protect_inputs, reads_files
 
 
+@reads_files
 def annotate(
     model: Model,
     inputs: Annotated[
@@ -15,16 +17,10 @@ def annotate(
     replace_annotations: Annotated[
         bool, typer.Option("--replace-annotations", help="Predict filled cells too.")
     ] = False,
-    format: Annotated[
-        str | None,
-        typer.Option(
-            help="The input's format, where its name and content leave doubt. Raw text is `text`, "
-            "or `lines` if each line is one sentence."
-        ),
-    ] = None,
     output_format: OutputFormat = None,
-    encoding: Encoding = "utf-8",
     force: Force = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Fill in the blank cells of a corpus, or analyse raw text."""
     from .. import annotation
@@ -35,8 +31,7 @@ def annotate(
         inputs,
         output,
         replace_annotations=replace_annotations,
-        format=format,
         output_format=output_format,
-        encoding=encoding,
+        **reading,
     )
     typer.echo(f"Wrote {output}")

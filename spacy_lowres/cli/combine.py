@@ -3,9 +3,11 @@ from typing import Annotated
 
 import typer
 
-from .shell import Encoding, Force, Format, OutputFormat, protect_inputs
+from ..read_options import ReadOptions
+from .shell import Force, OutputFormat, protect_inputs, reads_files
 
 
+@reads_files
 def combine(
     inputs: Annotated[
         list[Path], typer.Argument(help="Each parser's output for the same sentences.")
@@ -21,10 +23,10 @@ def combine(
     save_svm: Annotated[Path | None, typer.Option(help="Save the fitted SVM here.")] = None,
     svm: Annotated[Path | None, typer.Option(help="Use an SVM that was saved before.")] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same SVM.")] = 0,
-    format: Format = None,
     output_format: OutputFormat = None,
-    encoding: Encoding = "utf-8",
     force: Force = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Combine several parsers' files into one, by vote or by an SVM on their agreement."""
     from .. import combination
@@ -41,9 +43,8 @@ def combine(
         svm=svm,
         save_svm=save_svm,
         seed=seed,
-        format=format,
         output_format=output_format,
-        encoding=encoding,
+        **reading,
     )
     typer.echo(f"Wrote {output}")
     if save_svm:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from ..errors import LowresError
+from ..read_options import ReadOptions
 from .experiment import (
     DEFAULT_WORK,
     CoarseMap,
@@ -19,10 +20,11 @@ from .experiment import (
     Work,
     conduct,
 )
-from .shell import Encoding, Force, Format
+from .shell import Force, reads_files
 from .unit_options import Balance, MaxUnits, TestUnit, TrainUnits, UnitFiles, unit_files
 
 
+@reads_files
 def compare(
     corpus: Corpus,
     preset: Annotated[
@@ -54,9 +56,9 @@ def compare(
     work: Work = DEFAULT_WORK,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
-    format: Format = None,
-    encoding: Encoding = "utf-8",
     force: Force = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Compare configs and their parser members on repeated random splits, or finished files."""
     from ..evaluation import comparison
@@ -71,7 +73,7 @@ def compare(
     if predictions:
         if any([preset, config, split, gold_tags, coarse_map, lexicon, units != Units()]):
             raise LowresError("--predictions trains nothing, so it takes no options for training.")
-        files = partial(compare_predictions, corpus, predictions, format=format, encoding=encoding)
+        files = partial(compare_predictions, corpus, predictions, **reading)
         show(files, [*corpus, *predictions], work=None)
         return
     if not preset and not config:
@@ -90,8 +92,7 @@ def compare(
         units=units,
         seed=seed,
         runner=Runner(work, jobs, scheduler),
-        format=format,
-        encoding=encoding,
+        **reading,
     )
     named = [file for system in systems for file in system.files]
     show(experiment, [*corpus, *config, *named, *filter(None, [coarse_map, lexicon])], work=work)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from ..read_options import ReadOptions
 from .experiment import (
     DEFAULT_WORK,
     CoarseMap,
@@ -18,10 +19,11 @@ from .experiment import (
     Work,
     conduct,
 )
-from .shell import Encoding, Force, Format
+from .shell import Force, reads_files
 from .unit_options import Balance, MaxUnits, TestUnit, TrainUnits, UnitFiles, unit_files
 
 
+@reads_files
 def cross_validate(
     corpus: Corpus,
     preset: Annotated[
@@ -46,9 +48,9 @@ def cross_validate(
     work: Work = DEFAULT_WORK,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
-    format: Format = None,
-    encoding: Encoding = "utf-8",
     force: Force = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Score a preset or config on a corpus that has no test part, by k folds."""
     from ..evaluation import cross_validation
@@ -68,8 +70,7 @@ def cross_validate(
         units=Units(unit_files(unit), train_unit or (), test_unit, balance, max_units),
         seed=seed,
         runner=Runner(work, jobs, scheduler),
-        format=format,
-        encoding=encoding,
+        **reading,
     )
     inputs = [*corpus, *system.files, *filter(None, [config, coarse_map, lexicon])]
     conduct(

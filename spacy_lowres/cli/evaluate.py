@@ -5,9 +5,11 @@ from typing import Annotated
 import typer
 
 from ..outputs import replacing
-from .shell import Encoding, Force, Format, Model, protect_inputs
+from ..read_options import ReadOptions
+from .shell import Force, Model, protect_inputs, reads_files
 
 
+@reads_files
 def evaluate(
     model: Model,
     gold: Annotated[Path, typer.Argument(help="An annotated file, or a folder of them.")],
@@ -17,9 +19,9 @@ def evaluate(
     raw_text: Annotated[
         bool, typer.Option("--raw-text", help="Start from the text, not from the gold words.")
     ] = False,
-    format: Format = None,
-    encoding: Encoding = "utf-8",
     force: Force = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Score a model against an annotated corpus."""
     from ..evaluation import scores as scoring
@@ -27,7 +29,7 @@ def evaluate(
 
     if json_file:
         protect_inputs(json_file, [gold, Path(model)], force=force)
-    scores = scoring.evaluate(model, gold, raw_text=raw_text, format=format, encoding=encoding)
+    scores = scoring.evaluate(model, gold, raw_text=raw_text, **reading)
     for name, score in scores.items():
         typer.echo(f"{score_title(name):<16}{100 * score:7.2f}")
     if json_file:

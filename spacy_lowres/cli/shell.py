@@ -1,6 +1,7 @@
 """What the commands share: options, messages, and the protection of users' files."""
 
 import codecs
+import inspect
 import logging
 from collections.abc import Callable, Iterable
 from functools import wraps
@@ -12,20 +13,56 @@ import typer
 from ..errors import LowresError
 
 
-def _check_encoding(name: str) -> str:
+def _check_encoding(name: str | None) -> str | None:
     try:
-        return codecs.lookup(name).name
+        return name and codecs.lookup(name).name
     except LookupError as error:
         raise typer.BadParameter(str(error)) from error
 
 
 Model = Annotated[str, typer.Argument(help="A model's folder, or an installed model's name.")]
-Format = Annotated[
-    str | None, typer.Option(help="The input's format, where its name and content leave doubt.")
-]
 OutputFormat = Annotated[str | None, typer.Option(help="conllu, conllx, columns or docbin.")]
-Encoding = Annotated[str, typer.Option(help="The input's encoding.", callback=_check_encoding)]
 Force = Annotated[bool, typer.Option("--force", help="Allow replacing a protected file.")]
+
+
+def _reading_option(
+    name: str, kind: Any, default: Any, *flags: str, **settings: Any
+) -> inspect.Parameter:
+    option = typer.Option(*flags, rich_help_panel="Reading", **settings)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
+    )
+
+
+_READING_OPTIONS = (
+    _reading_option(
+        "format",
+        str | None,
+        None,
+        help="The input's format, where its name and content leave doubt. Raw text is `text`, "
+        "or `lines` if each line is one sentence.",
+    ),
+    _reading_option(
+        "encoding", str | None, None, help="The input's encoding.", callback=_check_encoding
+    ),
+)
+
+
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options for reading. It gets them as one argument, `reading`."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        reading = {option.name: arguments.pop(option.name) for option in _READING_OPTIONS}
+        command(**arguments, reading=reading)
+
+    signature = inspect.signature(command)
+    own = [parameter for name, parameter in signature.parameters.items() if name != "reading"]
+    parameters = [*own, *_READING_OPTIONS]
+    # Typer finds a command's options in these two.
+    vars(run)["__signature__"] = signature.replace(parameters=parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
 
 def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:

@@ -5,7 +5,8 @@ import typer
 
 from ..errors import LowresError, check_seed
 from ..outputs import replacing
-from .shell import Encoding, Force, Format
+from ..read_options import ReadOptions
+from .shell import Force, reads_files
 from .unit_options import Balance, MaxUnits, TrainUnits, UnitFiles, unit_files
 
 _MODEL_FILES = (
@@ -14,6 +15,7 @@ _MODEL_FILES = (
 )
 
 
+@reads_files
 def train(
     corpus: Annotated[list[Path], typer.Argument(help="Annotated files, or folders of them.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the model.")],
@@ -35,9 +37,9 @@ def train(
     train_unit: TrainUnits = None,
     balance: Balance = False,
     max_units: MaxUnits = None,
-    format: Format = None,
-    encoding: Encoding = "utf-8",
     force: Force = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Train every layer that a corpus has."""
     from .. import training
@@ -46,7 +48,7 @@ def train(
     check_seed(seed or 0)
     _protect_folder(output, corpus, force=force)
     with replacing(output) as draft:
-        docs = read_units(corpus, unit_files(unit), format=format, encoding=encoding)
+        docs = read_units(corpus, unit_files(unit), **reading)
         nlp = training.train(
             select_units(docs, train_unit or (), balance=balance, limit=max_units, seed=seed or 0),
             preset,

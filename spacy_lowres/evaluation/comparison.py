@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice, product
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from ..corpus import Source
 from ..errors import LowresError
+from ..read_options import ReadOptions
 from .mistakes import Mistakes, find_mistakes, pairs_of, score_members, score_run
 from .resampling import GREEN_SPLITS, Sampler, Split, Units
 from .runner import Runner
@@ -98,8 +99,7 @@ def compare(
     units: Units | None = None,
     seed: int = 0,
     runner: Runner | None = None,
-    format: str | None = None,
-    encoding: str = "utf-8",
+    **reading: Unpack[ReadOptions],
 ) -> Comparison:
     """Train and score each system on the same random samples of each split, with gold words.
 
@@ -116,7 +116,7 @@ def compare(
     if samples < 1:
         raise LowresError(f"The samples must number 1 or more, not {samples}.")
     grid = list(dict.fromkeys(map(Split.parse, splits or ()))) or GREEN_SPLITS
-    sampler = Sampler(corpus, units or Units(), seed=seed, format=format, encoding=encoding)
+    sampler = Sampler(corpus, units or Units(), seed=seed, **reading)
 
     runs: dict[tuple[Split, str], list[Run]] = {key: [] for key in product(grid, names)}
     for split, number in product(grid, range(samples)):

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Unpack
 
 from ..corpus import Source
 from ..errors import LowresError
+from ..read_options import ReadOptions
 from .mistakes import Mistakes, find_mistakes, pairs_of, score_run
 from .resampling import Sampler, Units
 from .runner import Runner
@@ -57,8 +59,7 @@ def cross_validate(
     units: Units | None = None,
     seed: int = 0,
     runner: Runner | None = None,
-    format: str | None = None,
-    encoding: str = "utf-8",
+    **reading: Unpack[ReadOptions],
 ) -> CrossValidation:
     """Train on all folds but one and score on that one's gold words, for each fold in turn.
 
@@ -67,7 +68,7 @@ def cross_validate(
     seed: for the folds and the models. The folds do not depend on the system.
     """
     system = as_system(system)
-    sampler = Sampler(corpus, units or Units(), seed=seed, format=format, encoding=encoding)
+    sampler = Sampler(corpus, units or Units(), seed=seed, **reading)
     divisions = sampler.folds(folds)
     smallest = min(len(division.train) for division in divisions)
     sizes = sorted({int(smallest * share) for share in _CURVE_SHARES} - {0}) if curve else []

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Unpack
 
 from spacy.vocab import Vocab
 
@@ -11,6 +12,7 @@ from ..corpus import PathLike, Source, read_all
 from ..errors import LowresError
 from ..formats.sentence import Sentence
 from ..pipeline.records import to_sentences
+from ..read_options import ReadOptions
 from .comparison import Contrast
 from .mistakes import Mistakes, Pair, find_mistakes, score_predictions
 from .scores import Scores
@@ -31,9 +33,7 @@ class FileComparison:
 def compare_predictions(
     gold: Source,
     predictions: Sequence[PathLike],
-    *,
-    format: str | None = None,
-    encoding: str = "utf-8",
+    **reading: Unpack[ReadOptions],
 ) -> FileComparison:
     """Score two or more files that have the gold's sentences and words, and test each pair.
 
@@ -41,7 +41,7 @@ def compare_predictions(
     """
 
     def read(source: Source) -> list[Sentence]:
-        return list(to_sentences(read_all(source, Vocab(), format=format, encoding=encoding)))
+        return list(to_sentences(read_all(source, Vocab(), **reading)))
 
     names = [os.fspath(path) for path in predictions]
     if len(set(names)) < max(len(names), 2):

@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
 from ..corpus import PathLike, Source
 from ..errors import LowresError, check_seed
 from ..pipeline.records import to_sentences
+from ..read_options import ReadOptions
 from ..units import check_units, choose_units, read_units, unit_of
 from .runs import Item
 
@@ -76,11 +77,11 @@ class Sampler:
     """Draws the parts of a corpus. Each part keeps the corpus's order."""
 
     def __init__(
-        self, corpus: Source, units: Units, *, seed: int, format: str | None, encoding: str
+        self, corpus: Source, units: Units, *, seed: int, **reading: Unpack[ReadOptions]
     ) -> None:
         check_seed(seed)
         self.units, self.seed = units, seed
-        docs = read_units(corpus, units.files, format=format, encoding=encoding)
+        docs = read_units(corpus, units.files, **reading)
         self.items = [
             Item(sentence, unit)
             for unit, group in groupby(docs, unit_of)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 from unicodedata import normalize
 
 import numpy as np
@@ -17,6 +17,7 @@ from ..formats.sentence import Sentence
 from ..pipeline.records import to_sentences, words_only
 from ..pipeline.tagger import Tagger
 from ..raw_text import paragraphs
+from ..read_options import ReadOptions
 from ..tagging.bio import BEGIN, Chunk, find_chunks, with_beginnings
 from ..tagging.tagset import feature_set
 from ..words import BLANK, NO_HEAD, Words, strings
@@ -150,8 +151,7 @@ def evaluate(
     gold: Source,
     *,
     raw_text: bool = False,
-    format: str | None = None,
-    encoding: str = "utf-8",
+    **reading: Unpack[ReadOptions],
 ) -> Scores:
     """Score a pipeline on a corpus's words and sentences, with every other column blanked.
 
@@ -159,7 +159,7 @@ def evaluate(
         and sentences too.
     """
     nlp = load_model(model)
-    docs = list(read_all(gold, nlp.vocab, format=format, encoding=encoding))
+    docs = list(read_all(gold, nlp.vocab, **reading))
     sentences = list(to_sentences(docs))
     if not sentences:
         raise LowresError("The gold corpus has no sentences.")

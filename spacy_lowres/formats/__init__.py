@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import LowresError
+from ..read_options import ReadOptions
 from .columns import read_columns, write_columns
 from .conll import read_conll, write_conllu, write_conllx
 from .lines import read_lines
@@ -40,8 +41,11 @@ _NEVER_RAW = (".conll", ".tsv")
 _LINES_SNIFFED = 200
 
 
-def input_format(path: Path, encoding: str, *, may_be_raw: bool = False) -> str:
-    """The format that the extension names, or else the one that the first lines show."""
+def input_format(path: Path, reading: ReadOptions, *, may_be_raw: bool = False) -> str:
+    """The format asked for, or that the extension names, or that the first lines show."""
+    if format := reading.get("format"):
+        return format
+    encoding = reading.get("encoding") or "utf-8"
     candidates = EXTENSIONS.get(path.suffix.lower(), ())
     if len(candidates) == 1:
         return candidates[0]
