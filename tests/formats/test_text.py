@@ -26,7 +26,7 @@ from spacy_lowres.formats import input_format
 def test_text_is_told_from_columns(tmp_path, text, expected):
     path = tmp_path / "input.txt"
     path.write_text(text, encoding="utf-8")
-    assert input_format(path, "utf-8", may_be_raw=True) == expected
+    assert input_format(path, {}, may_be_raw=True) == expected
 
 
 @pytest.mark.parametrize("separator", ",;")
