@@ -1,21 +1,30 @@
 """Features as 64-bit keys, so that compiled loops never touch a string."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 
 from ..compiled import compiled
+from ..words import offsets_of
 
 
 def hash_strings(values: Iterable[str]) -> np.ndarray:
     """int64 keys that are the same in every process and on every machine."""
-    return np.array([hash_string(value) for value in values], dtype=np.uint64).view(np.int64)
+    return np.fromiter(map(hash_string, values), np.uint64).view(np.int64)
 
 
-def one_hot(keys: np.ndarray) -> tuple[np.ndarray, csr_array]:
-    """The distinct keys, and `keys` (examples, templates) as a matrix with a column for each."""
+def encode(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The texts' code points in one array, and where each text starts."""
+    codes = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.int32)
+    return codes.astype(np.int64), offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)))
+
+
+def one_hot(keys: np.ndarray) -> tuple[np.ndarray, Any]:
+    """The distinct keys, and `keys` (examples, templates) as a sparse matrix over them."""
+    from scipy.sparse import csr_array  # Slow to import, and only training needs it.
+
     known, columns = np.unique(keys.ravel(), return_inverse=True)
     rows = np.arange(len(keys) + 1, dtype=np.int32) * keys.shape[1]
     shape = len(keys), len(known)
@@ -27,6 +36,14 @@ def mix(key: int, value: int) -> int:
     """The key of the conjunction of a feature and one more value. Order matters."""
     mixed = (key * 31 + value + 1) * -7046029254386353131
     return mixed ^ ((mixed >> 32) & 0xFFFFFFFF)
+
+
+@compiled
+def extend(key: int, codes: np.ndarray, start: int, end: int) -> int:
+    """`mix` in each of `codes[start:end]`."""
+    for i in range(start, end):
+        key = mix(key, codes[i])
+    return key
 
 
 @compiled
@@ -51,3 +68,12 @@ def find(table: np.ndarray, key: int) -> int:
     while table[slot, 1] >= 0 and table[slot, 0] != key:
         slot = (slot + 1) & (len(table) - 1)
     return table[slot, 1]
+
+
+@compiled
+def find_all(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """`find` for each of (N,) keys."""
+    indices = np.empty(len(keys), dtype=np.int64)
+    for i in range(len(keys)):
+        indices[i] = find(table, keys[i])
+    return indices

@@ -25,6 +25,9 @@ class Predictions(NamedTuple):
     columns: Mapping[str, Column]
 
 
+NOTHING = Predictions(Batch([]), {})
+
+
 class FittedPipe(Pipe):
     """A component that learns from the whole corpus at once. `nlp.update` leaves it alone.
 
@@ -88,8 +91,10 @@ class FittedPipe(Pipe):
                 f"The component {self.name!r} is not trained. Train it with `spacy lowres train`, "
                 "`spacy train`, or `nlp.initialize` on annotated examples."
             )
+        if self.status == SKIPPED:
+            return NOTHING
         batch = Batch(docs)
-        return Predictions(batch, self.analyse(batch) if self.status == FITTED else {})
+        return Predictions(batch, self.analyse(batch))
 
     def set_annotations(self, docs: Sequence[Doc], predictions: Predictions) -> None:
         if predictions.columns:

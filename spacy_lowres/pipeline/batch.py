@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import compress, pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,19 +11,22 @@ from spacy.attrs import DEP, HEAD, IDX, LEMMA, MORPH, ORTH, POS, SENT_START, SPA
 from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
+from ..compiled import compiled
 from ..parsing.trees import EXTRA_ROOT, PLAIN_LABEL, mark_extra_roots, single_rooted
 from ..segmentation.characters import PARAGRAPH_BREAK
 from ..tagging.bio import find_chunks
 from ..tagging.tagset import Tags
-from ..words import BLANK, NO_HEAD, Words, offsets_of, strings
-from .cells import ATTRIBUTES, DOC_ROOT, attribute_id, cell_value, record_of
+from ..words import BLANK, NO_HEAD, offsets_of, strings
+from .cells import ATTRIBUTES, DOC_ROOT, attribute_ids, cell_value, record_of
 from .chunk_spans import CHUNKS, read_spans, write_spans
-from .multiwords import FORM, MULTIWORD, stored
+from .layout import Layout, look_up
+from .multiwords import FORM, MULTIWORD
 from .retokenized import follow_tokens
-from .user_data import CELLS, GIVEN, TOKENS
+from .user_data import CELLS, EXTENSION, GIVEN, ID, NUMBERS, RECORD, TOKENS
 
 _READ = [ORTH, IDX, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
 _WHITESPACE_VALUES = {"upos": "SPACE", "coarse": "SPACE", "xpos": "_SP", "feats": "_"}
+_BLANK_NUMBERS = np.array((0, GIVEN), NUMBERS).tobytes()
 
 
 class Column(NamedTuple):
@@ -43,55 +46,56 @@ class Batch:
 
     def __init__(self, docs: Sequence[Doc]) -> None:
         self.docs = docs
-        self.doc_offsets = offsets_of([len(doc) for doc in docs])
+        self.doc_offsets = offsets_of(list(map(len, docs)))
+        self._bounds = list(pairwise(self.doc_offsets.tolist()))
         arrays = [doc.to_array(_READ) for doc in docs]
-        table = np.concatenate(arrays) if arrays else np.empty((0, len(_READ)), dtype=np.uint64)
+        table = np.concatenate(arrays) if arrays else np.empty((0, len(_READ)), dtype=ID)
         self._attributes = dict(zip(_READ, table.T, strict=True))
         self._columns: dict[str, Column] = {}
-
-        texts, text_ids = self._read_forms()
-        is_word = np.array([not text.isspace() for text in texts], dtype=bool)
-        self.rows = np.flatnonzero(is_word[text_ids])
-        self._forms = strings(texts), text_ids
+        self._vocabs = list({doc.vocab for doc in docs})
+        self._stores = [vocab.strings for vocab in self._vocabs]
         self._starts = self._attributes[SENT_START] == 1
-        self._texts = tuple(self._attributes[ORTH].tolist())
-        for doc, span in zip(docs, self.spans(), strict=True):
-            if TOKENS in doc.user_data and tuple(doc.user_data[TOKENS][0]) != self._texts[span]:
-                follow_tokens(doc)
-            if record_of(doc):
-                self._starts[span] = False
-        self._starts[self.doc_offsets[:-1][self.doc_offsets[:-1] < len(text_ids)]] = True
-        self._token_sentences = np.cumsum(self._starts)
-        firsts = np.flatnonzero(np.diff(self._token_sentences[self.rows], prepend=0))
-        offsets = np.append(firsts, len(self.rows))
-        types = Words.from_forms(compress(texts, is_word.tolist()), offsets)
-        type_ids = types.type_ids[(np.cumsum(is_word) - 1)[text_ids[self.rows]]]
-        self.sentences = Words(types.types, type_ids, offsets)
-        self.words = self.sentences.windows()
+        # The Doc's number and the key of each extension value, bar the usual cells.
+        self._extensions = [
+            (i, key)
+            for i, doc in enumerate(docs)
+            for key in doc.user_data
+            if type(key) is tuple and key != CELLS and key[:1] == (EXTENSION,)
+        ]
+        self._follow_tokens()
+        forms = {
+            token: form
+            for token, doc, (text, form) in self._stored(FORM)
+            if doc.vocab.strings[text] == self._attributes[ORTH].item(token)
+        }
+        self._layout = Layout.of(self._attributes[ORTH], forms, self._starts, self._stores)
+        self.rows = self._layout.rows
+        self.sentences, self.words = self._layout.sentences, self._layout.words
+        self._has_whitespace = len(self.rows) < len(table)
 
-    def _read_forms(self) -> tuple[list[str], np.ndarray]:
-        """The distinct true forms, and each token's index among them."""
-        keys = self._attributes[ORTH].tolist()
-        for token, doc, (text, form) in self._stored(FORM):
-            if doc.vocab.strings[text] == keys[token]:
-                keys[token] = form
-        numbers = {key: i for i, key in enumerate(dict.fromkeys(keys))}
-        text_ids = np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys))
-        stores = list({id(doc.vocab): doc.vocab.strings for doc in self.docs}.values())
-        if len(stores) == 1:
-            return list(map(stores[0].as_string, numbers)), text_ids
-        owners = (next((s for s in stores if key in s), stores[0]) for key in numbers)
-        return [store.as_string(key) for store, key in zip(owners, numbers, strict=True)], text_ids
+    def _follow_tokens(self) -> None:
+        """Bring the cells up to date, and start a sentence at each Doc and nowhere in a record."""
+        moved = {i for i, key in self._extensions if key[1] == CELLS[1]}
+        texts, size, firsts = self._attributes[ORTH].tobytes(), ID.itemsize, []
+        for i, (doc, (start, end)) in enumerate(zip(self.docs, self._bounds, strict=True)):
+            cells = doc.user_data.get(CELLS)
+            if i in moved or (cells and cells[TOKENS][0] != texts[size * start : size * end]):
+                follow_tokens(doc)
+            if RECORD in doc.user_data and record_of(doc):
+                self._starts[start:end] = False
+            if start < end:
+                firsts.append(start)
+        self._starts[firsts] = True
 
     def _stored(self, name: str) -> Iterator[tuple[int, Doc, Any]]:
         """The token, Doc and value of each `FORM` or `MULTIWORD` whose token is still there."""
         offsets = self._attributes[IDX]
-        for i, doc in enumerate(self.docs):
-            for offset, value in stored(doc, name):
-                start, end = self.doc_offsets[i : i + 2].tolist()
-                token = bisect_left(offsets, offset, start, end)
-                if token < end and offsets[token] == offset:
-                    yield token, doc, value
+        for i, key in self._extensions:
+            if key[1] == name:
+                start, end = self._bounds[i]
+                token = bisect_left(offsets, key[2], start, end)
+                if token < end and offsets[token] == key[2]:
+                    yield token, self.docs[i], self.docs[i].user_data[key]
 
     @cached_property
     def multiwords(self) -> dict[int, tuple[str, ...]]:
@@ -108,7 +112,7 @@ class Batch:
 
     def spans(self) -> list[slice]:
         """Each Doc's slice of the tokens."""
-        return [slice(start, end) for start, end in pairwise(self.doc_offsets.tolist())]
+        return [slice(start, end) for start, end in self._bounds]
 
     @cached_property
     def space_after(self) -> np.ndarray:
@@ -121,9 +125,9 @@ class Batch:
     @cached_property
     def after_blank_line(self) -> np.ndarray:
         """(N,) whether a paragraph break precedes each word."""
-        texts, text_ids = self._forms
+        texts, text_ids = self._layout.texts, self._layout.text_ids
         follows = np.zeros(len(self.rows) + 1, dtype=bool)
-        if len(self.rows) < len(text_ids):
+        if self._has_whitespace:
             spaces = np.delete(np.arange(len(text_ids)), self.rows).tolist()
             breaks = [i for i in spaces if PARAGRAPH_BREAK.search(texts[text_ids[i]])]
             follows[self.rows.searchsorted(breaks)] = True
@@ -161,14 +165,19 @@ class Batch:
         if column in self._columns:
             return self._columns[column]
         marks = self._marks(column)
-        values, probs = np.full(len(marks), BLANK, dtype=object), np.full(len(marks), GIVEN)
-        stored_marks = np.zeros_like(marks)
         stored = [doc.user_data.get(CELLS, {}).get(column) for doc in self.docs]
-        if kept := list(filter(None, stored)):
-            where = np.repeat(list(map(bool, stored)), np.diff(self.doc_offsets))
-            for i, array in enumerate((values, stored_marks, probs)):
-                array[where] = np.array([item for cells in kept for item in cells[i]], array.dtype)
-        edited = np.flatnonzero(marks != stored_marks)
+        if not any(stored):
+            stored, bounds = [None], [(0, len(marks))]
+        else:
+            bounds = self._bounds
+        stored = [
+            cells or ((BLANK,) * (end - start), _BLANK_NUMBERS * (end - start))
+            for cells, (start, end) in zip(stored, bounds, strict=True)
+        ]
+        values = np.fromiter(chain.from_iterable([c[0] for c in stored]), object, len(marks))
+        numbers = np.frombuffer(b"".join([c[1] for c in stored]), NUMBERS)
+        stored_marks, probs = numbers["mark"], numbers["prob"].copy()
+        edited = (marks != stored_marks).nonzero()[0]
         if len(edited):
             new = self._from_tokens(column, edited)
             # A head that no token showed is not unset by a label on its token.
@@ -181,16 +190,13 @@ class Batch:
         if column == "chunk":
             return self._shown_chunks[tokens]
         ids = self._attributes[DEP if column == "head" else ATTRIBUTES[column]][tokens].tolist()
-        owners = (np.searchsorted(self.doc_offsets, tokens, "right") - 1).tolist()
-        # Docs may come from several vocabularies, so each id is looked up in one that has it.
-        texts = {
-            i: self.docs[owner].vocab.strings.as_string(i)
-            for i, owner in dict(zip(ids, owners, strict=True)).items()
-        }
+        distinct = list(set(ids))
+        texts = dict(zip(distinct, look_up(distinct, self._stores), strict=True))
         if column != "head":
             cells = {i: cell_value(column, text) for i, text in texts.items()}
             return strings(map(cells.__getitem__, ids))
         offsets = self._attributes[HEAD][tokens].astype(np.int64).tolist()
+        owners = (self.doc_offsets.searchsorted(tokens, "right") - 1).tolist()
         # A token with no head is its own head, like a root. Its label or its Doc tells which.
         is_parsed = {
             i: self.docs[i].has_annotation(DEP, require_complete=True) for i in set(owners)
@@ -204,12 +210,14 @@ class Batch:
     def read(self, column: str, *, given_only: bool = False) -> np.ndarray:
         """(N,) a column's strings. `given_only` blanks those that we predicted."""
         if column == "form":
-            texts, text_ids = self._forms
-            return texts[text_ids[self.rows]]
+            return self._layout.texts[self._layout.text_ids[self.rows]]
         if column == "chunk" and not any(CHUNKS in doc.spans for doc in self.docs):
             return np.full(len(self.rows), BLANK, dtype=object)
         values, probs = self._load(column)
-        return (np.where(probs == GIVEN, values, BLANK) if given_only else values)[self.rows]
+        values = values[self.rows]
+        if given_only:
+            values[probs[self.rows] != GIVEN] = BLANK
+        return values
 
     def column(self, column: str) -> Column:
         """(N,) a copy of a column's strings and probabilities, to change and `write` back."""
@@ -221,17 +229,8 @@ class Batch:
     def heads(self, *, given_only: bool = False) -> np.ndarray:
         """(N,) heads as a file has them, counted in `sentences`."""
         offsets = self.read("head", given_only=given_only)
-        heads = np.full(len(offsets), NO_HEAD)
-        known = np.flatnonzero(offsets != BLANK)
-        if len(known):
-            targets = self.rows[known] + offsets[known].astype(np.int64)
-            found = np.searchsorted(self.rows, targets).clip(max=len(self.rows) - 1)
-            ids = self.sentences.sentence_ids
-            inside = (self.rows[found] == targets) & (ids[found] == ids[known])
-            heads[known[inside]] = ((self.sentences.positions[found] + 1) * (found != known))[
-                inside
-            ]
-        return heads
+        offsets[offsets == BLANK] = len(self._starts)  # Past every token.
+        return _heads(offsets.astype(np.int64), self.rows, self.sentences.offsets)
 
     def write(
         self, columns: Mapping[str, Column], *, overwrite: bool, mark_sentences: bool = False
@@ -244,9 +243,11 @@ class Batch:
             )
         for column, (values, probs) in columns.items():
             if column == "head":
-                values = self._head_offsets(values)
+                unknown, values = values == NO_HEAD, self._head_offsets(values).astype(object)
+                values[unknown] = BLANK
             old_values, old_probs = self._load(column)
-            free = overwrite | (old_probs[self.rows] != GIVEN) | (old_values[self.rows] == BLANK)
+            free = old_probs[self.rows] != GIVEN
+            free |= overwrite or old_values[self.rows] == BLANK
             rows = self.rows[free]
             old_values[rows], old_probs[rows] = values[free], probs[free]
             if column not in ("head", "deprel", "chunk"):
@@ -262,23 +263,24 @@ class Batch:
         self._flush(list(columns), attributes)
 
     def _head_offsets(self, heads: np.ndarray) -> np.ndarray:
-        targets = self.rows[self.sentences.starts + heads.clip(1) - 1]
-        offsets = np.where(heads > 0, targets - self.rows, 0).astype(object)
-        offsets[heads == NO_HEAD] = BLANK
-        return offsets
+        """(N,) how many tokens away each head is; 0 for a root or an unknown head."""
+        return (self.rows[self.sentences.starts + np.maximum(heads, 1) - 1] - self.rows) * (
+            heads > 0
+        )
 
     def _ids(self, column: str, values: np.ndarray) -> np.ndarray:
-        vocabs = {id(doc.vocab): doc.vocab for doc in self.docs}.values()
-        ids = {
-            value: attribute_id(vocab, column, value) for value in set(values) for vocab in vocabs
-        }
-        return np.array([ids[value] for value in values], dtype=np.uint64)
+        cells = values.tolist()
+        distinct = list(set(cells))
+        ids: dict[str, int] = {}
+        for vocab in self._vocabs:
+            ids = dict(zip(distinct, attribute_ids(vocab, column, distinct), strict=True))
+        return np.fromiter(map(ids.__getitem__, cells), ID, len(cells))
 
     def _show(self, column: str, tokens: np.ndarray) -> None:
         """Set a column's attribute for those tokens, and for whitespace that has none."""
         attribute = self._attributes[ATTRIBUTES[column]]
         attribute[tokens] = self._ids(column, self._columns[column].values[tokens])
-        if len(self.rows) < len(attribute):
+        if self._has_whitespace:
             spaces = np.setdiff1d(np.flatnonzero(attribute == 0), self.rows)
             if column == "lemma":
                 attribute[spaces] = self._attributes[ORTH][spaces]
@@ -299,20 +301,20 @@ class Batch:
         labels[labels == BLANK], labels[heads == 0] = PLAIN_LABEL, DOC_ROOT
         partial = sentences.count(heads == NO_HEAD)[sentences.sentence_ids] > 0
         heads[partial], labels[partial] = 0, BLANK
-        self._attributes[HEAD][self.rows] = self._head_offsets(heads).astype(np.int64)
+        self._attributes[HEAD][self.rows] = self._head_offsets(heads)
         self._attributes[DEP][self.rows] = self._ids("deprel", labels)
-        if len(self.rows) < len(self._starts):
+        if self._has_whitespace:
             self._attach_whitespace()
 
     def _attach_whitespace(self) -> None:
         """To the word before it, or the next where it starts a sentence. Alone, it is a root."""
-        tokens = np.arange(len(self._starts))
-        spaces = np.setdiff1d(tokens, self.rows)
-        targets = np.flatnonzero(self._starts)[self._token_sentences[spaces] - 1]
+        sentences = self._layout.token_sentences
+        spaces = np.delete(np.arange(len(sentences)), self.rows)
+        targets = np.flatnonzero(self._starts)[sentences[spaces] - 1]
         after = np.searchsorted(self.rows, spaces)
         for neighbours in (after, after - 1) if len(self.rows) else ():
             words = self.rows.take(neighbours, mode="clip")
-            together = self._token_sentences[words] == self._token_sentences[spaces]
+            together = sentences[words] == sentences[spaces]
             targets[together] = words[together]
         self._attributes[HEAD][spaces] = targets - spaces
         labels = strings(DOC_ROOT if is_root else PLAIN_LABEL for is_root in targets == spaces)
@@ -320,22 +322,42 @@ class Batch:
 
     def _flush(self, columns: list[str], attributes: list[int]) -> None:
         table = np.array([self._attributes[attribute] for attribute in attributes]).T.copy()
-        stores = {}
-        for column in columns:
-            values, probs = self._columns[column]
-            stores[column] = (
-                tuple(values),
-                tuple(self._marks(column).tolist()),
-                tuple(probs.tolist()),
-            )
-        offsets = tuple(self._attributes[IDX].tolist())
-        for doc, span in zip(self.docs, self.spans(), strict=True):
-            if len(doc):
-                doc.user_data[TOKENS] = self._texts[span], offsets[span]
+        texts, offsets = (self._attributes[name].tobytes() for name in (ORTH, IDX))
+        size = ID.itemsize
+        tokens = [
+            (texts[size * a : size * b], offsets[size * a : size * b]) for a, b in self._bounds
+        ]
+        names = TOKENS, *columns
+        rows = zip(self.docs, self._bounds, tokens, *map(self._cells, columns), strict=True)
+        for doc, (start, end), *cells in rows:
+            if start < end:
                 if attributes:
-                    doc.from_array(attributes, table[span])  # type: ignore[arg-type]
+                    doc.from_array(attributes, table[start:end])
                 # A new dict, since copies of a Doc may share the old one.
-                doc.user_data[CELLS] = doc.user_data.get(CELLS, {}) | {
-                    column: (values[span], marks[span], probs[span])
-                    for column, (values, marks, probs) in stores.items()
-                }
+                new = doc.user_data[CELLS] = dict(doc.user_data.get(CELLS, ()))
+                new.update(zip(names, cells, strict=True))
+
+    def _cells(self, column: str) -> list[tuple[tuple, bytes]]:
+        """A column in the form that each Doc stores."""
+        values, probs = self._columns[column]
+        numbers = np.empty(len(values), NUMBERS)
+        numbers["mark"], numbers["prob"] = self._marks(column), probs
+        items, data, size = tuple(values.tolist()), numbers.tobytes(), NUMBERS.itemsize
+        return [(items[a:b], data[size * a : size * b]) for a, b in self._bounds]
+
+
+@compiled
+def _heads(offsets: np.ndarray, rows: np.ndarray, sentences: np.ndarray) -> np.ndarray:
+    """(N,) heads from their offsets in tokens. One that is no word of the sentence is unknown."""
+    heads = np.empty(len(rows), dtype=np.int64)
+    for sentence in range(len(sentences) - 1):
+        start, end = sentences[sentence], sentences[sentence + 1]
+        for word in range(start, end):
+            target = rows[word] + offsets[word]
+            head = max(start, min(word + offsets[word], end - 1))
+            while head != word and (rows[head] - target) * offsets[word] > 0:  # Past whitespace.
+                head += 1 if head < word else -1
+            heads[word] = (
+                NO_HEAD if rows[head] != target else 0 if head == word else head - start + 1
+            )
+    return heads

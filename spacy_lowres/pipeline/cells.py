@@ -1,29 +1,35 @@
 """What a Doc's tokens cannot hold, kept in `doc.user_data`.
 
 Token attributes take no non-UD POS, no irregular FEATS, no half tree and no second root, and do
-not say who set them. So each column that we read or predict is also kept here, as three tuples
-with an item a token:
+not say who set them. So each column that we read or predict is also kept here, with three items
+a token:
 
 - the true values,
 - marks: the token attribute's id at the time. Where it differs now, someone has edited the
   token, and the token wins,
 - the probability of each predicted value, or `GIVEN`.
 
+A column is a tuple of the values, and the bytes of an array of `NUMBERS`.
+
 Chunks are kept likewise, as BIO labels. Their marks stand for what `doc.spans` showed.
 """
 
 import re
+from collections.abc import Iterable
+from itertools import repeat
 from typing import Any
 
+import numpy as np
 from spacy.attrs import DEP, HEAD, LEMMA, MORPH, POS, TAG
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, Token
 from spacy.vocab import Vocab
 
+from ..memo import Memo
 from ..parsing.trees import EXTRA_ROOT, ROOT_LABEL
 from ..words import BLANK, NO_FEATURES
 from .retokenized import follow_tokens
-from .user_data import CELLS, GIVEN, RECORD, TOKENS
+from .user_data import CELLS, GIVEN, ID, NUMBERS, RECORD, TOKENS
 
 DOC_ROOT = "ROOT"
 
@@ -38,16 +44,19 @@ ATTRIBUTES = {
     "deprel": DEP,
 }
 _UD_FEATS = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
+_IS_REGULAR: Memo[str, bool] = Memo(
+    lambda feats: feats == NO_FEATURES or bool(_UD_FEATS.fullmatch(feats))
+)
+_POS_IDS = {name: int(number) for name, number in POS_IDS.items()}
 
 
-def attribute_id(vocab: Vocab, column: str, value: str) -> int:
-    """The token attribute that shows a value; 0 if spaCy cannot hold it."""
+def attribute_ids(vocab: Vocab, column: str, values: Iterable[str]) -> Iterable[int]:
+    """The token attribute that shows each value; 0 if spaCy cannot hold it."""
     if ATTRIBUTES[column] == POS:
-        return int(POS_IDS.get(value, 0))
+        return map(_POS_IDS.get, values, repeat(0))
     if column == "feats":
-        is_regular = value == NO_FEATURES or _UD_FEATS.fullmatch(value)
-        return vocab.morphology.add(value) if is_regular else 0
-    return vocab.strings.add(value)
+        return [vocab.morphology.add(value) if _IS_REGULAR[value] else 0 for value in values]
+    return map(vocab.strings.add, values)
 
 
 def cell_value(column: str, attribute: str) -> str:
@@ -67,17 +76,22 @@ def record_of(doc: Doc) -> dict[str, Any] | None:
     return doc.user_data.get(RECORD)
 
 
+def _describes(texts: np.ndarray, token: Token) -> bool:
+    return len(texts) == len(token.doc) and texts.item(token.i) == token.orth
+
+
 def _cell(token: Token, column: str, mark: int, attribute: str) -> tuple[Any, float | None]:
     """The true value and its probability, which is unknown on a Doc that has lost its cells."""
-    data = token.doc.user_data
-    if TOKENS not in data:
-        return attribute, None
-    texts = data[TOKENS][0]
-    if len(texts) != len(token.doc) or texts[token.i] != token.orth:
+    data, i = token.doc.user_data, token.i
+    cells = data.get(CELLS)
+    if cells is None or (cells and not _describes(np.frombuffer(cells[TOKENS][0], ID), token)):
         follow_tokens(token.doc)
-    stored = data[CELLS].get(column)
-    if stored and stored[1][token.i] == mark:
-        return stored[0][token.i], stored[2][token.i]
+    if not data[CELLS]:
+        return attribute, None
+    if stored := data[CELLS].get(column):
+        stored_mark, prob = np.frombuffer(stored[1], NUMBERS).item(i)
+        if stored_mark == mark:
+            return stored[0][i], prob
     return attribute, GIVEN
 
 

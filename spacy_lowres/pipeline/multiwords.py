@@ -11,9 +11,9 @@ from typing import Any
 from spacy.tokens import Doc, Token
 
 from ..errors import LowresError
+from .user_data import EXTENSION
 
 FORM, MULTIWORD = "lowres_form", "lowres_multiword"
-_EXTENSION = "._."
 
 
 def mark(doc: Doc, multiwords: Mapping[int, int], forms: Mapping[int, str]) -> None:
@@ -28,7 +28,7 @@ def mark(doc: Doc, multiwords: Mapping[int, int], forms: Mapping[int, str]) -> N
 def stored(doc: Doc, name: str) -> Iterator[tuple[int, Any]]:
     """The character offset and the value of each `FORM` or each `MULTIWORD`, valid or not."""
     for key, value in doc.user_data.items():
-        if type(key) is tuple and key[:2] == (_EXTENSION, name):
+        if type(key) is tuple and key[:2] == (EXTENSION, name):
             yield key[2], value
 
 
@@ -40,7 +40,7 @@ def copy_marks(source: Doc, target: Doc) -> None:
 
 
 def _key(name: str, offset: int) -> Any:
-    return _EXTENSION, name, offset, None
+    return EXTENSION, name, offset, None
 
 
 def _get_form(token: Token) -> str:

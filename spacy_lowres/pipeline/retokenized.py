@@ -1,4 +1,4 @@
-"""Keep a Doc's cells and record with their tokens after retokenizing or `Span.as_doc`."""
+"""Keep a Doc's cells and record with their tokens after retokenizing, cutting or joining."""
 
 from typing import Any
 
@@ -8,59 +8,77 @@ from spacy.tokens import Doc
 
 from ..formats.sentence import NO_SPACE_AFTER
 from ..words import BLANK
-from .user_data import CELLS, GIVEN, RECORD, TOKENS
+from .user_data import CELLS, GIVEN, ID, NUMBERS, RECORD, TOKENS
 
 
 def follow_tokens(doc: Doc) -> None:
-    """Bring `doc.user_data` up to date with tokens that have been merged, split or cut out.
+    """Bring `doc.user_data` up to date with tokens that have been merged, split, cut or joined.
 
     A token that is still there keeps its cells. A new one has only its attributes.
     """
-    texts, offsets = map(tuple, doc.to_array([ORTH, IDX]).T.tolist())
-    old_texts, old_offsets = map(tuple, doc.user_data[TOKENS])
-    cut_at = _find(texts, old_texts)
-    if cut_at is None:
-        old_rows = {key: i for i, key in enumerate(zip(old_texts, old_offsets, strict=True))}
-        sources = [old_rows.get(key) for key in zip(texts, offsets, strict=True)]
-        targets = (np.searchsorted(offsets, old_offsets, "right") - 1).tolist()
-    else:
-        sources = list(range(cut_at, cut_at + len(doc)))
-        targets = [i - cut_at for i in range(len(old_texts))]
-    doc.user_data[TOKENS] = texts, offsets
-    doc.user_data[CELLS] = {
-        column: _moved_cells(column, cells, sources, targets)
-        for column, cells in doc.user_data.get(CELLS, {}).items()
+    data = doc.user_data
+    keys: list[Any] = [key for key in data if type(key) is tuple and key[:2] == CELLS[:2]]
+    # The cells of each Doc that this one was made from, by where its text starts in ours.
+    parts = {key[2]: cells for key in keys if (cells := data.pop(key))}
+    data[CELLS] = {}
+    if not parts:
+        return
+    record = data.pop(RECORD, None)
+    texts, offsets = doc.to_array([ORTH, IDX]).T.astype(ID)
+    places = offsets.astype(np.int64)
+    columns: dict[str, tuple[list, np.ndarray]] = {}
+    for shift, cells in parts.items():
+        old_texts, old_offsets = (np.frombuffer(each, ID) for each in cells[TOKENS])
+        old_places = old_offsets.astype(np.int64) + shift
+        # The new token that holds each old one, or -1, and the old ones that are still there.
+        holders = places.searchsorted(old_places, "right") - 1
+        holders[old_places >= (doc[-1].idx + len(doc[-1]) if len(doc) else 0)] = -1
+        inside = np.flatnonzero(holders >= 0)
+        held_by = holders[inside]
+        kept = inside[
+            (places[held_by] == old_places[inside]) & (texts[held_by] == old_texts[inside])
+        ]
+        for column in cells.keys() - {TOKENS}:
+            if column not in columns:
+                columns[column] = [BLANK] * len(doc), np.array([(0, GIVEN)] * len(doc), NUMBERS)
+            _move_cells(cells[column], columns[column], kept, holders, are_heads=column == "head")
+        if record and len(parts) == 1 and len(inside) == len(holders):
+            sources = dict(zip(holders[kept].tolist(), kept.tolist(), strict=True))
+            data[RECORD] = _moved_record(
+                record, doc, list(map(sources.get, range(len(doc)))), holders.tolist()
+            )
+    data[CELLS] = {TOKENS: (texts.tobytes(), offsets.tobytes())} | {
+        column: (tuple(values), numbers.tobytes()) for column, (values, numbers) in columns.items()
     }
-    record = doc.user_data.pop(RECORD, None)
-    if record and cut_at is None:
-        doc.user_data[RECORD] = _moved_record(record, doc, sources, targets)
 
 
-def _find(part: tuple[int, ...], whole: tuple[int, ...]) -> int | None:
-    starts = (i for i, text in enumerate(whole) if (text,) == part[:1])
-    return next((i for i in starts if whole[i : i + len(part)] == part), None)
-
-
-def _moved_cells(column: str, cells: Any, sources: list[int | None], targets: list[int]) -> Any:
-    """`sources` has each new token's old self, and `targets` the new token that holds each old."""
-    old = list(zip(*cells, strict=True))
-    new = []
-    for i, source in enumerate(sources):
-        value, mark, prob = (BLANK, 0, GIVEN) if source is None else old[source]
-        if column == "head" and value and source is not None:
-            head = targets[source + value]
-            if 0 <= head < len(sources):
-                value, mark = head - i, mark and (mark - value + head - i) % 2**64
-            else:
-                value, mark, prob = BLANK, 0, GIVEN
-        new.append((value, mark, prob))
-    return tuple(zip(*new, strict=True))
+def _move_cells(
+    old: Any,
+    new: tuple[list, np.ndarray],
+    kept: np.ndarray,
+    holders: np.ndarray,
+    *,
+    are_heads: bool,
+) -> None:
+    """Copy a column's `kept` cells from its stored form into new values and `NUMBERS`."""
+    numbers = np.frombuffer(old[1], NUMBERS)
+    for source, target in zip(kept.tolist(), holders[kept].tolist(), strict=True):
+        value, (mark, prob) = old[0][source], numbers[source].item()
+        if are_heads and value:
+            head = int(holders[source + value])
+            if head < 0:
+                continue
+            value, mark = head - target, mark and (mark - value + head - target) % 2**64
+        new[0][target], new[1][target] = value, (mark, prob)
 
 
 def _moved_record(
     record: dict[str, Any], doc: Doc, sources: list[int | None], targets: list[int]
 ) -> dict[str, Any]:
-    """DEPS and empty nodes are dropped: they refer to words by their old numbers."""
+    """`sources` has each new token's old self, and `targets` the new token that holds each old.
+
+    DEPS and empty nodes are dropped: they refer to words by their old numbers.
+    """
     ranges = []
     in_range: set[int] = set()
     for row in record["multiwords"]:

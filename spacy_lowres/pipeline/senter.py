@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 
 from ..segmentation.sentences import CONTINUES, STARTS, UNKNOWN, SentenceSplitter
 from ..storage import State
-from .base import FITTED, FittedPipe, Predictions
+from .base import FITTED, NOTHING, FittedPipe, Predictions
 from .batch import Batch, Column
 from .cells import record_of
 from .tokenizer import surface_tokens
@@ -33,7 +33,7 @@ class Senter(FittedPipe):
         """Analyse the Docs whose sentences are not settled. The others cost next to nothing."""
         unsettled = [doc for doc in docs if not has_sentences(doc)]
         if not unsettled and self.status == FITTED:
-            return _NOTHING
+            return NOTHING
         return super().predict(unsettled)
 
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
@@ -54,9 +54,6 @@ class Senter(FittedPipe):
 
     def load_state(self, state: State) -> None:
         self.splitter = SentenceSplitter(state)
-
-
-_NOTHING = Predictions(Batch([]), {})
 
 
 def has_sentences(doc: Doc) -> bool:

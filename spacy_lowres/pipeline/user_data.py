@@ -1,10 +1,21 @@
 """The keys under which we keep things in `doc.user_data`. They are part of users' DocBins."""
 
+from typing import Any
+
+import numpy as np
+
+# spaCy keeps extension values under (EXTENSION, name, character offset, None), and moves the
+# offset with the text in `Span.as_doc` and `Doc.from_docs`.
+EXTENSION = "._."
 # The true value of each cell, and who set it: see `cells.py`.
-CELLS = "lowres_cells"
+CELLS: Any = (EXTENSION, "lowres_cells", 0, None)
+# Among the cells: the text ids and the character offsets of the tokens that they and the record
+# describe, each the bytes of an array of `ID`.
+TOKENS = "tokens"
+ID = np.dtype("<u8")
+# What a cell has besides its value.
+NUMBERS = np.dtype([("mark", ID), ("prob", "<f8")])
 # In the place of a probability, for a cell that we did not predict.
 GIVEN = -1.0
 # The rest of a sentence that was read from a file: comments, other lines and other columns.
 RECORD = "lowres_record"
-# The text ids and the character offsets of the tokens that the cells and the record describe.
-TOKENS = "lowres_tokens"

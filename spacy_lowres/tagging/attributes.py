@@ -1,13 +1,15 @@
 """Turn a feature set's strings into the sparse matrix that a CRF multiplies by its weights."""
 
-from collections.abc import Iterable
-from itertools import chain, repeat
+from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..memo import Memo
-from ..words import Words, offsets_of
+from ..compiled import compiled
+from ..parsing.hashing import build_table, find_all
+from ..words import Words
+from .feature_names import Names
 from .features import FeatureSet
 
 # What a word sees at an offset that lies outside its sentence.
@@ -42,7 +44,7 @@ class AttributeIndex:
     def __init__(self, features: FeatureSet, tables: list[dict[str, int]] | None = None) -> None:
         self.features = features
         self.tables = tables or [{} for _ in range(len(features.offsets) + 1)]
-        self._described = Memo(self._describe)
+        self._places = np.arange(len(self.tables))
 
     def __len__(self) -> int:
         return sum(map(len, self.tables))
@@ -51,26 +53,31 @@ class AttributeIndex:
         """Number every feature of these words, and return their attributes."""
         count = len(self)
 
-        def add(table: dict[str, int], bundles: Iterable[list[str]]) -> None:
+        def add(table: dict[str, int], bundles: Sequence[list[str]]) -> None:
             nonlocal count
-            for name in chain.from_iterable(bundles):
-                if name not in table:
-                    table[name], count = count, count + 1
+            for bundle in bundles:
+                for name in bundle:
+                    if name not in table:
+                        table[name], count = count, count + 1
 
-        for table, offset in zip(self.tables, self.features.offsets, strict=False):
-            add(table, [_EDGE, *(self.features.describe(form, offset) for form in words.types)])
+        for names in (self._edge(), *self.features.describe_all(words.types)):
+            bundles = names.bundles()
+            for place, table in enumerate(self.tables[:-1]):
+                add(table, bundles[place :: len(self.tables) - 1])
         for bundles in self._per_word(words, extra):
             add(self.tables[-1], bundles)
-        self._described.clear()
+        vars(self).pop("_hashed", None)
         return self.look_up(words, extra)
 
-    def _describe(self, form: str | None) -> list[list[int]]:
-        """The bundle that a form, or None for the edge, gives at each offset."""
-        describe = self.features.describe
-        return [
-            _numbers(table, _EDGE if form is None else describe(form, offset))
-            for table, offset in zip(self.tables, self.features.offsets, strict=False)
-        ]
+    def _edge(self) -> Names:
+        return Names.of([_EDGE] * len(self.features.offsets))
+
+    @cached_property
+    def _hashed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A table of the features' keys, each key's number and then -1, and the edge's keys."""
+        table = build_table(Names.of(self.tables).keys(self._places))
+        numbers = np.array([*(number for each in self.tables for number in each.values()), -1])
+        return table, numbers, self._edge().keys(self._places[:-1])
 
     def _per_word(self, words: Words, extra: list[list[str]] | None) -> list[list[list[str]]]:
         forms = words.forms.tolist()
@@ -79,18 +86,40 @@ class AttributeIndex:
 
     def look_up(self, words: Words, extra: list[list[str]] | None) -> Attributes:
         """`extra` holds further features of each word, such as its coarse tag."""
-        bundles = [bundle for form in (None, *words.types) for bundle in self._described[form]]
-        offsets, rows = np.array(self.features.offsets), np.arange(len(words))[:, None]
-        places = words.positions[:, None] + offsets
-        inside = (places >= 0) & (places < words.lengths[words.sentence_ids, None])
-        neighbours = (words.type_ids.take(rows + offsets, mode="clip") + 1) * inside
-        columns = [neighbours * len(offsets) + np.arange(len(offsets))]
+        table, numbers, edge = self._hashed
+        offsets = np.array(self.features.offsets)
+        # Bundle 0 is empty, and the edge's follow it.
+        keys, sizes, columns = [edge], [np.array([0, 0] + [1] * len(edge))], []
+        n_bundles = 1 + len(edge)
+
+        def add(names: Names, places: np.ndarray, bundles: np.ndarray) -> None:
+            nonlocal n_bundles
+            keys.append(names.keys(places))
+            sizes.append(names.starts[1:] - names.starts[:-1])
+            columns.append(bundles)
+            n_bundles += len(sizes[-1])
+
+        for names in self.features.describe_all(words.types):
+            around = _around(words.type_ids, words.offsets, offsets, n_bundles, not columns)
+            add(names, self._places[:-1], around)
         for own in self._per_word(words, extra):
-            columns.append(len(bundles) + rows)
-            bundles += [_numbers(self.tables[-1], names) for names in own]
-        ids = np.fromiter(chain.from_iterable(bundles), dtype=np.int64)
-        return Attributes(ids, offsets_of(list(map(len, bundles))), np.hstack(columns))
+            add(Names.of(own), self._places[-1:], n_bundles + np.arange(len(words))[:, None])
+        ids = numbers[find_all(table, np.concatenate(keys))]
+        return Attributes(ids, np.concatenate(sizes).cumsum(), np.concatenate(columns, 1))
 
 
-def _numbers(table: dict[str, int], names: list[str]) -> list[int]:
-    return list(map(table.get, names, repeat(-1)))
+@compiled
+def _around(
+    type_ids: np.ndarray, sentences: np.ndarray, offsets: np.ndarray, first: int, sees_edge: bool
+) -> np.ndarray:
+    """(N, offsets) the bundles of each word's neighbours. Those of type 0 start at `first`."""
+    bundles = np.empty((len(type_ids), len(offsets)), dtype=np.int64)
+    for sentence in range(len(sentences) - 1):
+        start, end = sentences[sentence], sentences[sentence + 1]
+        for word in range(start, end):
+            for place, offset in enumerate(offsets):
+                if start <= word + offset < end:
+                    bundles[word, place] = first + type_ids[word + offset] * len(offsets) + place
+                else:
+                    bundles[word, place] = (1 + place) * sees_edge
+    return bundles

@@ -59,9 +59,9 @@ class Chunker:
         self._restrict_moves()
 
     def _restrict_moves(self) -> None:
-        self.crf.transitions[~legal_transitions(self.labels)] = _FORBIDDEN
+        self.crf.forbid(~legal_transitions(self.labels), _FORBIDDEN)
         if self._sections:
-            self._sections.transitions[~np.eye(_SECTIONS, dtype=bool)] = _FORBIDDEN
+            self._sections.forbid(~np.eye(_SECTIONS, dtype=bool), _FORBIDDEN)
 
     def decode(self, words: Words, tags: np.ndarray, prior: np.ndarray, weight: float) -> Decoded:
         """As `CRF.decode`, keeping to well-formed chunks."""

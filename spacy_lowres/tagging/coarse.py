@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.optimize import nnls
 
 INFLECTION = "INFL"
 UNKNOWN = "XXXX"
@@ -41,6 +40,8 @@ def induce_table(counts: Counter[str]) -> dict[str, str]:
     such that the parts of every tag sum to about one (non-negative least squares). Stem classes
     come out heavy and are their own coarse tags; the rest come out near zero and are `INFL`.
     """
+    from scipy.optimize import nnls  # Slow to import, and only training needs it.
+
     tags = sorted(counts)
     column = {part: i for i, part in enumerate(sorted(set().union(*map(split_tag, tags))))}
     occurs = np.zeros((len(tags), len(column)))

@@ -6,7 +6,6 @@ from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from ..errors import check_choice
 from ..storage import State
@@ -19,9 +18,12 @@ from .features import FeatureSet, RichFeatures, WithLexicon
 from .lexicon import Lexicon
 
 JACKKNIFE_FOLDS = 5
-# The most cells of a (words, labels) array to hold at once.
-MAX_CELLS = 2_000_000
+# The most cells of a (words, labels) array to hold at once. Larger ones fall out of the cache.
+MAX_CELLS = 400_000
 _MIN_FACTOR_LABELS = 32
+_UNSEEN = -1e4
+# A label is dropped if it trails the word's best by this much more than transitions can make up.
+_BEAM = 5.0
 
 
 class Decoded(NamedTuple):
@@ -95,6 +97,8 @@ class CRF:
         seed: int,
         extra: list[list[str]] | None,
     ) -> None:
+        from scipy.linalg import block_diag  # Slow to import, and only training needs it.
+
         index = AttributeIndex(self.features)
         items = index.learn(words, extra).of_words()
         runs = _labelled_runs(words, labels >= 0)
@@ -133,28 +137,27 @@ class CRF:
     def load_state(self, state: State) -> None:
         self._state = state
         self._index = AttributeIndex(self.features, state["attributes"])
-        self._weight_starts = offsets_of(state["weight_counts"])
+        self._weights = (
+            offsets_of(state["weight_counts"]).astype(np.uint32),
+            state["weight_labels"].astype(np.uint32),
+            state["weights"].astype(np.float32),
+            state["factors"].T.astype(np.uint32, order="C"),
+        )
+        # A label with no weights would score 0, which can beat every real one.
+        self._biases = np.where(state["seen"], 0, _UNSEEN).astype(np.float32)
         self.transitions = np.zeros((len(state["factors"]),) * 2, dtype=np.float32)
         for factor in state["factors"].T:
-            self.transitions += state["transitions"][np.ix_(factor, factor)]
+            self.transitions += state["transitions"][factor].take(factor, 1)
+        self._spread = float(np.ptp(self.transitions))
+
+    def forbid(self, moves: np.ndarray, score: float) -> None:
+        """Give a very low score to the transitions flagged in (L, L), until the next load."""
+        self.transitions[moves] = score
+        self._spread = float(np.ptp(self.transitions))
 
     @property
     def n_factors(self) -> int:
         return self._state["factors"].shape[1]
-
-    def emissions(self, words: Words, extra: list[list[str]] | None = None) -> np.ndarray:
-        """(N, L) the state scores."""
-        state = self._state
-        scores = viterbi.score_attributes(
-            *self._index.look_up(words, extra),
-            self._weight_starts,
-            state["weight_labels"],
-            state["weights"],
-            state["factors"],
-        )
-        # A label with no weights would score 0, which can beat every real one.
-        scores[:, ~state["seen"]] = -1e4
-        return scores
 
     def decode(
         self,
@@ -165,17 +168,14 @@ class CRF:
         weight: float = 1.0,
     ) -> Decoded:
         """Tag a batch with `weight` × the CRF's score + `prior`, an (N, L) log-probability."""
-        emissions = self.emissions(words, extra)
-        transitions = self.transitions
-        if weight != 1:
-            emissions *= weight
-            transitions = transitions * np.float32(weight)
-        if prior is not None:
-            emissions += prior
-        # No transition can make up for more than this, bar a probability of e⁻¹⁰.
-        beam = 2.0 * float(np.ptp(transitions)) + 10
-        width = min(self.candidates, len(transitions))
-        return Decoded(*viterbi.decode(emissions, transitions, words.offsets, width, beam))
+        emissions = np.empty((len(words), len(self._biases)), dtype=np.float32)
+        np.add(weight * self._biases, 0 if prior is None else prior, out=emissions)
+        attributes = self._index.look_up(words, extra)
+        viterbi.score_attributes(*attributes, *self._weights, float(weight), emissions)
+        beam, width = 2 * weight * self._spread + _BEAM, min(self.candidates, len(self._biases))
+        return Decoded(
+            *viterbi.decode(emissions, self.transitions, words.offsets, width, beam, weight)
+        )
 
     def tag(self, words: Words, extra: list[list[str]] | None = None) -> np.ndarray:
         """(N,) the best labels, in bounded memory."""

@@ -4,7 +4,12 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
 
+import numpy as np
+
+from ..compiled import compiled
 from ..memo import Memo
+from ..parsing.hashing import encode
+from .feature_names import Names
 from .lexicon import Entry, Lexicon, entry_features
 
 
@@ -12,7 +17,7 @@ class FeatureSet:
     """Subclass this and register it under `spacy.registry.misc` to use features of your own.
 
     Most features depend on one word's spelling, and `describe` is called once for each distinct
-    word and offset. Keep `combine` for the rest: it is called for every sentence.
+    word of a batch and each offset. Keep `combine` for the rest: it sees every sentence.
     """
 
     offsets: Sequence[int] = (0,)
@@ -20,6 +25,11 @@ class FeatureSet:
     def describe(self, form: str, offset: int) -> list[str]:
         """The features that `form` gives to the word `offset` places before it."""
         raise NotImplementedError
+
+    def describe_all(self, forms: Sequence[str]) -> list[Names]:
+        """`describe` for each form at each offset, in one part or several. Override for speed."""
+        describe = self.describe
+        return [Names.of([describe(form, offset) for form in forms for offset in self.offsets])]
 
     def combine(self, forms: Sequence[str]) -> list[list[str]] | None:
         """For each word of a sentence, the features that depend on several words."""
@@ -37,9 +47,10 @@ class WithLexicon(FeatureSet):
         self.features, self.lexicon = features, lexicon
         self.offsets = features.offsets
 
-    def describe(self, form: str, offset: int) -> list[str]:
-        listed = self.features.describe_entry(self.lexicon[form], offset)
-        return [*self.features.describe(form, offset), *listed]
+    def describe_all(self, forms: Sequence[str]) -> list[Names]:
+        describe, entries = self.features.describe_entry, [self.lexicon[form] for form in forms]
+        listed = [describe(entry, offset) for entry in entries for offset in self.offsets]
+        return [*self.features.describe_all(forms), Names.of(listed)]
 
     def combine(self, forms: Sequence[str]) -> list[list[str]] | None:
         return self.features.combine(forms)
@@ -127,28 +138,69 @@ class RichFeatures(FeatureSet):
 
     offsets = (-2, -1, 0, 1, 2)
 
-    def describe(self, form: str, offset: int) -> list[str]:
-        lower = form.lower()
-        if abs(offset) == 2:
-            return ["w=" + lower]
-        if offset:
-            return ["w=" + lower, "s=" + lower[-2:], "shape=" + shape(form)]
-        inner = lower[1:-1][:20]
-        return [
-            "bias",
-            "w=" + lower,
-            "stem=" + lower[:6],
-            "shape=" + shape(form),
-            f"length={min(len(form), 10)}",
-            *prefixes(lower, 5),
-            *suffixes(lower, 6),
-            *dict.fromkeys(
-                "i=" + inner[i : i + n] for n in (2, 3) for i in range(len(inner) - n + 1)
-            ),
-        ]
+    def describe_all(self, forms: Sequence[str]) -> list[Names]:
+        lengths = [_LENGTHS[min(len(form), 10)] for form in forms]
+        codes, offsets = encode([*_KINDS, *map(str.lower, forms), *map(shape, forms), *lengths])
+        return [Names(codes, *_rich_features(codes, offsets))]
 
     def describe_entry(self, entry: Entry, offset: int) -> list[str]:
         if abs(offset) == 2:
             return []
         together = "expected=" + " ".join(entry.tags)
         return [together] if offset else [together, *entry_features(entry)]
+
+
+_KINDS = ("bias", "w=", "stem=", "shape=", "length=", "p=", "s=", "i=")
+_BIAS, _WORD, _STEM, _SHAPE, _LENGTH, _PREFIX, _SUFFIX, _INNER, _N_KINDS = range(len(_KINDS) + 1)
+_LENGTHS = [str(length) for length in range(11)]
+_MAX_INNER = 20
+
+
+@compiled
+def _rich_features(codes: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`Names.bounds` and `starts`, in the text of `_KINDS`, lowercase forms, shapes, lengths."""
+    n_forms = (len(offsets) - 1 - _N_KINDS) // 3
+    forms, shapes = offsets[_N_KINDS:], offsets[_N_KINDS + n_forms :]
+    lengths = offsets[_N_KINDS + 2 * n_forms :]
+    bounds = np.empty((24 * n_forms + 2 * (forms[n_forms] - forms[0]), 4), dtype=np.int64)
+    starts = np.zeros(5 * n_forms + 1, dtype=np.int64)
+
+    def add(row: int, kind: int, start: int, end: int) -> int:
+        bounds[row, 0], bounds[row, 1] = offsets[kind], offsets[kind + 1]
+        bounds[row, 2], bounds[row, 3] = start, end
+        return row + 1
+
+    row = 0
+    for form in range(n_forms):
+        start, end = forms[form], forms[form + 1]
+        for offset in range(-2, 3):
+            row = add(row, _WORD, start, end)
+            if abs(offset) < 2:
+                row = add(row, _SHAPE, shapes[form], shapes[form + 1])
+            if abs(offset) == 1:
+                row = add(row, _SUFFIX, max(end - 2, start), end)
+            elif offset == 0:
+                row = add(row, _BIAS, 0, 0)
+                row = add(row, _STEM, start, min(start + 6, end))
+                row = add(row, _LENGTH, lengths[form], lengths[form + 1])
+                for size in range(1, min(end - start, 5) + 1):
+                    row = add(row, _PREFIX, start, start + size)
+                for size in range(1, min(end - start, 6) + 1):
+                    row = add(row, _SUFFIX, end - size, end)
+                for size in (2, 3):
+                    for i in range(start + 1, min(end - 1, start + 1 + _MAX_INNER) - size + 1):
+                        if not _occurs_before(codes, start + 1, i, size):
+                            row = add(row, _INNER, i, i + size)
+            starts[5 * form + offset + 3] = row
+    return bounds[:row], starts
+
+
+@compiled
+def _occurs_before(codes: np.ndarray, first: int, start: int, size: int) -> bool:
+    for earlier in range(first, start):
+        same = 0
+        while same < size and codes[earlier + same] == codes[start + same]:
+            same += 1
+        if same == size:
+            return True
+    return False

@@ -1,9 +1,9 @@
 """Logistic regression over features given as keys: for yes-or-no questions, and for ranking."""
 
 import warnings
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
 
 from ..compiled import compiled
 from ..parsing.hashing import build_table, find, one_hot
@@ -28,7 +28,7 @@ class KeyScorer:
     def fit(cls, keys: np.ndarray, labels: np.ndarray, *, cost: float) -> "KeyScorer":
         """Learn boolean `labels` (examples,) from `keys` (examples, templates)."""
         known, examples = one_hot(keys)
-        return cls._fit(known, diags_array(np.where(labels, 1.0, -1.0)) @ examples, cost)
+        return cls._fit(known, _scale_rows(examples, np.where(labels, 1.0, -1.0)), cost)
 
     @classmethod
     def fit_ranking(
@@ -39,7 +39,7 @@ class KeyScorer:
         return cls._fit(known, examples[better] - examples[worse], cost)
 
     @classmethod
-    def _fit(cls, known: np.ndarray, positives: csr_array, cost: float) -> "KeyScorer":
+    def _fit(cls, known: np.ndarray, positives: Any, cost: float) -> "KeyScorer":
         from sklearn.exceptions import ConvergenceWarning  # Slow to import; only training needs it.
         from sklearn.linear_model import LogisticRegression
 
@@ -55,7 +55,7 @@ class KeyScorer:
         )
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            weights = model.fit(diags_array(signs) @ positives, signs).coef_[0]
+            weights = model.fit(_scale_rows(positives, signs), signs).coef_[0]
         used = np.abs(weights) > _MIN_WEIGHT
         return cls({"keys": known[used], "weights": weights[used].astype(np.float16)})
 
@@ -65,6 +65,10 @@ class KeyScorer:
     def scores(self, keys: np.ndarray) -> np.ndarray:
         """(examples,)"""
         return _score_all(self.table, self.weights, keys)
+
+
+def _scale_rows(sparse: Any, factors: np.ndarray) -> Any:
+    return sparse.multiply(factors[:, None]).tocsr()
 
 
 @compiled

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import compiled
-from ..parsing.hashing import build_table, find, mix
+from ..parsing.hashing import build_table, encode, extend, find, mix
 from ..storage import State
 from ..words import offsets_of
 
@@ -56,19 +56,6 @@ class Entry(NamedTuple):
     lemma: str
     tag: int
     edit: Edit
-
-
-def encode(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The texts' code points in one array, and where each text starts."""
-    codes = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.int32)
-    return codes.astype(np.int64), offsets_of([len(text) for text in texts])
-
-
-@compiled
-def extend(key: int, codes: np.ndarray, start: int, end: int) -> int:
-    for i in range(start, end):
-        key = mix(key, codes[i])
-    return key
 
 
 @compiled

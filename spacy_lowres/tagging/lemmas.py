@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ..compiled import compiled
-from ..parsing.hashing import hash_strings
+from ..parsing.hashing import encode, hash_strings
 from ..segmentation.characters import fold_case
 from ..storage import State
 from ..words import BLANK, strings
@@ -23,7 +23,6 @@ from .lemma_edits import (
     Edits,
     Entry,
     Tables,
-    encode,
     fill_keys,
     find_candidates,
     text_keys,

@@ -14,37 +14,43 @@ def score_attributes(
     weight_labels: np.ndarray,
     weights: np.ndarray,
     factors: np.ndarray,
-) -> np.ndarray:
-    """(N, L) emission scores, from `Attributes` and state weights in CSR form.
+    scale: float,
+    scores: np.ndarray,
+) -> None:
+    """Add `scale` × the emissions to `scores` (N, L), from `Attributes` and weights in CSR form.
 
-    The weights score the labels of factors, and `factors` (L, F) sums those into tags.
+    The weights score the labels of factors, and `factors` (F, L) sums those into tags. Indices
+    are unsigned, which spares each a check for wrapping around.
     """
-    scores = np.zeros((len(bundles), len(factors)), dtype=np.float32)
     totals = np.empty(factors.max() + 1, dtype=np.float32)
     for word in range(len(bundles)):
         totals[:] = 0
-        for bundle in bundles[word]:
-            for attribute in ids[starts[bundle] : starts[bundle + 1]]:
+        for column in range(bundles.shape[1]):
+            bundle = bundles[word, column]
+            for feature in range(starts[bundle], starts[bundle + 1]):
+                attribute = ids[feature]
                 if attribute >= 0:
                     for i in range(weight_starts[attribute], weight_starts[attribute + 1]):
                         totals[weight_labels[i]] += weights[i]
-        for tag in range(len(factors)):
-            total = np.float32(0)
-            for factor in range(factors.shape[1]):
-                total += totals[factors[tag, factor]]
-            scores[word, tag] = total
-    return scores
+        for label in range(len(totals)):
+            totals[label] *= np.float32(scale)
+        for factor in range(factors.shape[0]):
+            for tag in range(factors.shape[1]):
+                scores[word, tag] += totals[factors[factor, tag]]
 
 
 @compiled
-def _best_labels(scores: np.ndarray, beam: float, out: np.ndarray) -> int:
-    """Fill `out` with the best labels within `beam` of the top one, and return their number."""
-    floor = scores.max() - beam
+def _best_labels(scores: np.ndarray, floor: float, out: np.ndarray) -> int:
+    """Fill `out` with the best labels that score at least `floor`, and return their number."""
     count = 0
     for label in range(len(scores)):
         score = scores[label]
-        if score < floor or (count == len(out) and score <= scores[out[-1]]):
+        if score < floor:
             continue
+        if count == len(out):
+            floor = scores[out[-1]]
+            if score <= floor:
+                continue
         count = min(count + 1, len(out))
         place = count - 1
         while place > 0 and scores[out[place - 1]] < score:
@@ -54,16 +60,33 @@ def _best_labels(scores: np.ndarray, beam: float, out: np.ndarray) -> int:
     return count
 
 
-@compiled
 def decode(
-    emissions: np.ndarray, transitions: np.ndarray, offsets: np.ndarray, width: int, beam: float
+    emissions: np.ndarray,
+    transitions: np.ndarray,
+    offsets: np.ndarray,
+    width: int,
+    beam: float,
+    scale: float = 1.0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The best path (N,) and the marginals (N, L) of each sentence of a batch.
 
-    emissions: (N, L), with -inf for labels that are ruled out. transitions: (L, L), [from, to].
+    emissions: (N, L), with -inf for labels that are ruled out.
+    transitions: (L, L), [from, to], which count `scale` times.
     Each word keeps at most `width` labels, those within `beam` of its best emission, so this
     takes O(N (L + width²)) time. With `width` = L and an infinite beam it is exact.
     """
+    return _decode(emissions, transitions, offsets, width, emissions.max(1) - beam, float(scale))
+
+
+@compiled
+def _decode(
+    emissions: np.ndarray,
+    transitions: np.ndarray,
+    offsets: np.ndarray,
+    width: int,
+    floors: np.ndarray,
+    scale: float,
+) -> tuple[np.ndarray, np.ndarray]:
     best = np.empty(len(emissions), dtype=np.int64)
     marginals = np.zeros(emissions.shape, dtype=np.float32)
     longest = (offsets[1:] - offsets[:-1]).max()
@@ -78,7 +101,7 @@ def decode(
         start, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
         for t in range(length):
             scores = emissions[start + t]
-            counts[t] = _best_labels(scores, beam, labels[t])
+            counts[t] = _best_labels(scores, floors[start + t], labels[t])
             if t == 0:
                 for j in range(counts[0]):
                     path_scores[0, j] = scores[labels[0, j]]
@@ -89,7 +112,7 @@ def decode(
                 path_scores[t, j] = -np.inf
                 back[t, j] = 0
                 for i in range(counts[t - 1]):
-                    step = np.float64(transitions[labels[t - 1, i], labels[t, j]])
+                    step = scale * transitions[labels[t - 1, i], labels[t, j]]
                     step += scores[labels[t, j]]
                     potentials[t, i, j] = step
                     top = max(top, step)

@@ -2,6 +2,7 @@ import pytest
 from spacy.tokens import Doc
 
 from spacy_lowres import read, write
+from spacy_lowres.pipeline.batch import Batch
 
 SOURCE = """\
 # sent_id = a
@@ -54,10 +55,30 @@ def test_a_span_keeps_its_cells(doc):
 
 
 @pytest.mark.filterwarnings(r"ignore:\[W102\]")
+def test_joined_docs_keep_their_cells(doc, nlp, tmp_path):
+    joined = Doc.from_docs([Doc(doc.vocab, words=["a"]), doc, doc])
+    assert [token._.lowres_coarse for token in joined] == ["", *["n", "n", "v", "n", "pn"] * 2]
+    assert written(Doc.from_docs([doc, doc]), tmp_path)[-1].split("\t")[1:8] == [
+        *("nya", "_", "pn", "_", "cat-pn", "4", "r6")
+    ]
+    docs = list(nlp.pipe(["Ibu tidur.", "Pak Budi membeli ikan"]))
+    probs = [token._.lowres_head_prob for doc in docs for token in doc]
+    assert [token._.lowres_head_prob for token in Doc.from_docs(docs)] == probs
+
+
+def test_an_edit_between_components_is_seen(nlp):
+    doc = nlp.make_doc("Ibu membeli ikan")
+    assert Batch([doc]).words is Batch([doc]).words
+    doc[2]._.lowres_form = "beras"
+    assert Batch([doc]).words.forms.tolist() == ["Ibu", "membeli", "beras"]
+    doc[1].is_sent_start = True
+    assert Batch([doc]).words.lengths.tolist() == [1, 2]
+
+
 def test_predictions_never_pass_for_certain(nlp):
     doc = nlp("Pak Budi membeli ikan")
     before = [(token._.lowres_tag_prob, token._.lowres_head_prob) for token in doc]
-    assert Doc.from_docs([doc])[2]._.lowres_tag_prob is None
+    assert Doc.from_docs([doc], exclude=["user_data"])[2]._.lowres_tag_prob is None
     with doc.retokenize() as retokenizer:
         retokenizer.merge(doc[:2])
     assert [(token._.lowres_tag_prob, token._.lowres_head_prob) for token in doc[1:]] == before[2:]
