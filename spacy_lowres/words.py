@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 
@@ -28,14 +28,14 @@ def strings(values: Iterable[str]) -> np.ndarray:
 def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     """Where each run starts, and where the last one ends: shape (len(lengths) + 1,)."""
     offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
+    offsets[1:] = lengths
+    return offsets.cumsum(out=offsets)
 
 
 def indices_of(values: Iterable[str], labels: Sequence[str]) -> np.ndarray:
     """The position of each value among the labels, or -1."""
     index = {label: i for i, label in enumerate(labels)}
-    return np.array([index.get(value, -1) for value in values], dtype=np.int64)
+    return np.fromiter(map(index.get, values, repeat(-1)), np.int64)
 
 
 def distinct(values: Iterable[str]) -> list[str]:
@@ -105,8 +105,12 @@ class Words:
         return offsets_of(self.lengths[self.sentence_ids] + 1)
 
     @cached_property
+    def _types(self) -> np.ndarray:
+        return strings(self.types)
+
+    @cached_property
     def forms(self) -> np.ndarray:
-        return strings(self.types)[self.type_ids]
+        return self._types[self.type_ids]
 
     def spans(self) -> Iterator[slice]:
         """Each sentence's slice of the flat arrays."""
@@ -122,7 +126,7 @@ class Words:
         offsets = offsets_of(lengths)
         rows = np.arange(offsets[-1]) + (self.offsets[sentences] - offsets[:-1]).repeat(lengths)
         used, type_ids = np.unique(self.type_ids[rows], return_inverse=True)
-        return Words([self.types[i] for i in used.tolist()], type_ids, offsets), rows
+        return Words(self._types[used].tolist(), type_ids, offsets), rows
 
     def chunks(self, max_words: int) -> Iterator[tuple["Words", np.ndarray]]:
         """`select` groups of about `max_words` words, sentences of like length together."""
@@ -146,6 +150,8 @@ class Words:
 
     def renumber(self, heads: np.ndarray, source: "Words") -> np.ndarray:
         """Heads counted in `source`'s sentences, recounted in ours. Those outside are unknown."""
+        if source is self:
+            return heads.copy()
         moved = heads + source.starts - self.starts
         inside = (moved >= 1) & (moved <= self.lengths[self.sentence_ids])
         return np.where(heads <= 0, heads, np.where(inside, moved, NO_HEAD))

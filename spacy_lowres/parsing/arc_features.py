@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..compiled import compiled
+from ..memo import Memo
 from .hashing import hash_strings, mix
 from .member import Sentences
 
@@ -44,14 +45,26 @@ TEMPLATES = np.array(
 _MAX_BETWEEN = 8
 # The templates, two counts, and the distinct tags between the two words.
 MAX_KEYS = len(TEMPLATES) + 2 + _MAX_BETWEEN
+_HEAD_VIEWS, _WORD_VIEWS, _BY_LENGTH = TEMPLATES.T.copy()
+_N_TEMPLATES = len(TEMPLATES)
+# A template whose view of both words is the tag.
+_TAG_PAIR = 4
+_SPELLINGS: Memo[str, bytes] = Memo(lambda form: _spell(form.lower()))
+
+
+def _spell(lower: str) -> bytes:
+    return hash_strings((lower, lower[:4], lower[-2:], lower[-3:])).tobytes()
 
 
 def describe_words(sentences: Sentences) -> np.ndarray:
-    """(N + 1, views + 1) the keys of each word's views. The last row is the root's."""
+    """(2, N + 1, templates) each template's view of each word, as a head and as a dependent.
+
+    The last row is the root's. Laid out so, an arc's keys are computed several at a time.
+    """
     words = sentences.words
-    lower = [form.lower() for form in words.types]
-    spelling = hash_strings(key for form in lower for key in (form, form[:4], form[-2:], form[-3:]))
-    return _describe(spelling.reshape(-1, 4)[words.type_ids], sentences.tag_keys, words.offsets)
+    spelling = np.frombuffer(b"".join(map(_SPELLINGS.__getitem__, words.types)), np.int64)
+    views = _describe(spelling.reshape(-1, 4)[words.type_ids], sentences.tag_keys, words.offsets)
+    return np.stack([views.take(_HEAD_VIEWS, 1), views.take(_WORD_VIEWS, 1)])
 
 
 @compiled
@@ -77,30 +90,32 @@ def arc_keys(views: np.ndarray, first: int, word: int, head: int, keys: np.ndarr
 
     Returns their number. The first `len(TEMPLATES)` + 2 are always there.
     """
-    governor = first + head - 1 if head else len(views) - 1
+    governor = first + head - 1 if head else views.shape[1] - 1
     side = length = 0
     if head:
         span = abs(governor - word)
         side = 1 if governor > word else -1
         length = side * (span if span < 5 else 5 if span < 8 else 6 if span < 14 else 7)
-    for i in range(len(TEMPLATES)):
-        reach = length if TEMPLATES[i, 2] else side
-        keys[i] = mix(
-            mix(views[governor, TEMPLATES[i, 0]], 64 * i + reach), views[word, TEMPLATES[i, 1]]
-        )
+    for i in range(_N_TEMPLATES):
+        reach = length if _BY_LENGTH[i] else side
+        keys[i] = mix(mix(views[0, governor, i], 64 * i + reach), views[1, word, i])
 
-    count = len(TEMPLATES) + 2
-    pair = keys[4]
+    count = _N_TEMPLATES + 2
+    pair, head_tag, word_tag = (
+        keys[_TAG_PAIR],
+        views[0, governor, _TAG_PAIR],
+        views[0, word, _TAG_PAIR],
+    )
     like_head = like_word = seen = 0
     for between in range(word + side, governor if head else word, side or 1):
-        tag = views[between, 0]
-        like_head += tag == views[governor, 0]
-        like_word += tag == views[word, 0]
+        tag = views[0, between, _TAG_PAIR]
+        like_head += tag == head_tag
+        like_word += tag == word_tag
         bit = 1 << (tag & 63)
         if count < MAX_KEYS and not seen & bit:
             seen |= bit
             keys[count] = mix(pair, tag)
             count += 1
-    keys[len(TEMPLATES)] = mix(pair, min(like_head, 3))
-    keys[len(TEMPLATES) + 1] = mix(pair, 4 + min(like_word, 3))
+    keys[_N_TEMPLATES] = mix(pair, min(like_head, 3))
+    keys[_N_TEMPLATES + 1] = mix(pair, 4 + min(like_word, 3))
     return count

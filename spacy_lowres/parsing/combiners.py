@@ -1,6 +1,7 @@
 """Ways to turn the members' proposals into one score for every arc."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -42,18 +43,23 @@ class Combiner:
 
 def _choices(proposals: Sequence[Proposal]) -> np.ndarray:
     """(N, M) each member's head for each word."""
-    return np.stack([proposal.heads for proposal in proposals], 1)
+    return np.array([proposal.heads for proposal in proposals]).T
+
+
+@cache
+def _pairs(n_members: int) -> tuple[np.ndarray, ...]:
+    return np.triu_indices(n_members, 1)
 
 
 def _pairs_both(flags: np.ndarray) -> np.ndarray:
     """(..., M choose 2) for each pair of members, whether both are flagged in (..., M)."""
-    first, second = np.triu_indices(flags.shape[-1], 1)
+    first, second = _pairs(flags.shape[-1])
     return flags[..., first] & flags[..., second]
 
 
 def _tally(words: Words, choices: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each arc's sum of `weights`, (M,) or (N, M), over the members that chose it."""
-    arcs = words.arc_offsets[:-1, None] + choices.clip(0)
+    arcs = words.arc_offsets[:-1, None] + np.maximum(choices, 0)
     votes = weights * (choices != NO_HEAD)
     return np.bincount(arcs.ravel(), votes.ravel(), minlength=words.arc_offsets[-1])
 
@@ -82,7 +88,7 @@ class AgreementSVM(Combiner):
 
     @staticmethod
     def _agreement(choices: np.ndarray) -> np.ndarray:
-        first, second = np.triu_indices(choices.shape[1], 1)
+        first, second = _pairs(choices.shape[1])
         return (choices[:, first] == choices[:, second]).astype(np.float64)
 
     def fit(
@@ -193,10 +199,12 @@ class ArcSVM(Combiner):
             self._weights = (prior + np.array(corrections) / scale) / self._PRIOR_SCALE
 
     def score(self, words: Words, proposals: Sequence[Proposal], trust: np.ndarray) -> np.ndarray:
+        if len(proposals) == 1 and proposals[0].arcs is not None:  # There is nothing to weigh.
+            return trust[0] * self._log_probs(proposals)[0]
         weights = self._prior(proposals, trust) if self._weights is None else self._weights
         choices = _choices(proposals)
         n_members = len(proposals)
-        pairs = np.triu_indices(n_members, 1)
+        pairs = _pairs(n_members)
         # Each member brings its own vote, and its agreement with each later member.
         matrix = np.diag(weights[:n_members])
         matrix[pairs] = weights[n_members : n_members + len(pairs[0])]

@@ -1,7 +1,6 @@
 """A first-order graph parser on hashed features: a log-linear choice of each word's head."""
 
 import numpy as np
-from scipy.special import log_softmax
 
 from ..compiled import compiled
 from ..storage import State
@@ -61,7 +60,8 @@ class GraphMember(Member):
             margins = np.full((len(words), self._state["n_labels"]), -2, dtype=np.float32)
             keys = _label_keys(views, words.starts, heads)
             margins[:, self._labeller.classes] = self._labeller.scores(keys)
-            return log_softmax(_LABEL_SHARPNESS * margins, axis=1)
+            margins *= _LABEL_SHARPNESS
+            return margins - np.log(np.exp(margins).sum(1, keepdims=True))
 
         return Proposal(best_trees(words, arcs), arcs=arcs, score_labels=score_labels)
 
@@ -77,11 +77,22 @@ class GraphMember(Member):
 @compiled
 def _normalize(scores: np.ndarray) -> None:
     """Turn scores into log-probabilities, in place."""
-    top, total = scores.max(), 0.0
+    top, total = scores[0], 0.0
+    for score in scores:
+        top = max(top, score)
     for score in scores:
         total += np.exp(score - top)
+    log_total = top + np.log(total)
     for i in range(len(scores)):
-        scores[i] -= top + np.log(total)
+        scores[i] -= log_total
+
+
+@compiled
+def _sum_weights(weights: np.ndarray, keys: np.ndarray, count: int) -> float:
+    total = np.float32(0)
+    for i in range(count):
+        total += weights[keys[i] & (_TABLE_SIZE - 1)]
+    return float(total)
 
 
 @compiled
@@ -93,10 +104,7 @@ def _score_arcs(
     for word, first in enumerate(starts):
         scores = arcs[arc_offsets[word] : arc_offsets[word + 1]]
         for head in range(len(scores)):
-            total = np.float32(0)
-            for i in range(arc_keys(views, first, word, head, keys)):
-                total += weights[keys[i] & (_TABLE_SIZE - 1)]
-            scores[head] = total
+            scores[head] = _sum_weights(weights, keys, arc_keys(views, first, word, head, keys))
         scores[word - first + 1] = _IMPOSSIBLE
         _normalize(scores)
     return arcs
@@ -120,8 +128,7 @@ def _train_epoch(
         scores = np.zeros(lengths[word] + 1, dtype=np.float32)
         for head in range(len(scores)):
             counts[head] = arc_keys(views, starts[word], word, head, keys[head])
-            for i in range(counts[head]):
-                scores[head] += weights[keys[head, i] & (_TABLE_SIZE - 1)]
+            scores[head] = _sum_weights(weights, keys[head], counts[head])
         scores[word - starts[word] + 1] = _IMPOSSIBLE
         _normalize(scores)
         for head in range(len(scores)):

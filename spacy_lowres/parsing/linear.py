@@ -67,14 +67,17 @@ class KeyClassifier:
 
     def scores(self, keys: np.ndarray) -> np.ndarray:
         """(examples, K)"""
-        return _score_all(self.table, self.weights, keys)
+        return _score_all(self.table, self.weights, keys.copy())
 
 
 @compiled
 def score_keys(table: np.ndarray, weights: np.ndarray, keys: np.ndarray, out: np.ndarray) -> None:
+    """Fill `out` (K,). `keys` are replaced by their rows."""
+    # All the look-ups come first, so that their waits for memory overlap.
+    for i in range(len(keys)):
+        keys[i] = find(table, keys[i])
     out[:] = 0
-    for key in keys:
-        row = find(table, key)
+    for row in keys:
         if row >= 0:
             for column in range(len(out)):
                 out[column] += weights[row, column]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -81,11 +82,11 @@ class Relations:
 
     def root_sides(self, labels: np.ndarray) -> np.ndarray:
         """(N,) 1 where a given label makes its word a root, -1 where it forbids that, or 0."""
-        return np.array([self._root_sides.get(label, 0) for label in labels], dtype=np.int64)
+        return np.fromiter(map(self._root_sides.get, labels.tolist(), repeat(0)), np.int64)
 
     def allowed(self, words: Words, heads: np.ndarray, given: np.ndarray) -> np.ndarray:
         """(N, R) the labels that fit single-rooted `heads`. `given` may have several roots."""
-        under_root = (heads > 0) & (heads[words.starts + heads.clip(1) - 1] == 0)
+        under_root = (heads > 0) & (heads[words.starts + np.maximum(heads, 1) - 1] == 0)
         allowed = (self.elsewhere > 0) | (
             (under_root & (given == NO_HEAD))[:, None] & self.is_extra_root
         )

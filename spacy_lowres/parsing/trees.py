@@ -17,7 +17,7 @@ def single_rooted(words: Words, heads: np.ndarray) -> tuple[np.ndarray, np.ndarr
     Returns the new heads and a mask of the words that were moved, both (N,).
     """
     single = heads.copy()
-    for sentence in np.flatnonzero(words.count(heads == 0) > 1):
+    for sentence in (words.count(heads == 0) > 1).nonzero()[0]:
         start, end = words.offsets[sentence : sentence + 2]
         roots = start + np.flatnonzero(heads[start:end] == 0)
         main = min(roots, key=lambda row: is_punctuation(words.forms[row]))
@@ -36,6 +36,8 @@ def join_windows(
 ) -> np.ndarray:
     """One tree a sentence, from one tree a window. `given` is counted in sentences and is kept."""
     heads = sentences.renumber(heads, windows)
+    if windows is sentences:
+        return heads
     for sentence in np.flatnonzero(sentences.count(windows.positions == 0) > 1):
         span = slice(*sentences.offsets[sentence : sentence + 2])
         heads[span] = _connect(heads[span].tolist(), given[span].tolist())

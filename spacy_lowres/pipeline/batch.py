@@ -26,6 +26,7 @@ from .user_data import CELLS, EXTENSION, GIVEN, ID, NUMBERS, RECORD, TOKENS
 
 _READ = [ORTH, IDX, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
 _WHITESPACE_VALUES = {"upos": "SPACE", "coarse": "SPACE", "xpos": "_SP", "feats": "_"}
+_BLANK_VALUE = strings([BLANK])
 _BLANK_NUMBERS = np.array((0, GIVEN), NUMBERS).tobytes()
 
 
@@ -166,16 +167,16 @@ class Batch:
             return self._columns[column]
         marks = self._marks(column)
         stored = [doc.user_data.get(CELLS, {}).get(column) for doc in self.docs]
-        if not any(stored):
-            stored, bounds = [None], [(0, len(marks))]
+        if any(stored):
+            stored = [
+                cells or ((BLANK,) * (end - start), _BLANK_NUMBERS * (end - start))
+                for cells, (start, end) in zip(stored, self._bounds, strict=True)
+            ]
+            values = np.fromiter(chain.from_iterable([c[0] for c in stored]), object, len(marks))
+            data = b"".join([cells[1] for cells in stored])
         else:
-            bounds = self._bounds
-        stored = [
-            cells or ((BLANK,) * (end - start), _BLANK_NUMBERS * (end - start))
-            for cells, (start, end) in zip(stored, bounds, strict=True)
-        ]
-        values = np.fromiter(chain.from_iterable([c[0] for c in stored]), object, len(marks))
-        numbers = np.frombuffer(b"".join([c[1] for c in stored]), NUMBERS)
+            values, data = _BLANK_VALUE.repeat(len(marks)), _BLANK_NUMBERS * len(marks)
+        numbers = np.frombuffer(data, NUMBERS)
         stored_marks, probs = numbers["mark"], numbers["prob"].copy()
         edited = (marks != stored_marks).nonzero()[0]
         if len(edited):
@@ -212,7 +213,7 @@ class Batch:
         if column == "form":
             return self._layout.texts[self._layout.text_ids[self.rows]]
         if column == "chunk" and not any(CHUNKS in doc.spans for doc in self.docs):
-            return np.full(len(self.rows), BLANK, dtype=object)
+            return _BLANK_VALUE.repeat(len(self.rows))
         values, probs = self._load(column)
         values = values[self.rows]
         if given_only:

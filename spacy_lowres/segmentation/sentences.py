@@ -154,7 +154,9 @@ def best_starts(
 
     It includes every given start, of which word 0 must be one. O(gaps × the longest length).
     """
-    points = np.append(gaps, len(scores))
+    points = np.empty(len(gaps) + 1, dtype=np.int64)
+    for k in range(len(points)):
+        points[k] = gaps[k] if k < len(gaps) else len(scores)
     best, previous = np.zeros(len(points)), np.zeros(len(points), dtype=np.int64)
     longest = len(length_scores) - 1
     near, best_far = 0, -1  # The points before `near` are too far back for length to matter.

@@ -22,8 +22,6 @@ JACKKNIFE_FOLDS = 5
 MAX_CELLS = 400_000
 _MIN_FACTOR_LABELS = 32
 _UNSEEN = -1e4
-# A label is dropped if it trails the word's best by this much more than transitions can make up.
-_BEAM = 5.0
 
 
 class Decoded(NamedTuple):
@@ -44,6 +42,9 @@ class CRF:
         factors, which are trained apart and decoded together. 0 never splits.
     candidates: how many labels of each word the decoder considers.
     """
+
+    # A label is dropped if it trails a word's best by this much more than transitions can make up.
+    beam = 5.0
 
     def __init__(
         self,
@@ -171,8 +172,9 @@ class CRF:
         emissions = np.empty((len(words), len(self._biases)), dtype=np.float32)
         np.add(weight * self._biases, 0 if prior is None else prior, out=emissions)
         attributes = self._index.look_up(words, extra)
-        viterbi.score_attributes(*attributes, *self._weights, float(weight), emissions)
-        beam, width = 2 * weight * self._spread + _BEAM, min(self.candidates, len(self._biases))
+        totals = np.empty(len(self._state["transitions"]), dtype=np.float32)
+        viterbi.score_attributes(*attributes, *self._weights, totals, float(weight), emissions)
+        beam, width = 2 * weight * self._spread + self.beam, min(self.candidates, len(self._biases))
         return Decoded(
             *viterbi.decode(emissions, self.transitions, words.offsets, width, beam, weight)
         )

@@ -2,10 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import compress
+from operator import itemgetter, not_
 
 import numpy as np
 
 from ..compiled import compiled
+from ..memo import Memo
 from ..parsing.hashing import encode, hash_strings
 from ..segmentation.characters import fold_case
 from ..storage import State
@@ -37,6 +40,7 @@ _MAX_PAIRS = 300_000
 
 # A form in NFC, its main tag and its features. The last two may be blank.
 Word = tuple[str, str, str]
+_KEYS: Memo[str, int] = Memo(lambda cell: hash_strings([cell]).item())
 
 
 def _shape(form: str) -> str:
@@ -61,10 +65,8 @@ def _commonest(pairs: Iterable[tuple[str, str]]) -> dict[str, tuple[str, float]]
 
 def _contexts(words: Sequence[Word]) -> np.ndarray:
     """(words, 3) as `fill_keys` takes them."""
-    cells = [cell for form, tag, features in words for cell in (tag, features, _shape(form))]
-    distinct = list(set(cells))
-    keys = dict(zip(distinct, hash_strings(distinct).tolist(), strict=True))
-    contexts = np.array([keys[cell] for cell in cells], dtype=np.int64).reshape(-1, 3)
+    cells = [_KEYS[cell] for form, tag, features in words for cell in (tag, features, _shape(form))]
+    contexts = np.array(cells, dtype=np.int64).reshape(-1, 3)
     contexts[:, 1] += contexts[:, 0]
     return contexts
 
@@ -79,6 +81,8 @@ class Lemmatizer:
         self._state = state
         self._known, self._casings = state["known"], state["casings"]
         self._edits, self._scorer = Edits(state["edits"]), KeyScorer(state["scorer"])
+        # None until a word that the corpus lacks has been guessed.
+        self._results = Memo(self._look_up)
 
     @classmethod
     def fit(cls, words: Sequence[Word], lemmas: Sequence[str], *, seed: int) -> "Lemmatizer":
@@ -123,18 +127,19 @@ class Lemmatizer:
 
     def __call__(self, words: Iterable[Word]) -> tuple[np.ndarray, np.ndarray]:
         """(N,) the lemma of each `Word`, and (N,) its probability."""
-        numbers: dict[Word, int] = {}
-        rows = [numbers.setdefault(word, len(numbers)) for word in words]
-        types = list(numbers)
-        known = [self._look_up(*word) for word in types]
-        unknown = [word for word, result in zip(types, known, strict=True) if result is None]
-        guesses = iter(self._guess(unknown))
-        results = [result or next(guesses) for result in known]
-        lemmas = strings(result[0] for result in results)
-        return lemmas[rows], np.array([result[1] for result in results])[rows]
+        words = list(words)
+        results = list(map(self._results.__getitem__, words))
+        unknown = list(dict.fromkeys(compress(words, map(not_, results))))
+        guesses = dict(zip(unknown, self._guess(unknown), strict=True))
+        self._results.update(guesses)
+        found = [result or guesses[word] for word, result in zip(words, results, strict=True)]
+        return strings(map(itemgetter(0), found)), np.fromiter(map(itemgetter(1), found), float)
 
-    def _look_up(self, form: str, tag: str, features: str) -> tuple[str, float] | None:
+    def _look_up(self, word: Word) -> tuple[str, float] | None:
+        form, tag, features = word
         if lemmas := self._known.get(form):
+            if len(lemmas) == 1:
+                return lemmas[BLANK]
             return lemmas.get(f"{tag} {features}") or lemmas.get(tag) or lemmas[BLANK]
         if (lemmas := self._known.get(fold_case(form))) is None:
             return (form, 1.0) if len(form) > _MAX_LENGTH else None
@@ -234,5 +239,8 @@ def _choose(
                 top = i
         for column in (START, END, FRONT, BACK, LEMMA):
             best[word, column] = candidates[top, column]
-        probs[word] = 1 / np.exp(scores[:count] - scores[top]).sum()
+        total = 0.0
+        for i in range(count):
+            total += np.exp(scores[i] - scores[top])
+        probs[word] = 1 / total
     return best, probs

@@ -1,7 +1,7 @@
 """The labels that a corpus uses, and which of them fit what is known about a word."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import NamedTuple
@@ -151,7 +151,7 @@ class Tagset:
     def fine_options(self, tags: Tags) -> Options:
         """The fine tags that agree with each word's cells. A cell that none fits is ignored."""
         main, feats = self._sides
-        kinds, known = _group(zip(getattr(tags, self.column), tags.feats, strict=True))
+        kinds, known = _group(getattr(tags, self.column).tolist(), tags.feats.tolist())
         allowed = np.ones((len(known), len(self)), dtype=bool)
         for row, (word_tag, word_feats) in zip(allowed, known, strict=True):
             if word_tag:
@@ -163,7 +163,7 @@ class Tagset:
     def identify(self, tags: Tags) -> np.ndarray:
         """(N,) each word's fine tag, or -1 where its cells are not just those of one."""
         index = {cells: i for i, cells in enumerate(zip(*self._sides, strict=True))}
-        kinds, known = _group(zip(getattr(tags, self.column), tags.feats, strict=True))
+        kinds, known = _group(getattr(tags, self.column).tolist(), tags.feats.tolist())
         has_feats = any(self.feats)
         labels = [
             index.get((tag, feature_set(feats if has_feats else BLANK)), -1)
@@ -187,12 +187,15 @@ class Tagset:
         return Options(kinds, allowed @ self.coarse_matrix > 0)
 
     def xpos_options(self, tags: Tags) -> Options:
-        return Options.exactly(indices_of(tags.xpos, self.xpos), len(self.xpos))
+        return Options.exactly(indices_of(tags.xpos.tolist(), self.xpos), len(self.xpos))
 
 
-def _group(cells: Iterable[tuple[str, str]]) -> tuple[np.ndarray, list[tuple[str, str]]]:
+def _group(tags: list[str], feats: list[str]) -> tuple[np.ndarray, list[tuple[str, str]]]:
+    """Each word's place among the distinct pairs of cells, and those pairs."""
+    if not any(tags) and not any(feats):
+        return np.zeros(len(tags), dtype=np.int64), [(BLANK, BLANK)]
     index: dict[tuple[str, str], int] = {}
-    kinds = [index.setdefault(cell, len(index)) for cell in cells]
+    kinds = [index.setdefault(cell, len(index)) for cell in zip(tags, feats, strict=True)]
     return np.array(kinds, dtype=np.int64), list(index)
 
 

@@ -14,15 +14,15 @@ def score_attributes(
     weight_labels: np.ndarray,
     weights: np.ndarray,
     factors: np.ndarray,
+    totals: np.ndarray,
     scale: float,
     scores: np.ndarray,
 ) -> None:
     """Add `scale` × the emissions to `scores` (N, L), from `Attributes` and weights in CSR form.
 
-    The weights score the labels of factors, and `factors` (F, L) sums those into tags. Indices
-    are unsigned, which spares each a check for wrapping around.
+    The weights score the labels of factors, and `factors` (F, L) sums those into tags. `totals`
+    is scratch space for those labels. Indices are unsigned, so that none is checked for wrapping.
     """
-    totals = np.empty(factors.max() + 1, dtype=np.float32)
     for word in range(len(bundles)):
         totals[:] = 0
         for column in range(bundles.shape[1]):
@@ -89,7 +89,9 @@ def _decode(
 ) -> tuple[np.ndarray, np.ndarray]:
     best = np.empty(len(emissions), dtype=np.int64)
     marginals = np.zeros(emissions.shape, dtype=np.float32)
-    longest = (offsets[1:] - offsets[:-1]).max()
+    longest = 0
+    for sentence in range(len(offsets) - 1):
+        longest = max(longest, offsets[sentence + 1] - offsets[sentence])
     labels = np.empty((longest, width), dtype=np.int64)
     counts = np.empty(longest, dtype=np.int64)
     back = np.empty((longest, width), dtype=np.int64)
@@ -119,16 +121,22 @@ def _decode(
                     if path_scores[t - 1, i] + step > path_scores[t, j]:
                         path_scores[t, j] = path_scores[t - 1, i] + step
                         back[t, j] = i
+            total = 0.0
             for j in range(counts[t]):
                 forward[t, j] = 0
                 for i in range(counts[t - 1]):
                     # The floor keeps a perceptron's huge scores from leaving no mass at all.
                     potentials[t, i, j] = np.exp(max(potentials[t, i, j] - top, -300.0))
                     forward[t, j] += forward[t - 1, i] * potentials[t, i, j]
-            forward[t, : counts[t]] /= forward[t, : counts[t]].sum()
+                total += forward[t, j]
+            for j in range(counts[t]):
+                forward[t, j] /= total
 
-        choice = path_scores[length - 1, : counts[length - 1]].argmax()
-        backward[length - 1] = 1
+        choice = 0
+        for j in range(counts[length - 1]):
+            backward[length - 1, j] = 1
+            if path_scores[length - 1, j] > path_scores[length - 1, choice]:
+                choice = j
         for t in range(length - 1, -1, -1):
             best[start + t] = labels[t, choice]
             choice = back[t, choice]
