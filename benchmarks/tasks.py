@@ -46,6 +46,10 @@ def treebank_tasks(data: Path, size: str) -> list[Task]:
 def _trainer(system: str) -> Callable[[Path, Path], None]:
     if system == UDPIPE_TOKENIZER:
         return udpipe.train_tokenizer
+    if system == "crfsuite-timed":  # A pass over a large tagset takes minutes.
+        return partial(crfsuite.train, passes=1)
+    if system == "crf_tagger":
+        return lowres.train_crf_tagger
     if system in PEERS:
         return PEERS[system].train
     preset, _, seed = system.partition("@")

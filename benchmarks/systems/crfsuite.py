@@ -29,10 +29,10 @@ def _labels(sentence: Sentence) -> list[str]:
     return [f"{upos}\t\t{feats}" if upos else f"\t{xpos}\t" for upos, xpos, feats in cells]
 
 
-def train(corpus: Path, folder: Path) -> None:
+def train(corpus: Path, folder: Path, passes: int = 15) -> None:
     sentences = list(to_sentences(spacy_lowres.read(corpus)))
     crf = sklearn_crfsuite.CRF(
-        "ap", max_iterations=15, model_filename=str(folder / "model.crfsuite")
+        "ap", max_iterations=passes, model_filename=str(folder / "model.crfsuite")
     )
     crf.fit([_items(sentence.forms) for sentence in sentences], list(map(_labels, sentences)))
 

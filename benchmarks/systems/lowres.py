@@ -6,6 +6,7 @@ from time import process_time
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.training import Example
 
 import spacy_lowres
 from spacy_lowres.formats.sentence import Sentence
@@ -14,6 +15,15 @@ from spacy_lowres.pipeline.records import to_sentences
 
 def train(corpus: Path, folder: Path, *, preset: str, seed: int) -> None:
     spacy_lowres.train(corpus, preset, seed=seed).to_disk(folder / "model")
+
+
+def train_crf_tagger(corpus: Path, folder: Path) -> None:
+    """That component alone, with its defaults."""
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("crf_tagger")
+    docs = list(spacy_lowres.read(corpus, nlp.vocab))
+    nlp.initialize(lambda: [Example(doc, doc) for doc in docs])
+    nlp.to_disk(folder / "model")
 
 
 def gold_word_docs(nlp: Language, texts: list[list[str]]) -> list[Doc]:
