@@ -9,7 +9,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Inlining lets numba drop the reference counting of arrays that are passed between functions.
 # Nothing calls ours from C, and a wrapper for that would take time to compile.
-_OPTIONS = {"nogil": True, "forceinline": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+}
 
 
 def compiled(function: Function) -> Function:

@@ -155,3 +155,14 @@ def test_feature_sets_follow_their_papers():
     assert {"s=lalo", "p=puswakA", "long"} <= set(features)
     assert len(features) == 1 + 4 + 7 + 1
     assert list(AvineshFeatures(window=6).offsets) == [-3, -2, -1, 0, 1, 2, 3]
+
+
+def test_rich_features_of_a_word_at_each_offset():
+    (names,) = RichFeatures().describe_all(["x", "Bananas"])
+    _, _, short, _, _, far, near, own, *after = map(sorted, names.bundles())
+    assert short == ["bias", "length=1", "p=x", "s=x", "shape=Ll", "stem=x", "w=x"]
+    assert [far, near] == after[::-1] == [["w=bananas"], ["s=as", "shape=LuLl", "w=bananas"]]
+    assert " ".join(own) == (
+        "bias i=an i=ana i=na i=nan length=7 p=b p=ba p=ban p=bana p=banan "
+        "s=ananas s=anas s=as s=nanas s=nas s=s shape=LuLl stem=banana w=bananas"
+    )
