@@ -12,8 +12,17 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from .errors import LowresError, check_choice
-from .formats import DOCBIN, EXTENSIONS, FORMATS, TEXT_FORMATS, input_format, output_format
+from .errors import LowresError, chain_faults, check_choice
+from .formats import (
+    DOCBIN,
+    EXTENSIONS,
+    FORMATS,
+    input_format,
+    output_format,
+    read_sentences,
+    write_sentences,
+)
+from .formats.detection import is_corpus_file
 from .formats.text import RAW_FORMATS
 from .outputs import replacing
 from .pipeline.noun_chunks import provide_noun_chunks
@@ -36,9 +45,8 @@ def corpus_files(path: PathLike) -> list[Path]:
     files = [
         file
         for file in sorted(path.rglob("*"))
-        if file.suffix.lower() in EXTENSIONS
-        and file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        if not any(part.startswith(".") for part in file.relative_to(path).parts)
+        and is_corpus_file(file)
     ]
     if not files:
         raise LowresError(f"The folder {path} has no file ending in {', '.join(EXTENSIONS)}.")
@@ -74,14 +82,14 @@ def read(
         raise LowresError("Raw text has no words until a model finds them. Use `annotate` on it.")
     if format is not None:
         check_choice("format", format, FORMATS)
-    for file, settled in annotated_files(path, reading):
-        file_format = input_format(file, settled)
-        if file_format == DOCBIN:
-            yield from _read_docbin(file, vocab)
-        else:
-            yield from to_docs(
-                TEXT_FORMATS[file_format].read(file, reading.get("encoding") or "utf-8"), vocab
-            )
+    files = annotated_files(path, reading)
+    yield from chain_faults(_read_file(file, vocab, settled) for file, settled in files)
+
+
+def _read_file(path: Path, vocab: Vocab, reading: ReadOptions) -> Iterator[Doc]:
+    if reading["format"] == DOCBIN:
+        return _read_docbin(path, vocab)
+    return to_docs(read_sentences(path, reading), vocab)
 
 
 def _read_docbin(path: Path, vocab: Vocab) -> Iterator[Doc]:
@@ -98,11 +106,10 @@ def items_of(source: Source) -> Iterable[PathLike | Doc]:
 def read_all(source: Source, vocab: Vocab, **reading: Unpack[ReadOptions]) -> Iterator[Doc]:
     """The Docs of a path, or of any mix of paths and Docs."""
     check_options(reading)
-    for item in items_of(source):
-        if isinstance(item, Doc):
-            yield item
-        else:
-            yield from read(item, vocab, **reading)
+    return chain_faults(
+        [item] if isinstance(item, Doc) else read(item, vocab, **reading)
+        for item in items_of(source)
+    )
 
 
 def write(docs: Iterable[Doc], path: PathLike, *, format: str | None = None) -> None:
@@ -125,7 +132,7 @@ def write(docs: Iterable[Doc], path: PathLike, *, format: str | None = None) -> 
         if format == DOCBIN:
             DocBin(docs=chain(first, docs), store_user_data=True).to_disk(draft)
         else:
-            TEXT_FORMATS[format].write(to_sentences(chain(first, docs)), draft)
+            write_sentences(to_sentences(chain(first, docs)), draft, format)
 
 
 def as_examples(docs: Iterable[Doc], vocab: Vocab) -> Iterator[Example]:
@@ -134,12 +141,26 @@ def as_examples(docs: Iterable[Doc], vocab: Vocab) -> Iterator[Example]:
 
 
 def create_corpus_reader(
-    path: Path | None, format: str | None = None, encoding: str = "utf-8"
+    path: Path | None,
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    columns: str | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
 ) -> Callable[[Language], Iterator[Example]]:
     """`spacy_lowres.Corpus.v1`: anything that `read` takes, with gold words. No path is no data."""
+    reading = ReadOptions(
+        format=format,
+        encoding=encoding,
+        skip_invalid=skip_invalid,
+        columns=columns,
+        sheet=sheet,
+        separator=separator,
+    )
 
     def read_examples(nlp: Language) -> Iterator[Example]:
-        docs = read(path, nlp.vocab, format=format, encoding=encoding) if path else ()
+        docs = read(path, nlp.vocab, **reading) if path else ()
         return as_examples(docs, nlp.vocab)
 
     return read_examples

@@ -1,9 +1,10 @@
 """Errors that a user can act on. The commands print them without a traceback."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 MAX_FAULTS_SHOWN = 50
+_Item = TypeVar("_Item")
 
 
 class LowresError(ValueError):
@@ -31,6 +32,18 @@ class CorpusError(LowresError):
         if len(self.faults) > MAX_FAULTS_SHOWN:
             lines.append(f"... and {len(self.faults) - MAX_FAULTS_SHOWN} more faults")
         return "\n".join(lines)
+
+
+def chain_faults(files: Iterable[Iterable[_Item]]) -> Iterator[_Item]:
+    """Each file's items. After a malformed file, read on only to report the others' faults."""
+    faults: list[Fault] = []
+    for items in files:
+        try:
+            yield from (item for item in items if not faults)
+        except CorpusError as error:
+            faults += error.faults
+    if faults:
+        raise CorpusError(faults)
 
 
 def check_choice(setting: str, value: object, choices: Collection[str]) -> None:

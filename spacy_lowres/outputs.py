@@ -20,7 +20,7 @@ def replacing(path: Path) -> Iterator[Path]:
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as scratch:
-        draft, earlier = Path(scratch, "draft"), Path(scratch, "earlier")
+        draft, earlier = Path(scratch, "draft" + path.suffix), Path(scratch, "earlier")
         yield draft
         if path.exists() and path.is_dir() == draft.is_dir():
             shutil.copymode(path, draft)

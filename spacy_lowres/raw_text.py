@@ -10,24 +10,36 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from .formats.text import END_OF_PARAGRAPH, SENTENCE_LINES, read_text
+from .limits import MAX_DOC_CHARACTERS
 from .pipeline.batch import Batch
 from .pipeline.senter import Senter
 from .read_options import ReadOptions
 
 # A longer paragraph is cut between sentences.
-MAX_CHARACTERS = 20_000
+MAX_CHARACTERS = MAX_DOC_CHARACTERS // 2
 
 
 def read_raw(nlp: Language, path: Path, **reading: Unpack[ReadOptions]) -> Iterator[Doc]:
     """A file's paragraphs, or its lines as one sentence each, tokenized."""
-    lines = read_text(path, reading.get("encoding") or "utf-8")
+    lines = read_text(path, reading.get("encoding"))
     if reading.get("format") == SENTENCE_LINES:
-        return (_one_sentence(nlp, line) for line in lines if line != END_OF_PARAGRAPH)
+        return map(_one_sentence, paragraphs(nlp, _each_apart(lines)))
     return paragraphs(nlp, lines)
 
 
-def _one_sentence(nlp: Language, line: str) -> Doc:
-    doc = nlp.tokenizer(line.strip())
+def _each_apart(parts: Iterable[str]) -> Iterator[str]:
+    """The lines, stripped, as a paragraph each."""
+    starts_line = True
+    for part in parts:
+        text = part.lstrip() if starts_line else part
+        starts_line = part.endswith("\n") or part == END_OF_PARAGRAPH
+        if starts_line:
+            yield from (text.rstrip(), END_OF_PARAGRAPH)
+        elif text:
+            yield text
+
+
+def _one_sentence(doc: Doc) -> Doc:
     batch = Batch([doc])
     batch.write_starts(np.zeros(len(batch.words), dtype=bool))
     return doc

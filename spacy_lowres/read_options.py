@@ -6,11 +6,20 @@ from typing import TypedDict
 
 class ReadOptions(TypedDict, total=False):
     """format: by default the name and content tell.
-    encoding: by default UTF-8.
+    encoding: of a file with no byte order mark; by default UTF-8.
+    skip_invalid: go on without the faulty sentences, and log how many there were.
+    columns: what a sheet's columns hold, in order (`sentence,word,tag`) or by header or letter
+        (`word=Kata,tag=C`). Toolbox markers and TEI attributes are named likewise.
+    sheet: the name of the sheet to read in a workbook.
+    separator: what stands between the cells of a CSV file, or between a word and its tag.
     """
 
     format: str | None
     encoding: str | None
+    skip_invalid: bool
+    columns: str | None
+    sheet: str | None
+    separator: str | None
 
 
 def check_options(reading: Mapping[str, object]) -> None:

@@ -1,6 +1,5 @@
 """What the commands share: options, messages, and the protection of users' files."""
 
-import codecs
 import inspect
 import logging
 from collections.abc import Callable, Iterable
@@ -12,16 +11,10 @@ import typer
 
 from ..errors import LowresError
 
-
-def _check_encoding(name: str | None) -> str | None:
-    try:
-        return name and codecs.lookup(name).name
-    except LookupError as error:
-        raise typer.BadParameter(str(error)) from error
-
-
 Model = Annotated[str, typer.Argument(help="A model's folder, or an installed model's name.")]
-OutputFormat = Annotated[str | None, typer.Option(help="conllu, conllx, columns or docbin.")]
+OutputFormat = Annotated[
+    str | None, typer.Option(help="The output's format, where its extension leaves doubt.")
+]
 Force = Annotated[bool, typer.Option("--force", help="Allow replacing a protected file.")]
 
 
@@ -43,7 +36,21 @@ _READING_OPTIONS = (
         "or `lines` if each line is one sentence.",
     ),
     _reading_option(
-        "encoding", str | None, None, help="The input's encoding.", callback=_check_encoding
+        "encoding", str | None, None, help="Of files with no byte order mark; by default UTF-8."
+    ),
+    _reading_option(
+        "skip_invalid", bool, False, "--skip-invalid", help="Go on without faulty sentences."
+    ),
+    _reading_option(
+        "columns",
+        str | None,
+        None,
+        help="What a sheet's columns hold, as sentence,word,tag or word=Kata,tag=C. Toolbox "
+        "markers and TEI attributes are named likewise.",
+    ),
+    _reading_option("sheet", str | None, None, help="The sheet to read in a workbook."),
+    _reading_option(
+        "separator", str | None, None, help="Between a CSV file's cells, or a word and its tag."
     ),
 )
 

@@ -1,70 +1,89 @@
-"""The text formats, each read into and written from `Sentence`, and how to tell them apart."""
+"""The file formats, each read into and written from `Sentence`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import LowresError
+from ..errors import CorpusError, Fault
+from ..progress import logger
 from ..read_options import ReadOptions
 from .columns import read_columns, write_columns
 from .conll import read_conll, write_conllu, write_conllx
-from .lines import read_lines
+from .delimited import read_delimited, write_delimited
+from .detection import DOCBIN, EXTENSIONS, check_rereadable, input_format, output_format
+from .faults import Parsed
+from .layers import filled_layers
 from .sentence import Sentence
-from .text import RUNNING_TEXT, is_running_text
+from .workbook import read_workbook, write_workbook
+
+__all__ = [
+    "DOCBIN",
+    "EXTENSIONS",
+    "FORMATS",
+    "input_format",
+    "output_format",
+    "read_sentences",
+    "write_sentences",
+]
+
+_LAYER_NAMES = {"lemma": "lemmas", "feats": "features", "head": "trees", "chunk": "chunks"}
 
 
-class TextFormat(NamedTuple):
-    read: Callable[[Path, str], Iterator[Sentence]]
+class Format(NamedTuple):
+    """holds: the layers that it has a place for, besides a tag."""
+
+    read: Callable[[Path, ReadOptions], Iterator[Parsed]]
     write: Callable[[Iterable[Sentence], Path], None]
+    holds: Collection[str] = tuple(_LAYER_NAMES)
 
 
-TEXT_FORMATS = {
-    "conllu": TextFormat(partial(read_conll, format="conllu"), write_conllu),
-    "conllx": TextFormat(partial(read_conll, format="conllx"), write_conllx),
-    "columns": TextFormat(read_columns, write_columns),
+_FORMATS = {
+    "conllu": Format(partial(read_conll, format="conllu"), write_conllu),
+    "conllx": Format(partial(read_conll, format="conllx"), write_conllx),
+    "columns": Format(read_columns, write_columns, ["chunk"]),
+    "csv": Format(partial(read_delimited, format="csv"), partial(write_delimited, format="csv")),
+    "tsv": Format(partial(read_delimited, format="tsv"), partial(write_delimited, format="tsv")),
+    "xlsx": Format(read_workbook, write_workbook),
 }
-DOCBIN = "docbin"
-FORMATS = (*TEXT_FORMATS, DOCBIN)
-
-# The formats that people save under each extension, the likeliest first.
-EXTENSIONS = {
-    ".conllu": ("conllu",),
-    ".conllx": ("conllx",),
-    ".conll": ("conllx", "conllu", "columns"),
-    ".tsv": ("columns", "conllu", "conllx"),
-    ".txt": ("columns", "conllu", "conllx"),
-    ".spacy": (DOCBIN,),
-}
-_NEVER_RAW = (".conll", ".tsv")
-_LINES_SNIFFED = 200
+FORMATS = (*_FORMATS, DOCBIN)
 
 
-def input_format(path: Path, reading: ReadOptions, *, may_be_raw: bool = False) -> str:
-    """The format asked for, or that the extension names, or that the first lines show."""
-    if format := reading.get("format"):
-        return format
-    encoding = reading.get("encoding") or "utf-8"
-    candidates = EXTENSIONS.get(path.suffix.lower(), ())
-    if len(candidates) == 1:
-        return candidates[0]
-    lines = [text for _, text in islice(read_lines(path, encoding), _LINES_SNIFFED) if text.strip()]
-    rows = [text.split("\t") for text in lines if not text.startswith("#")]
-    if not any(len(row) >= 6 and row[0].isdigit() for row in rows):
-        is_raw = may_be_raw and path.suffix.lower() not in _NEVER_RAW and is_running_text(lines)
-        return RUNNING_TEXT if is_raw else "columns"
-    is_plain = len(rows) == len(lines) and all(row[0].isdigit() for row in rows)
-    return "conllx" if is_plain or all(len(row) < 10 for row in rows) else "conllu"
+def read_sentences(path: Path, reading: ReadOptions) -> Iterator[Sentence]:
+    """After a fault, read on only to report the others, unless `skip_invalid` is set."""
+    check_rereadable(path)
+    faults: list[Fault] = []
+    n_faulty, skips = 0, reading.get("skip_invalid")
+    try:
+        for parsed in _FORMATS[input_format(path, reading)].read(path, reading):
+            if not isinstance(parsed, Sentence):
+                faults += parsed
+                n_faulty += 1
+            elif skips or not faults:
+                yield parsed
+    except CorpusError as error:  # The rest of the file cannot be read.
+        raise CorpusError(faults + error.faults) from None
+    if faults and not skips:
+        raise CorpusError(faults)
+    if faults:
+        count = "1 faulty sentence" if n_faulty == 1 else f"{n_faulty} faulty sentences"
+        logger.warning("%s\nSkipped %s in %s", CorpusError(faults), count, path)
 
 
-def output_format(path: Path, source_format: str, source_suffix: str) -> str:
-    """The format that the extension names. Under the source's extension, its format is kept."""
-    candidates = EXTENSIONS.get(path.suffix.lower())
-    if candidates is None:
-        raise LowresError(
-            f"Cannot tell the output format from the name {path.name!r}. End it with one of "
-            f"{', '.join(EXTENSIONS)}, or give --output-format ({', '.join(FORMATS)})."
+def write_sentences(sentences: Iterable[Sentence], path: Path, format: str) -> None:
+    """Write what the format can hold, and say what it cannot."""
+    _, write, holds = _FORMATS[format]
+    unheld = _LAYER_NAMES.keys() - holds
+    lost: set[str] = set()
+
+    def watched() -> Iterator[Sentence]:
+        for sentence in sentences:
+            if lost != unheld:
+                lost.update(unheld & filled_layers(sentence))
+            yield sentence
+
+    write(watched(), path)
+    if names := [name for layer, name in _LAYER_NAMES.items() if layer in lost]:
+        logger.warning(
+            "The %s format has no place for %s. CoNLL-U would keep them.", format, ", ".join(names)
         )
-    is_like_source = source_suffix.lower() == path.suffix.lower() and source_format in candidates
-    return source_format if is_like_source else candidates[0]

@@ -8,62 +8,61 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..words import BLANK, NO_FEATURES, NO_HEAD
-from .lines import Line, LineError, blocks, join_cells, parse_blocks, read_lines, write_blocks
+from ..read_options import ReadOptions
+from ..words import BLANK, NO_HEAD
+from .faults import LineError, Parsed, add_line, parse_each, parse_heads, parse_lines
+from .layers import known_features
+from .lines import Line, join_cells, read_lines, write_blocks
 from .sentence import Sentence
 
 _COLUMNS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "deprel": 7, "deps": 8, "misc": 9}
 _FORM, _HEAD = 1, 6
 # CoNLL-X may stop before the tree, or before the projective tree.
 _WIDTHS = {"conllu": (10,), "conllx": (6, 8, 10)}
-_NUMBER = re.compile("[0-9]{1,9}")
 _RANGE = re.compile("([0-9]{1,9})-([0-9]{1,9})")
 _CHUNK = re.compile(r"(?:^|(?<=\|))Chunk=(O|[BI](?:-[^|]+)?)(?=\||$)")
 _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]+")
 
 
-def read_conll(path: Path, encoding: str, *, format: str) -> Iterator[Sentence]:
-    # FEATS `_` means "none" beside the main tag, in a file that has FEATS at all.
+def read_conll(path: Path, reading: ReadOptions, *, format: str) -> Iterator[Parsed]:
+    encoding = reading.get("encoding")
     main = "upos" if _has_column(path, encoding, "upos") else "xpos"
     analysed_by = main if _has_column(path, encoding, "feats") else None
     parse = partial(_parse_sentence, format=format, analysed_by=analysed_by)
-    return parse_blocks(path, _sentence_blocks(read_lines(path, encoding)), parse)
+    return parse_each(path, _sentence_blocks(path, read_lines(path, encoding)), parse)
 
 
-def _has_column(path: Path, encoding: str, name: str) -> bool:
+def _has_column(path: Path, encoding: str | None, name: str) -> bool:
     column = _COLUMNS[name]
-    rows = (text.split("\t") for _, text in read_lines(path, encoding) if text[:1] != "#")
-    return any(len(row) > column and row[column].strip() not in ("", "_") for row in rows)
+    is_filled = re.compile(rf"(?!#)(?:[^\t]*+\t){{{column}}} *+(?!_? *(?:\t|$))").match
+    return any(is_filled(text) for _, text in read_lines(path, encoding))
 
 
-def _sentence_blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
+def _sentence_blocks(path: Path, lines: Iterable[Line]) -> Iterator[list[Line]]:
     """Blocks of one sentence each, also where a blank line is missing or follows a comment."""
     sentence: list[Line] = []
     has_words = False
-    for block in blocks(lines):
-        for line in block:
-            starts = line[1].startswith(("1\t", "1-", "0.", "#"))
-            if starts and has_words:
-                yield sentence
-                sentence, has_words = [], False
-            sentence.append(line)
-            has_words = has_words or not line[1].startswith(("1-", "0.", "#"))
-        if has_words:
+    for line in lines:
+        text = line[1]
+        is_blank = not text or text.isspace()
+        if has_words and (is_blank or text.startswith(("1\t", "1-", "0.", "#"))):
             yield sentence
             sentence, has_words = [], False
+        if not is_blank:
+            add_line(path, sentence, line)
+            has_words = has_words or not text.startswith(("1-", "0.", "#"))
     if sentence:
         yield sentence
 
 
 def _parse_sentence(block: list[Line], *, format: str, analysed_by: str | None) -> Sentence:
     words: list[list[str]] = []
-    comments, numbers, multiwords, empty_nodes = [], [], [], []
+    numbers, multiwords, empty_nodes = [], [], []
+    comments = [text for _, text in block if text.startswith("#")]
+    lines = [line for line in block if not line[1].startswith("#")]
+    rows = parse_lines(partial(_split_row, widths=_WIDTHS[format]), lines)
     range_end = range_line = 0
-    for number, text in block:
-        if text.startswith("#"):
-            comments.append(text)
-            continue
-        row = _split_row(number, text, _WIDTHS[format])
+    for (number, _), row in zip(lines, rows, strict=True):
         expected = len(words) + 1
         if row[0] == str(expected):
             words.append(row)
@@ -89,13 +88,10 @@ def _parse_sentence(block: list[Line], *, format: str, analysed_by: str | None) 
     }
     cells["chunk"] = [_chunk_in(misc) for misc in cells["misc"]]
     if analysed_by:
-        cells["feats"] = [
-            feats or (NO_FEATURES if tag else BLANK)
-            for feats, tag in zip(cells["feats"], cells[analysed_by], strict=True)
-        ]
+        cells["feats"] = known_features(cells["feats"], cells[analysed_by])
     return Sentence(
         forms=[row[_FORM] for row in words],
-        heads=_parse_heads([row[_HEAD] for row in words], numbers),
+        heads=parse_heads([row[_HEAD] for row in words], numbers),
         cells=cells,
         comments=comments,
         multiwords=multiwords,
@@ -122,7 +118,7 @@ def _with_chunk(misc: str, chunk: str) -> str:
 
 
 def _split_row(number: int, text: str, widths: tuple[int, ...]) -> list[str]:
-    row = [cell.strip(" ") for cell in text.split("\t")]
+    row = [cell.strip(" ") for cell in text.split("\t")] if " " in text else text.split("\t")
     while len(row) not in widths and not row[-1]:
         row.pop()
     if len(row) not in widths:
@@ -131,28 +127,6 @@ def _split_row(number: int, text: str, widths: tuple[int, ...]) -> list[str]:
     if not row[_FORM].strip():
         raise LineError(number, "the word (column 2) is empty")
     return row + ["_"] * (10 - len(row))
-
-
-def _parse_heads(cells: list[str], numbers: list[int]) -> list[int]:
-    heads = []
-    for cell, number in zip(cells, numbers, strict=True):
-        if cell in ("_", ""):
-            heads.append(NO_HEAD)
-        elif _NUMBER.fullmatch(cell) and int(cell) <= len(cells):
-            heads.append(int(cell))
-        else:
-            raise LineError(number, f"the head must be _ or 0 to {len(cells)}, found {cell!r}")
-    visited_from = [0] * (len(heads) + 1)
-    for start in range(1, len(heads) + 1):
-        path, word = [], start
-        while word > 0 and not visited_from[word]:
-            visited_from[word] = start
-            path.append(word)
-            word = heads[word - 1]
-        if word > 0 and visited_from[word] == start:
-            cycle = " -> ".join(map(str, [*path[path.index(word) :], word]))
-            raise LineError(numbers[word - 1], f"the heads form a cycle: {cycle}")
-    return heads
 
 
 def _word_rows(sentence: Sentence) -> list[list[str]]:
@@ -174,13 +148,17 @@ def _conllu_lines(sentence: Sentence, number: int) -> list[str]:
         before[int(row[0].split(".")[0]) + 1].append(row)
     for row in sentence.multiwords:
         before[int(row[0].split("-")[0])].append(row)
+    chunks = sentence.cells["chunk"]
     for i, row in enumerate(_word_rows(sentence)):
         extra = []
         if sentence.format == "conllx" and row[8].isdigit():
             extra = [f"PHead={row[8]}", f"PDeprel={row[9] or '_'}"]
             row[8:] = BLANK, BLANK
-        row[9] = _with_chunk("|".join(filter(None, [row[9], *extra])), sentence.cells["chunk"][i])
-        lines += map(join_cells, [*before[i + 1], row])
+        if row[9] or extra or chunks[i]:
+            row[9] = _with_chunk("|".join(filter(None, [row[9], *extra])), chunks[i])
+        if i + 1 in before:
+            lines += map(join_cells, before[i + 1])
+        lines.append(join_cells(row))
     lines += map(join_cells, before[len(sentence) + 1])
     # CoNLL-U requires NFC. A corpus file's words still go back as they came.
     return lines if sentence.format else [unicodedata.normalize("NFC", line) for line in lines]

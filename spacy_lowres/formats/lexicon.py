@@ -1,20 +1,12 @@
 """A lexicon: a form, its root and its likely tags, between tabs."""
 
-import re
 import unicodedata
 from pathlib import Path
 
 from ..errors import CorpusError, Fault, LowresError
 from ..tagging.lexicon import MAX_TAGS, Entry
 from .lines import read_lines
-
-# As a spreadsheet quotes a cell. The csv module would take the word `"` for the start of one.
-_QUOTED = re.compile('"((?:[^"]|"")+)"')
-
-
-def _unquote(cell: str) -> str:
-    match = _QUOTED.fullmatch(cell := cell.strip())
-    return match[1].replace('""', '"') if match else cell
+from .spreadsheet_text import unquote
 
 
 def read_lexicon(path: Path) -> dict[str, Entry]:
@@ -29,7 +21,9 @@ def read_lexicon(path: Path) -> dict[str, Entry]:
     for number, text in read_lines(path, "utf-8"):
         if not text.strip() or (text.startswith("#") and "\t" not in text.rstrip()):
             continue
-        form, *cells = map(_unquote, unicodedata.normalize("NFC", text).split("\t"))
+        form, *cells = (
+            unquote(cell.strip()) for cell in unicodedata.normalize("NFC", text).split("\t")
+        )
         if not form or not cells:
             cause = f"expected a form, its root and its tags, between tabs: {text!r}"
             faults.append(Fault(str(path), number, cause))

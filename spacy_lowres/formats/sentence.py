@@ -1,7 +1,7 @@
 """The one sentence type that every file format is read into and written from."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..words import BLANK, NO_HEAD
 
@@ -28,6 +28,8 @@ class Sentence:
     empty_nodes: the CoNLL-U empty node lines, split at tabs.
     format, path, lines: where the sentence came from, with the line of each word.
     tags_are_upos: whether its file has one tag column, and only UD tags in it.
+    source: what its format's writer needs to give back all that the cells do not hold, as JSON
+        values. Sentences may share parts of it, so it is never changed.
     """
 
     forms: list[str]
@@ -40,6 +42,7 @@ class Sentence:
     tags_are_upos: bool = False
     path: str = ""
     lines: list[int] = field(default_factory=list)
+    source: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.heads = self.heads or [NO_HEAD] * len(self)
@@ -49,6 +52,11 @@ class Sentence:
 
     def __len__(self) -> int:
         return len(self.forms)
+
+    def comment(self, key: str) -> str:
+        """The value in a `# key = value` comment, or a blank."""
+        pairs = (comment.partition("=") for comment in self.comments)
+        return next((value.strip() for name, _, value in pairs if name.strip("# ") == key), BLANK)
 
     def tokens(self) -> list[Token]:
         """The surface tokens: a multiword token stands for all of its words."""

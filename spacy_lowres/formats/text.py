@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..limits import MAX_DOC_CHARACTERS
 from ..words import is_punctuation
-from .lines import read_lines
+from .lines import BYTE_ORDER_MARK, read_pieces
 
 RUNNING_TEXT, SENTENCE_LINES = RAW_FORMATS = "text", "lines"
 # Ends a paragraph among the lines that `read_text` yields.
@@ -13,10 +14,23 @@ END_OF_PARAGRAPH = ""
 _LONGEST_WORD = 30
 
 
-def read_text(path: Path, encoding: str) -> Iterator[str]:
-    """Each line with its line break, or `END_OF_PARAGRAPH` for a blank one."""
-    for _, text in read_lines(path, encoding):
-        yield text + "\n" if text.strip() else END_OF_PARAGRAPH
+def read_text(path: Path, encoding: str | None) -> Iterator[str]:
+    """Each line with its line break, or `END_OF_PARAGRAPH` for a blank one.
+
+    A very long line comes in several parts.
+    """
+    pending, has_text = "", False
+    for piece in read_pieces(path, encoding):
+        *lines, pending = (pending + piece).split("\n")
+        for line in lines:
+            line = line.removeprefix(BYTE_ORDER_MARK)
+            yield line + "\n" if has_text or line.strip() else END_OF_PARAGRAPH
+            has_text = False
+        if len(pending) > MAX_DOC_CHARACTERS:
+            yield pending
+            pending, has_text = "", True
+    if has_text or pending.strip():
+        yield pending + "\n"
 
 
 def is_running_text(lines: Sequence[str]) -> bool:

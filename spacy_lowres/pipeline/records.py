@@ -1,12 +1,11 @@
 """From a file's sentences to Docs that carry their source, and back."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from spacy.attrs import SENT_START, SPACY
 from spacy.tokens import Doc
-from spacy.util import minibatch
 from spacy.vocab import Vocab
 
 from ..formats.sentence import NO_SPACE_AFTER, Sentence, multiword_row
@@ -26,14 +25,15 @@ _FIELDS_IN_RECORD = (
     "tags_are_upos",
     "path",
     "lines",
+    "source",
 )
-_BATCH_SIZE = 256
 _BATCH_TOKENS = 10_000
+_Tokens = TypeVar("_Tokens", Doc, Sentence)
 
 
 def to_docs(sentences: Iterable[Sentence], vocab: Vocab) -> Iterator[Doc]:
     """One Doc a sentence, with one token a word."""
-    for group in minibatch(sentences, _BATCH_SIZE):
+    for group in batches(sentences):
         docs = [_bare_doc(sentence, vocab) for sentence in group]
         values = {
             column: strings(cell for sentence in group for cell in sentence.cells[column])
@@ -62,7 +62,7 @@ def _bare_doc(sentence: Sentence, vocab: Vocab) -> Doc:
     return Doc(vocab, words=sentence.forms, spaces=spaces, user_data={RECORD: record})
 
 
-def batches(docs: Iterable[Doc]) -> Iterator[list[Doc]]:
+def batches(docs: Iterable[_Tokens]) -> Iterator[list[_Tokens]]:
     """Groups of about the same number of tokens, however long each Doc is."""
     group, size = [], 0
     for doc in docs:
@@ -109,7 +109,9 @@ def _surface(batch: Batch, span: slice) -> tuple[list[str], list[list[str]]]:
 
 def _as_lists(value: Any) -> Any:
     """DocBin turns lists into tuples."""
-    return [_as_lists(item) for item in value] if isinstance(value, list | tuple) else value
+    if not isinstance(value, list | tuple):
+        return value
+    return [list(item) if isinstance(item, list | tuple) else item for item in value]
 
 
 def words_only(doc: Doc, vocab: Vocab) -> Doc:

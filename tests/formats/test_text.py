@@ -1,6 +1,6 @@
 import pytest
 
-from spacy_lowres import CorpusError, read
+from spacy_lowres import read
 from spacy_lowres.formats import input_format
 
 
@@ -33,5 +33,5 @@ def test_text_is_told_from_columns(tmp_path, text, expected):
 def test_a_csv_file_is_not_taken_for_a_list_of_words(tmp_path, separator):
     path = tmp_path / "input.tsv"
     path.write_text("Ibu|NOUN\ntidur|VERB\n".replace("|", separator), encoding="utf-8")
-    with pytest.raises(CorpusError, match=r"line 1: .*with tabs"):
-        list(read(path))
+    (doc,) = read(path)
+    assert [(token.text, token.tag_) for token in doc] == [("Ibu", "NOUN"), ("tidur", "VERB")]

@@ -6,7 +6,7 @@ import pytest
 import sklearn_crfsuite
 from scipy.special import softmax
 
-from spacy_lowres.formats import TEXT_FORMATS
+from spacy_lowres.formats import read_sentences
 from spacy_lowres.tagging import viterbi
 from spacy_lowres.tagging.attributes import AttributeIndex
 from spacy_lowres.tagging.crf import CRF, atomic_parts
@@ -18,7 +18,7 @@ from spacy_lowres.words import Words, strings
 
 
 def load(path):
-    sentences = list(TEXT_FORMATS["conllu"].read(path, "utf-8"))
+    sentences = list(read_sentences(path, {}))
     columns = (strings(c for s in sentences for c in s.cells[name]) for name in Tags._fields)
     return Words.from_sentences([s.forms for s in sentences]), Tags(*columns)
 

@@ -1,0 +1,21 @@
+"""The `columns` option: which column, tier or attribute holds what."""
+
+from collections.abc import Collection
+
+from ..errors import LowresError, check_choice
+
+NOTHING = "-"
+
+
+def named_roles(option: str | None, roles: Collection[str]) -> dict[str, str]:
+    """`word=Kata,tag=C` as a dict. In `word,-,tag`, each role is named by its number from 1."""
+    named: dict[str, str] = {}
+    for position, item in enumerate(option.split(",") if option else (), 1):
+        role, has_name, name = (part.strip() for part in item.partition("="))
+        if role in (NOTHING, "_", "") and not has_name:
+            continue
+        check_choice("entry of --columns", role := role.lower(), roles)
+        if role in named:
+            raise LowresError(f"--columns names the {role} twice.")
+        named[role] = name if has_name else str(position)
+    return named

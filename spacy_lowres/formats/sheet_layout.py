@@ -1,0 +1,222 @@
+"""Find a sheet's header, and what each of its columns holds."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+from ..errors import LowresError
+from ..tagging import bio
+from ..words import BLANK
+from .roles import NOTHING, named_roles
+
+Cells = Sequence[str]
+
+# Each role's usual headers, in lower case and without spaces or punctuation.
+_HEADERS = {
+    "sentence": "sentence sent sentid sentenceid sentno sentenceno sentnum sentencenum "
+    "sentencenumber sentencenr sid ref",
+    "id": "id no nr number index position wordid tokenid wordno tokenno wordnumber",
+    "word": "word words form forms token tokens wordform",
+    "lemma": "lemma",
+    "tag": "tag tags pos postag partofspeech wordclass",
+    "upos": "upos upostag cpos cpostag",
+    "xpos": "xpos xpostag",
+    "feats": "feats features",
+    "head": "head",
+    "deprel": "deprel dep relation",
+    "chunk": "chunk chunks chunktag",
+    "gloss": "gloss glosses",
+    "translation": "translation freetranslation",
+    "misc": "misc",
+}
+ROLES = tuple(_HEADERS)
+_ROLE_OF = {header: role for role, headers in _HEADERS.items() for header in headers.split()}
+_ROWS_ABOVE_HEADER = 20
+_PLAIN_NAME = re.compile(r"[^\W\d_][a-z ]{2,}")
+
+
+class LayoutError(LowresError):
+    """A layout is in doubt. The reader adds the file's name."""
+
+
+def cell_at(row: Cells, column: int | None) -> str:
+    return row[column].strip() if column is not None and column < len(row) else BLANK
+
+
+def is_comment_row(row: Cells) -> bool:
+    return bool(row) and row[0].rstrip().startswith("# ") and not "".join(row[1:]).strip()
+
+
+def _key(header: str) -> str:
+    return re.sub(r"[\W_]", "", header.casefold())
+
+
+def _letter(column: int) -> str:
+    return (_letter(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def find_header(rows: Sequence[Cells], names: Sequence[str] = ()) -> int | None:
+    """The row with the usual headers, or with those names. Titles may stand above it."""
+    filled = [i for i, row in enumerate(rows) if "".join(row).strip() and not is_comment_row(row)]
+    # Letters and numbers name columns by their place, unless a header says otherwise.
+    keys = {_key(name) for name in names if not re.fullmatch("[A-Z]{1,2}|[0-9]+|-", name)}
+    for i in filled[:_ROWS_ABOVE_HEADER]:
+        found = [_key(cell) for cell in rows[i]]
+        roles = {_ROLE_OF[key] for key in found if key in _ROLE_OF}
+        if keys <= set(found) if keys else "word" in roles and len(roles) > 1:
+            return i
+        if not keys and roles == {"word"} and _is_lone_header(rows, i, filled):
+            return i
+    return None
+
+
+def _is_lone_header(rows: Sequence[Cells], i: int, filled: Sequence[int]) -> bool:
+    """Whether a row with "word" and no other usual header is not just the English word."""
+    if not all(_is_title(rows, above) for above in filled[: filled.index(i)]):
+        return False
+    is_shouted = "".join(rows[i]).isupper()
+    return not any(
+        (cell.isupper() and not is_shouted)
+        or not any(map(str.isalpha, cell))
+        or any(cell_at(row, column) == cell for row in rows[i + 1 :])
+        for column, cell in enumerate(map(str.strip, rows[i]))
+        if cell and _key(cell) not in _ROLE_OF
+    )
+
+
+def _is_title(rows: Sequence[Cells], i: int) -> bool:
+    cells = [cell for cell in rows[i] if cell.strip()]
+    stands_apart = i + 1 < len(rows) and not "".join(rows[i + 1]).strip()
+    return len(cells) == 1 and len(cells[0].split()) > (1 if stands_apart else 2)
+
+
+def find_columns(rows: Sequence[Cells], option: str | None) -> tuple[dict[str, int], int, bool]:
+    """From a sheet's first rows: each role's column, the number of rows above the words, and
+    whether the last of those is a header.
+    """
+    named = named_roles(option, ROLES)
+    header = find_header(rows, list(named.values()))
+    if header is None:
+        start = 0
+        for i, row in enumerate(rows):
+            if "".join(row).strip() and not is_comment_row(row):
+                if not _is_title(rows, i):
+                    break
+                start = i + 1
+    else:
+        start = header + 1
+    body = [row for row in rows[start:] if "".join(row).strip() and not is_comment_row(row)]
+    headers = [] if header is None else rows[header]
+    columns = {role: _column(name, headers) for role, name in named.items() if name != NOTHING}
+    if len(set(columns.values())) < len(columns):
+        raise LayoutError("--columns gives one column two roles")
+    if header is not None:
+        columns |= _by_header(headers, body, named, set(columns.values()))
+    elif not named:
+        columns = _by_content(body)
+    if "word" not in columns:
+        raise LayoutError("no column holds the words. Name it, as in --columns word=A,tag=B")
+    if not named and 2 * sum(cell_at(row, columns["word"]).count(" ") > 1 for row in body) > len(
+        body
+    ):
+        raise LayoutError(
+            f"column {_letter(columns['word'])} holds sentences, not a word a row. Save those as a "
+            "text file, or name the column of words with --columns"
+        )
+    if "tag" in columns and "xpos" in columns:
+        raise LayoutError("there is both a tag and an XPOS. Name them: --columns upos=B,xpos=C")
+    if "tag" in columns and "upos" in columns:
+        columns["xpos"] = columns.pop("tag")
+    return columns, start, header is not None
+
+
+def _column(name: str, headers: Cells) -> int:
+    if (key := _key(name)) and key in (keys := list(map(_key, headers))):
+        return keys.index(key)
+    if re.fullmatch("[1-9][0-9]{0,2}", name):
+        return int(name) - 1
+    if re.fullmatch("[A-Z]{1,2}", name):
+        return next(column for column in range(27 * 26) if _letter(column) == name)
+    raise LayoutError(f"no header row has all the names in --columns, such as {name!r}")
+
+
+def _by_header(
+    headers: Cells, body: Sequence[Cells], named: dict[str, str], taken: set[int]
+) -> dict[str, int]:
+    roles = {i: _ROLE_OF.get(_key(header)) for i, header in enumerate(headers) if i not in taken}
+    has_sentence = "sentence" in named or "sentence" in roles.values()
+    columns: dict[str, int] = {}
+    for column, role in roles.items():
+        # An `id` may count sentences, words or rows, and an unknown header may be over ids.
+        if role == "id" or (role is None and column == 0):
+            role = _numbering(body, column)
+            if role == "sentence" and has_sentence:
+                continue
+        if role in columns and role not in ("id", "gloss", "translation"):
+            first, second = headers[columns[role]].strip(), headers[column].strip()
+            raise LayoutError(
+                f"both {first!r} and {second!r} may hold the {role}. Choose one, as in "
+                f"--columns {role}={_letter(columns[role])}"
+            )
+        if role in ROLES and role not in named:
+            columns.setdefault(role, column)
+    return columns
+
+
+def _numbering(body: Sequence[Cells], column: int) -> str | None:
+    """Whether a column counts sentences, the words of each (`id`), or rows."""
+    cells = [cell_at(row, column) for row in body]
+    filled = list(filter(None, cells))
+    if len(cells) < 2 or not cells[0]:
+        return None
+    numbers = [int(cell) for cell in filled if re.fullmatch("[0-9]{1,9}", cell)]
+    steps = sum(after == before + 1 for before, after in pairwise(numbers))
+    if len(numbers) > 0.8 * len(cells) and steps >= len(numbers) / 2:
+        return "id" if numbers[0] <= 1 and numbers.count(numbers[0]) > 1 else "row"
+    runs = [cell for cell, _ in groupby(filled)]
+    pattern = r".*\d.*" if column == 0 else r"\D*\d+"
+    are_ids = len(runs) < len(cells) and all(re.fullmatch(pattern, cell) for cell in runs)
+    never_return = len(set(runs)) == len(runs) or len(numbers) == len(filled)
+    return "sentence" if are_ids and never_return else None
+
+
+def has_numbering(rows: Sequence[Cells]) -> bool:
+    """Whether the first of several columns counts something, below a header or not."""
+    body = [row for row in rows if len(row) > 1 and row[1].strip()]
+    return any(_numbering(body[start:], 0) for start in (0, 1))
+
+
+def _by_content(body: Sequence[Cells]) -> dict[str, int]:
+    used = sorted({i for row in body for i, cell in enumerate(row) if cell.strip()})
+    kinds = {column: _numbering(body, column) for column in used} if len(used) > 1 else {}
+    columns = {kind: column for column, kind in reversed(kinds.items()) if kind and kind != "row"}
+    rest = [column for column in used if not kinds.get(column)]
+    if _may_be_header(body, rest):
+        names = [cell.strip() for cell in body[0] if cell.strip()]
+        raise LayoutError(
+            f"the row {', '.join(names)} may be a header, but its names are not the usual ones. "
+            "If it is, give --columns word=NAME,tag=NAME; if not, the order: --columns word,tag"
+        )
+    last = [cell_at(row, rest[-1]) for row in body] if len(rest) == 3 else []
+    has_chunks = bool(last) and all(cell in ("", "_") or bio.LABEL.fullmatch(cell) for cell in last)
+    if len(rest) > 2 + has_chunks:
+        row = next(row for row in body if cell_at(row, rest[2]))
+        raise LayoutError(
+            f"there is no header, and a row such as {list(row)[:8]} does not show which columns "
+            "hold the word and the tag. Give their order, as in --columns word,lemma,tag"
+        )
+    return columns | dict(zip(("word", "tag", "chunk"), rest or used or [0], strict=False))
+
+
+def _may_be_header(body: Sequence[Cells], columns: Sequence[int]) -> bool:
+    """Whether the first row has a plain name above numbers, or above tags that are unlike it."""
+    for column in columns:
+        first, *others = (cell_at(row, column) for row in body)
+        others = list(filter(None, others))
+        if _PLAIN_NAME.fullmatch(first) and first not in others:
+            are_unlike = (
+                sum(bool(_PLAIN_NAME.fullmatch(cell)) for cell in others) < len(others) / 10
+            )
+            if _numbering(body[1:], column) or (are_unlike and column != columns[0]):
+                return True
+    return False
