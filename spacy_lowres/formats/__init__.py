@@ -13,8 +13,13 @@ from .conll import read_conll, write_conllu, write_conllx
 from .delimited import read_delimited, write_delimited
 from .detection import DOCBIN, EXTENSIONS, check_rereadable, input_format, output_format
 from .faults import Parsed
+from .flextext import read_flextext, write_flextext
 from .layers import filled_layers
 from .sentence import Sentence
+from .ssf import read_ssf, write_ssf
+from .tagged import read_tagged, write_tagged
+from .tei import read_tei, write_tei
+from .toolbox import read_toolbox, write_toolbox
 from .workbook import read_workbook, write_workbook
 
 __all__ = [
@@ -45,6 +50,11 @@ _FORMATS = {
     "csv": Format(partial(read_delimited, format="csv"), partial(write_delimited, format="csv")),
     "tsv": Format(partial(read_delimited, format="tsv"), partial(write_delimited, format="tsv")),
     "xlsx": Format(read_workbook, write_workbook),
+    "tagged": Format(read_tagged, write_tagged, []),
+    "ssf": Format(read_ssf, write_ssf, ["lemma", "chunk"]),
+    "toolbox": Format(read_toolbox, write_toolbox, []),
+    "flextext": Format(read_flextext, write_flextext, []),
+    "tei": Format(read_tei, write_tei, ["lemma", "feats"]),
 }
 FORMATS = (*_FORMATS, DOCBIN)
 

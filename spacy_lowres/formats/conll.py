@@ -41,16 +41,21 @@ def _has_column(path: Path, encoding: str | None, name: str) -> bool:
 def _sentence_blocks(path: Path, lines: Iterable[Line]) -> Iterator[list[Line]]:
     """Blocks of one sentence each, also where a blank line is missing or follows a comment."""
     sentence: list[Line] = []
-    has_words = False
+    words_end = 0  # Comments after this place are the next sentence's, unless the words go on.
     for line in lines:
         text = line[1]
         is_blank = not text or text.isspace()
-        if has_words and (is_blank or text.startswith(("1\t", "1-", "0.", "#"))):
-            yield sentence
-            sentence, has_words = [], False
+        # Straight after a sentence's comments, two rows numbered 1 are a slip, not two sentences.
+        starts = text.startswith(("1\t", "1-", "0.")) and not (
+            1 < words_end == len(sentence) and sentence[-2][1][0] + sentence[-1][1][0] == "#1"
+        )
+        if words_end and (is_blank or starts):
+            yield sentence[:words_end]
+            sentence, words_end = sentence[words_end:], 0
         if not is_blank:
             add_line(path, sentence, line)
-            has_words = has_words or not text.startswith(("1-", "0.", "#"))
+            if not text.startswith(("1-", "0.", "#")):
+                words_end = len(sentence)
     if sentence:
         yield sentence
 

@@ -9,7 +9,10 @@ from ..read_options import ReadOptions
 from .delimited import sample_rows
 from .lines import first_lines
 from .sheet_layout import find_header, has_numbering
+from .ssf import SENTENCE_START
+from .tagged import is_tagged_text
 from .text import RUNNING_TEXT, is_running_text
+from .toolbox import is_toolbox
 
 DOCBIN = "docbin"
 # The formats that people save under each extension, the likeliest first.
@@ -18,21 +21,44 @@ EXTENSIONS = {
     ".conllx": ("conllx",),
     ".conll": ("conllx", "conllu", "columns"),
     ".tsv": ("columns", "tsv"),
-    ".txt": ("columns",),
+    ".txt": ("columns", "tagged", "toolbox", "ssf"),
     ".csv": ("csv",),
     ".xlsx": ("xlsx",),
+    ".ssf": ("ssf",),
+    ".sfm": ("toolbox",),
+    ".tbt": ("toolbox",),
+    ".flextext": ("flextext",),
+    ".xml": ("tei", "flextext", "ssf"),
+    ".tei": ("tei",),
     ".spacy": (DOCBIN,),
 }
-_TOLD_BY_CONTENT = (".conll", ".tsv", ".txt")
+_TOLD_BY_CONTENT = (".conll", ".tsv", ".txt", ".xml")
 _NEVER_RAW = (".conll", ".tsv")
 _OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 _LINES_SNIFFED = 200
+_BYTES_SNIFFED = 1 << 16
+_MARKUP = {
+    "flextext": rb"<interlinear-text\b",
+    "tei": rb"<(\w+:)?(TEI|teiCorpus)\b",
+    "ssf": rb"(?i)<Sentence\b[^>]*>\s*[0-9]+\s",
+}
 _CSV_ROW = re.compile(r'(?>"[^"]*"|[^\s,;]*)(?:[,;](?>"[^"]*"|[^\s,;]*))+')
 
 
 def is_corpus_file(path: Path) -> bool:
     """Of a folder's files. Excel keeps a lock file beside an open workbook."""
-    return path.suffix.lower() in EXTENSIONS and path.is_file() and not path.name.startswith("~$")
+    if path.suffix.lower() not in EXTENSIONS or not path.is_file() or path.name.startswith("~$"):
+        return False
+    return path.suffix.lower() != ".xml" or _markup_format(path) is not None
+
+
+def _markup_format(path: Path) -> str | None:
+    """From the bytes, since XML names its own encoding. Zeros are the rest of UTF-16."""
+    with path.open("rb") as file:
+        start = file.read(_BYTES_SNIFFED).replace(b"\0", b"")
+    if not re.match(rb"[\s\x80-\xff]*<", start):
+        return None
+    return next((name for name, mark in _MARKUP.items() if re.search(mark, start)), None)
 
 
 def check_rereadable(path: Path) -> None:
@@ -50,15 +76,26 @@ def input_format(path: Path, reading: ReadOptions, *, may_be_raw: bool = False) 
     if suffix in _OTHER_SHEETS:
         raise LowresError(f"{path} is not a kind of sheet that we read. Save it as .xlsx or .csv.")
     check_rereadable(path)
+    if format := _markup_format(path):
+        return format
+    if suffix == ".xml":
+        return "tei"
     lines = first_lines(path, reading.get("encoding"))
+    filled = [text for text in lines if text.strip()][:_LINES_SNIFFED]
+    if any(map(SENTENCE_START.match, filled)):
+        return "ssf"
+    if is_toolbox(filled):
+        return "toolbox"
+    has_tabs = 2 * sum("\t" in text.strip() for text in filled) > len(filled)
+    if not has_tabs and is_tagged_text(filled, reading.get("separator")):
+        return "tagged"
     if format := _sheet_format(lines, reading):
         return format
-    lines = [text for text in lines[:_LINES_SNIFFED] if text.strip()]
-    if format := _conll_format(lines):
+    if format := _conll_format(filled):
         return format
-    if has_numbering(sample_rows(lines, "\t")):
+    if has_numbering(sample_rows(filled, "\t")):
         return "tsv"
-    is_raw = may_be_raw and suffix not in _NEVER_RAW and is_running_text(lines)
+    is_raw = may_be_raw and suffix not in _NEVER_RAW and is_running_text(filled)
     return RUNNING_TEXT if is_raw else "columns"
 
 

@@ -3,11 +3,14 @@
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from ..errors import LowresError
 from ..limits import MAX_DOCUMENT_BYTES
 from .faults import Parsed
+from .layers import Survey
 from .sentence import Sentence
+from .xml_files import parse_xml
 
 
 def read_document(path: Path) -> bytes:
@@ -17,13 +20,24 @@ def read_document(path: Path) -> bytes:
 
 
 def stamp(parsed: Iterable[Parsed], content: bytes, **how_read: str | None) -> list[Parsed]:
-    """Note on each sentence which file it is from, to the byte, and its place there."""
+    """Note on each sentence which file it is from, to the byte.
+
+    Its `number` counts the file's sound sentences, and its `place` the faulty ones too.
+    """
     parsed = list(parsed)
     sentences = [item for item in parsed if isinstance(item, Sentence)]
     original = {"digest": hashlib.sha256(content).hexdigest(), "size": len(sentences), **how_read}
-    for number, sentence in enumerate(sentences):
-        sentence.source |= {"original": original, "number": number}
+    places = (place for place, item in enumerate(parsed) if isinstance(item, Sentence))
+    for number, (place, sentence) in enumerate(zip(places, sentences, strict=True)):
+        sentence.source |= {"original": original, "number": number, "place": place}
     return parsed
+
+
+def original_xml(survey: Survey, format: str) -> Any | None:
+    """The root element of `original_of`."""
+    if survey.first is None or (content := original_of(survey, format)) is None:
+        return None
+    return parse_xml(content, survey.first.path, survey.first.source["original"]["encoding"])
 
 
 def original_of(sentences: Iterable[Sentence], format: str) -> bytes | None:

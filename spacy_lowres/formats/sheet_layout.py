@@ -64,10 +64,19 @@ def find_header(rows: Sequence[Cells], names: Sequence[str] = ()) -> int | None:
         found = [_key(cell) for cell in rows[i]]
         roles = {_ROLE_OF[key] for key in found if key in _ROLE_OF}
         if keys <= set(found) if keys else "word" in roles and len(roles) > 1:
-            return i
+            return i if keys or not _has_words_above(rows, i) else None
         if not keys and roles == {"word"} and _is_lone_header(rows, i, filled):
             return i
     return None
+
+
+def _has_words_above(rows: Sequence[Cells], i: int) -> bool:
+    """Whether cells above the row recur below it, as tags do and titles do not."""
+    below = {(column, cell) for row in rows[i + 1 :] for column, cell in enumerate(row) if cell}
+    return any(
+        sum(map(bool, row)) == sum(map(bool, rows[i])) and not below.isdisjoint(enumerate(row))
+        for row in rows[:i]
+    )
 
 
 def _is_lone_header(rows: Sequence[Cells], i: int, filled: Sequence[int]) -> bool:

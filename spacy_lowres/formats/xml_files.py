@@ -44,3 +44,10 @@ def xml_bytes(root: Any) -> bytes:
 
     content = etree.tostring(root.getroottree(), encoding="utf-8")
     return b'<?xml version="1.0" encoding="UTF-8"?>\n' + content + b"\n"
+
+
+def add_element(parent: Any, tag: str, text: str | None = None, **attributes: str) -> Any:
+    element = parent.makeelement(tag, {k: check_xml_text(v) for k, v in attributes.items()})
+    element.text = text and check_xml_text(text)
+    parent.append(element)
+    return element

@@ -1,0 +1,169 @@
+"""`word/TAG` or `word_TAG`, a sentence a line."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
+
+from ..errors import LowresError
+from ..read_options import ReadOptions
+from ..words import BLANK
+from .faults import Parsed, add_line
+from .layers import Survey, are_upos, surveying, tagged_sentence
+from .lines import Line, first_lines, read_lines
+from .sentence import Sentence
+from .verbatim import (
+    check_unspaced,
+    first_source,
+    own_lines,
+    parse_verbatim,
+    with_rest,
+    write_verbatim,
+)
+
+_SEPARATORS = "/_"
+_ITEM = re.compile("[^ \t]+")
+
+
+@cache
+def _splitter(separator: str) -> Callable[[str], tuple[str, str]]:
+    """At the last separator, but `a_N_NN` has the tag `N_NN`, and `1/2` has none."""
+    mark = re.escape(separator)
+    parts = rf"(?:[A-Z]+{mark}(?=.))*" if separator == "_" else ""
+    match_item = re.compile(rf"(?![0-9]+{mark}[0-9]+\Z)(.+?){mark}({parts}[^{mark}]*)").fullmatch
+
+    def split(item: str) -> tuple[str, str]:
+        form, _, tag = item.rpartition(separator)
+        if form and separator not in form and not form.isdigit():
+            return form, BLANK if tag == "_" else tag
+        match = match_item(item)
+        return (match[1], BLANK if match[2] == "_" else match[2]) if match else (item, BLANK)
+
+    return split
+
+
+def _is_comment(text: str) -> bool:
+    return text.startswith("# ")
+
+
+def _tagged_lines(lines: Sequence[str], separator: str) -> list[list[tuple[str, str]]]:
+    """Those with the separator in most of their words."""
+    split = _splitter(separator)
+    rows = [_ITEM.findall(text) for text in lines if not _is_comment(text)]
+    return [
+        list(map(split, row))
+        for row in rows
+        if 3 * sum(separator in item[1:] and "//" not in item[1:] for item in row) > 2 * len(row)
+    ]
+
+
+def is_tagged_text(lines: Sequence[str], separator: str | None) -> bool:
+    """Of lines that are not blank. Most may be waiting for their tags."""
+    for mark in [separator] if separator else _SEPARATORS:
+        rows = _tagged_lines(lines, mark)
+        tags = [tag for row in rows for _, tag in row]
+        are_tags = 2 * sum(not tag[:1].islower() for tag in tags) > len(tags)
+        are_repeated = 2 * len(set(tags)) <= len(tags)
+        is_common = 2 * len(rows) > len(lines) or sum(len(row) > 2 for row in rows) > min(
+            2, len(lines) / 10
+        )
+        if is_common and (are_tags or are_repeated):
+            return True
+    return False
+
+
+def _find_separator(path: Path, lines: Sequence[str]) -> str:
+    items = [item for text in lines if not _is_comment(text) for item in _ITEM.findall(text)]
+    slashes, underscores = (sum(mark in item[1:] for item in items) for mark in _SEPARATORS)
+    if slashes == underscores > 0:
+        raise LowresError(
+            f"{path}: in {items[0]!r}, a slash or an underscore may stand before the tag. Give "
+            "--separator."
+        )
+    return "/" if slashes >= underscores else "_"
+
+
+def read_tagged(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
+    encoding = reading.get("encoding")
+    sample = first_lines(path, encoding)
+    separator = reading.get("separator") or _find_separator(path, sample)
+    if len(separator) != 1 or separator.isspace():
+        raise LowresError(f"--separator must be one character, such as '/', not {separator!r}.")
+    lengths = [len(_ITEM.findall(text)) for text in sample if not _is_comment(text)]
+    is_vertical = max(lengths, default=0) == 1 and 0 < lengths[:-1].count(0) < len(lengths) / 2 - 1
+    upos = are_upos(
+        tag for line in read_lines(path, encoding) for _, tag in _pairs(line[1], separator)
+    )
+    blocks = with_rest(_blocks(path, read_lines(path, encoding), is_vertical))
+    parse = partial(_parse_sentence, separator=separator, upos=upos)
+    layout = {"separator": separator, "is_vertical": is_vertical}
+    return parse_verbatim(path, encoding, blocks, parse, **layout)
+
+
+def _pairs(text: str, separator: str) -> list[tuple[str, str]]:
+    if _is_comment(text) or text.isspace():
+        return []
+    return list(map(_splitter(separator), _ITEM.findall(text)))
+
+
+def _blocks(
+    path: Path, lines: Iterable[Line], is_vertical: bool
+) -> Iterator[tuple[list[Line], bool]]:
+    """In a file with one word on every line, blank lines end the sentences."""
+    block: list[Line] = []
+    has_words = has_ended = False
+    for line in lines:
+        is_blank = not line[1].strip()
+        if has_ended and not is_blank:
+            yield block, True
+            block, has_words = [], False
+        add_line(path, block, line)
+        has_words = has_words or not (is_blank or _is_comment(line[1]))
+        has_ended = has_words and (is_blank or not is_vertical)
+    yield block, has_words
+
+
+def _parse_sentence(block: list[Line], *, separator: str, upos: bool) -> Sentence:
+    words = [(number, *pair) for number, text in block for pair in _pairs(text, separator)]
+    numbers, forms, tags = map(list, zip(*words, strict=True))
+    comments = [text for _, text in block if _is_comment(text)]
+    return tagged_sentence(
+        forms, tags, upos=upos, comments=comments, format="tagged", lines=numbers
+    )
+
+
+def write_tagged(sentences: Iterable[Sentence], path: Path) -> None:
+    with surveying(sentences) as survey:
+        source = first_source(survey, "tagged")
+        separator = source.get("separator") or _free_separator(survey)
+        lines = partial(_lines, separator=separator, is_vertical=source.get("is_vertical", False))
+        write_verbatim(path, (lines(each, survey.tags(each)) for each in survey), source)
+
+
+def _free_separator(survey: Survey) -> str:
+    return "_" if any("/" in "".join(survey.tags(sentence)) for sentence in survey) else "/"
+
+
+def _item(form: str, tag: str, separator: str) -> str:
+    item = form + separator + tag
+    if _splitter(separator)(item) != (form, tag):
+        raise LowresError(f"{item!r} would not read back as {form!r}. Write a sheet or CoNLL-U.")
+    return item
+
+
+def _lines(sentence: Sentence, tags: list[str], *, separator: str, is_vertical: bool) -> list[str]:
+    check_unspaced([*sentence.forms, *tags], "tagged")
+    new = list(zip(sentence.forms, tags, strict=True))
+    layout = sentence.source.get("separator"), sentence.source.get("is_vertical")
+    lines = own_lines(sentence) if layout == (separator, is_vertical) else []
+    if sum(len(_pairs(text, separator)) for text in lines) != len(new):
+        items = [_item(form, tag, separator) for form, tag in new]
+        return [*items, BLANK] if is_vertical else [" ".join(items)]
+    pairs = iter(new)
+
+    def replace(old: re.Match[str]) -> str:
+        pair = next(pairs)
+        return old[0] if _splitter(separator)(old[0]) == pair else _item(*pair, separator)
+
+    lines = [_ITEM.sub(replace, text) if _pairs(text, separator) else text for text in lines]
+    return [*lines, BLANK] if is_vertical and lines[-1].strip() else lines
