@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from .evaluation.runner import Runner
     from .evaluation.scores import evaluate
     from .evaluation.systems import load_system
+    from .loop.auditing import audit
+    from .loop.checking import check
+    from .loop.suggesting import suggest
     from .training import train
     from .units import read_units, select_units
 
@@ -25,6 +28,8 @@ __all__ = [
     "Runner",
     "Units",
     "annotate",
+    "audit",
+    "check",
     "combine",
     "compare",
     "compare_predictions",
@@ -34,6 +39,7 @@ __all__ = [
     "read",
     "read_units",
     "select_units",
+    "suggest",
     "to_html",
     "to_json",
     "to_text",
@@ -48,6 +54,8 @@ _MODULES = {
     "Runner": "evaluation.runner",
     "Units": "evaluation.resampling",
     "annotate": "annotation",
+    "audit": "loop.auditing",
+    "check": "loop.checking",
     "combine": "combination",
     "compare": "evaluation.comparison",
     "compare_predictions": "evaluation.predictions",
@@ -57,6 +65,7 @@ _MODULES = {
     "read": "corpus",
     "read_units": "units",
     "select_units": "units",
+    "suggest": "loop.suggesting",
     "to_html": "evaluation.report",
     "to_json": "evaluation.report",
     "to_text": "evaluation.report",

@@ -1,23 +1,29 @@
-"""Fill in a corpus, or analyse raw text, with a trained pipeline."""
+"""Fill in corpora, or analyse raw text, with a trained pipeline."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
+from itertools import chain, groupby
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import spacy
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin
 
-from .corpus import PathLike, Source, corpus_files, items_of, read, write
-from .errors import LowresError, check_choice
-from .formats import FORMATS, input_format
-from .formats.text import RAW_FORMATS
+from .corpus import PathLike, Source
+from .errors import LowresError
+from .formats import DOCBIN, write_sentences
+from .formats.sentence import Sentence
+from .loop import marks
+from .loop.analyses import analyses_of
+from .loop.filling import filling
+from .loop.pieces import inputs_of
+from .loop.targets import Target, plan_targets
+from .outputs import replacing
 from .pipeline.base import FittedPipe
-from .pipeline.records import batches
-from .progress import logger
-from .raw_text import read_raw
+from .pipeline.records import batches, to_sentences
 from .read_options import ReadOptions
+from .workers import check_workers
 
 
 def load_model(model: Language | PathLike) -> Language:
@@ -47,41 +53,73 @@ def analyse(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
         yield from nlp.pipe(group)
 
 
-def _read_input(nlp: Language, source: Source, reading: ReadOptions) -> Iterator[Doc]:
-    for item in items_of(source):
-        if isinstance(item, Doc):
-            yield item
-            continue
-        for file in corpus_files(item):
-            file_format = input_format(file, reading, may_be_raw=True)
-            settled = reading | {"format": file_format}
-            if not reading.get("format") and file.suffix.lower() in ("", ".txt"):
-                logger.info("Reading %s as %s. If it is not, give --format.", file, file_format)
-            if file_format in RAW_FORMATS:
-                yield from read_raw(nlp, file, **settled)
-            else:
-                yield from read(file, nlp.vocab, **settled)
-
-
 def annotate(
     model: Language | PathLike,
     source: Source,
     output: PathLike,
     *,
     replace_annotations: bool = False,
+    mark: bool = False,
+    jobs: int = 1,
+    scheduler: str | None = None,
     output_format: str | None = None,
+    force: bool = False,
     **reading: Unpack[ReadOptions],
-) -> None:
-    """Write `source` to `output` with its blank cells filled.
+) -> list[Path]:
+    """Write `source` with its blank cells filled, and return the files written.
 
     Filled cells are kept, and the rest is made to fit them, unless `replace_annotations` is set.
+    Where they contradict each other, `CorpusError` gives the places and nothing is written.
 
+    output: a file for all the inputs together, or a folder for each in its own format.
+    mark: note in MISC which cells were filled, with their probabilities.
+    jobs, scheduler: the processes to work in (-1 is one a core), or a Dask scheduler's address.
+    force: allow replacing an input, or files in the output folder.
     format: any that `read` takes, `text` for running text, or `lines` for a sentence a line.
         By default the name and content tell, though never `lines`.
     """
-    if format := reading.get("format"):
-        check_choice("format", format, (*FORMATS, *RAW_FORMATS))
-    nlp = load_model(model)
-    docs = _read_input(nlp, source, reading)
-    with _overwriting(nlp) if replace_annotations else nullcontext():
-        write(analyse(nlp, docs), output, format=output_format)
+    check_workers(jobs, scheduler)
+    targets = plan_targets(list(inputs_of(source, reading)), output, output_format, force=force)
+    if mark:
+        for target in set(targets.values()):
+            marks.check_format(target.path, target.format)
+    to_text = _marked_sentences if mark else _plain_sentences
+    inputs = [(item, _packed if to.format == DOCBIN else to_text) for item, to in targets.items()]
+    with ExitStack() as stack:
+        # No draft takes its place until all are complete.
+        drafts = {
+            target: stack.enter_context(replacing(target.path))
+            for target in dict.fromkeys(targets.values())
+        }
+        nlp = load_model(model)
+        if replace_annotations:
+            stack.enter_context(_overwriting(nlp))
+        results = stack.enter_context(filling(nlp, inputs, jobs=jobs, scheduler=scheduler))
+        for target, own in groupby(results, key=lambda result: targets[result[0]]):
+            _save((result for _, result in own), target, drafts[target])
+        for target, draft in drafts.items():
+            if not draft.exists():
+                _save((), target, draft)
+    return [target.path for target in drafts]
+
+
+def _plain_sentences(docs: Iterable[Doc]) -> list[Sentence]:
+    return list(map(marks.unmark, to_sentences(docs)))
+
+
+def _marked_sentences(docs: Iterable[Doc]) -> list[Sentence]:
+    return list(map(marks.mark, analyses_of(docs)))
+
+
+def _packed(docs: Iterable[Doc]) -> bytes:
+    return DocBin(docs=docs, store_user_data=True).to_bytes()
+
+
+def _save(results: Iterable[Any], target: Target, draft: Path) -> None:
+    if target.format == DOCBIN:
+        merged = DocBin(store_user_data=True)
+        for result in results:
+            merged.merge(DocBin(store_user_data=True).from_bytes(result))
+        merged.to_disk(draft)
+    else:
+        write_sentences(chain.from_iterable(results), draft, target.format)

@@ -2,10 +2,11 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
 
@@ -13,7 +14,10 @@ from ..corpus import PathLike
 from ..errors import LowresError
 from ..outputs import replacing
 from ..progress import logger, track
+from ..workers import check_workers, dask_client
 from .runs import Outcome, Run, perform
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -30,26 +34,30 @@ class Runner:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        if self.jobs < 1 and self.jobs != -1:
-            raise LowresError(f"jobs must be 1 or more, or -1 for one a core, not {self.jobs}.")
-        if self.scheduler and self.jobs != 1:
-            raise LowresError("Give jobs or a scheduler, not both: a cluster has its own workers.")
+        check_workers(self.jobs, self.scheduler)
 
     def __call__(self, runs: Sequence[Run]) -> list[Outcome]:
+        return self.map(perform, runs, Outcome)
+
+    def map(
+        self, job: Callable[[Run], Result], runs: Sequence[Run], kind: type[Result]
+    ) -> list[Result]:
+        """`job` for each run. Its results are of `kind`, a named tuple of JSON values."""
         self._prepare_folder()
-        distinct = {run.key: run for run in runs}
-        outcomes = {key: outcome for key in distinct if (outcome := self._load(key))}
-        pending = [run for key, run in distinct.items() if key not in outcomes]
+        keys = [f"{kind.__name__.lower()}-{run.key}" for run in runs]
+        distinct = dict(zip(keys, runs, strict=True))
+        outcomes = {key: outcome for key in distinct if (outcome := self._load(key, kind))}
+        pending = [key for key in distinct if key not in outcomes]
         if outcomes:
             logger.info("Found %d of %d runs in %s", len(outcomes), len(distinct), self.work)
         if pending:
             with self._parallel() as parallel:
-                results = parallel(delayed(_perform)(run.key, run) for run in pending)
+                results = parallel(delayed(_keyed)(key, job, distinct[key]) for key in pending)
                 steps = track(pending, f"Training and testing {len(pending)} models")
                 for _, (key, outcome) in zip(steps, results, strict=True):
                     self._save(key, outcome)
                     outcomes[key] = outcome
-        return [outcomes[run.key] for run in runs]
+        return [outcomes[key] for key in keys]
 
     @contextmanager
     def _parallel(self) -> Iterator[Parallel]:
@@ -57,15 +65,7 @@ class Runner:
         if not self.scheduler:
             yield Parallel(self.jobs, **settings)
             return
-        try:
-            from distributed import Client
-        except ImportError as error:
-            raise LowresError("A cluster needs Dask: pip install 'spacy-lowres[dask]'") from error
-        try:
-            client = Client(self.scheduler)
-        except (OSError, ValueError) as error:
-            raise LowresError(f"No Dask scheduler answers at {self.scheduler}: {error}") from error
-        with client, parallel_config(backend="dask", client=client):
+        with dask_client(self.scheduler) as client, parallel_config(backend="dask", client=client):
             yield Parallel(-1, **settings)
 
     def _prepare_folder(self) -> None:
@@ -78,19 +78,19 @@ class Runner:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
 
-    def _load(self, key: str) -> Outcome | None:
+    def _load(self, key: str, kind: Callable[..., Result]) -> Result | None:
         if self.work is None:
             return None
         try:
-            return Outcome(**json.loads(Path(self.work, f"{key}.json").read_bytes()))
+            return kind(**json.loads(Path(self.work, f"{key}.json").read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):  # A damaged run is made again.
             return None
 
-    def _save(self, key: str, outcome: Outcome) -> None:
+    def _save(self, key: str, outcome: Any) -> None:
         if self.work is not None:
             with replacing(Path(self.work, f"{key}.json")) as draft:
                 draft.write_text(json.dumps(outcome._asdict()), encoding="utf-8")
 
 
-def _perform(key: str, run: Run) -> tuple[str, Outcome]:
-    return key, perform(run)
+def _keyed(key: str, job: Callable[[Run], Result], run: Run) -> tuple[str, Result]:
+    return key, job(run)

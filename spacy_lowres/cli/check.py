@@ -1,0 +1,63 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..read_options import ReadOptions
+from .experiment import Corpus
+from .shell import reads_files
+
+if TYPE_CHECKING:
+    from ..loop.checking import Check
+
+_SHOWN = 20
+
+
+@reads_files
+def check(
+    corpus: Corpus,
+    everything: Annotated[
+        bool, typer.Option("--all", help=f"List every warning and rare label, not {_SHOWN}.")
+    ] = False,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """List a corpus's faults, and describe it. The exit status is 1 if it has any."""
+    from ..loop import checking
+
+    result = checking.check(corpus, **reading)
+    _describe(result)
+    limit = None if everything else _SHOWN
+    once = [f"{own.path}, line {own.line}: {own.column} {own.text}" for own in result.seen_once]
+    typos = [
+        f"{own.path}, line {own.line}: {own.column} {own.text} ({own.count}×) looks like "
+        f"{own.usual} ({result.layers[own.column].labels[own.usual or '']}×)"
+        for own in result.typos
+    ]
+    _list("Seen once", once, limit)
+    _list("Possible typos", typos, None)
+    _list("Warnings", result.warnings, limit)
+    _list("Faults", result.faults, None)
+    if result.faults:
+        raise typer.Exit(1)
+    typer.echo("\nNo faults.")
+
+
+def _describe(result: "Check") -> None:
+    typer.echo(
+        f"{result.sentences:,} sentences, {result.words:,} words, {result.forms:,} distinct. "
+        f"The longest sentence has {result.longest_sentence:,}."
+    )
+    if result.layers:
+        typer.echo(f"\n{'Layer':8}{'Words':>10}{'Whole sentences':>17}{'Labels':>8}")
+    for name, layer in result.layers.items():
+        row = f"{name:8}{layer.words:10,}{layer.sentences:17,}{len(layer.labels) or '':8}"
+        typer.echo(row.rstrip())
+
+
+def _list(title: str, items: list, limit: int | None) -> None:
+    if items:
+        typer.echo(f"\n{title}: {len(items):,}")
+    for item in items[:limit]:
+        typer.echo(f"  {item}")
+    if limit and len(items) > limit:
+        typer.echo(f"  ... and {len(items) - limit:,} more, which --all lists")

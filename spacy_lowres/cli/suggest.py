@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import LowresError, check_choice
+from ..outputs import replacing
+from ..read_options import ReadOptions
+from .annotate import Jobs, Mark
+from .shell import Force, Model, OutputFormat, protect_inputs, reads_files
+
+
+@reads_files
+def suggest(
+    model: Model,
+    pool: Annotated[
+        list[Path], typer.Argument(help="Corpora or raw text files, or folders of them.")
+    ],
+    n: Annotated[
+        int | None, typer.Option("-n", help="How many sentences; 50 unless --words is given.")
+    ] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path(
+        "suggested.conllu"
+    ),
+    words: Annotated[int | None, typer.Option(help="Pick at most this many words.")] = None,
+    exclude: Annotated[
+        list[Path] | None,
+        typer.Option(help="Pick nothing that this corpus has, such as the one trained on."),
+    ] = None,
+    strategy: Annotated[
+        str | None, typer.Option(help="common (the default), diverse, uncertain or random.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="For the random strategy.")] = 0,
+    mark: Mark = False,
+    jobs: Jobs = 1,
+    output_format: OutputFormat = None,
+    force: Force = False,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Pick the sentences most worth annotating next, and write them pre-annotated."""
+    from .. import formats
+    from ..corpus import write
+    from ..loop import marks, suggesting
+
+    protect_inputs(output, [*pool, *(exclude or ()), Path(model)], force=force)
+    if output.exists() and not force:
+        raise LowresError(
+            f"{output} exists, and may hold corrections. Choose another name, or add --force."
+        )
+    format = output_format or formats.output_format(output, "", "")
+    check_choice("output format", format, formats.FORMATS)
+    if mark:
+        marks.check_format(output, format)
+    with replacing(output) as draft:
+        picks = suggesting.suggest(
+            model,
+            pool,
+            n,
+            words=words,
+            exclude=exclude or (),
+            strategy=strategy,
+            seed=seed,
+            mark=mark,
+            jobs=jobs,
+            **reading,
+        )
+        write(picks, draft, format=format)
+    typer.echo(f"Wrote {output}")

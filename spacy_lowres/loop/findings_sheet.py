@@ -1,0 +1,39 @@
+"""An audit's findings as a sheet, in which the corpus's words and tags stay text."""
+
+import csv
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..errors import LowresError
+from ..formats.spreadsheet_text import protect
+from ..formats.workbook_patch import check_cell
+from .auditing import Finding
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+
+def check_name(path: Path) -> None:
+    if path.suffix.lower() not in (*_SEPARATORS, ".xlsx"):
+        raise LowresError(f"The findings go in a sheet. End {path.name} with .xlsx, .csv or .tsv.")
+
+
+def write_findings(findings: Iterable[Finding], path: Path) -> None:
+    rows = [Finding._fields, *findings]
+    if separator := _SEPARATORS.get(path.suffix.lower()):
+        with path.open("w", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file, delimiter=separator).writerows(
+                [protect(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+            )
+        return
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for number, row in enumerate(rows, 1):
+        for column, value in enumerate(row, 1):
+            cell = book.active.cell(number, column)
+            if isinstance(value, str):
+                cell.value = check_cell(value)
+                cell.data_type, cell.number_format = "s", "@"
+            else:
+                cell.value = value
+    book.save(path)

@@ -1,0 +1,41 @@
+"""An analysis of each sentence of a corpus by a model that has not seen it."""
+
+from typing import NamedTuple
+
+from spacy.vocab import Vocab
+
+from ..annotation import analyse
+from ..evaluation.resampling import Sampler
+from ..evaluation.runner import Runner
+from ..evaluation.runs import _ONE_AT_A_TIME, Run, _blanked, _quietly
+from ..evaluation.systems import System
+from ..formats.sentence import Sentence
+from ..pipeline.records import to_docs
+from .analyses import Analysis, analyses_of
+
+
+class Fold(NamedTuple):
+    """The heads, cells and probabilities of each test sentence."""
+
+    sentences: list[tuple[list[int], dict[str, list[str]], dict[str, list[float]]]]
+
+
+def held_out_analyses(
+    sampler: Sampler, system: System, *, folds: int, runner: Runner
+) -> list[Analysis]:
+    """In the corpus's order. The models see the words alone."""
+    runs = [Run(system, train, test, sampler.seed) for train, test in sampler.folds(folds)]
+    analyses = {
+        item: Analysis(Sentence(item.sentence.forms, heads, cells), probs)
+        for run, fold in zip(runs, runner.map(_predict, runs, Fold), strict=True)
+        for item, (heads, cells, probs) in zip(run.test, fold.sentences, strict=True)
+    }
+    return [analyses[item] for item in sampler.items]
+
+
+def _predict(run: Run) -> Fold:
+    with _ONE_AT_A_TIME, _quietly():
+        corpus = list(to_docs((item.sentence for item in run.train), Vocab()))
+        nlp = run.system.train(corpus, seed=run.seed)
+        docs = analyse(nlp, to_docs((_blanked(gold, ()) for gold in run.gold), nlp.vocab))
+        return Fold([(own.heads, own.cells, probs) for own, probs in analyses_of(docs)])

@@ -1,0 +1,99 @@
+"""Where each input of `annotate` goes, and in what format."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from ..corpus import PathLike
+from ..errors import LowresError, check_choice
+from ..formats import EXTENSIONS, FORMATS, output_format
+from ..formats.text import RAW_FORMATS
+from ..pipeline.user_data import RECORD
+from .pieces import Input
+
+
+class Target(NamedTuple):
+    path: Path
+    format: str
+
+
+def _is_folder(output: PathLike, format: str | None = None) -> bool:
+    """Whether it is one, ends in a slash, or has neither an extension nor a format."""
+    path = Path(output)
+    if path.is_dir() or os.fspath(output).endswith(("/", os.sep)):
+        return True
+    return not (path.exists() or path.suffix or format)
+
+
+def plan_targets(
+    inputs: list[Input], output: PathLike, format: str | None, *, force: bool
+) -> dict[Input, Target]:
+    if format is not None:
+        check_choice("output format", format, FORMATS)
+    if not inputs:
+        raise LowresError("There is nothing to annotate.")
+    path = Path(output)
+    if _is_folder(output, format):
+        targets = _mirror(inputs, path, format, force=force)
+    else:
+        target = Target(path, format or output_format(path, *_origin(inputs[0])))
+        targets = dict.fromkeys(inputs, target)
+    existing = {_identity(target.path) for target in targets.values() if target.path.exists()}
+    for item in inputs:
+        if _identity(item.path) in existing:
+            if not force:
+                raise LowresError(f"{path} is also an input. Choose another name, or add --force.")
+            if item.reading.get("skip_invalid"):
+                raise LowresError(
+                    f"With --skip-invalid, {item.path} would lose its faulty sentences. Write to "
+                    "another place."
+                )
+    return targets
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    """The same for all names of a file."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def _origin(item: Input) -> tuple[str, str]:
+    """The format and the extension that it was read from."""
+    if not item.docs:
+        return item.format, item.path.suffix
+    record = item.docs[0].user_data.get(RECORD, {})
+    return record.get("format", ""), Path(record.get("path", "")).suffix
+
+
+def _extension(format: str) -> str:
+    """The one that points to the format most plainly."""
+    known = [extension for extension, formats in EXTENSIONS.items() if format in formats]
+    return min(known, key=lambda extension: EXTENSIONS[extension].index(format))
+
+
+def _mirror(
+    inputs: list[Input], folder: Path, format: str | None, *, force: bool
+) -> dict[Input, Target]:
+    if any(item.docs for item in inputs):
+        raise LowresError(f"Docs have no file name. Give a file for them, not the folder {folder}.")
+    targets: dict[Input, Target] = {}
+    sources: dict[str, Path] = {}
+    for item in inputs:
+        own = format or ("conllu" if item.format in RAW_FORMATS else item.format)
+        path = folder / item.name
+        if own != item.format:
+            path = path.with_suffix(_extension(own))
+        # Most laptops' disks ignore letter case.
+        if (key := str(path).casefold()) in sources:
+            raise LowresError(
+                f"{sources[key]} and {item.path} would both be written to {path}. Rename one, or "
+                "annotate them apart."
+            )
+        if path.is_dir():
+            raise LowresError(f"{path} is a folder, so {item.path} cannot be written there.")
+        if path.exists() and not force:
+            raise LowresError(
+                f"{path} exists, and may hold corrections. Choose another folder, or add --force."
+            )
+        sources[key], targets[item] = item.path, Target(path, own)
+    return targets
