@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..compiled import compiled
-from ..memo import Memo
 from .hashing import hash_strings, mix
 from .member import Sentences
 
@@ -49,11 +48,6 @@ _HEAD_VIEWS, _WORD_VIEWS, _BY_LENGTH = TEMPLATES.T.copy()
 _N_TEMPLATES = len(TEMPLATES)
 # A template whose view of both words is the tag.
 _TAG_PAIR = 4
-_SPELLINGS: Memo[str, bytes] = Memo(lambda form: _spell(form.lower()))
-
-
-def _spell(lower: str) -> bytes:
-    return hash_strings((lower, lower[:4], lower[-2:], lower[-3:])).tobytes()
 
 
 def describe_words(sentences: Sentences) -> np.ndarray:
@@ -62,7 +56,10 @@ def describe_words(sentences: Sentences) -> np.ndarray:
     The last row is the root's. Laid out so, an arc's keys are computed several at a time.
     """
     words = sentences.words
-    spelling = np.frombuffer(b"".join(map(_SPELLINGS.__getitem__, words.types)), np.int64)
+    lower = [form.lower() for form in words.types]
+    spelling = hash_strings(
+        [key for form in lower for key in (form, form[:4], form[-2:], form[-3:])]
+    )
     views = _describe(spelling.reshape(-1, 4)[words.type_ids], sentences.tag_keys, words.offsets)
     return np.stack([views.take(_HEAD_VIEWS, 1), views.take(_WORD_VIEWS, 1)])
 
