@@ -259,7 +259,9 @@ def training(bench: Bench) -> None:
         "cross-validate, 100 sentences, 2 folds": lowres_command(
             "cross-validate", small, *fast, "--folds", 2, "--work", bench.scratch / "runs"
         ),
-        "audit, 100 sentences": lowres_command("audit", small),
+        "audit, 100 sentences, 2 folds": lowres_command(
+            "audit", small, "--folds", 2, "--work", bench.scratch / "audits"
+        ),
     }
     print_table("Command", ["CPU s", "wall s", "peak MB"], rows)
 

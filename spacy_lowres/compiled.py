@@ -1,25 +1,28 @@
-"""The one way in which this package compiles loops."""
+"""How this package compiles loops."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Inlining lets numba drop the reference counting of arrays that are passed between functions.
 # Nothing calls ours from C, and a wrapper for that would take time to compile.
-_OPTIONS: dict[str, Any] = {
-    "nogil": True,
-    "forceinline": True,
-    "no_cfunc_wrapper": True,
-    "error_model": "numpy",
-}
+_OPTIONS: dict[str, Any] = {"no_cfunc_wrapper": True, "error_model": "numpy"}
 
 
 def compiled(function: Function) -> Function:
     """Compile with numba, serially: its thread pool kills the workers that `n_process` forks."""
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # No cache folder is writable.
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """For a helper of compiled functions. Called from Python, it runs as plain Python.
+
+    It compiles sooner than they do, and numba can drop the reference counts of its arrays.
+    """
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import compiled, inlined
 from .hashing import hash_strings, mix
 from .member import Sentences
 
@@ -81,7 +81,7 @@ def _describe(spelling: np.ndarray, tags: np.ndarray, offsets: np.ndarray) -> np
     return views
 
 
-@compiled
+@inlined
 def arc_keys(views: np.ndarray, first: int, word: int, head: int, keys: np.ndarray) -> int:
     """Fill `keys` for the arc into row `word` from `head`, counted in the sentence at row `first`.
 

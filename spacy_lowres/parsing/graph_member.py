@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import compiled, inlined
 from ..storage import State
 from .arc_features import MAX_KEYS, TEMPLATES, arc_keys, describe_words
 from .linear import KeyClassifier
@@ -74,7 +74,7 @@ class GraphMember(Member):
         self._labeller = KeyClassifier(state["labeller"])
 
 
-@compiled
+@inlined
 def _normalize(scores: np.ndarray) -> None:
     """Turn scores into log-probabilities, in place."""
     top, total = scores[0], 0.0
@@ -87,7 +87,7 @@ def _normalize(scores: np.ndarray) -> None:
         scores[i] -= log_total
 
 
-@compiled
+@inlined
 def _sum_weights(weights: np.ndarray, keys: np.ndarray, count: int) -> float:
     total = np.float32(0)
     for i in range(count):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 
-from ..compiled import compiled
+from ..compiled import compiled, inlined
 from ..words import offsets_of
 
 
@@ -61,7 +61,7 @@ def build_table(keys: np.ndarray) -> np.ndarray:
     return table
 
 
-@compiled
+@inlined
 def find(table: np.ndarray, key: int) -> int:
     """The index of a key, or -1."""
     slot = key & (len(table) - 1)

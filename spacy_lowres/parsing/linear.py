@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import compiled, inlined
 from ..storage import State
 from .hashing import build_table, find, one_hot
 
@@ -70,7 +70,7 @@ class KeyClassifier:
         return _score_all(self.table, self.weights, keys.copy())
 
 
-@compiled
+@inlined
 def score_keys(table: np.ndarray, weights: np.ndarray, keys: np.ndarray, out: np.ndarray) -> None:
     """Fill `out` (K,). `keys` are replaced by their rows."""
     # All the look-ups come first, so that their waits for memory overlap.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import inlined
 from .transitions import (
     BUFFER,
     EAGER,
@@ -33,7 +33,7 @@ GOLD_HEAD, GOLD_LABEL, ORDER, COMPONENT, ARC_PLANE = range(5)
 _ANY_PLANE, _NO_PLANE = -1, 2
 
 
-@compiled
+@inlined
 def analyse(heads: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The gold array of one tree, from its heads and labels (n,)."""
     n = len(heads)
@@ -45,7 +45,7 @@ def analyse(heads: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return gold
 
 
-@compiled
+@inlined
 def _number_in_order(gold: np.ndarray) -> None:
     pending = [(0, False)]
     count = 0
@@ -60,7 +60,7 @@ def _number_in_order(gold: np.ndarray) -> None:
                 pending.append((other, other == word))
 
 
-@compiled
+@inlined
 def _find_components(gold: np.ndarray) -> None:
     """Parse without swaps. Each subtree that is left over is a maximal projective component."""
     heads = gold[GOLD_HEAD]
@@ -87,7 +87,7 @@ def _find_components(gold: np.ndarray) -> None:
         gold[COMPONENT, word] = top
 
 
-@compiled
+@inlined
 def _is_complete(state: np.ndarray, gold: np.ndarray, word: int, first: int) -> bool:
     """Whether the word has all its gold dependents from word `first` on."""
     for other in range(first, gold.shape[1]):
@@ -96,7 +96,7 @@ def _is_complete(state: np.ndarray, gold: np.ndarray, word: int, first: int) -> 
     return True
 
 
-@compiled
+@inlined
 def _open_arc(state: np.ndarray, gold: np.ndarray, a: int, b: int, plane: int) -> int:
     """The dependent of an unbuilt gold arc between two words that may go on `plane`, or NONE."""
     word = a if gold[GOLD_HEAD, a] == b else b if gold[GOLD_HEAD, b] == a else NONE
@@ -106,7 +106,7 @@ def _open_arc(state: np.ndarray, gold: np.ndarray, a: int, b: int, plane: int) -
     return word if is_free or gold[ARC_PLANE, word] == plane else NONE
 
 
-@compiled
+@inlined
 def _is_pending(state: np.ndarray, gold: np.ndarray, row: int, plane: int) -> bool:
     """Whether b0 still needs an arc on `plane` to a word left of the top of that stack."""
     b0 = peek(state, BUFFER, 0)
@@ -116,7 +116,7 @@ def _is_pending(state: np.ndarray, gold: np.ndarray, row: int, plane: int) -> bo
     return word >= 0
 
 
-@compiled
+@inlined
 def _fix_plane(gold: np.ndarray, word: int, plane: int) -> None:
     """Put an arc on a plane, the arcs that cross it on the other, and so on."""
     if gold[ARC_PLANE, word] != _ANY_PLANE:
@@ -138,7 +138,7 @@ def _fix_plane(gold: np.ndarray, word: int, plane: int) -> None:
                     gold[ARC_PLANE, other] = _NO_PLANE
 
 
-@compiled
+@inlined
 def _stack_oracle(state: np.ndarray, gold: np.ndarray, system: int) -> tuple[int, int]:
     s0, s1, b0 = peek(state, STACK, 0), peek(state, STACK, 1), peek(state, BUFFER, 0)
     if s1 == NONE:
@@ -155,7 +155,7 @@ def _stack_oracle(state: np.ndarray, gold: np.ndarray, system: int) -> tuple[int
     return SHIFT, 0
 
 
-@compiled
+@inlined
 def oracle(state: np.ndarray, gold: np.ndarray, system: int) -> tuple[int, int]:
     """The next move and its label. For 2planar this also fixes planes in `gold`.
 

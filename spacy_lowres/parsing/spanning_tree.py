@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import compiled, inlined
 from ..words import NO_HEAD, Words
 
 # Scores must be far smaller than this. A given arc outweighs it in turn.
@@ -43,7 +43,7 @@ def _best_trees(
     return heads
 
 
-@compiled
+@inlined
 def _is_tree(heads: np.ndarray) -> bool:
     visited_from = np.zeros(len(heads) + 1, dtype=np.int64)
     n_roots = 0
@@ -58,7 +58,7 @@ def _is_tree(heads: np.ndarray) -> bool:
     return n_roots == 1
 
 
-@compiled
+@inlined
 def _contract_and_expand(arcs: np.ndarray, heads: np.ndarray) -> None:
     """Fill `heads` (n,) from `arcs` (n, n + 1), whose rows are dependents and columns heads.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import inlined
 from .hashing import mix
 from .transitions import (
     BUFFER,
@@ -57,7 +57,7 @@ def compile_templates(system: str) -> np.ndarray:
     return table
 
 
-@compiled
+@inlined
 def extract(
     state: np.ndarray,
     system: int,

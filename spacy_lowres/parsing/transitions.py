@@ -7,7 +7,7 @@ and Gómez-Rodríguez and Nivre (2010).
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import inlined
 
 SYSTEMS = (
     "nivreeager",
@@ -31,7 +31,7 @@ SHIFTED, LAST_MOVE, PLANE = range(3)
 NONE = -1
 
 
-@compiled
+@inlined
 def start(n: int) -> np.ndarray:
     """The root on the stack, and all n words in the buffer."""
     state = np.full((8, n + 2), NONE, dtype=np.int64)
@@ -44,31 +44,31 @@ def start(n: int) -> np.ndarray:
     return state
 
 
-@compiled
+@inlined
 def peek(state: np.ndarray, row: int, depth: int) -> int:
     return state[row, state[row, -1] - 1 - depth] if depth < state[row, -1] else NONE
 
 
-@compiled
+@inlined
 def _push(state: np.ndarray, row: int, word: int) -> None:
     state[row, state[row, -1]] = word
     state[row, -1] += 1
 
 
-@compiled
+@inlined
 def _pop(state: np.ndarray, row: int) -> int:
     state[row, -1] -= 1
     return state[row, state[row, -1]]
 
 
-@compiled
+@inlined
 def _top_ancestor(state: np.ndarray, word: int) -> int:
     while state[HEAD, word] != NONE:
         word = state[HEAD, word]
     return word
 
 
-@compiled
+@inlined
 def _attach(state: np.ndarray, head: int, word: int, label: int) -> None:
     state[HEAD, word], state[LABEL, word] = head, label
     if word < head and (state[LEFTMOST, head] == NONE or word < state[LEFTMOST, head]):
@@ -77,12 +77,12 @@ def _attach(state: np.ndarray, head: int, word: int, label: int) -> None:
         state[RIGHTMOST, head] = word
 
 
-@compiled
+@inlined
 def is_final(state: np.ndarray, system: int) -> bool:
     return state[BUFFER, -1] == 0 and (system < STACK_PROJECTIVE or state[STACK, -1] == 1)
 
 
-@compiled
+@inlined
 def legal_moves(state: np.ndarray, system: int) -> int:
     """A bit for each move."""
     s0, s1, b0 = peek(state, STACK, 0), peek(state, STACK, 1), peek(state, BUFFER, 0)
@@ -111,7 +111,7 @@ def legal_moves(state: np.ndarray, system: int) -> int:
     )
 
 
-@compiled
+@inlined
 def apply(state: np.ndarray, system: int, move: int, label: int) -> None:
     s0, b0 = peek(state, STACK, 0), peek(state, BUFFER, 0)
     state[FLAGS, LAST_MOVE] = move

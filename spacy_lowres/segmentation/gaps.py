@@ -7,7 +7,7 @@ specific to a kind, so that what a corpus shows about hyphens says nothing about
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import compiled, inlined
 from ..parsing.hashing import find, mix
 from ..tagging.key_scorer import score
 from .characters import (
@@ -40,7 +40,7 @@ _N_TEMPLATES = 29
 _MIN_EVIDENCE = 0.2
 
 
-@compiled
+@inlined
 def _joins(units: np.ndarray, i: int) -> bool:
     """Whether unit i is punctuation inside a word or a number."""
     before, flags, after = units[i - 1, FLAGS], units[i, FLAGS], units[i + 1, FLAGS]
@@ -50,7 +50,7 @@ def _joins(units: np.ndarray, i: int) -> bool:
     return flags & IN_WORDS != 0 and is_inside and not (before | after) & UNSPACED
 
 
-@compiled
+@inlined
 def _cuts_by_default(units: np.ndarray, i: int) -> bool:
     left, right = units[i - 1, FLAGS], units[i, FLAGS]
     is_alike = units[i - 1, SYMBOL] == units[i, SYMBOL]
@@ -92,7 +92,7 @@ def prefix_keys(units: np.ndarray) -> np.ndarray:
     return keys
 
 
-@compiled
+@inlined
 def _match_lexicon(
     units: np.ndarray, possible: np.ndarray, lexicon: np.ndarray, entries: np.ndarray
 ) -> np.ndarray:
@@ -120,7 +120,7 @@ def _match_lexicon(
     return lengths
 
 
-@compiled
+@inlined
 def _run(units: np.ndarray, i: int, step: int) -> tuple[int, int, int]:
     """The key, length and first shape of the letters and digits from unit i, past one mark."""
     if not units[i, FLAGS] & (ALPHANUMERIC | SPACE):
@@ -134,7 +134,7 @@ def _run(units: np.ndarray, i: int, step: int) -> tuple[int, int, int]:
     return key, min(length, 6), units[first, SHAPE]
 
 
-@compiled
+@inlined
 def _fill_keys(keys: np.ndarray, units: np.ndarray, i: int, kind: int, known: np.ndarray) -> None:
     j = i - 2 if units[i - 1, FLAGS] & SPACE else i - 1
     l3, l2, l1 = units[j - 2, FOLDED], units[j - 1, FOLDED], units[j, FOLDED]
@@ -179,7 +179,7 @@ def _fill_keys(keys: np.ndarray, units: np.ndarray, i: int, kind: int, known: np
         keys[template] = mix(mix(kind, template), values[template])
 
 
-@compiled
+@inlined
 def _are_learned(kinds: np.ndarray, learned_kinds: np.ndarray) -> np.ndarray:
     learned = np.empty(len(kinds), dtype=np.bool_)
     for i in range(len(kinds)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import compiled, inlined
 from ..parsing.hashing import mix
 from ..words import Words, offsets_of
 from .characters import (
@@ -61,7 +61,7 @@ def _describe_types(characters: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return types
 
 
-@compiled
+@inlined
 def _bucket(count: int) -> int:
     return min(int(np.sqrt(count)), 6)
 

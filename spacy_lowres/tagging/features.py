@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import compiled, inlined
 from ..memo import Memo
 from ..parsing.hashing import encode
 from .feature_names import Names
@@ -195,7 +195,7 @@ def _rich_features(codes: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, 
     return bounds[:row], starts
 
 
-@compiled
+@inlined
 def _occurs_before(codes: np.ndarray, first: int, start: int, size: int) -> bool:
     for earlier in range(first, start):
         same = 0

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import compiled, inlined
 from ..parsing.hashing import build_table, find, one_hot
 from ..storage import State
 
@@ -71,7 +71,7 @@ def _scale_rows(sparse: Any, factors: np.ndarray) -> Any:
     return sparse.multiply(factors[:, None]).tocsr()
 
 
-@compiled
+@inlined
 def score(table: np.ndarray, weights: np.ndarray, keys: np.ndarray) -> float:
     total = 0.0
     for key in keys:

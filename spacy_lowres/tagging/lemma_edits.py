@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import compiled, inlined
 from ..parsing.hashing import build_table, encode, extend, find, mix
 from ..storage import State
 from ..words import offsets_of
@@ -143,13 +143,13 @@ def _count_keys(lemma: int, tag: int, ending: int, back: int) -> tuple[int, int,
     return mix(lemma, _LEMMA), mix(mix(lemma, tag), _TAGGED_LEMMA), mix(mix(ending, back), _RULE)
 
 
-@compiled
+@inlined
 def _options(contexts: np.ndarray, offsets: np.ndarray, key: int) -> tuple[int, int]:
     index = find(contexts, key)
     return (offsets[index], offsets[index + 1]) if index >= 0 else (0, 0)
 
 
-@compiled
+@inlined
 def find_candidates(form: np.ndarray, tables: Tables, out: np.ndarray) -> int:
     """Fill `out` (MAX_CANDIDATES, 5) and return how many there are."""
     codes, offsets, contexts, option_offsets, options, stems, counted, _ = tables
@@ -187,7 +187,7 @@ def find_candidates(form: np.ndarray, tables: Tables, out: np.ndarray) -> int:
     return count
 
 
-@compiled
+@inlined
 def _ending(form: np.ndarray, start: int) -> int:
     key = 0
     for i in range(len(form) - 1, start - 1, -1):
@@ -195,7 +195,7 @@ def _ending(form: np.ndarray, start: int) -> int:
     return key
 
 
-@compiled
+@inlined
 def _count(counted: np.ndarray, counts: np.ndarray, key: int, own: int) -> int:
     """0, 1, 2 or 3 for none, one, a few or many."""
     index = find(counted, key)
@@ -203,7 +203,7 @@ def _count(counted: np.ndarray, counts: np.ndarray, key: int, own: int) -> int:
     return max(count, 0) if count < 2 else 2 if count < 5 else 3
 
 
-@compiled
+@inlined
 def fill_keys(
     keys: np.ndarray,
     form: np.ndarray,

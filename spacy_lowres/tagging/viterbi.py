@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import compiled, inlined
 
 
 @compiled
@@ -39,7 +39,7 @@ def score_attributes(
                 scores[word, tag] += totals[factors[factor, tag]]
 
 
-@compiled
+@inlined
 def _best_labels(scores: np.ndarray, floor: float, out: np.ndarray) -> int:
     """Fill `out` with the best labels that score at least `floor`, and return their number."""
     count = 0
