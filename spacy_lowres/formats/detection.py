@@ -8,7 +8,7 @@ from ..errors import LowresError
 from ..read_options import ReadOptions
 from .delimited import sample_rows
 from .lines import first_lines
-from .sheet_layout import find_header, has_numbering
+from .sheet_layout import find_header, is_more_than_columns
 from .ssf import SENTENCE_START
 from .tagged import is_tagged_text
 from .text import RUNNING_TEXT, is_running_text
@@ -89,23 +89,24 @@ def input_format(path: Path, reading: ReadOptions, *, may_be_raw: bool = False) 
     has_tabs = 2 * sum("\t" in text.strip() for text in filled) > len(filled)
     if not has_tabs and is_tagged_text(filled, reading.get("separator")):
         return "tagged"
-    if format := _sheet_format(lines, reading):
+    if format := _sheet_format(lines, suffix, reading):
         return format
     if format := _conll_format(filled):
         return format
-    if has_numbering(sample_rows(filled, "\t")):
+    if is_more_than_columns(sample_rows(lines, "\t")):
         return "tsv"
     is_raw = may_be_raw and suffix not in _NEVER_RAW and is_running_text(filled)
     return RUNNING_TEXT if is_raw else "columns"
 
 
-def _sheet_format(lines: Sequence[str], reading: ReadOptions) -> str | None:
+def _sheet_format(lines: Sequence[str], suffix: str, reading: ReadOptions) -> str | None:
     filled = [line.strip() for line in lines if line.strip()]
-    if 2 * sum("\t" in line for line in lines) > len(filled):
-        has_header = find_header(sample_rows(lines, "\t")) is not None
-        return (
-            "tsv" if has_header or (reading.get("columns") and not _conll_format(filled)) else None
-        )
+    has_tabs = 2 * sum("\t" in line for line in lines) > len(filled)
+    header = find_header(sample_rows(lines, "\t"))
+    if header is not None and (has_tabs or suffix == ".tsv" or "\t" in lines[header].strip()):
+        return "tsv"
+    if has_tabs:
+        return "tsv" if reading.get("columns") and not _conll_format(filled) else None
     rows = [line for line in filled if _CSV_ROW.fullmatch(line) and line[-1] not in ",;"]
     for separator in ",;":
         cells = sample_rows(lines, separator)

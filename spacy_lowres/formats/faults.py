@@ -31,7 +31,7 @@ def parse_each(
     name = str(path)
     for block in blocks:
         try:
-            _check_limits(sentence := parse(block))
+            _check_words(sentence := parse(block))
         except LineError as error:
             yield [Fault(name, line, cause) for line, cause in error.faults]
         else:
@@ -39,9 +39,11 @@ def parse_each(
             yield sentence
 
 
-def _check_limits(sentence: Sentence) -> None:
+def _check_words(sentence: Sentence) -> None:
     if len(sentence) > MAX_SENTENCE_WORDS:
         raise LineError(sentence.lines[0], _TOO_LONG)
+    if spaces := [i for i, form in enumerate(sentence.forms) if form.isspace()]:
+        raise LineError(sentence.lines[spaces[0]], "the word is only a space")
     if len(longest := max(sentence.forms, key=len)) > MAX_WORD_CHARACTERS:
         line = sentence.lines[sentence.forms.index(longest)]
         raise LineError(line, f"the word is over the limit of {MAX_WORD_CHARACTERS:,} characters")

@@ -31,7 +31,9 @@ def are_upos(tags: Iterable[str]) -> bool:
 
 def tagged_sentence(forms: list[str], tags: list[str], *, upos: bool, **fields: Any) -> Sentence:
     """A sentence of a file that has one tag a word. `upos` is whether they all `are_upos`."""
+    has_one_tag = "upos" not in fields.get("cells", ())
     sentence = Sentence(forms, tags_are_upos=upos, **fields)
+    sentence.source["has_one_tag"] = has_one_tag
     sentence.cells["xpos"] = tags
     if upos:
         sentence.cells["upos"], sentence.source["tags"] = list(tags), list(tags)
@@ -72,6 +74,8 @@ class Survey:
         """The one tag of each word: XPOS, or UPOS for a source that has no XPOS."""
         upos, xpos = sentence.cells["upos"], sentence.cells["xpos"]
         if not sentence.tags_are_upos:
+            if sentence.source.get("has_one_tag"):  # Any UPOS is a model's, for the blanks.
+                return [fine or coarse for coarse, fine in zip(upos, xpos, strict=True)]
             return xpos if "xpos" in self._layers[sentence.path] else upos
         # The file's tag went into both, and either may have been changed since.
         read = sentence.source["tags"] if len(sentence.source["tags"]) == len(xpos) else xpos

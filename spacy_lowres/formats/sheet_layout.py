@@ -189,10 +189,13 @@ def _numbering(body: Sequence[Cells], column: int) -> str | None:
     return "sentence" if are_ids and never_return else None
 
 
-def has_numbering(rows: Sequence[Cells]) -> bool:
-    """Whether the first of several columns counts something, below a header or not."""
-    body = [row for row in rows if len(row) > 1 and row[1].strip()]
-    return any(_numbering(body[start:], 0) for start in (0, 1))
+def is_more_than_columns(rows: Sequence[Cells]) -> bool:
+    """Whether rows with no usual header have a title, an unusual header or a column of ids."""
+    body = [row for row in rows if len(row) > 1 and row[1].strip() and not is_comment_row(row)]
+    if not body or 2 * len(body) <= sum(map(any, rows)):
+        return False
+    has_title = not is_comment_row(rows[0]) and _is_title(rows, 0)
+    return has_title or bool(_numbering(body, 0)) or _may_be_header(body, [0, 1])
 
 
 def _by_content(body: Sequence[Cells]) -> dict[str, int]:
@@ -223,9 +226,9 @@ def _may_be_header(body: Sequence[Cells], columns: Sequence[int]) -> bool:
         first, *others = (cell_at(row, column) for row in body)
         others = list(filter(None, others))
         if _PLAIN_NAME.fullmatch(first) and first not in others:
-            are_unlike = (
-                sum(bool(_PLAIN_NAME.fullmatch(cell)) for cell in others) < len(others) / 10
-            )
+            n_alike = sum(bool(_PLAIN_NAME.fullmatch(cell)) for cell in others)
+            # Short names such as `Npr` are tags too.
+            are_unlike = n_alike < len(others) / 10 and len(first) > 4 - (len(others) > 20)
             if _numbering(body[1:], column) or (are_unlike and column != columns[0]):
                 return True
     return False

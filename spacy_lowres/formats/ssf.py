@@ -82,7 +82,7 @@ def _parse_tree(block: Sequence[Line]) -> _Tree:
     is_inside = False
     lines = []  # Around the sentences, a file may say anything.
     for number, text in block:
-        if "<" in text[:8] and (SENTENCE_START.match(text) or _SENTENCE_END.match(text)):
+        if "<" in text and (SENTENCE_START.match(text) or _SENTENCE_END.match(text)):
             is_inside = not _SENTENCE_END.match(text)
         lines.append((number, text if is_inside else BLANK))
     nodes = {i: node for i, node in enumerate(parse_lines(_parse_node, lines)) if node}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..words import is_punctuation
 from .glosses import BOUNDARIES
 
-_ITEM = re.compile("[^ \t]+")
+_ITEM = re.compile("[^ \t\xa0]+")
 
 
 class Item(NamedTuple):

@@ -57,7 +57,8 @@ def is_toolbox(lines: Sequence[str]) -> bool:
     """Of lines that are not blank."""
     markers = [match[1] for match in map(MARKER.match, lines) if match]
     are_plain = all(marker.replace("_", "a").replace("-", "a").isalnum() for marker in markers)
-    return markers[:1] == ["_sh"] or (are_plain and 2 * len(markers) > len(lines))
+    has_words = bool(lines) and lines[0][0] == "\\" and not {"t", "tx"}.isdisjoint(markers)
+    return markers[:1] == ["_sh"] or (are_plain and (has_words or 2 * len(markers) > len(lines)))
 
 
 def _find_markers(path: Path, lines: Iterable[Line], option: str | None) -> dict[str, str]:
@@ -197,7 +198,7 @@ def write_toolbox(sentences: Iterable[Sentence], path: Path) -> None:
 
 
 def _lines(sentence: Sentence, tags: list[str], number: int, markers: dict[str, str]) -> list[str]:
-    check_unspaced([*sentence.forms, *tags], "toolbox")
+    check_unspaced([*sentence.forms, *tags], "toolbox", " \xa0\t\r\n")
     own = sentence.source.get("markers", {})
     if any(own.get(role) != markers.get(role) for role in ("sentence", "word", "tag")):
         return _new_record(sentence, tags, number, markers)

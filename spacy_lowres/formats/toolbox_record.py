@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..words import BLANK
@@ -39,20 +38,23 @@ def fields_of(block: Sequence[Line]) -> list[Field]:
     return fields
 
 
-@dataclass
 class Bundle:
     """A line of words and the fields from there to the next. A long sentence has several."""
 
-    fields: list[Field]
-    markers: Mapping[str, str]
+    def __init__(self, fields: Sequence[Field], markers: Mapping[str, str]) -> None:
+        self.fields, self.markers = fields, markers
+        by_marker = {field.marker: field for field in reversed(fields)}
+        self._tiers = {role: by_marker.get(marker) for role, marker in markers.items()}
+        self._items: dict[tuple[str, Ruler], list[Item]] = {}
 
     def tier(self, role: str) -> Field | None:
-        marker = self.markers.get(role)
-        return next((field for field in self.fields if field.marker == marker), None)
+        return self._tiers.get(role)
 
     def items(self, role: str, ruler: Ruler) -> list[Item]:
         field = self.tier(role)
-        return ruler.items(field.marker, field.text) if field else []
+        if (role, ruler) not in self._items:
+            self._items[role, ruler] = ruler.items(field.marker, field.text) if field else []
+        return self._items[role, ruler]
 
     def is_padded(self) -> bool:
         tiers = filter(None, map(self.tier, ("word", *ALIGNED_ROLES)))
@@ -61,14 +63,15 @@ class Bundle:
     def fit(self, ruler: Ruler) -> int:
         """How many tiers the ruler does not align, negated."""
         words = self.items("word", ruler)
-        return -sum(by_column(words, self.items(role, ruler)) is None for role in ALIGNED_ROLES)
+        tiers = (self.items(role, ruler) for role in ALIGNED_ROLES if self.tier(role))
+        return -sum(by_column(words, items) is None for items in tiers)
 
 
 def bundles_of(fields: Sequence[Field], markers: Mapping[str, str]) -> Iterator[Bundle]:
     starts = [i for i, field in enumerate(fields) if field.marker == markers["word"]]
     for start, end in zip(starts, [*starts[1:], len(fields)], strict=False):
         if fields[start].text.strip():
-            yield Bundle(list(fields[start:end]), markers)
+            yield Bundle(fields[start:end], markers)
 
 
 class Alignment:
@@ -86,8 +89,9 @@ class Alignment:
 
     def _align(self, role: str) -> list[list[Item]] | None:
         items = self._bundle.items(role, self._ruler)
-        owners = self._owners(role, items) if items else []
-        if owners is None:
+        if not items:
+            return [[]] * len(self.words)
+        if (owners := self._owners(role, items)) is None:
             return None
         if role == "morphemes":
             self._morpheme_owners = owners
@@ -121,6 +125,8 @@ class Alignment:
 
     def _joined(self, role: str, cell: list[Item]) -> str:
         texts = [item.text for item in cell]
+        if len(texts) == 1 and texts[0][-1].isalnum():
+            return texts[0]
         if {text.strip("".join(BOUNDARIES)) for text in texts} <= _BLANKS and texts != ["-"]:
             return BLANK
         for i in range(len(cell) - 1, 0, -1) if role == "gloss" else ():

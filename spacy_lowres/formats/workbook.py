@@ -69,7 +69,7 @@ def _read_rows(path: Path, content: bytes, reading: ReadOptions) -> tuple[str, l
         results = None  # Formulas' results take a second reading, which most sheets do not need.
         for number, cells in enumerate(islice(workbook(results=False)[name].rows, _EXCEL_ROWS), 1):
             shown = cells = cells[:MAX_SHEET_COLUMNS]
-            if any(cell.data_type == "f" for cell in cells):
+            if "f" in [cell.data_type for cell in cells]:
                 results = results or enumerate(workbook(results=True)[name].rows, 1)
                 shown = next(row for at, row in results if at == number)
             texts = list(map(_text, cells, shown))
@@ -118,6 +118,8 @@ def _unreadable(text: str, cause: str) -> Unreadable:
 
 def _text(cell: Any, shown: Any) -> str:
     value = shown.value
+    if cell.data_type == "s" and value:
+        return value
     if cell.data_type == "f" and value in (None, "#NAME?") and shown.data_type != "str":
         formula = str(getattr(cell.value, "text", cell.value))
         cause = "is a formula with no result. Open the workbook and save it again"

@@ -1,6 +1,8 @@
 import pytest
+from typer.testing import CliRunner
 
 from spacy_lowres import CorpusError, read, write
+from spacy_lowres.cli import app
 
 CONLLU = """\
 # newdoc
@@ -154,3 +156,19 @@ def test_feats_stay_unknown_beside_xpos_alone(source):
 def test_a_folder_is_read_without_its_licence(source):
     source.with_name("LICENSE.txt").write_text("You may use this treebank freely.\n", "utf-8")
     assert len(list(read(source.parent))) == 3
+
+
+def test_the_faults_of_every_line_and_file_come_at_once(source):
+    source.write_text(row(1, 5) + row(2, 7), encoding="utf-8")
+    source.with_name("z.conllu").write_text("1\tw\n2\tw\n", encoding="utf-8")
+    with pytest.raises(CorpusError) as error:
+        list(read(source.parent))
+    assert [fault.line for fault in error.value.faults] == [1, 2, 1, 2]
+
+
+def test_faulty_sentences_are_skipped_and_counted(source, tmp_path):
+    source.write_text("\n".join([row(1, 5), row(1, 0, "kept"), row(1, 1)]), encoding="utf-8")
+    output = tmp_path / "out.conllu"
+    result = CliRunner().invoke(app, ["convert", str(source), "-o", str(output), "--skip-invalid"])
+    assert "Skipped 2 faulty sentences" in result.output
+    assert output.read_text(encoding="utf-8") == row(1, 0, "kept") + "\n"

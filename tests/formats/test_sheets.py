@@ -21,6 +21,7 @@ def cells(path, delimiter=","):
         "Ibu|N\ntidur|V\n.|P\n\nAyah|N\npergi|V\n",
         "word|tag\nIbu|N\ntidur|V\n.|P\n|\nAyah|N\npergi|V\n",
         "My field notes\n\n POS |FORM\nN|Ibu \nV|tidur\nP|.\n\n\n\nN|Ayah\nV|pergi",
+        "Field notes\n\nIbu|N\ntidur|V\n.|P\n\nAyah|N\npergi|V\n",
         "1|Ibu|N\n1|tidur|V\n1|.|P\n2|Ayah|N\n2|pergi|V\n",
         "1|Ibu|N\n2|tidur|V\n3|.|P\n1|Ayah|N\n2|pergi|V\n",
         "Sentence #|Word|POS\ns1|Ibu|N\n|tidur|V\n|.|P\ns2|Ayah|N\n|pergi|V\n",
@@ -135,3 +136,20 @@ def test_every_faulty_row_is_reported_or_skipped(saved, tagged, caplog):
     ]
     assert tagged(source, skip_invalid=True) == [["a/N"]]
     assert "Skipped 2 faulty sentences" in caplog.text
+
+
+@pytest.mark.parametrize("header", ["Word", "word\ttag"])
+def test_a_header_above_bare_words_is_no_word(saved, tagged, header):
+    assert tagged(saved("a.tsv", f"{header}\nIbu\ntidur\nya\n")) == [["Ibu/", "tidur/", "ya/"]]
+
+
+@pytest.mark.parametrize("text", ["word\tNOUN\nis\tVERB\n", "a\tNN\nword\tPOS\nb\tNN\n"])
+def test_the_english_word_is_no_header(saved, tagged, text):
+    assert tagged(saved("a.tsv", text)) == [text.replace("\t", "/").split()]
+
+
+def test_a_model_with_only_upos_fills_the_tag_column(saved, tagged, tmp_path):
+    (doc,) = read(saved("a.csv", "word,tag\nIbu,N\ntidur,\n"))
+    doc[0].pos_, doc[1].pos_ = "NOUN", "VERB"
+    write(doc, tmp_path / "out.csv")
+    assert tagged(tmp_path / "out.csv") == [["Ibu/N", "tidur/VERB"]]
