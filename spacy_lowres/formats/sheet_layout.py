@@ -191,7 +191,7 @@ def _numbering(body: Sequence[Cells], column: int) -> str | None:
 
 def is_more_than_columns(rows: Sequence[Cells]) -> bool:
     """Whether rows with no usual header have a title, an unusual header or a column of ids."""
-    body = [row for row in rows if len(row) > 1 and row[1].strip() and not is_comment_row(row)]
+    body = [row for row in rows if sum(map(bool, row)) > 1]
     if not body or 2 * len(body) <= sum(map(any, rows)):
         return False
     has_title = not is_comment_row(rows[0]) and _is_title(rows, 0)

@@ -122,7 +122,7 @@ def test_a_damaged_file_gives_a_message_and_no_traceback(format, data):
         save([[("Ibu", "N"), ("tidur", "V")], [('"', "P"), ("ya", "")]], path, format)
         content = bytearray(path.read_bytes())
         for _ in range(data.draw(st.integers(1, 3))):
-            at = data.draw(st.integers(0, len(content)))
+            at = data.draw(st.integers(0, 10_000)) % (len(content) + 1)
             new = data.draw(st.sampled_from([b"", b"\n", b"\t", b'"', b"\xff", b",", b"\\", b"1"]))
             content[at : at + data.draw(st.integers(0, 12))] = new
         path.write_bytes(content)

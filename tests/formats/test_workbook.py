@@ -1,4 +1,5 @@
 import datetime
+import re
 import zipfile
 
 import openpyxl
@@ -102,3 +103,25 @@ def test_a_damaged_workbook_is_named(workbook):
     source.write_bytes(source.read_bytes()[:-200])
     with pytest.raises(LowresError, match=r"a\.xlsx is not an xlsx workbook"):
         list(read(source))
+
+
+def test_formulas_give_their_results_and_keep_them(workbook, tagged, filled):
+    rows = (
+        '<row r="1" spans="1:2" xmlns:x="urn:x" x:height="1"><c r="A1" t="e"><f>CZR</f>'
+        '<v>#NAME?</v></c><c r="B1" t="str"><f>UPPER("n")</f><v>N</v></c></row>'
+        '<row><c t="inlineStr"><is><t>b</t></is></c></row>'
+    )
+    source = workbook(Words=[])
+    with zipfile.ZipFile(source) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    sheet, types = "xl/worksheets/sheet1.xml", "[Content_Types].xml"
+    parts[sheet] = re.sub("<sheetData.*(?=<pageM)", f"<sheetData>{rows}</sheetData>", parts[sheet])
+    override = '<Override PartName="/xl/calcChain.xml" ContentType="application/xml"/>'
+    parts[types] = parts[types].replace("</Types>", override + "</Types>")
+    with zipfile.ZipFile(source, "w") as archive:
+        for name, text in (parts | {"xl/calcChain.xml": "<calcChain/>"}).items():
+            archive.writestr(name, text)
+    assert tagged(output := filled(source)) == [["=CZR/N", "b/NEW"]]
+    with zipfile.ZipFile(output) as archive:
+        assert archive.read(sheet).count(b"<f>") == 1
+        assert "calcChain" not in archive.read(types).decode() + "".join(archive.namelist())
