@@ -121,7 +121,8 @@ def test_formulas_give_their_results_and_keep_them(workbook, tagged, filled):
     with zipfile.ZipFile(source, "w") as archive:
         for name, text in (parts | {"xl/calcChain.xml": "<calcChain/>"}).items():
             archive.writestr(name, text)
-    assert tagged(output := filled(source)) == [["=CZR/N", "b/NEW"]]
+    output = filled(source)
+    assert tagged(output) == [["=CZR/N", "b/NEW"]]
     with zipfile.ZipFile(output) as archive:
         assert archive.read(sheet).count(b"<f>") == 1
         assert "calcChain" not in archive.read(types).decode() + "".join(archive.namelist())
