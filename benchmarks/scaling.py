@@ -3,12 +3,13 @@
     python -m benchmarks.scaling DATA_FOLDER --work FOLDER [--parts PART...] [--scale SHARE]
 
 Models are shared with `benchmarks.peers`, and trained if --work lacks them. Keep the machine idle:
-`jobs` measures wall time.
+`jobs` measures wall time. `stream` and `formats` take the longest.
 """
 
 import argparse
 import filecmp
 import gc
+import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -34,6 +35,7 @@ from spacy_lowres.formats import FORMATS
 from spacy_lowres.formats.conll import write_conllu
 from spacy_lowres.formats.sentence import Sentence
 from spacy_lowres.pipeline.records import to_sentences
+from spacy_lowres.progress import logger
 
 from .processes import Usage, run_python
 from .systems import crfsuite, lowres
@@ -339,6 +341,7 @@ def main() -> None:
     arguments.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     arguments.add_argument("--scale", type=float, default=1.0, help="multiplies the inputs' sizes")
     options = arguments.parse_args()
+    logger.setLevel(logging.ERROR)  # Many formats warn that they have no place for trees.
     torch.set_num_threads(1)
     os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     with threadpool_limits(1), TemporaryDirectory() as scratch:
