@@ -1,5 +1,6 @@
 """Other processes to work in: on this machine, or on a Dask cluster."""
 
+import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -81,6 +82,7 @@ def _serve(function: Callable[[Any], Any]) -> None:
     global _function
     _function = function
     threadpool_limits(1)
+    gc.freeze()  # Or each full collection visits, and so copies, all that a fork inherited.
 
 
 def _call(item: Any) -> Any:

@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -47,6 +48,7 @@ def annotate(
 
     if Path(output).is_file():
         protect_inputs(Path(output), [*inputs, Path(model)], force=force)
+    gc.freeze()  # Looking through the libraries' objects again and again takes a tenth of the time.
     written = annotation.annotate(
         model,
         inputs,

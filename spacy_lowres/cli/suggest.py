@@ -39,17 +39,19 @@ def suggest(
     reading: ReadOptions,
 ) -> None:
     """Pick the sentences most worth annotating next, and write them pre-annotated."""
-    from .. import formats
     from ..corpus import write
+    from ..formats import FORMATS
     from ..loop import marks, suggesting
+    from ..loop.pieces import inputs_of
+    from ..loop.targets import file_format
 
     protect_inputs(output, [*pool, *(exclude or ()), Path(model)], force=force)
     if output.exists() and not force:
         raise LowresError(
             f"{output} exists, and may hold corrections. Choose another name, or add --force."
         )
-    format = output_format or formats.output_format(output, "", "")
-    check_choice("output format", format, formats.FORMATS)
+    format = output_format or file_format(output, next(inputs_of(pool, reading)))
+    check_choice("output format", format, FORMATS)
     if mark:
         marks.check_format(output, format)
     with replacing(output) as draft:

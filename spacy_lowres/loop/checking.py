@@ -13,6 +13,7 @@ from ..errors import CorpusError, Fault, LowresError, check_choice
 from ..formats import _FORMATS, DOCBIN, FORMATS, input_format
 from ..formats.faults import Parsed
 from ..formats.sentence import Sentence
+from ..limits import check_tags
 from ..parsing.trees import ROOT_LABEL
 from ..pipeline.records import to_sentences
 from ..read_options import ReadOptions, check_options
@@ -73,7 +74,8 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> Check:
     result = Check()
     layers: dict[str, Layer] = defaultdict(Layer)
     firsts: dict[tuple[str, str], Fault] = {}
-    forms: set[str] = set()
+    forms: list[str] = []
+    tags: list[str] = []
     copies: dict[tuple[str, ...], Sentence] = {}
     names: dict[tuple[str, str], Fault] = {}
     other_roots: list[Fault] = []
@@ -81,7 +83,8 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> Check:
         result.sentences += 1
         result.words += len(sentence)
         result.longest_sentence = max(result.longest_sentence, len(sentence))
-        forms.update(sentence.forms)
+        forms += sentence.forms
+        tags += sentence.cells["upos" if any(sentence.cells["upos"]) else "xpos"]
         _count_layers(sentence, layers)
         for column, word, label in _labels(sentence):
             layers[column].labels[label] += 1
@@ -95,10 +98,15 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> Check:
     # Other conventions give roots many labels.
     if len(other_roots) < layers["deprel"].labels[ROOT_LABEL]:
         result.warnings += other_roots
+    try:
+        check_tags(forms, tags)
+    except LowresError as error:
+        place = next(place for (column, _), place in firsts.items() if column in ("upos", "xpos"))
+        result.faults.append(place._replace(cause=str(error)))
 
     result.faults.sort()
     result.warnings.sort()
-    result.forms = len(forms)
+    result.forms = len(set(forms))
     result.layers = {name: layers[name] for name in PREDICTED_COLUMNS if layers[name].words}
     for column, layer in result.layers.items():
         counts = layer.labels

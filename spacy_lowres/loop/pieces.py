@@ -22,6 +22,7 @@ from ..pipeline.records import batches, to_docs, to_sentences
 from ..progress import logger
 from ..raw_text import MAX_CHARACTERS, _each_apart, _last_boundary, _one_sentence
 from ..read_options import ReadOptions, check_options
+from .marks import unmark
 
 SENTENCES = "sentences"
 
@@ -54,7 +55,7 @@ class Piece(NamedTuple):
 
     def docs(self, nlp: Language) -> Iterable[Doc]:
         if self.kind == SENTENCES:
-            return to_docs(self.content, nlp.vocab)
+            return to_docs(map(unmark, self.content), nlp.vocab)
         if self.kind == DOCBIN:
             return DocBin().from_bytes(self.content).get_docs(nlp.vocab)
         docs = map(nlp.tokenizer, self.content)
@@ -84,23 +85,25 @@ def inputs_of(source: Source, reading: ReadOptions) -> Iterator[Input]:
         for item in map(Path, items):  # type: ignore[arg-type]
             for file in corpus_files(item):
                 found = input_format(file, reading, may_be_raw=True)
-                if not format and file.suffix.lower() in ("", ".txt"):
-                    logger.info("Reading %s as %s. If it is not, give --format.", file, found)
                 name = file.relative_to(item if item.is_dir() else item.parent)
-                yield Input(found, reading | {"format": found}, file, name)
+                yield Input(found, reading, file, name)
 
 
 def pieces_of(source: Input, nlp: Language) -> Iterator[Piece]:
+    is_guessed = not source.reading.get("format") and source.path.suffix.lower() in ("", ".txt")
+    if is_guessed and source.docs is None:
+        logger.info("Reading %s as %s. If it is not, give --format.", source.path, source.format)
+    reading = source.reading | {"format": source.format}
     if source.format == DOCBIN:
-        docs = read(source.path, **source.reading) if source.docs is None else source.docs
+        docs = read(source.path, **reading) if source.docs is None else source.docs
         for group in batches(docs):
             yield Piece(DOCBIN, DocBin(docs=group, store_user_data=True).to_bytes())
     elif source.format in RAW_FORMATS:
-        lines = read_text(source.path, source.reading.get("encoding"))
+        lines = read_text(source.path, reading.get("encoding"))
         texts = _paragraphs(nlp, _each_apart(lines) if source.format == SENTENCE_LINES else lines)
         yield from (Piece(source.format, group) for group in _groups(texts))
     else:
-        sentences = read_sentences(source.path, source.reading)
+        sentences = read_sentences(source.path, reading)
         yield from (Piece(SENTENCES, group) for group in batches(sentences))
 
 

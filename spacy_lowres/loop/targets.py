@@ -36,7 +36,7 @@ def plan_targets(
     if _is_folder(output, format):
         targets = _mirror(inputs, path, format, force=force)
     else:
-        target = Target(path, format or output_format(path, *_origin(inputs[0])))
+        target = Target(path, format or file_format(path, inputs[0]))
         targets = dict.fromkeys(inputs, target)
     existing = {_identity(target.path) for target in targets.values() if target.path.exists()}
     for item in inputs:
@@ -57,12 +57,13 @@ def _identity(path: Path) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-def _origin(item: Input) -> tuple[str, str]:
-    """The format and the extension that it was read from."""
-    if not item.docs:
-        return item.format, item.path.suffix
-    record = item.docs[0].user_data.get(RECORD, {})
-    return record.get("format", ""), Path(record.get("path", "")).suffix
+def file_format(path: Path, first: Input) -> str:
+    """The one that the name tells. Under the first input's extension, its format is kept."""
+    format, source = first.format, first.path
+    if first.docs:
+        record = first.docs[0].user_data.get(RECORD, {})
+        format, source = record.get("format", ""), Path(record.get("path", ""))
+    return output_format(path, "" if format in RAW_FORMATS else format, source.suffix)
 
 
 def _extension(format: str) -> str:

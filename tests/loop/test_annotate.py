@@ -206,3 +206,9 @@ def test_a_long_paragraph_is_cut_between_sentences_if_it_has_any(nlp, text, tmp_
     assert "".join(texts).strip() == text.strip()
     assert max(map(len, texts)) <= 200
     assert "." not in text or all(part.startswith("Ibu") for part in texts)
+
+
+def test_raw_text_is_written_as_columns_under_its_own_extension(nlp, tmp_path):
+    (tmp_path / "a.txt").write_text("Ibu memasak nasi di dapur.", encoding="utf-8")
+    [output] = annotate(nlp, tmp_path / "a.txt", tmp_path / "b.txt")
+    assert output.read_text(encoding="utf-8").startswith("Ibu\t")

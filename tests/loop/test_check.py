@@ -69,3 +69,9 @@ def test_typos(rare, usual, is_typo):
 
 def test_a_part_that_other_tags_have_is_no_typo():
     assert not list(find_typos(Counter({"N-ABL": 1, "N-ALL": 9, "PN-ABL": 1})))
+
+
+def test_swapped_columns_are_a_fault(tmp_path):
+    (tmp_path / "a.tsv").write_text("".join(f"N\tw{i}\n" for i in range(300)), encoding="utf-8")
+    [fault] = check(tmp_path / "a.tsv").faults
+    assert "too many to be tags" in fault.cause

@@ -64,3 +64,11 @@ def test_the_command_never_replaces_earlier_picks(run, model_folder, sample, tmp
     assert "also an input" in run(*command, pool).output
     assert run(*command, tmp_path / "next.xlsx", "--exclude", picks).exit_code == 0
     assert len({doc.text for path in (picks, tmp_path / "next.xlsx") for doc in read(path)}) == 10
+
+
+def test_picks_keep_the_pools_layout(run, model_folder, tmp_path):
+    pool = tmp_path / "pool.tsv"
+    pool.write_text("word\ttag\tnote\nIbu\t\tx\n\nAyah\t\tx\n", encoding="utf-8")
+    assert run("suggest", model_folder, pool, "-n", 1, "-o", tmp_path / "a.tsv").exit_code == 0
+    header, row = (tmp_path / "a.tsv").read_text(encoding="utf-8").strip().splitlines()
+    assert (header.split("\t")[2], row.split("\t")[2]) == ("note", "x")
