@@ -248,6 +248,7 @@ def make_chunker(
         "combiner": {"@misc": "spacy_lowres.ArcSVM.v1"},
         "tuning_share": 0.2,
         "refit": True,
+        "self_training": None,
         "labelled": True,
         "train_tags": "both",
         **_PRIVATE_ENCODER,
@@ -262,6 +263,7 @@ def make_ensemble_parser(
     combiner: Any,
     tuning_share: float,
     refit: bool,
+    self_training: Any,
     labelled: bool,
     train_tags: str,
     encoder: Model | None,
@@ -276,7 +278,13 @@ def make_ensemble_parser(
     provide_noun_chunks(nlp.vocab)
     return EnsembleParser(
         name,
-        Ensemble(create_members(members), combiner, tuning_share=tuning_share, refit=refit),
+        Ensemble(
+            create_members(members),
+            combiner,
+            tuning_share=tuning_share,
+            refit=refit,
+            self_training=self_training,
+        ),
         labelled=labelled,
         train_tags=train_tags,
         encoder=encoder,

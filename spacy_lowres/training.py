@@ -2,7 +2,7 @@
 
 import configparser
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -16,8 +16,10 @@ from .errors import LowresError, check_choice, check_seed
 from .formats.coarse_map import read_coarse_map
 from .formats.lexicon import read_lexicon
 from .languages import NEUTRAL, spacy_language
+from .limits import check_tags
 from .pipeline.base import FITTED, SKIPPED, FittedPipe, is_annotated
 from .pipeline.batch import Batch
+from .pipeline.extras import SECTION, Extras, model_path
 from .pipeline.senter import Senter
 from .progress import logger
 from .read_options import ReadOptions
@@ -53,6 +55,10 @@ def _reporting_config_errors(path: PathLike | None) -> Iterator[None]:
         raise LowresError(f"{path or 'The preset'} is not a usable config:\n{error}") from error
 
 
+def _paths(paths: PathLike | Iterable[PathLike]) -> Iterable[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else paths
+
+
 def train(
     corpus: Source,
     preset: str | None = None,
@@ -62,6 +68,11 @@ def train(
     seed: int | None = None,
     coarse_map: PathLike | None = None,
     lexicon: PathLike | None = None,
+    raw: PathLike | Iterable[PathLike] = (),
+    donor: PathLike | Iterable[PathLike] = (),
+    init_from: PathLike | None = None,
+    encoder: PathLike | None = None,
+    device: str | None = None,
     overrides: Mapping[str, Any] | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Language:
@@ -73,12 +84,33 @@ def train(
     seed: the same seed and corpus give the same model.
     coarse_map: a file that maps the parts of composite tags to coarse tags.
     lexicon: a file of forms, roots and likely tags for the taggers. It is saved in the model.
+    raw: files or folders of unannotated text.
+    donor: annotated files or folders of a related language, with any tagset.
+    init_from: an earlier model to start from, which is quicker. Give the whole corpus, not just
+        the new part. Without a `preset` or a `config`, that model's settings are used.
+    encoder: the name or folder of a Hugging Face encoder. It is saved in the model.
+    device: `cuda` trains the networks on a GPU. The result runs on a CPU.
     overrides: config values by their dotted names, as `spacy train` takes them.
     """
+    earlier = None if init_from is None else model_path(init_from)
+    inherits_settings = earlier is not None and preset is None and config is None
+    if earlier and inherits_settings:
+        config = earlier / "config.cfg"
     with _reporting_config_errors(config):
         settings = load_config_from_str(
             config_text(preset, config), overrides=dict(overrides or {})
         )
+    extras = {
+        "raw": [os.fspath(path) for path in _paths(raw)],
+        "donor": [os.fspath(path) for path in _paths(donor)],
+        "init_from": earlier and os.fspath(earlier),
+        "encoder": encoder and os.fspath(encoder),
+        "device": device,
+        "encoding": reading.get("encoding"),
+    }
+    # The files that the earlier model learned from may be gone, and its network has their gist.
+    kept = {} if inherits_settings else settings.get(SECTION, {})
+    settings[SECTION] = kept | {name: value for name, value in extras.items() if value}
     if seed is not None:
         check_seed(seed)
         settings.setdefault("system", {})["seed"] = seed
@@ -87,6 +119,7 @@ def train(
         settings.setdefault("nlp", {})["lang"] = spacy_language(lang)
     with _reporting_config_errors(config):
         nlp = load_model_from_config(settings, auto_fill=True)
+    Extras.of(nlp)  # Refuse a missing file or GPU now.
     if lang is not None and nlp.lang == NEUTRAL:
         nlp.meta["lang"] = lang.replace("-", "_")  # It starts the name of a Python package.
     ours = {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, FittedPipe)}
@@ -113,6 +146,8 @@ def train(
     batch = Batch(docs)
     if not is_annotated(batch):
         raise LowresError("The corpus has no tags and no heads, so there is nothing to learn.")
+    for column in ("upos", "xpos", "deprel"):
+        check_tags(batch.read("form").tolist(), batch.read(column).tolist(), column)
     if lexicon is not None:
         # A low share gives away swapped columns, or another script than the corpus's.
         share = sum(listed[form] != Entry() for form in batch.words.forms) / len(batch.words)

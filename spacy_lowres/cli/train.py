@@ -33,6 +33,19 @@ def train(
     lexicon: Annotated[
         Path | None, typer.Option(help="Three columns: a form, its root and its likely tags.")
     ] = None,
+    raw: Annotated[
+        list[Path] | None, typer.Option(help="Unannotated text. Give it once for each file.")
+    ] = None,
+    donor: Annotated[
+        list[Path] | None, typer.Option(help="An annotated corpus of a related language.")
+    ] = None,
+    init_from: Annotated[
+        str | None, typer.Option(help="An earlier model to start from, which is quicker.")
+    ] = None,
+    encoder: Annotated[
+        str | None, typer.Option(help="A Hugging Face encoder's name or folder.")
+    ] = None,
+    device: Annotated[str | None, typer.Option(help="cpu (the default) or cuda.")] = None,
     unit: UnitFiles = None,
     train_unit: TrainUnits = None,
     balance: Balance = False,
@@ -57,6 +70,12 @@ def train(
             seed=seed,
             coarse_map=coarse_map,
             lexicon=lexicon,
+            raw=raw or (),
+            donor=donor or (),
+            init_from=init_from,
+            encoder=encoder,
+            device=device,
+            encoding=reading.get("encoding"),
         )
         nlp.to_disk(draft)
     typer.echo(f"Saved the model to {output}")

@@ -1,5 +1,6 @@
 """The biaffine arc and label scorers of Dozat and Manning (2017), with their own BiLSTM."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from torch import Tensor, nn
 
 from ..storage import State
 from ..words import Words
-from .modules import BiRNN, Dropout, Head, Padding
+from .modules import BiRNN, Dropout, Head, Linear, Padding
 
 _IMPOSSIBLE = -1e4
 _MAX_DISTANCE = 20
@@ -32,6 +33,10 @@ class TreeTargets(NamedTuple):
     labels: np.ndarray
     tags: TagEvidence
 
+    @property
+    def known(self) -> np.ndarray:
+        return self.heads >= 0
+
     def take(self, rows: np.ndarray) -> "TreeTargets":
         return TreeTargets(self.heads[rows], self.labels[rows], self.tags.take(rows))
 
@@ -52,23 +57,34 @@ class BiaffineHead(Head):
 
     def build(self, spec: State) -> None:
         self.spec = spec
-        width, n_parts = spec["width"], spec["n_parts"]
+        width, n_parts, n_labels = spec["width"], len(spec["parts"]), len(spec["labels"])
         inputs = self.hidden_width * 3 // 2
-        self.narrow = nn.Linear(width, inputs)
-        self.guess_tags = nn.Linear(width, n_parts)
-        self.embed_tags = nn.Linear(n_parts, inputs, bias=False)
+        self.narrow = Linear(width, inputs)
+        self.guess_tags = Linear(width, n_parts)
+        self.embed_tags = Linear(n_parts, inputs, bias=False)
         nn.init.normal_(self.embed_tags.weight, std=0.3)
         self.context = BiRNN(nn.LSTM, inputs, self.hidden_width)
         self.sizes = [self.arc_width, self.arc_width, 2 * self.label_width]
-        self.project = nn.Linear(inputs + 2 * self.hidden_width, sum(self.sizes))
+        self.project = Linear(inputs + 2 * self.hidden_width, sum(self.sizes))
         self.arc_root = nn.Parameter(torch.randn(self.arc_width) * 0.1)
         self.label_root = nn.Parameter(torch.randn(1, self.label_width) * 0.1)
-        self.arc = nn.Linear(self.arc_width, self.arc_width)
+        self.arc = Linear(self.arc_width, self.arc_width)
         nn.init.zeros_(self.arc.weight)
         self.distance = nn.Parameter(torch.zeros(2 * _MAX_DISTANCE + 2))
-        self.label_distance = nn.Embedding(2 * _MAX_DISTANCE + 2, spec["n_labels"])
+        self.label_distance = nn.Embedding(2 * _MAX_DISTANCE + 2, n_labels)
         nn.init.zeros_(self.label_distance.weight)
-        self.label = nn.Linear(3 * self.label_width, spec["n_labels"])
+        self.label = Linear(3 * self.label_width, n_labels)
+
+    def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
+        parts, labels = self.spec["parts"], self.spec["labels"]
+        return {
+            "guess_tags.weight": (0, parts),
+            "guess_tags.bias": (0, parts),
+            "embed_tags.weight": (1, parts),
+            "label_distance.weight": (1, labels),
+            "label.weight": (0, labels),
+            "label.bias": (0, labels),
+        }
 
     def forward(self, vectors: Tensor, words: Words, tags: TagEvidence) -> tuple[Tensor, Tensor]:
         """Return the arcs' log-probabilities, laid out by `words.arc_offsets`, and the vectors
@@ -83,7 +99,7 @@ class BiaffineHead(Head):
         """Tag logits (N, P), arc scores (S, dependent, 1 + head) and label vectors."""
         dropped = self.dropout(vectors)
         tag_logits = self.guess_tags(dropped)
-        has_part, known = (torch.from_numpy(array).float() for array in tags)
+        has_part, known = (torch.as_tensor(array).float() for array in tags)
         parts = tag_logits.sigmoid().lerp(has_part, known)
         inputs = self.dropout(self.narrow(dropped) + self.embed_tags(parts))
         both = torch.cat([inputs, self.dropout(self.context(inputs, padding))], 1)
@@ -103,12 +119,8 @@ class BiaffineHead(Head):
         """(N, R) the logits of each word's label, given its head."""
         dependents, governors = label_vectors.chunk(2, 1)
         governors = torch.cat([self.label_root, governors])
-        governors = governors.index_select(
-            0, torch.from_numpy((words.starts + heads) * (heads > 0))
-        )
-        distances = _distance_classes(
-            torch.from_numpy(words.positions + 1), torch.from_numpy(heads)
-        )
+        governors = governors.index_select(0, torch.as_tensor((words.starts + heads) * (heads > 0)))
+        distances = _distance_classes(torch.as_tensor(words.positions + 1), torch.as_tensor(heads))
         pairs = torch.cat([dependents, governors, dependents * governors], 1)
         return self.label(pairs) + self.label_distance(distances)
 
@@ -120,24 +132,24 @@ class BiaffineHead(Head):
         padding = Padding(words.lengths)
         has_part, known = targets.tags
         # Most sentences show few of their tags and some show nearly all: a fifth on average.
-        shares = torch.rand(words.n_sentences).numpy() ** 4
-        revealed = torch.rand(len(words)).numpy() < shares[words.sentence_ids]
+        shares = torch.rand(words.n_sentences).numpy(force=True) ** 4
+        revealed = torch.rand(len(words)).numpy(force=True) < shares[words.sentence_ids]
         tag_logits, arcs, label_vectors = self._score(
             vectors, padding, TagEvidence(has_part, known & revealed[:, None])
         )
         tag_loss = nn.functional.binary_cross_entropy_with_logits(
             tag_logits,
-            torch.from_numpy(has_part).float(),
-            torch.from_numpy(known).float(),
+            torch.as_tensor(has_part).float(),
+            torch.as_tensor(known).float(),
             reduction="sum",
         )
-        heads = torch.from_numpy(targets.heads)
+        heads = torch.as_tensor(targets.heads)
         arc_loss = nn.functional.cross_entropy(
             padding.unpad(arcs), heads, ignore_index=-1, reduction="sum"
         )
         label_loss = nn.functional.cross_entropy(
             self.score_labels(label_vectors, words, targets.heads.clip(0)),
-            torch.from_numpy(np.where(targets.heads < 0, -1, targets.labels)),
+            torch.as_tensor(np.where(targets.heads < 0, -1, targets.labels)),
             ignore_index=-1,
             reduction="sum",
             label_smoothing=_LABEL_SMOOTHING,

@@ -1,8 +1,8 @@
 """What all our PyTorch modules share: late sizing, saving as arrays, and safe inference."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,12 @@ from torch import Tensor, nn
 
 from ..errors import LowresError
 from ..storage import State
-from ..words import Words
+from ..words import Words, indices_of
 
 _PID_AT_IMPORT = os.getpid()
+# On AMD processors, oneDNN multiplies twice as fast as the library behind `nn.Linear`.
+_ONEDNN_LINEAR = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._linear_pointwise
+_ONEDNN_MIN_ROWS = 64
 
 
 @contextmanager
@@ -34,10 +37,33 @@ class Network(nn.Module):
         """Create fresh layers for `spec`, which is JSON and is saved with the weights."""
         raise NotImplementedError
 
+    def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
+        """The weights that have an axis of words or labels: which axis, and the names along it."""
+        return {}
+
+    def inherit(self, earlier: "Network") -> None:
+        """Take over the weights of a like network. New words and labels keep their fresh ones."""
+        ours, theirs = self.named_axes(), earlier.named_axes()
+        weights = self.state_dict()
+        for name, old in earlier.state_dict().items():
+            if name not in weights:
+                continue
+            new, old = weights[name], old.to(weights[name].device)
+            if name in ours:
+                (axis, names), (_, old_names) = ours[name], theirs[name]
+                places = torch.as_tensor(indices_of(names, old_names))
+                old = old.movedim(axis, 0)[places.clamp(min=0)].movedim(0, -1)
+                new = new.movedim(axis, -1)
+            if new.shape != old.shape:
+                raise LowresError(
+                    "The network to start from has other sizes. Use the same preset or config."
+                )
+            new.copy_(torch.where(places >= 0, old, new) if name in ours else old)
+
     def finish_training(self) -> None:
         """Round the weights as saving does, so that a reloaded model gives the same output."""
         self.zero_grad()
-        self.half().float().eval()
+        self.half().float().cpu().eval()
 
     def state(self) -> State:
         weights = {name: value.half().numpy() for name, value in self.state_dict().items()}
@@ -47,7 +73,7 @@ class Network(nn.Module):
         with torch.random.fork_rng(devices=[]):
             self.build(state["spec"])
         try:
-            self.load_state_dict({k: torch.from_numpy(v) for k, v in state["weights"].items()})
+            self.load_state_dict({k: torch.as_tensor(v) for k, v in state["weights"].items()})
         except RuntimeError as error:
             message = "The saved weights do not fit the architecture in the model's config.cfg."
             raise LowresError(message) from error
@@ -55,13 +81,24 @@ class Network(nn.Module):
 
 
 class Encoder(Network):
-    """Turns a batch of words into vectors of shape (N, `width`)."""
+    """Turns a batch of words into vectors of shape (N, `width`).
+
+    They begin with the states of a rightward layer and of a leftward one, each `hidden_width` wide.
+    """
 
     width: int
+    hidden_width: int
 
-    def describe_corpus(self, words: Words) -> State:
-        """The `spec` to build with."""
+    def describe_corpus(self, words: Words, others: Sequence[Words], earlier: State) -> State:
+        """The `spec` to build with, given any other texts and the spec of an earlier encoder."""
         raise NotImplementedError
+
+    def studying(self, texts: Sequence[Words]) -> AbstractContextManager:
+        """Surrounds the training on those texts."""
+        return nullcontext()
+
+    def measure(self, words: Words) -> None:
+        """Set whatever is a statistic of the corpus, once built."""
 
     def forward(self, words: Words) -> Tensor:
         raise NotImplementedError
@@ -75,6 +112,19 @@ class Head(Network):
         raise NotImplementedError
 
 
+def embedding(size: int, width: int, scale: float) -> nn.Embedding:
+    table = nn.Embedding(size, width)
+    nn.init.normal_(table.weight, std=scale)
+    return table
+
+
+class Linear(nn.Linear):
+    def forward(self, rows: Tensor) -> Tensor:
+        if _ONEDNN_LINEAR and rows.is_cpu and not self.training and len(rows) >= _ONEDNN_MIN_ROWS:
+            return _ONEDNN_LINEAR(rows, self.weight, self.bias, "none", [], "")
+        return super().forward(rows)
+
+
 class Padding:
     """Moves between flat rows (N, d) and sequences padded at the end (S, longest, d)."""
 
@@ -85,12 +135,12 @@ class Padding:
         ends = np.cumsum(lengths)[:, None]
         slots = np.flatnonzero(mask)
         mirrored = (np.arange(len(lengths)) * self.shape[1] + lengths - 1)[:, None] - steps
-        self.mask = torch.from_numpy(mask)
+        self.mask = torch.as_tensor(mask)
         self._rows = {
-            False: torch.from_numpy(((ends - lengths[:, None] + steps) * mask).ravel()),
-            True: torch.from_numpy(((ends - 1 - steps) * mask).ravel()),
+            False: torch.as_tensor(((ends - lengths[:, None] + steps) * mask).ravel()),
+            True: torch.as_tensor(((ends - 1 - steps) * mask).ravel()),
         }
-        self._slots = {False: torch.from_numpy(slots), True: torch.from_numpy(mirrored[mask])}
+        self._slots = {False: torch.as_tensor(slots), True: torch.as_tensor(mirrored[mask])}
 
     def pad(self, flat: Tensor, *, reverse: bool = False) -> Tensor:
         """Padding holds copies of row 0."""

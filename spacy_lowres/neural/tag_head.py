@@ -10,13 +10,15 @@ from torch import Tensor, nn
 from ..storage import State
 from ..tagging.tagset import Options, Tags, Tagset
 from ..words import Words
-from .modules import Dropout, Head
+from .modules import Dropout, Head, Linear, Network
 
 
 class TagTargets(NamedTuple):
-    """The labels open to each word for each of the head's layers, and each fine tag's parts."""
+    """The labels open to each word for each of the head's layers, their names, and the parts of
+    each fine tag."""
 
     options: dict[str, Options]
+    names: dict[str, Sequence[str]]
     parts: Sequence[frozenset[str]] = ()
 
     @classmethod
@@ -26,14 +28,22 @@ class TagTargets(NamedTuple):
             options["fine"] = tagset.fine_options(tags)
             if tagset.xpos:
                 options["xpos"] = tagset.xpos_options(tags)
-        return cls(options, () if coarse_only else tagset.parts)
+        names = {"coarse": tagset.coarse_labels, "fine": tagset.labels, "xpos": tagset.xpos}
+        parts = () if coarse_only else tagset.parts
+        return cls(options, {layer: names[layer] for layer in options}, parts)
+
+    @property
+    def known(self) -> np.ndarray:
+        return np.logical_or.reduce([~own.masks().all(1) for own in self.options.values()])
 
     def spec(self) -> State:
-        layers = {name: kind.allowed.shape[1] for name, kind in self.options.items()}
+        layers = {layer: list(names) for layer, names in self.names.items()}
         return {"layers": layers, "parts": [sorted(parts) for parts in self.parts]}
 
     def take(self, rows: np.ndarray) -> "TagTargets":
-        return TagTargets({name: Options(k[rows], a) for name, (k, a) in self.options.items()})
+        each = np.arange(len(rows))
+        options = {layer: Options(each, own.masks(rows)) for layer, own in self.options.items()}
+        return self._replace(options=options)
 
 
 def partial_label_loss(logits: Tensor, allowed: Tensor, smoothing: float) -> Tensor:
@@ -60,15 +70,26 @@ class TagHead(Head):
     def build(self, spec: State) -> None:
         self.spec = spec
         self.layers = nn.ModuleDict(
-            {name: nn.Linear(spec["width"], size) for name, size in spec["layers"].items()}
+            {layer: Linear(spec["width"], len(names)) for layer, names in spec["layers"].items()}
         )
-        self.parts: nn.Linear | None = None
+        self.parts: Linear | None = None
         if spec["parts"] and self.score_parts:
             names = sorted(set().union(*spec["parts"]))
-            self.has_part = torch.tensor(
-                [[float(name in tag) for tag in spec["parts"]] for name in names]
-            )
-            self.parts = nn.Linear(spec["width"], len(names), bias=False)
+            has_part = [[float(name in tag) for tag in spec["parts"]] for name in names]
+            self.has_part = nn.Buffer(torch.tensor(has_part), persistent=False)
+            self.parts = Linear(spec["width"], len(names), bias=False)
+
+    def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
+        return {
+            f"layers.{layer}.{kind}": (0, names)
+            for layer, names in self.spec["layers"].items()
+            for kind in ("weight", "bias")
+        }
+
+    def inherit(self, earlier: Network) -> None:
+        super().inherit(earlier)
+        if self.parts:  # The earlier parts' weights are in the tags' by now.
+            nn.init.zeros_(self.parts.weight)
 
     def finish_training(self) -> None:
         if self.parts:
@@ -96,7 +117,7 @@ class TagHead(Head):
         vectors = self.dropout(vectors)
         total = torch.zeros(())
         for name in ["coarse"] if coarse_only else targets.options:
-            allowed = torch.from_numpy(targets.options[name].masks())
+            allowed = torch.as_tensor(targets.options[name].masks())
             logits = self._logits(vectors, name)
             total = total + partial_label_loss(logits, allowed, self.label_smoothing)
         return total

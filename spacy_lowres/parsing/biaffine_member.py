@@ -1,14 +1,14 @@
 """The biaffine network as a member of the ensemble."""
 
-from typing import cast
+from typing import Any
 
 import numpy as np
 import torch
 from thinc.api import Model
 
 from ..neural.biaffine import BiaffineHead, TagEvidence, TreeTargets
-from ..neural.modules import inference
-from ..neural.training import Task, Trial
+from ..neural.modules import Head, inference
+from ..neural.training import Task
 from ..storage import State
 from ..tagging.tagset import Tags, Tagset
 from .member import Member, Proposal, Sentences, Treebank
@@ -25,27 +25,28 @@ class BiaffineMember(Member):
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.trial: Trial | None = None
+        self.trial_head: Head | None = None
 
     @property
     def head(self) -> BiaffineHead:
         return self.model.attrs["network"]
 
-    def task(self, treebank: Treebank, held_out: np.ndarray) -> Task:
-        tags = treebank.sentences.known
+    def prepare(self, corpus: Sentences) -> list[str]:
+        tags = corpus.known
         self._set_tagset(Tagset.from_corpus(tags) if any(tags.upos) or any(tags.xpos) else None)
-        targets = TreeTargets(treebank.heads, treebank.labels, self._evidence(tags))
-        spec = {"n_parts": self._has_part.shape[1], "n_labels": len(treebank.label_names)}
-        return Task(
-            self.head, spec, targets, treebank.words.count(treebank.heads >= 0) > 0, held_out
-        )
+        return []
+
+    def task(self, treebank: Treebank) -> Task:
+        tags = self._evidence(treebank.sentences.known)
+        spec = {"parts": self._parts, "labels": treebank.label_names}
+        return Task(self.head, spec, TreeTargets(treebank.heads, treebank.labels, tags))
 
     def _set_tagset(self, tagset: Tagset | None) -> None:
         self._tagset = tagset
         parts = tagset.parts if tagset else [frozenset("?")]
-        names = sorted(frozenset().union(*parts))
+        self._parts = sorted(frozenset().union(*parts))
         self._has_part = np.array(
-            [[name in tag for name in names] for tag in parts], dtype=np.float32
+            [[name in tag for name in self._parts] for tag in parts], dtype=np.float32
         )
 
     def _evidence(self, tags: Tags) -> TagEvidence:
@@ -62,14 +63,13 @@ class BiaffineMember(Member):
         """Nothing is left to learn."""
 
     def parse(self, sentences: Sentences) -> Proposal:
-        return self._parse(self.head, torch.from_numpy(sentences.vectors), sentences)
+        return self._parse(self.head, sentences)
 
     def parse_held_out(self, sentences: Sentences) -> Proposal:
-        encoder, head = cast(Trial, self.trial)
-        with inference():
-            return self._parse(cast(BiaffineHead, head), encoder(sentences.words), sentences)
+        return self._parse(self.trial_head, sentences)
 
-    def _parse(self, head: BiaffineHead, vectors: torch.Tensor, sentences: Sentences) -> Proposal:
+    def _parse(self, head: Any, sentences: Sentences) -> Proposal:
+        vectors = torch.from_numpy(sentences.vectors)
         words = sentences.words
         with inference():
             arcs, label_vectors = head(vectors, words, self._evidence(sentences.known))

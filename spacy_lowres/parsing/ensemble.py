@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
+from ..calibration import Calibration, hold_out
 from ..errors import LowresError
-from ..progress import logger, track
+from ..progress import track
 from ..storage import State
 from ..tagging.tagset import Tags
 from ..words import NO_HEAD, Words, is_punctuation
-from .combiners import Combiner
+from .combiners import Combiner, Vote
 from .member import Member, Proposal, Sentences, Treebank
 from .relations import Relations
+from .self_training import SelfTraining
 from .spanning_tree import best_trees
 from .trees import join_windows, single_rooted
 
@@ -37,14 +39,20 @@ class Parse(NamedTuple):
 
 
 class Ensemble:
-    """tuning_share: the share of the trees held out to fit the combiner.
+    """tuning_share: the share of the trees held out to fit the combiner and the probabilities.
     refit: whether the members then learn from those trees as well.
     """
 
     relations: Relations
 
     def __init__(
-        self, members: Mapping[str, Member], combiner: Combiner, *, tuning_share: float, refit: bool
+        self,
+        members: Mapping[str, Member],
+        combiner: Combiner,
+        *,
+        tuning_share: float,
+        refit: bool,
+        self_training: SelfTraining | None = None,
     ) -> None:
         if not members:
             raise LowresError("An ensemble needs at least one member.")
@@ -53,64 +61,114 @@ class Ensemble:
         self.names, self.members = list(members), list(members.values())
         self.combiner = combiner
         self.tuning_share, self.refit = tuning_share, refit
+        self.self_training = self_training
         self.sharpness = 1.0
+        self.head_calibration = self.label_calibration = Calibration()
 
     @property
     def trust(self) -> np.ndarray:
         return np.array([member.trust for member in self.members])
 
     def hold_out(self, treebank: Treebank, *, seed: int) -> np.ndarray:
-        """The sentences on which the combiner will be fitted."""
-        if len(self.members) == 1 or not self.combiner.needs_tuning:
-            return np.empty(0, dtype=np.int64)
-        n_heads = treebank.words.count(treebank.heads != NO_HEAD)
-        trees = np.random.default_rng(seed).permutation(np.flatnonzero(n_heads))
-        trees = trees[: int(len(trees) * self.tuning_share)]
-        return np.sort(
-            trees[np.cumsum(n_heads[trees]) <= _MAX_TUNING_WORDS] if self.refit else trees
+        """The sentences on which the combiner and the probabilities will be fitted."""
+        # Members do not go without those trees for good just to calibrate.
+        is_worth_it = self.refit or (len(self.members) > 1 and self.combiner.needs_tuning)
+        return hold_out(
+            treebank.words.count(treebank.heads != NO_HEAD),
+            self.tuning_share * is_worth_it,
+            seed=seed,
+            max_words=_MAX_TUNING_WORDS if self.refit else np.inf,
         )
 
     def fit(
-        self, treebank: Treebank, taggings: list[np.ndarray], *, tags_given: bool, seed: int
+        self,
+        treebank: Treebank,
+        taggings: list[np.ndarray],
+        held_out: np.ndarray,
+        tuning: Treebank,
+        raw: Sentences | None,
+        *,
+        seed: int,
     ) -> None:
-        """Members learn each tree under each of `taggings`; the first is what run time is like.
+        """Members learn each tree under each of `taggings`.
 
-        tags_given: whether people will supply the tags at run time.
+        held_out, tuning: those sentences' numbers, and the sentences as they would be at run time.
+        raw: sentences for `self_training`. They are never tuned on.
         """
-        held_out = self.hold_out(treebank, seed=seed)
         trees = np.flatnonzero(treebank.words.count(treebank.heads != NO_HEAD))
+        guessed: list[list[Treebank]] = [[] for _ in self.members]
 
-        def fit_members(sentences: np.ndarray, description: str) -> None:
+        def fit_members(sentences: np.ndarray) -> None:
             rows = treebank.words.select(sentences)[1]
             training = treebank.select(sentences).repeated([tags[rows] for tags in taggings])
-            for member in track(self.members, description):
-                member.fit(training, seed=seed)
+            for member, extra in zip(
+                track(self.members, "Training the parsers"), guessed, strict=True
+            ):
+                member.fit(reduce(Treebank.joined, extra, training), seed=seed)
 
-        if len(held_out):
-            fit_members(np.setdiff1d(trees, held_out), "Training the parsers to tune on")
-            tuning = replace(treebank, sentences=replace(treebank.sentences, tags=taggings[0]))
-            self.tune(tuning.select(held_out), tags_given=tags_given, seed=seed)
-        if self.refit or not len(held_out):
-            fit_members(trees, "Training the parsers")
+        rounds = self.self_training.batches(raw) if self.self_training and raw else []
+        for batch in [*rounds, None]:
+            fit_members(np.setdiff1d(trees, held_out))
+            if len(held_out):
+                self.tune(tuning, seed=seed)
+            if batch:
+                teachers = self._teachers()
+                parses = {
+                    teacher: teacher.annotate(batch, like=treebank) for teacher in set(teachers)
+                }
+                for extra, teacher in zip(guessed, teachers, strict=True):
+                    extra.append(parses[teacher])
+        if self.refit and len(held_out):
+            fit_members(trees)
 
-    def tune(self, tuning: Treebank, *, tags_given: bool, seed: int) -> None:
-        """Fit the combiner on trees that the members have not seen."""
-        sentences, words = tuning.sentences, tuning.words
-        if not tags_given:
-            sentences = replace(sentences, known=Tags.blank(len(words)))
+    def _teachers(self) -> list["Ensemble"]:
+        """For each member, what parses the raw text that it learns from."""
+        if self.self_training and self.self_training.teacher == "ensemble":
+            return [self] * len(self.members)
+        teachers = [Ensemble({"": m}, Vote(), tuning_share=0, refit=False) for m in self.members]
+        for teacher in teachers:
+            teacher.relations = self.relations
+        return teachers
+
+    def annotate(self, sentences: Sentences, *, like: Treebank) -> Treebank:
+        """Our parse of the sentences, as trees to learn from."""
+        words = sentences.words
+        no_heads, no_labels = np.full(len(words), NO_HEAD), Tags.blank(len(words)).upos
+        parse = self.parse(words, sentences, no_heads, no_labels)
+        heads, labels = self.relations.number(words, parse.heads, parse.labels)
+        return replace(like, sentences=sentences, heads=heads, labels=labels)
+
+    def tune(self, tuning: Treebank, *, seed: int) -> None:
+        """Fit the combiner and the probabilities on trees that the members have not seen."""
+        from scipy.optimize import minimize_scalar
+
+        words, known = tuning.words, tuning.heads != NO_HEAD
         proposals = [
-            self._settle_roots(words, member.parse_held_out(sentences)) for member in self.members
+            self._settle_roots(words, member.parse_held_out(tuning.sentences))
+            for member in self.members
         ]
-        self.combiner.fit(words, proposals, self.trust, tuning.heads, seed=seed)
+        if len(self.members) > 1:
+            self.combiner.fit(words, proposals, self.trust, tuning.heads, seed=seed)
         scores = self.combiner.score(words, proposals, self.trust)
-        known = tuning.heads != NO_HEAD
 
         def surprise(sharpness: float) -> float:
             probs = _head_probabilities(words, sharpness * scores, tuning.heads.clip(0))
             return -np.log(probs[known] + 1e-6).sum()
 
         self.sharpness = float(minimize_scalar(surprise, bounds=(0.1, 10)).x)
-        logger.info("  Tuned the combiner on %d held-out words", known.sum())
+        heads = best_trees(words, scores)
+        head_probs = _head_probabilities(words, self.sharpness * scores, heads)
+        self.head_calibration = Calibration().fitted(
+            head_probs[known], (heads == tuning.heads)[known]
+        )
+        no_heads = np.full(len(words), NO_HEAD)
+        labels, probs = self._best_labels(
+            words, self._score_labels(proposals, heads), heads, no_heads
+        )
+        known = tuning.labels >= 0
+        self.label_calibration = Calibration().fitted(
+            probs[known], (labels == tuning.labels)[known]
+        )
 
     def member_heads(self, sentences: Sentences) -> dict[str, np.ndarray]:
         heads = np.empty((len(self.members), len(sentences.words)), dtype=np.int64)
@@ -142,13 +200,18 @@ class Ensemble:
             head_probs[rows] = _head_probabilities(words, self.sharpness * scores, heads[rows])
             label_scores[rows] = self._score_labels(proposals, heads[rows])
         joined = join_windows(whole, windows, heads, fixed)
-        head_probs[joined != whole.renumber(heads, windows)] = 0
-
-        label_scores[~self.relations.allowed(whole, joined, given)] = -np.inf
-        best = label_scores.argmax(1)
-        label_probs = 1 / np.exp(label_scores - label_scores.max(1, keepdims=True)).sum(1)
+        head_probs = self.head_calibration(head_probs) * (joined == whole.renumber(heads, windows))
+        best, label_probs = self._best_labels(whole, label_scores, joined, given)
         joined[self.relations.is_extra_root[best] | (given == 0)] = 0
+        label_probs = self.label_calibration(label_probs)
         return Parse(joined, self.relations.file_labels[best], head_probs, label_probs)
+
+    def _best_labels(
+        self, words: Words, scores: np.ndarray, heads: np.ndarray, given: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The best of the labels that fit the tree, and their probabilities, from scores (N, R)."""
+        scores[~self.relations.allowed(words, heads, given)] = -np.inf
+        return scores.argmax(1), 1 / np.exp(scores - scores.max(1, keepdims=True)).sum(1)
 
     def _settle_roots(self, words: Words, proposal: Proposal) -> Proposal:
         """Keep punctuation, and words labelled as further roots, from rivalling the main root."""
@@ -187,6 +250,7 @@ class Ensemble:
             },
             "combiner": self.combiner.state(),
             "sharpness": self.sharpness,
+            "calibrations": [self.head_calibration, self.label_calibration],
         }
 
     def load_state(self, state: State) -> None:
@@ -200,6 +264,9 @@ class Ensemble:
             member.load_state(state["members"][name])
         self.combiner.load_state(state["combiner"])
         self.sharpness = state["sharpness"]
+        self.head_calibration, self.label_calibration = (
+            Calibration(*line) for line in state["calibrations"]
+        )
 
 
 def _attach_strays(

@@ -76,6 +76,19 @@ class Treebank:
         gaps = self.words.count((self.heads < 0) | (self.labels < 0))
         return self.select(np.flatnonzero(gaps == 0))
 
+    def joined(self, other: "Treebank") -> "Treebank":
+        """These trees and then the other's, without vectors."""
+        ours, theirs = self.sentences, other.sentences
+        lengths = np.concatenate([self.words.lengths, other.words.lengths])
+        sentences = Sentences(
+            Words.from_forms([*self.words.forms, *other.words.forms], offsets_of(lengths)),
+            np.concatenate([ours.tags, theirs.tags]),
+            Tags(*map(np.concatenate, zip(ours.known, theirs.known, strict=True))),
+            cells={k: np.concatenate([v, theirs.cells[k]]) for k, v in ours.cells.items()},
+        )
+        heads, labels = np.append(self.heads, other.heads), np.append(self.labels, other.labels)
+        return replace(self, sentences=sentences, heads=heads, labels=labels)
+
     def repeated(self, taggings: list[np.ndarray]) -> "Treebank":
         """The trees once for each array of tags."""
         n = len(taggings)

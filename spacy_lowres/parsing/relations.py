@@ -20,13 +20,10 @@ class Relations:
     elsewhere: np.ndarray
 
     @classmethod
-    def encode(
+    def of_corpus(
         cls, words: Words, heads: np.ndarray, labels: np.ndarray, others: Sequence[str] = ()
-    ) -> tuple["Relations", np.ndarray, np.ndarray]:
-        """A corpus's relations, its single-rooted heads (N,) and its label numbers (N,).
-
-        others: labels that pretrained members know, which the corpus may lack.
-        """
+    ) -> "Relations":
+        """others: labels that pretrained members know, which the corpus may lack."""
         heads, moved = single_rooted(words, heads)
         places = {ROOT_LABEL: heads == 0, PLAIN_LABEL: (heads > 0) & ~moved}
         labels = np.where(heads == NO_HEAD, BLANK, labels)
@@ -45,7 +42,7 @@ class Relations:
         is_new = np.isin(names, others) & (on_root + elsewhere == 0)
         elsewhere[is_new & ~_named_root(names)] = 1
         on_root[is_new] = ROOT_LABEL in fallbacks
-        return cls(names, on_root, elsewhere), heads, numbers
+        return cls(names, on_root, elsewhere)
 
     @classmethod
     def of_parses(cls, heads: np.ndarray, labels: np.ndarray) -> "Relations":
@@ -63,6 +60,24 @@ class Relations:
         if is_root[on_root.argmax()]:
             on_root[np.arange(len(names)) != on_root.argmax()] = 0
         return cls(names, on_root, elsewhere)
+
+    def number(
+        self, words: Words, heads: np.ndarray, labels: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A file's heads and labels as single-rooted heads and label numbers, both (N,).
+
+        A label that we lack counts as its type without the subtype, or else as unknown.
+        """
+        heads, moved = single_rooted(words, heads)
+        labels = np.where(heads == NO_HEAD, BLANK, labels)
+        # Where a corpus has no labels, each word has the one that fits its place.
+        for counts, place in ((self.on_root, heads == 0), (self.elsewhere, (heads > 0) & ~moved)):
+            (fitting,) = np.nonzero(counts)
+            if len(fitting) == 1:
+                labels[place & (labels == BLANK)] = self.names[fitting[0]]
+        numbers = indices_of(mark_extra_roots(labels, moved), self.names)
+        types = indices_of((label.partition(":")[0] for label in labels), self.names)
+        return heads, np.where((numbers < 0) & ~moved, types, numbers)
 
     @cached_property
     def is_extra_root(self) -> np.ndarray:

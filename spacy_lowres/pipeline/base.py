@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from spacy.language import Language
 from spacy.pipeline import Pipe
@@ -14,7 +14,9 @@ from ..errors import LowresError
 from ..progress import logger
 from ..storage import State, state_from_bytes, state_to_bytes
 from .batch import Batch, Column
-from .listener import Listener
+
+if TYPE_CHECKING:
+    from .listener import Listener
 
 _FILE_NAME = "model.npz"
 UNFITTED, SKIPPED, FITTED = "unfitted", "skipped", "fitted"
@@ -37,8 +39,8 @@ class FittedPipe(Pipe):
 
     # What the corpus must have, for the message when it does not.
     layer: str
-    # Set by components that have a network. They also define `neural_task`.
-    listener: Listener | None = None
+    # Set by components that have a network. They are `networks.NeuralPipe`s.
+    listener: "Listener | None" = None
 
     def __init__(
         self, name: str, *, overwrite: bool = False, scorer: Callable | None = None

@@ -9,8 +9,9 @@ from spacy.tokens import Doc
 from thinc.api import Model
 
 from ..errors import LowresError, check_choice
+from ..neural.schedule import Schedule
 from ..neural.tag_head import TagTargets
-from ..neural.training import Schedule, Task
+from ..neural.training import Task
 from ..progress import logger
 from ..storage import State
 from ..tagging.bio import BOUNDARIES, with_beginnings
@@ -66,23 +67,28 @@ class CRFChunker(FittedPipe):
     def can_learn(self, corpus: Batch) -> bool:
         return any(corpus.read("chunk"))
 
-    def neural_task(self, corpus: Batch, *, seed: int) -> Task:
+    def learn_labels(self, corpus: Batch) -> None:
+        self.chunker.learn_labels(corpus.sentences, corpus.read("chunk"))
+
+    def held_out(self, corpus: Batch, nlp: Language | None, *, seed: int) -> np.ndarray:
+        return np.empty(0, dtype=np.int64)
+
+    def neural_task(self, batch: Batch) -> Task:
         """Boundaries are to the labels what coarse tags are to fine ones."""
         assert self.listener is not None
-        labels = self.chunker.learn_labels(corpus.sentences, corpus.read("chunk"))
+        cells = with_beginnings(batch.sentences, batch.read("chunk"))
+        labels = indices_of(cells, self.chunker.labels)
         boundaries = indices_of([*(label[0] for label in self.chunker.labels), BLANK], BOUNDARIES)
         options = {
             "coarse": Options.exactly(boundaries[labels], len(BOUNDARIES)),
             "fine": Options.exactly(labels, len(self.chunker.labels)),
         }
-        targets = TagTargets(options)
-        return Task(
-            self.listener.head, targets.spec(), targets, corpus.words.count(labels >= 0) > 0
-        )
+        targets = TagTargets(options, {"coarse": BOUNDARIES, "fine": self.chunker.labels})
+        return Task(self.listener.head, targets.spec(), targets)
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
         if self.listener:
-            self.listener.train(self.neural_task(corpus, seed=seed), corpus.words, seed=seed)
+            self.listener.train(self, corpus, nlp, seed=seed)
         self._tag_column = corpus.tags().main_column
         words, gold = corpus.sentences, corpus.read(self._tag_column)
         self._tagger.fit(words, gold, seed=seed)

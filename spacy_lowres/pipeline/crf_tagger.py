@@ -14,6 +14,8 @@ from .batch import Batch
 from .lexicon import LexiconSetting, open_lexicon
 from .tagger import Decoder, Tagger, log_mask
 
+Features = list[list[str]]
+
 
 class CRFTagger(Tagger):
     """Sets the tag, the morphology and the coarse tag with a CRF.
@@ -46,27 +48,36 @@ class CRFTagger(Tagger):
         return self.crfs[layer]
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
-        tags = self.learn_tagset(corpus)
-        words, tagset, extra = corpus.words, self.tagset, None
-        self.crfs, self.lexicon = {}, open_lexicon(self.lexicon_setting)
-        if "coarse" in self._templates and len(tagset.coarse_labels) < len(tagset):
-            logger.info("  Training and jackknifing the coarse CRF")
+        tags, words = self.learn_tagset(corpus), corpus.words
+        self.lexicon, self.calibrations = open_lexicon(self.lexicon_setting), {}
+        coarse = None
+        if "coarse" in self._templates and len(self.tagset.coarse_labels) < len(self.tagset):
+            logger.info("  Jackknifing the coarse CRF")
+            coarse = self._jackknifed_coarse(corpus, seed=seed)
+        if len(held_out := self.calibration_sentences(corpus, seed=seed)):
+            seen, rows = words.select(np.setdiff1d(np.arange(words.n_sentences), held_out))
+            self._fit_crfs(seen, tags.take(rows), coarse and [coarse[i] for i in rows], seed=seed)
+            unseen, rows = words.select(held_out)
+            self.calibrate(unseen, tags.take(rows), self.decoder(corpus, Tags.blank(len(rows))))
+        self._fit_crfs(words, tags, coarse, seed=seed)
+
+    def _fit_crfs(self, words: Words, tags: Tags, coarse: Features | None, *, seed: int) -> None:
+        logger.info("  Training the CRFs on %d sentences", words.n_sentences)
+        tagset, self.crfs = self.tagset, {}
+        if coarse:
             labels, parts = tagset.coarse_options(tags).labels(), atomic_parts(tagset.coarse_labels)
             self._create("coarse").fit(words, labels, parts, seed=seed)
-            extra = self._jackknifed_coarse(corpus, seed=seed)
-        logger.info("  Training the fine CRF")
         labels = tagset.fine_options(tags).labels()
-        self._create("fine").fit(words, labels, tagset.parts, seed=seed, extra=extra)
+        self._create("fine").fit(words, labels, tagset.parts, seed=seed, extra=coarse)
         if tagset.xpos:
             labels = tagset.xpos_options(tags).labels()
             self._create("xpos").fit(words, labels, atomic_parts(tagset.xpos), seed=seed)
 
-    def _jackknifed_coarse(self, corpus: Batch, *, seed: int) -> list[list[str]]:
+    def _jackknifed_coarse(self, corpus: Batch, *, seed: int) -> Features:
         labels = self.tagset.coarse_options(corpus.tags()).labels()
         parts = atomic_parts(self.tagset.coarse_labels)
-        return _coarse_features(
-            self.crfs["coarse"].jackknife(corpus.words, labels, parts, seed=seed)
-        )
+        crf = self._templates["coarse"].with_lexicon(self.lexicon)
+        return _coarse_features(crf.jackknife(corpus.words, labels, parts, seed=seed))
 
     def held_out_labels(self, corpus: Batch, *, seed: int) -> np.ndarray:
         logger.info("  Jackknifing %s", self.name)
@@ -98,5 +109,5 @@ class CRFTagger(Tagger):
             self._create(layer).load_state(crf_state)
 
 
-def _coarse_features(labels: np.ndarray) -> list[list[str]]:
+def _coarse_features(labels: np.ndarray) -> Features:
     return [[f"coarse={label}"] for label in labels.tolist()]

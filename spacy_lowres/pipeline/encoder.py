@@ -10,15 +10,17 @@ from spacy.tokens import Doc
 from thinc.api import Model
 
 from ..errors import LowresError
-from ..neural.encoders import give_lexicon
-from ..neural.training import Schedule, train_network
+from ..neural.lexical import give_lexicon
+from ..neural.modules import Encoder
+from ..neural.schedule import Schedule
+from ..neural.training import Trial
 from ..storage import State
 from ..tagging.lexicon import Lexicon
 from .base import FittedPipe, Predictions, has_tags, has_trees
 from .batch import Batch, Column
 from .lexicon import LexiconSetting, lexicon_state, open_lexicon, saved_lexicon
 from .listener import ENCODED_BY, components_after, encode, fingerprint
-from .neural_tagger import NeuralTagger
+from .networks import train_heads
 
 
 class SharedEncoder(FittedPipe):
@@ -38,6 +40,10 @@ class SharedEncoder(FittedPipe):
         self.lexicon_setting = lexicon
         self.lexicon: Lexicon | None = None
         self._fingerprint: str | None = None
+
+    @property
+    def own_encoder(self) -> Encoder | None:
+        return self.model.attrs["network"] if self._fingerprint else None
 
     def can_learn(self, corpus: Batch) -> bool:
         return has_tags(corpus) or has_trees(corpus)
@@ -61,15 +67,13 @@ class SharedEncoder(FittedPipe):
         network = self.model.attrs["network"]
         self.lexicon = open_lexicon(self.lexicon_setting)
         give_lexicon(network, self.lexicon)
-        tasks = [pipe.neural_task(corpus, seed=seed) for pipe in listeners]
-        for i, pipe in enumerate(listeners):
-            if isinstance(pipe, NeuralTagger):
-                withheld = np.concatenate([task.held_out for task in tasks])
-                tasks[i] = pipe.hold_out(tasks[i], nlp, seed=seed, withheld=withheld)
-        trials = train_network(network, tasks, corpus.words, self.schedule, seed=seed)
-        self._fingerprint = fingerprint(network)
-        for pipe, trial in zip(listeners, trials, strict=True):
-            pipe.listener.adopt(self._fingerprint, trial)
+
+        def adopt(trials: list[Trial | None]) -> None:
+            self._fingerprint = fingerprint(network)
+            for pipe, trial in zip(listeners, trials, strict=True):
+                pipe.listener.adopt(self._fingerprint, trial)
+
+        train_heads(self, network, listeners, corpus, nlp, self.schedule, seed=seed, adopt=adopt)
 
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
         if self._fingerprint is None:  # Nothing listens.
@@ -86,7 +90,7 @@ class SharedEncoder(FittedPipe):
             vectors[batch.rows] = columns["vectors"].values
         for doc, span in zip(docs, batch.spans(), strict=True):
             # A copy, so that keeping one Doc does not keep its whole batch's vectors.
-            doc.tensor = vectors[span].copy()
+            doc.tensor = vectors[span].copy() if len(docs) > 1 else vectors
             doc.user_data[ENCODED_BY] = self._fingerprint
 
     def state(self) -> State:

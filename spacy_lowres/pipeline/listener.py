@@ -10,13 +10,15 @@ from thinc.api import Model
 
 from ..errors import LowresError
 from ..neural.architectures import affix_lstm
-from ..neural.encoders import give_lexicon
+from ..neural.lexical import give_lexicon
 from ..neural.modules import Encoder, Head
-from ..neural.training import Schedule, Task, Trial, train_network
+from ..neural.schedule import Schedule
+from ..neural.training import Trial
 from ..storage import State
 from ..tagging.lexicon import Lexicon
 from ..words import Words
 from .batch import Batch
+from .networks import NeuralPipe, train_heads
 
 # The key in `doc.user_data` of the fingerprint of the encoder that set `doc.tensor`.
 ENCODED_BY = "lowres_encoder"
@@ -33,8 +35,8 @@ def encode(model: Model, words: Words) -> np.ndarray:
 
 def fingerprint(encoder: Encoder) -> str:
     digest = hashlib.blake2b(digest_size=8)
-    for weights in encoder.state()["weights"].values():
-        digest.update(weights.tobytes())
+    for weights in encoder.state_dict().values():
+        digest.update(weights.numpy().tobytes())
     return digest.hexdigest()
 
 
@@ -69,26 +71,45 @@ class Listener:
     def head(self) -> Head:
         return self.model.attrs["network"]
 
+    @property
+    def own_encoder(self) -> Encoder | None:
+        """The private encoder, if it is trained and in use."""
+        network = self.encoder.attrs["network"]
+        return network if self.source is None and hasattr(network, "spec") else None
+
     def use_lexicon(self, lexicon: Lexicon | None) -> None:
         """For the private encoder, before it is trained or loaded."""
         give_lexicon(self.encoder.attrs["network"], lexicon)
 
-    def adopt(self, source: str, trial: Trial | None) -> None:
-        """Called by the shared encoder once it has trained the head."""
+    def adopt(self, source: str | None, trial: Trial | None) -> None:
+        """Take the head as trained, with the shared encoder `source` or else the private one."""
         self.source, self._trained = source, (trial,)
 
     def train(
-        self, task: Task, words: Words, *, seed: int, start_from: Encoder | None = None
+        self,
+        pipe: NeuralPipe,
+        corpus: Batch,
+        nlp: Language | None,
+        *,
+        seed: int,
+        start_from: Encoder | None = None,
     ) -> Trial | None:
         """Train the head with a private encoder, unless the shared one has just done so."""
-        if self._trained is not None:
-            (trial,), self._trained = self._trained, None
-            return trial
-        self.source = None
-        network = self.encoder.attrs["network"]
-        return train_network(
-            network, [task], words, self.schedule, seed=seed, start_from=start_from
-        )[0]
+        if self._trained is None:
+            train_heads(
+                pipe,
+                self.encoder.attrs["network"],
+                [pipe],
+                corpus,
+                nlp,
+                self.schedule,
+                seed=seed,
+                adopt=lambda trials: self.adopt(None, *trials),
+                start_from=start_from,
+            )
+        assert self._trained is not None
+        (trial,), self._trained = self._trained, None
+        return trial
 
     def vectors(self, batch: Batch, name: str) -> np.ndarray:
         """(N, width)"""
@@ -103,7 +124,8 @@ class Listener:
                     "Keep that encoder enabled and before it, with no tok2vec in between."
                 )
         empty = np.empty((0, self.head.spec["width"]), dtype=np.float32)
-        vectors = np.concatenate([empty, *(doc.tensor for doc in docs)])
+        tensors = [doc.tensor for doc in docs] or [empty]
+        vectors = np.concatenate(tensors) if len(tensors) > 1 else tensors[0]
         return vectors if len(vectors) == len(batch.rows) else vectors[batch.rows]
 
     def state(self) -> State:

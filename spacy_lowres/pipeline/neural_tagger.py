@@ -6,26 +6,23 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.special import softmax
 from spacy.language import Language
 from thinc.api import Model
 
-from ..neural.modules import Encoder, inference
+from ..neural.modules import Encoder, Head, inference
+from ..neural.schedule import Schedule
 from ..neural.tag_head import TagTargets
-from ..neural.training import Schedule, Task, Trial
+from ..neural.training import Task, Trial
 from ..progress import logger
 from ..storage import State
-from ..tagging.crf import CRF, MAX_CELLS, Decoded
+from ..tagging.crf import CRF, Decoded
 from ..tagging.tagset import Tags
-from ..words import BLANK, Words
-from .base import FITTED
+from ..words import Words
 from .batch import Batch
 from .corrector import Corrector
 from .lexicon import LexiconSetting, open_lexicon
 from .listener import Listener, components_after, components_before
 from .tagger import Decoder, Tagger
-
-_HELD_OUT_SHARE = 0.2
 
 
 class NeuralTagger(Tagger):
@@ -49,56 +46,37 @@ class NeuralTagger(Tagger):
             name, coarse_map=coarse_map, lexicon=lexicon, overwrite=overwrite, scorer=scorer
         )
         self.listener = Listener(model, encoder, schedule)
-        self._held_out = np.empty(0, dtype=np.int64)
         self._trial_labels: np.ndarray | None = None
 
-    def neural_task(self, corpus: Batch, *, seed: int) -> Task:
-        tags = self.learn_tagset(corpus)
-        targets = TagTargets.from_tags(self.tagset, tags, coarse_only=self.coarse_only)
-        taught = corpus.words.count((tags.upos != BLANK) | (tags.xpos != BLANK)) > 0
-        return Task(self.listener.head, targets.spec(), targets, taught)
+    def learn_labels(self, corpus: Batch) -> None:
+        self.learn_tagset(corpus)
 
-    def hold_out(
-        self, task: Task, nlp: Language | None, *, seed: int, withheld: np.ndarray | None = None
-    ) -> Task:
-        """The task, with some sentences held out if a corrector is to learn from our errors.
+    def neural_task(self, batch: Batch) -> Task:
+        targets = TagTargets.from_tags(self.tagset, batch.tags(), coarse_only=self.coarse_only)
+        return Task(self.listener.head, targets.spec(), targets)
 
-        withheld: those that are held out already. They serve us too, which costs no more data.
-        """
+    def held_out(self, corpus: Batch, nlp: Language | None, *, seed: int) -> np.ndarray:
         later = takewhile(lambda pipe: not isinstance(pipe, Tagger), components_after(nlp, self))
-        tagged = np.flatnonzero(task.taught)
-        if not any(isinstance(pipe, Corrector) for pipe in later):
-            self._held_out = tagged[:0]
-        elif withheld is not None and task.taught[withheld].any():
-            self._held_out = np.intersect1d(tagged, withheld)
-        else:
-            shuffled = np.random.default_rng(seed).permutation(tagged)
-            self._held_out = np.sort(shuffled[: int(len(tagged) * _HELD_OUT_SHARE)])
-        return task._replace(held_out=self._held_out)
+        # A corrector learns from our errors, and needs all that it can get.
+        if any(isinstance(pipe, Corrector) for pipe in later):
+            return self.calibration_sentences(corpus, seed=seed, max_words=np.inf)
+        return self.calibration_sentences(corpus, seed=seed)
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
         self.lexicon = open_lexicon(self.lexicon_setting)
         self.listener.use_lexicon(self.lexicon)
-        task = self.neural_task(corpus, seed=seed)
-        task = self.hold_out(task, nlp, seed=seed, withheld=self._held_out)
-        trial = self.listener.train(task, corpus.words, seed=seed, start_from=self.pretrained(nlp))
-        self._trial_labels = None
-        if trial and len(self._held_out):
-            self._trial_labels = self._tag_held_out(corpus, trial, seed=seed)
-        self._held_out = self._held_out[:0]
+        trial = self.listener.train(self, corpus, nlp, seed=seed, start_from=self.pretrained(nlp))
+        self._trial_labels, self.calibrations = None, {}
+        if trial:
+            self._learn_from(trial, corpus, seed=seed)
 
-    def _tag_held_out(self, corpus: Batch, trial: Trial, *, seed: int) -> np.ndarray:
-        others = np.setdiff1d(np.arange(corpus.words.n_sentences), self._held_out)
-        crf = self.fit_crf(corpus, others, seed=seed)
-        labels = np.full(len(corpus.words), -1)
-        unseen, unseen_rows = corpus.words.select(self._held_out)
-        for words, rows in unseen.chunks(MAX_CELLS // len(self.tagset)):
-            layer = "coarse" if self.coarse_only else "fine"
-            with inference():
-                log_probs = trial.head(trial.encoder(words), layer).numpy()
-            probs = self.probabilities(crf, words, log_probs, np.zeros_like(log_probs))
-            labels[unseen_rows[rows]] = probs.argmax(1)
-        return labels
+    def _learn_from(self, trial: Trial, corpus: Batch, *, seed: int) -> None:
+        others = np.setdiff1d(np.arange(corpus.words.n_sentences), trial.sentences)
+        decode = self._decoder(trial.head, trial.vectors, self.fit_crf(corpus, others, seed=seed))
+        words = corpus.words.select(trial.sentences)[0]
+        tagged = self.calibrate(words, corpus.tags().take(trial.rows), decode)
+        self._trial_labels = np.full(len(corpus.words), -1)
+        self._trial_labels[trial.rows] = tagged["coarse" if self.coarse_only else "fine"].labels
 
     def held_out_labels(self, corpus: Batch, *, seed: int) -> np.ndarray | None:
         labels, self._trial_labels = self._trial_labels, None
@@ -113,24 +91,20 @@ class NeuralTagger(Tagger):
         return None
 
     def decoder(self, batch: Batch, known: Tags) -> Decoder:
-        vectors = self.listener.vectors(batch, self.name)
+        return self._decoder(self.listener.head, self.listener.vectors(batch, self.name), self.crf)
 
+    def _decoder(self, head: Head, vectors: np.ndarray, crf: CRF | None) -> Decoder:
         def decode(layer: str, words: Words, rows: np.ndarray, prior: np.ndarray) -> Decoded:
-            log_probs = self.listener.model.predict((torch.from_numpy(vectors[rows]), layer))
-            probs = self.probabilities(
-                self.crf if layer == "fine" else None, words, log_probs, prior
-            )
+            with inference():
+                log_probs = head(torch.from_numpy(vectors[rows]), layer)
+                if crf and layer == "fine":
+                    prior += (1 - self.crf_weight) * log_probs.numpy()
+                    probs = crf.decode(words, prior=prior, weight=self.crf_weight).probabilities
+                else:
+                    probs = (log_probs + torch.from_numpy(prior)).softmax(1).numpy()
             return Decoded(probs.argmax(1), probs)
 
         return decode
-
-    def probabilities(
-        self, crf: CRF | None, words: Words, log_probs: np.ndarray, prior: np.ndarray
-    ) -> np.ndarray:
-        if not crf:
-            return softmax(log_probs + prior, axis=1)
-        prior = prior + (1 - self.crf_weight) * log_probs
-        return crf.decode(words, prior=prior, weight=self.crf_weight).probabilities
 
     def state(self) -> State:
         return super().state() | {"network": self.listener.state()}
@@ -170,12 +144,8 @@ class FineTagger(NeuralTagger):
 
     def pretrained(self, nlp: Language | None) -> Encoder | None:
         for pipe in components_before(nlp, self):
-            if (
-                isinstance(pipe, CoarseTagger)
-                and pipe.status == FITTED
-                and not pipe.listener.source
-            ):
-                return pipe.listener.encoder.attrs["network"] if self.start_from_coarse else None
+            if isinstance(pipe, CoarseTagger) and pipe.listener.own_encoder:
+                return pipe.listener.own_encoder if self.start_from_coarse else None
         return None
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
@@ -190,6 +160,8 @@ class FineTagger(NeuralTagger):
         if sentences is not None:
             words, rows = words.select(sentences)
             labels = labels[rows]
+        if not (labels >= 0).any():
+            return None
         crf = self._crf_template.with_lexicon(self.lexicon)
         crf.fit(words, labels, self.tagset.parts, seed=seed)
         return crf
@@ -199,6 +171,6 @@ class FineTagger(NeuralTagger):
 
     def load_state(self, state: State) -> None:
         super().load_state(state)
-        if self._crf_template:
+        if self._crf_template and state["crf"]:
             self.crf = self._crf_template.with_lexicon(self.lexicon)
             self.crf.load_state(state["crf"])

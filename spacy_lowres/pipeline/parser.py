@@ -1,6 +1,7 @@
 """`ensemble_parser`."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,7 +11,8 @@ from thinc.api import Model
 
 from ..errors import LowresError, check_choice
 from ..neural.architectures import biaffine_head
-from ..neural.training import Schedule, Task
+from ..neural.schedule import Schedule
+from ..neural.training import Task
 from ..parsing.biaffine_member import BiaffineMember
 from ..parsing.ensemble import Ensemble
 from ..parsing.graph_member import GraphMember
@@ -27,7 +29,9 @@ from ..words import BLANK, NO_HEAD, strings
 from .base import FITTED, FittedPipe, has_trees
 from .batch import Batch, Column
 from .cells import DOC_ROOT
-from .listener import Listener
+from .extras import Extras
+from .listener import Listener, components_before
+from .senter import Senter
 
 
 def create_members(members: Sequence[str] | Mapping[str, Member | str]) -> dict[str, Member]:
@@ -98,39 +102,77 @@ class EnsembleParser(FittedPipe):
         columns = {column for member in self.ensemble.members for column in member.columns}
         return {column: batch.read(column) for column in columns}
 
-    def _treebank(self, corpus: Batch) -> Treebank:
-        tags, labels = corpus.tags(), corpus.read("deprel")
-        main_tags = getattr(tags, tags.main_column)
-        sentences = Sentences(corpus.words, main_tags, tags, cells=self._cells(corpus))
+    def learn_labels(self, corpus: Batch) -> None:
+        sentences = self._as_annotated(corpus)
         others = [label for member in self.ensemble.members for label in member.prepare(sentences)]
-        if not self.labelled:
-            labels[:], others = BLANK, []
-        relations, heads, numbers = Relations.encode(
-            corpus.sentences, corpus.heads(), labels, others
+        self.ensemble.relations = Relations.of_corpus(
+            corpus.sentences, corpus.heads(), self._labels(corpus), others if self.labelled else []
         )
-        self.ensemble.relations = relations
+
+    def _labels(self, batch: Batch) -> np.ndarray:
+        return batch.read("deprel") if self.labelled else Tags.blank(len(batch.words)).upos
+
+    def _as_annotated(self, batch: Batch) -> Sentences:
+        tags = batch.tags()
+        main_tags = getattr(tags, tags.main_column)
+        return Sentences(batch.words, main_tags, tags, cells=self._cells(batch))
+
+    def _treebank(self, batch: Batch) -> Treebank:
+        relations = self.ensemble.relations
+        heads, labels = relations.number(batch.sentences, batch.heads(), self._labels(batch))
         return Treebank(
-            sentences,
-            corpus.words.renumber(heads, corpus.sentences),
-            numbers,
+            self._as_annotated(batch),
+            batch.words.renumber(heads, batch.sentences),
+            labels,
             relations.names,
             int(relations.on_root.argmax()),
         )
 
-    def neural_task(self, corpus: Batch, *, seed: int) -> Task:
+    def neural_task(self, batch: Batch) -> Task:
         assert self._biaffine is not None
-        treebank = self._treebank(corpus)
-        return self._biaffine.task(treebank, self.ensemble.hold_out(treebank, seed=seed))
+        return self._biaffine.task(self._treebank(batch))
+
+    def held_out(self, corpus: Batch, nlp: Language | None, *, seed: int) -> np.ndarray:
+        return self.ensemble.hold_out(self._treebank(corpus), seed=seed)
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
-        if self.listener and self._biaffine:
-            task = self.neural_task(corpus, seed=seed)
-            self._biaffine.trial = self.listener.train(task, corpus.words, seed=seed)
+        trial = self.listener.train(self, corpus, nlp, seed=seed) if self.listener else None
+        if not self.listener:
+            self.learn_labels(corpus)
         treebank = self._treebank(corpus)
         taggings = self._taggings(treebank.sentences, seed=seed)
-        self.ensemble.fit(treebank, taggings, tags_given=self.train_tags == "gold", seed=seed)
+        held_out = self.ensemble.hold_out(treebank, seed=seed)
         if self._biaffine:
-            self._biaffine.trial = None
+            held_out = np.intersect1d(held_out, trial.sentences) if trial else held_out[:0]
+            self._biaffine.trial_head = trial and trial.head
+        tuning = treebank.select(held_out)
+        rows = corpus.words.select(held_out)[1]
+        # It is made to look like run time: the tags are predicted, unless people will give them.
+        known = tuning.sentences.known if self.train_tags == "gold" else Tags.blank(len(rows))
+        vectors = trial.vectors[trial.rows.searchsorted(rows)] if trial else None
+        unseen = replace(tuning.sentences, tags=taggings[0][rows], known=known, vectors=vectors)
+        self.ensemble.fit(
+            treebank,
+            taggings,
+            held_out,
+            replace(tuning, sentences=unseen),
+            self._raw_sentences(nlp, seed=seed),
+            seed=seed,
+        )
+        if self._biaffine:
+            self._biaffine.trial_head = None
+
+    def _raw_sentences(self, nlp: Language | None, *, seed: int) -> Sentences | None:
+        """As many raw sentences as self-training takes, as they would reach us at run time."""
+        self_training = self.ensemble.self_training
+        if not self_training or not (docs := Extras.of(nlp).raw_docs(nlp)):
+            return None
+        chosen = np.random.default_rng(seed).permutation(len(docs))[: self_training.n_sentences]
+        docs = [docs[i] for i in chosen]
+        for pipe in components_before(nlp, self)[::-1]:
+            if isinstance(pipe, FittedPipe) and not isinstance(pipe, Senter):
+                docs = list(pipe.pipe(docs))
+        return self.sentences(Batch(docs))
 
     def _taggings(self, sentences: Sentences, *, seed: int) -> list[np.ndarray]:
         """Fit our own tagger, and return the taggings that the members learn from."""

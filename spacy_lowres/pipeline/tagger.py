@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from ..calibration import Calibration, hold_out
 from ..formats.coarse_map import read_coarse_map
 from ..storage import State
 from ..tagging.crf import MAX_CELLS, Decoded
@@ -18,6 +20,19 @@ from .lexicon import LexiconSetting, lexicon_state, saved_lexicon
 # Decodes one layer (`coarse`, `fine` or `xpos`) for some words, given their rows in the batch and
 # a log-prior (words, labels) that is -inf for the labels ruled out.
 Decoder = Callable[[str, Words, np.ndarray, np.ndarray], Decoded]
+
+# Copies of more words' vectors need fresh pages, which cost more than the arithmetic.
+_MAX_WORDS = 2000
+_HELD_OUT_SHARE = 0.2
+# A calibration has two weights: more words than this would only cost time.
+MAX_CALIBRATION_WORDS = 3000
+
+
+class Tagging(NamedTuple):
+    """A layer's best labels and their probabilities, both (N,)."""
+
+    labels: np.ndarray
+    probs: np.ndarray
 
 
 class Tagger(FittedPipe):
@@ -39,6 +54,7 @@ class Tagger(FittedPipe):
         self.lexicon_setting = lexicon
         self.lexicon: Lexicon | None = None
         self.known_words: list[str] = []
+        self.calibrations: dict[str, Calibration] = {}
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -59,6 +75,27 @@ class Tagger(FittedPipe):
         )
         return tags
 
+    def calibration_sentences(
+        self, corpus: Batch, *, seed: int, max_words: float = MAX_CALIBRATION_WORDS
+    ) -> np.ndarray:
+        n_tagged = corpus.words.count(corpus.read(self.tagset.column) != BLANK)
+        return hold_out(n_tagged, _HELD_OUT_SHARE, seed=seed, max_words=max_words)
+
+    def calibrate(self, words: Words, gold: Tags, decode: Decoder) -> dict[str, Tagging]:
+        """Fit the probabilities on words that the decoder has not learned, and return its tags."""
+        tagged, tagset = self.tag(words, Tags.blank(len(words)), decode), self.tagset
+        answers = {
+            "coarse": tagset.coarse_options,
+            "fine": tagset.fine_options,
+            "xpos": tagset.xpos_options,
+        }
+        self.calibrations = {}
+        for layer, (labels, probs) in tagged.items():
+            right = answers[layer](gold).labels()
+            known = right >= 0
+            self.calibrations[layer] = Calibration().fitted(probs[known], (labels == right)[known])
+        return tagged
+
     def held_out_labels(self, corpus: Batch, *, seed: int) -> np.ndarray | None:
         """(N,) the tags that our training corpus gets from a tagger like us that has not seen it.
 
@@ -69,47 +106,72 @@ class Tagger(FittedPipe):
     def decoder(self, batch: Batch, known: Tags) -> Decoder:
         raise NotImplementedError
 
-    def analyse(self, batch: Batch) -> Mapping[str, Column]:
-        tagset, size = self.tagset, len(batch.words)
-        known = Tags.blank(size) if self.overwrite else batch.tags(given_only=True)
-        decode = self.decoder(batch, known)
+    def tag(self, words: Words, known: Tags, decode: Decoder) -> dict[str, Tagging]:
+        """Each layer that we predict, around the `known` cells."""
+        tagset = self.tagset
+        layers = (
+            ["coarse"] if self.coarse_only else ["coarse", "fine", *["xpos"][: len(tagset.xpos)]]
+        )
+        tagged = {
+            layer: Tagging(np.zeros(len(words), dtype=np.int64), np.zeros(len(words)))
+            for layer in layers
+        }
         options = tagset.coarse_options(known) if self.coarse_only else tagset.fine_options(known)
-        fine, coarse, xpos = np.zeros((3, size), dtype=np.int64)
-        fine_probs, coarse_probs, xpos_probs = np.zeros((3, size))
-        has_xpos = bool(tagset.xpos) and not self.coarse_only
-        xpos_options = tagset.xpos_options(known)
-        for words, rows in batch.words.chunks(MAX_CELLS // len(tagset)):
-            each = np.arange(len(words))
-            prior = log_mask(options.masks(rows))
-            best, probs = decode("coarse" if self.coarse_only else "fine", words, rows, prior)
+        xpos_options = tagset.xpos_options(known) if "xpos" in tagged else None
+
+        def keep(layer: str, rows: np.ndarray, best: np.ndarray, probs: np.ndarray) -> None:
+            tagged[layer].labels[rows] = best
+            tagged[layer].probs[rows] = probs[np.arange(len(rows)), best]
+
+        priors = log_mask(options.allowed)
+        for chunk, rows in words.chunks(min(MAX_CELLS // len(tagset), _MAX_WORDS)):
+            prior = priors[options.kinds[rows]]
+            best, probs = decode("coarse" if self.coarse_only else "fine", chunk, rows, prior)
             if not self.coarse_only:
-                fine[rows], fine_probs[rows] = best, probs[each, best]
+                keep("fine", rows, best, probs)
                 best, probs = tagset.coarse_ids[best], probs @ tagset.coarse_matrix
-            coarse[rows], coarse_probs[rows] = best, probs[each, best].clip(max=1)
-            if has_xpos:
+            keep("coarse", rows, best, probs)
+            if xpos_options:
                 allowed = xpos_options.masks(rows)
                 allowed &= tagset.xpos_fits[best] | ~allowed.all(1, keepdims=True)
-                best, probs = decode("xpos", words, rows, log_mask(allowed))
-                xpos[rows], xpos_probs[rows] = best, probs[each, best]
+                keep("xpos", rows, *decode("xpos", chunk, rows, log_mask(allowed)))
+        return tagged
+
+    def analyse(self, batch: Batch) -> Mapping[str, Column]:
+        tagset = self.tagset
+        known = Tags.blank(len(batch.words)) if self.overwrite else batch.tags(given_only=True)
+        tagged = self.tag(batch.words, known, self.decoder(batch, known))
+
+        def column(layer: str, names: list[str]) -> Column:
+            labels, probs = tagged[layer]
+            return Column(
+                strings(names)[labels], self.calibrations.get(layer, Calibration())(probs)
+            )
 
         is_derived = tagset.column == "xpos"
-        coarse_tags = Column(strings(tagset.coarse_labels)[coarse], coarse_probs)
-        columns = {"coarse" if is_derived else "upos": coarse_tags}
-        if is_derived and not self.coarse_only:
-            columns["xpos"] = Column(strings(tagset.main)[fine], fine_probs)
-        if any(tagset.feats) and not self.coarse_only:
-            columns["feats"] = Column(strings(tagset.feats)[fine], fine_probs)
-        if has_xpos:
-            columns["xpos"] = Column(strings(tagset.xpos)[xpos], xpos_probs)
+        columns = {"coarse" if is_derived else "upos": column("coarse", tagset.coarse_labels)}
+        if is_derived and "fine" in tagged:
+            columns["xpos"] = column("fine", tagset.main)
+        if any(tagset.feats) and "fine" in tagged:
+            columns["feats"] = column("fine", tagset.feats)
+        if "xpos" in tagged:
+            columns["xpos"] = column("xpos", tagset.xpos)
         return columns
 
     def state(self) -> State:
-        state = {"tagset": self.tagset.state(), "known_words": self.known_words}
+        state = {
+            "tagset": self.tagset.state(),
+            "known_words": self.known_words,
+            "calibrations": self.calibrations,
+        }
         return state | lexicon_state(self.lexicon)
 
     def load_state(self, state: State) -> None:
         self.tagset = Tagset(**state["tagset"])
         self.known_words = state["known_words"]
+        self.calibrations = {
+            layer: Calibration(*line) for layer, line in state["calibrations"].items()
+        }
         self.lexicon = saved_lexicon(state, self.lexicon_setting)
 
 

@@ -38,7 +38,7 @@ def test_a_sentences_vectors_do_not_depend_on_its_batch(architecture):
     model = architecture()
     network = model.attrs["network"]
     words = Words.from_sentences([["a", "Bé"], ["unheard-of" * 50, "a", "c", "d"]])
-    network.build(network.describe_corpus(words))
+    network.build(network.describe_corpus(words, [], {}))
     network.eval()
     alone = model.predict((Words.from_sentences([["a", "Bé"]]),))
     np.testing.assert_allclose(model.predict((words,))[:2], alone, atol=1e-5)

@@ -1,0 +1,47 @@
+"""Turn a model's confidence into the chance that it is right (Platt 1999)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+_CERTAINTY = 1 - 1e-6
+# How far a small held-out set may move the slope and the shift: their prior's deviations.
+_LEEWAY = np.array([0.2, 0.25])
+
+
+class Calibration(NamedTuple):
+    """A line in log-odds. It keeps the order of probabilities, and leaves 0 and 1 about alone."""
+
+    slope: float = 1.0
+    shift: float = 0.0
+
+    def __call__(self, probs: np.ndarray) -> np.ndarray:
+        return 1 / (1 + np.exp(-self.slope * _log_odds(probs) - self.shift))
+
+    def fitted(self, probs: np.ndarray, is_right: np.ndarray) -> "Calibration":
+        """The likeliest line for predictions (n,) on unseen words, with this one as the prior."""
+        from scipy.optimize import minimize
+
+        log_odds, signs = _log_odds(probs), np.where(is_right, 1, -1)
+
+        def surprise(line: np.ndarray) -> float:
+            margins = signs * (line[0] * log_odds + line[1])
+            return np.logaddexp(0, -margins).sum() + (((line - self) / _LEEWAY) ** 2).sum() / 2
+
+        return Calibration(*minimize(surprise, self, bounds=[(0.01, 5), (-5, 5)]).x.tolist())
+
+
+def _log_odds(probs: np.ndarray) -> np.ndarray:
+    probs = probs.astype(np.float64).clip(1 - _CERTAINTY, _CERTAINTY)
+    return np.log(probs / (1 - probs))
+
+
+def hold_out(n_known: np.ndarray, share: float, *, seed: int, max_words: float) -> np.ndarray:
+    """A share of the sentences that have annotated words, whose numbers are (S,).
+
+    With one seed, the components that hold sentences out pick the same ones as far as they can.
+    """
+    order = np.random.default_rng(seed).permutation(len(n_known))
+    order = order[n_known[order] > 0]
+    order = order[: int(len(order) * share)]
+    return np.sort(order[np.cumsum(n_known[order]) <= max_words])

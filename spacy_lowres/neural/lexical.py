@@ -1,0 +1,123 @@
+"""What an encoder knows of words from outside the corpus: a lexicon, and a pretrained encoder."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+
+import torch
+from torch import Tensor, nn
+
+from ..errors import LowresError
+from ..storage import State
+from ..tagging.lexicon import Lexicon, entry_features
+from ..words import Words
+from .modules import Dropout, Encoder, Linear, Network, embedding
+from .spelling import Vocabulary
+from .transformer import Transformer
+
+
+def hiding_chances(counts: dict[str, int]) -> Tensor:
+    """(1 + keys,) how often each is hidden in training: the rarer, the more."""
+    return nn.Buffer(0.15 + 0.8 / (1 + torch.tensor([0, *counts.values()])), persistent=False)
+
+
+class EntryEmbedding(nn.Module):
+    """The sum of the embeddings of each word's root and expected tags: (N, width).
+
+    In training a root is hidden as a rare word is, and now and then the whole entry, so that the
+    network copes with words that the lexicon lacks.
+    """
+
+    _ENTRY_DROPOUT = 0.1
+
+    def __init__(self, counts: dict[str, int], width: int) -> None:
+        super().__init__()
+        self.vocabulary = Vocabulary(counts)
+        self.chances = hiding_chances(counts)
+        self.embedding = embedding(len(self.vocabulary), width, 0.1)
+
+    def forward(self, words: Words, lexicon: Lexicon) -> Tensor:
+        keys = (key for form in words.types for key in entry_features(lexicon[form]))
+        by_type = self.vocabulary.number(keys).reshape(len(words.types), -1)
+        ids = torch.as_tensor(by_type[words.type_ids])
+        present = ids > 0
+        if self.training:
+            present &= torch.rand(ids.shape) >= self.chances[ids]
+            present &= torch.rand(len(ids), 1) >= self._ENTRY_DROPOUT
+        return nn.functional.embedding_bag(
+            ids, self.embedding.weight, per_sample_weights=present.float(), mode="sum"
+        )
+
+
+class Projection(nn.Module):
+    """A pretrained encoder's vectors, standardised and narrowed: (N, width)."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.mean, self.deviation = nn.Buffer(torch.zeros(inputs)), nn.Buffer(torch.ones(inputs))
+        self.dropout = Dropout(0.4)
+        self.linear = Linear(inputs, width)
+
+    def measure(self, vectors: Tensor) -> None:
+        self.mean.copy_(vectors.mean(0))
+        self.deviation.copy_(vectors.std(0, correction=0) + 1e-2)
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return self.linear(self.dropout((vectors - self.mean) / self.deviation))
+
+
+class LexicalEncoder(Encoder):
+    """An encoder whose word vectors draw on the lexicon and transformer that it has when built."""
+
+    lexicon: Lexicon | None = None
+    transformer: Transformer | None = None
+    word_width: int
+
+    def describe_entries(self, words: Words) -> State:
+        if not self.lexicon:
+            return {}
+        keys = [entry_features(self.lexicon[form]) for form in words.types]
+        return {"entries": Counter(key for i in words.type_ids.tolist() for key in keys[i])}
+
+    def build_outside(self, spec: State, width: int) -> None:
+        """`width` is that of a word's whole vector, which begins with its embedding."""
+        self.entries = EntryEmbedding(spec["entries"], self.word_width) if self.lexicon else None
+        self.projection = Projection(self.transformer.width, width) if self.transformer else None
+
+    def add_outside(self, vectors: Tensor, words: Words) -> Tensor:
+        if self.entries:
+            entries = self.entries(words, self.lexicon)
+            vectors = vectors + nn.functional.pad(entries, (0, vectors.shape[1] - self.word_width))
+        if self.projection and self.transformer:
+            vectors = vectors + self.projection(self.transformer(words))
+        return vectors
+
+    def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
+        return (
+            {"entries.embedding.weight": (0, self.entries.vocabulary.rows)} if self.entries else {}
+        )
+
+    def inherit(self, earlier: Network) -> None:
+        if type(earlier) is not type(self):
+            raise LowresError("The network to start from is of another architecture.")
+        super().inherit(earlier)
+
+    def studying(self, texts: Sequence[Words]) -> AbstractContextManager:
+        return self.transformer.remembering(texts) if self.transformer else nullcontext()
+
+    def measure(self, words: Words) -> None:
+        if self.projection and self.transformer:
+            self.projection.measure(self.transformer(words))
+
+    def state(self) -> State:
+        return super().state() | {"transformer": self.transformer and self.transformer.state()}
+
+    def load_state(self, state: State) -> None:
+        self.transformer = state["transformer"] and Transformer.from_state(state["transformer"])
+        super().load_state(state)
+
+
+def give_lexicon(encoder: Encoder, lexicon: Lexicon | None) -> None:
+    """An architecture that is not a `LexicalEncoder` does without."""
+    if isinstance(encoder, LexicalEncoder):
+        encoder.lexicon = lexicon

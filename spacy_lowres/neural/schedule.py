@@ -1,0 +1,120 @@
+"""How long a network trains, and on what at each step."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import LowresError
+from ..words import Words
+
+CORPUS, PARTIAL, DONOR, RAW, LANGUAGE_MODEL = "corpus", "partial", "donor", "raw", "language model"
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How long and how fast a network trains. There is no early stopping, so it costs no data.
+
+    epochs: passes over the corpus, kept between `min_steps` and `max_steps` updates.
+    coarse_share: the share of the updates that train on coarse tags alone, before the rest.
+    trial_share: the share after which held-out sentences are predicted, and then join in.
+    batch_words: the words in one update, and at most a quarter of the corpus.
+    learn_rate: the peak rate of AdamW. It falls to zero over the second half.
+    weight_decay: AdamW's.
+    retrain_share: the share of those updates that a network started from an earlier one gets.
+    self_training_rounds: how often the components annotate the raw text, and start afresh with it.
+    raw_share: the share of the updates that then learn from the raw text.
+    min_confidence: the least probability of a machine-made cell that is learned from.
+    language_model_epochs: passes of language modelling over the corpus and the raw text.
+    donor_epochs: passes over a donor corpus, before the main stage.
+    donor_shares: the donor's share of the updates in those passes, and in the main stage.
+    swap_heads: whether the donor trains the encoder alone, under output layers of its own.
+    """
+
+    epochs: int = 60
+    min_steps: int = 1500
+    max_steps: int = 4000
+    coarse_share: float = 0.05
+    trial_share: float = 0.6
+    batch_words: int = 300
+    learn_rate: float = 0.004
+    weight_decay: float = 0.25
+    retrain_share: float = 0.35
+    self_training_rounds: int = 1
+    raw_share: float = 0.5
+    min_confidence: float = 0.0
+    language_model_epochs: int = 0
+    donor_epochs: int = 12
+    donor_shares: Sequence[float] = (0.85, 0.3)
+    swap_heads: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.donor_shares) != 2 or not 0 < self.donor_shares[0] <= 1:
+            raise LowresError("donor_shares takes two shares, the first above 0 and at most 1.")
+        if not all(0 <= share < 1 for share in (self.raw_share, self.donor_shares[1])):
+            raise LowresError("raw_share and the second of donor_shares must be from 0 to below 1.")
+
+    def batch_size(self, n_words: int) -> int:
+        return max(min(self.batch_words, n_words // 4), 1)
+
+    def n_batches(self, n_words: int, epochs: int, *, at_least: int = 0) -> int:
+        return min(max(epochs * n_words // self.batch_size(n_words), at_least), self.max_steps)
+
+
+class Step(NamedTuple):
+    """time: from -1 to 0 in pretraining, and on to 1 in the main stage."""
+
+    time: float
+    source: str
+
+
+def plan_steps(schedule: Schedule, sizes: dict[str, int], *, scale: float) -> list[Step]:
+    """The sources' updates, each spread evenly over its stage.
+
+    sizes: the words in each source. `CORPUS` is the sentences that have the scarcest layer, and
+        `PARTIAL` the other annotated ones, which must not crowd those out.
+    scale: what to multiply the main stage's length by.
+    """
+    n_steps = schedule.n_batches(sizes[CORPUS], schedule.epochs, at_least=schedule.min_steps)
+    epochs = min(schedule.epochs, n_steps * schedule.batch_size(sizes[CORPUS]) / sizes[CORPUS])
+    n_partial = min(epochs * sizes[PARTIAL] / schedule.batch_words, schedule.max_steps / 2)
+    n_steps = max(round(scale * n_steps), 1)
+    n_modelling = schedule.n_batches(sizes[LANGUAGE_MODEL], schedule.language_model_epochs)
+    stretches: list[tuple[str, float, float, float]] = [
+        (CORPUS, n_steps, 0, 1),
+        (PARTIAL, np.ceil(scale * n_partial), 0, 1),
+        # A few raw or donor sentences are not gone over more often than the corpus's.
+        (RAW, n_steps * min(_odds(schedule.raw_share), sizes[RAW] / sizes[CORPUS]), 0, 1),
+        (LANGUAGE_MODEL, n_modelling, -1, -0.5),
+    ]
+    if sizes[DONOR]:
+        early, late = schedule.donor_shares
+        n_donor = schedule.n_batches(sizes[DONOR], schedule.donor_epochs)
+        stretches += [
+            (DONOR, n_donor, -0.5, 0),
+            (CORPUS, n_donor * _odds(1 - early), -0.5, 0),
+            (DONOR, n_steps * min(_odds(late), sizes[DONOR] / sizes[CORPUS]), 0, 1),
+        ]
+    return sorted(
+        Step(time, source)
+        for source, count, start, end in stretches
+        for time in np.linspace(start, end, int(count), endpoint=False).tolist()
+    )
+
+
+def _odds(share: float) -> float:
+    return share / (1 - share)
+
+
+def batches(
+    words: Words, sentences: np.ndarray, batch_words: int, random: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Endless batches of sentences of roughly like length, which keeps padding small."""
+    lengths = words.lengths[sentences]
+    n_batches = -(-int(lengths.sum()) // batch_words)
+    while True:
+        order = np.argsort(lengths * random.lognormal(0, 0.25, len(lengths)))
+        groups = (np.cumsum(lengths[order]) - 1) * n_batches // lengths.sum()
+        parts = np.split(sentences[order], np.flatnonzero(np.diff(groups)) + 1)
+        yield from (parts[i] for i in random.permutation(len(parts)))

@@ -1,0 +1,107 @@
+"""The `[extras]` section of a config: what there is to learn from besides the corpus."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import spacy
+import torch
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..errors import LowresError, check_choice
+from ..progress import logger
+
+SECTION = "extras"
+
+
+@dataclass(frozen=True)
+class Extras:
+    """raw: files or folders of unannotated text, of which about `max_raw_words` words are used.
+    donor: annotated files or folders of a related language.
+    encoding: that of the raw and donor files.
+    init_from: an earlier pipeline, whose networks ours start from.
+    encoder: the name or folder of a Hugging Face encoder.
+    device: where networks train, `cpu` or a GPU such as `cuda`.
+    """
+
+    raw: Sequence[str] = ()
+    donor: Sequence[str] = ()
+    encoding: str | None = None
+    init_from: str | None = None
+    encoder: str | None = None
+    device: str = "cpu"
+    max_raw_words: int = 100_000
+
+    @classmethod
+    def of(cls, nlp: Language | None) -> "Extras":
+        """The settings in a pipeline's config, after a quick check that they can work."""
+        section = nlp.config.interpolate().get(SECTION, {}) if nlp else {}
+        settings = {name: value for name, value in section.items() if value is not None}
+        for name, value in settings.items():
+            check_choice(f"setting in [{SECTION}]:", name, [field.name for field in fields(cls)])
+            if name in ("raw", "donor") and isinstance(value, str):
+                settings[name] = [value]
+        extras = cls(**settings)
+        for path in (*extras.raw, *extras.donor):
+            if not Path(path).exists():
+                raise LowresError(f"{path} does not exist.")
+        _check_device(extras.device)
+        return extras
+
+    def raw_docs(self, nlp: Language | None) -> list[Doc]:
+        """One blank Doc a sentence."""
+        share = self.max_raw_words // max(len(self.raw), 1)
+        return self._read("spacy_lowres.RawCorpus.v1", self.raw, nlp, max_words=share)
+
+    def donor_docs(self, nlp: Language | None) -> list[Doc]:
+        # In a vocabulary of their own, which keeps their words out of the saved model.
+        return self._read("spacy_lowres.Corpus.v1", self.donor, Language() if self.donor else nlp)
+
+    def _read(self, reader: str, paths: Sequence[str], nlp: Any, **settings: Any) -> list[Doc]:
+        docs: list[Doc] = []
+        for path in paths:
+            read = spacy.registry.readers.get(reader)(
+                Path(path), encoding=self.encoding, **settings
+            )
+            if not (found := [example.reference for example in read(nlp)]):
+                raise LowresError(f"{path} has no sentences.")
+            logger.info("  Read %d words of %s", sum(map(len, found)), path)
+            docs += found
+        return docs
+
+    def earlier(self, pipes: Sequence[Any]) -> list[Any]:
+        """For each component, the one of its name and kind in `init_from`, or None."""
+        found: dict[str, Any] = (
+            dict(load_model(self.init_from).components) if self.init_from else {}
+        )
+        return [
+            found[pipe.name] if isinstance(found.get(pipe.name), type(pipe)) else None
+            for pipe in pipes
+        ]
+
+
+def model_path(model: str | os.PathLike[str]) -> Path:
+    """The folder that holds the config of a saved or an installed pipeline."""
+    if Path(model, "config.cfg").is_file():
+        return Path(model)
+    if spacy.util.is_package(str(model)):
+        for config in spacy.util.get_package_path(str(model)).glob("*/config.cfg"):
+            return config.parent
+    raise LowresError(f"{model} is neither a model's folder nor an installed model.")
+
+
+def load_model(model: str) -> Language:
+    return spacy.load(model_path(model))
+
+
+def _check_device(name: str) -> None:
+    check_choice("device", name.partition(":")[0], ("cpu", "cuda"))
+    n_gpus = torch.cuda.device_count() if name != "cpu" else 0
+    if name not in ["cpu", *["cuda"][:n_gpus], *(f"cuda:{i}" for i in range(n_gpus))]:
+        raise LowresError(
+            f"PyTorch {torch.__version__} finds no GPU {name!r} here. Install its build for CUDA, "
+            "or train on the CPU."
+        )

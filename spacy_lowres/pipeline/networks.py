@@ -1,0 +1,153 @@
+"""Train an encoder with the heads of some components, on the corpus and the config's extras."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..errors import LowresError
+from ..neural.lexical import LexicalEncoder
+from ..neural.modules import Encoder, Network
+from ..neural.schedule import Schedule
+from ..neural.tag_head import TagHead, TagTargets
+from ..neural.training import Lesson, Task, Trial, train_network
+from ..neural.transformer import Transformer
+from ..progress import logger
+from ..tagging.tagset import Tagset
+from .base import Predictions
+from .batch import Batch
+from .extras import Extras
+from .records import batches
+
+
+class NeuralPipe(Protocol):
+    """A component with a head on an encoder."""
+
+    name: str
+    listener: Any
+
+    def learn_labels(self, corpus: Batch) -> None:
+        """Settle what the head can predict."""
+
+    def neural_task(self, batch: Batch) -> Task:
+        """What the head learns from any batch. Annotation outside its labels counts as blank."""
+
+    def held_out(self, corpus: Batch, nlp: Language | None, *, seed: int) -> np.ndarray:
+        """The sentences on which it wants a `Trial`."""
+
+    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None: ...
+
+
+def train_heads(
+    owner: Any,
+    encoder: Encoder,
+    pipes: Sequence[NeuralPipe],
+    corpus: Batch,
+    nlp: Language | None,
+    schedule: Schedule,
+    *,
+    seed: int,
+    adopt: Callable[[list[Trial | None]], None],
+    start_from: Encoder | None = None,
+) -> None:
+    """owner: the component that holds `encoder`.
+    adopt: tells the components that their heads are trained, and hands each its trial.
+    start_from: an encoder to copy, unless there is an earlier pipeline.
+    """
+    extras = Extras.of(nlp)
+    earlier = _earlier_networks(owner, encoder, pipes, extras)
+    if start_from and not earlier:
+        earlier = {encoder: start_from}
+    _give_transformer(encoder, earlier.get(encoder), extras.encoder)
+    for pipe in pipes:
+        pipe.learn_labels(corpus)
+
+    def lesson(batch: Batch) -> Lesson:
+        return Lesson(batch.words, [pipe.neural_task(batch) for pipe in pipes])
+
+    donor = None
+    if extras.donor:
+        batch = Batch(extras.donor_docs(nlp))
+        shared = [] if schedule.swap_heads else lesson(batch).tasks
+        donor = Lesson(batch.words, [*shared, *_tasks_on_own_tags(batch)])
+        if not len(donor.taught_any()):
+            raise LowresError(f"The donor has no annotation that {owner.name!r} can learn from.")
+    train = partial(
+        train_network,
+        encoder,
+        lesson(corpus),
+        schedule,
+        seed=seed,
+        held_out=np.unique(np.concatenate([p.held_out(corpus, nlp, seed=seed) for p in pipes])),
+        donor=donor,
+        earlier=earlier,
+        device=extras.device,
+    )
+    docs = extras.raw_docs(nlp)
+    adopt(train(raw=lesson(Batch(docs)) if docs and schedule.language_model_epochs else None))
+    for _ in range(schedule.self_training_rounds if docs else 0):
+        logger.info("  Annotating the raw text")
+        for pipe in pipes:
+            pipe.fit(corpus, nlp, seed=seed)
+        _annotate(docs, list(dict.fromkeys([owner, *pipes])))
+        adopt(train(raw=lesson(_confident(Batch(docs), schedule.min_confidence))))
+
+
+def _annotate(docs: list[Doc], pipes: Sequence[Any]) -> None:
+    """With components that are still being fitted, and so would refuse to be called."""
+    for group in batches(docs):
+        for pipe in pipes:
+            batch = Batch(group)
+            pipe.set_annotations(group, Predictions(batch, pipe.analyse(batch)))
+        for doc in group:
+            doc.tensor = np.empty(0, dtype=np.float32)
+
+
+def _confident(batch: Batch, min_confidence: float) -> Batch:
+    """The batch, with its less probable cells blanked."""
+    for name in ("upos", "xpos", "feats", "deprel", "head"):
+        values, probs = batch._load(name)
+        values[probs < min_confidence] = ""
+    return batch
+
+
+def _tasks_on_own_tags(donor: Batch) -> list[Task]:
+    """A head for the donor's tagset, which is thrown away after training."""
+    tags = donor.tags()
+    if not any(getattr(tags, tags.main_column)):
+        return []
+    targets = TagTargets.from_tags(Tagset.from_corpus(tags), tags, coarse_only=False)
+    head = TagHead(dropout=0.4, label_smoothing=0.05, score_parts=True)
+    return [Task(head, targets.spec(), targets)]
+
+
+def _earlier_networks(
+    owner: Any, encoder: Encoder, pipes: Sequence[NeuralPipe], extras: Extras
+) -> dict[Network, Network]:
+    old_owner, *old_pipes = extras.earlier([owner, *pipes])
+    holder = getattr(old_owner, "listener", None) or old_owner
+    old_encoder = getattr(holder, "own_encoder", None)
+    if old_encoder is None:
+        if extras.init_from:
+            logger.warning("%s has no network for %s to start from", extras.init_from, owner.name)
+        return {}
+    return {encoder: old_encoder} | {
+        pipe.listener.head: old.listener.head
+        for pipe, old in zip(pipes, old_pipes, strict=True)
+        if old and old.listener and hasattr(old.listener.head, "spec")
+    }
+
+
+def _give_transformer(encoder: Encoder, earlier: Network | None, name: str | None) -> None:
+    if not isinstance(encoder, LexicalEncoder):
+        if name:
+            raise LowresError(f"The architecture {type(encoder).__name__} takes no encoder.")
+        return
+    inherited = getattr(earlier, "transformer", None)
+    if name and inherited and Path(name).name != inherited.settings["name"]:
+        raise LowresError(f"The model to start from has the encoder {inherited.settings['name']}.")
+    encoder.transformer = inherited or (Transformer.from_name(name) if name else None)

@@ -1,0 +1,156 @@
+"""Raw text, a donor corpus, an earlier model and the device."""
+
+import textwrap
+
+import pytest
+import spacy
+import torch
+from spacy.cli.train import train as spacy_train
+
+import spacy_lowres
+from spacy_lowres import LowresError, evaluate, read
+from spacy_lowres.parsing.ensemble import Ensemble
+from spacy_lowres.parsing.transition_member import TransitionMember
+from spacy_lowres.raw_corpus import create_raw_reader
+
+SCHEDULE = "components.lowres_encoder.schedule"
+
+
+@pytest.fixture(scope="module")
+def texts(sample):
+    return [doc.text for doc in read(sample / "train.conllu")]
+
+
+@pytest.fixture(scope="module")
+def raw(texts, tmp_path_factory):
+    path = tmp_path_factory.mktemp("raw") / "raw.txt"
+    path.write_text("\n".join(texts), encoding="utf-8")
+    return path
+
+
+def few(sample, n):
+    return list(read(sample / "test.conllu"))[:n]
+
+
+def encoder_of(nlp):
+    return nlp.get_pipe("lowres_encoder").own_encoder
+
+
+def test_raw_text_is_split_alike_in_lines_paragraphs_and_wrapped(nlp, texts, tmp_path):
+    paragraphs = [" ".join(texts[i : i + 4]) for i in range(0, 40, 4)]
+    layouts = [texts[:40], paragraphs, textwrap.wrap(" ".join(paragraphs), 70)]
+    for lines in layouts:
+        (tmp_path / "raw.txt").write_text("\n".join(lines), encoding="utf-8")
+        sentences = [e.reference for e in create_raw_reader(tmp_path / "raw.txt")(nlp)]
+        assert [doc[0].text for doc in sentences] == [nlp(text)[0].text for text in texts[:40]]
+
+
+def test_only_so_much_raw_text_is_read(nlp, tmp_path):
+    (tmp_path / "raw.txt").write_text("Ibu membeli ikan.\n\n" * 1000, encoding="utf-8")
+    assert len(list(create_raw_reader(tmp_path / "raw.txt", max_words=50)(nlp))) in range(10, 14)
+
+
+def test_spacy_train_learns_from_raw_text_and_tunes_on_gold_alone(
+    sample, raw, brief, tmp_path, monkeypatch
+):
+    tuned, tune = set(), Ensemble.tune
+
+    def record(self, tuning, *, seed):
+        tuned.update(tuple(tuning.words.forms[span]) for span in tuning.words.spans())
+        tune(self, tuning, seed=seed)
+
+    monkeypatch.setattr(Ensemble, "tune", record)
+    overrides = brief | {
+        "paths.train": str(sample / "test.conllu"),
+        "extras.raw": str(raw),
+        f"{SCHEDULE}.language_model_epochs": 1,
+    }
+    spacy_train(sample.parent / "configs" / "fast.cfg", tmp_path, overrides=overrides)
+    nlp = spacy.load(tmp_path / "model-best")
+    gold = {tuple(token.text for token in doc) for doc in read(sample / "test.conllu")}
+    assert set() < tuned < gold
+    assert set(encoder_of(nlp).spec["words"]) - {w.lower() for words in gold for w in words}
+    assert evaluate(nlp, sample / "train.conllu")["dep_uas"] > 0.5
+
+
+@pytest.mark.parametrize("teacher", ["ensemble", "own"])
+def test_members_self_train_in_rounds(sample, raw, monkeypatch, teacher):
+    seen, fit = [], TransitionMember.fit
+
+    def record(self, treebank, *, seed):
+        seen.append(treebank)
+        fit(self, treebank, seed=seed)
+
+    monkeypatch.setattr(TransitionMember, "fit", record)
+    block = "components.ensemble_parser.self_training"
+    overrides = {f"{block}.teacher": teacher, f"{block}.rounds": 2, f"{block}.batch_sentences": 15}
+    spacy_lowres.train(few(sample, 10), "green2012", raw=raw, overrides=overrides)
+    assert [treebank.words.n_sentences for treebank in seen] == [8] * 7 + [23] * 7 + [38] * 7
+    n_versions = len({tuple(treebank.heads) for treebank in seen[-7:]})
+    assert (n_versions == 1) == (teacher == "ensemble")
+
+
+def test_a_donor_helps_and_its_own_labels_are_never_predicted(sample, brief, tmp_path):
+    donor = list(read(sample / "train.conllu"))
+    for token in (token for doc in donor for token in doc if token.pos_ == "ADJ"):
+        token.pos_, token.dep_ = "INTJ", "only-the-donors"
+    spacy_lowres.write(donor, tmp_path / "donor.conllu")
+    alone, helped = (
+        spacy_lowres.train(few(sample, 3), "fast", donor=paths, overrides=brief)
+        for paths in ([], [tmp_path / "donor.conllu"])
+    )
+    for name in ("fine_tagger", "ensemble_parser"):
+        assert helped.get_pipe(name).labels == alone.get_pipe(name).labels
+    before, after = (evaluate(nlp, sample / "test.conllu")["dep_uas"] for nlp in (alone, helped))
+    assert after > before + 0.05
+
+
+def test_a_donor_with_another_tagset_pretrains_the_papers_tagger(sample, tmp_path):
+    lines = ["".join(f"{t.text}\tx{t.pos_}\n" for t in doc) for doc in few(sample, 20)]
+    (tmp_path / "donor.tsv").write_text("\n".join(lines), encoding="utf-8")
+    overrides = {f"components.{size}_tagger.schedule.epochs": 3 for size in ("coarse", "fine")}
+    nlp = spacy_lowres.train(
+        few(sample, 3), "steimel2020", donor=tmp_path / "donor.tsv", overrides=overrides
+    )
+    assert not any(label.startswith("x") for label in nlp.get_pipe("fine_tagger").labels)
+    encoder = nlp.get_pipe("fine_tagger").listener.own_encoder
+    assert len(encoder.spec["words"]) > len({t.lower_ for doc in few(sample, 3) for t in doc})
+
+
+def test_retraining_keeps_the_network_and_adds_words_and_labels(nlp, model_folder, sample):
+    corpus = [*read(sample / "train.conllu"), *few(sample, 1)]
+    corpus[-1][1].pos_, corpus[-1][0].dep_ = "SYM", "brand-new"
+    still = {f"{SCHEDULE}.learn_rate": 0.0}
+    retrained = spacy_lowres.train(corpus, init_from=model_folder, overrides=still)
+    assert "brand-new" in retrained.get_pipe("ensemble_parser").labels
+    assert set(retrained.get_pipe("fine_tagger").labels) > set(nlp.get_pipe("fine_tagger").labels)
+    assert len(encoder_of(retrained).spec["words"]) > len(encoder_of(nlp).spec["words"])
+    text = corpus[0].text
+    assert retrained(text).tensor == pytest.approx(nlp(text).tensor, abs=1e-5)
+    assert evaluate(retrained, sample / "test.conllu")["dep_las"] > 0.7
+
+
+def test_starting_from_a_network_of_other_sizes_is_refused(model_folder, sample):
+    with pytest.raises(LowresError, match="same preset"):
+        spacy_lowres.train(sample / "test.conllu", "fast", init_from=model_folder)
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ({"raw": "missing.txt"}, "missing.txt does not exist"),
+        ({"init_from": "missing"}, "neither a model"),
+        ({"device": "cuda:99"}, "no GPU"),
+        ({"device": "tpu"}, "Unknown device"),
+    ],
+)
+def test_bad_extras_are_refused(sample, setting, message):
+    with pytest.raises(LowresError, match=message):
+        spacy_lowres.train(sample / "test.conllu", **setting)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_a_model_trained_on_a_gpu_runs_on_the_cpu(sample, raw, brief):
+    nlp = spacy_lowres.train(sample / "train.conllu", device="cuda", raw=raw, overrides=brief)
+    assert all(weights.is_cpu for weights in encoder_of(nlp).parameters())
+    assert evaluate(nlp, sample / "test.conllu")["dep_las"] > 0.7
