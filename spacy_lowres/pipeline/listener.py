@@ -124,7 +124,7 @@ class Listener:
                     "Keep that encoder enabled and before it, with no tok2vec in between."
                 )
         empty = np.empty((0, self.head.spec["width"]), dtype=np.float32)
-        tensors = [doc.tensor for doc in docs] or [empty]
+        tensors: list[np.ndarray] = [doc.tensor for doc in docs] or [empty]
         vectors = np.concatenate(tensors) if len(tensors) > 1 else tensors[0]
         return vectors if len(vectors) == len(batch.rows) else vectors[batch.rows]
 
