@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-_CERTAINTY = 1 - 1e-6
+# Bounded, so that one slip in the held-out annotation cannot outweigh all the other words.
+_CERTAINTY = 1 - 1e-4
 # How far a small held-out set may move the slope and the shift: their prior's deviations.
-_LEEWAY = np.array([0.2, 0.25])
+_LEEWAY = np.array([0.12, 0.15])
 
 
 class Calibration(NamedTuple):
-    """A line in log-odds. It keeps the order of probabilities, and leaves 0 and 1 about alone."""
+    """A line in log-odds, so it keeps the order of probabilities."""
 
     slope: float = 1.0
     shift: float = 0.0

@@ -16,7 +16,7 @@ def test_an_overconfident_model_is_brought_to_its_accuracy():
 def test_a_few_words_move_it_little_and_none_not_at_all():
     prior = Calibration(0.8, -0.2)
     assert prior.fitted(np.empty(0), np.empty(0)) == pytest.approx(prior)
-    assert prior.fitted(np.full(3, 0.6), np.zeros(3)) == pytest.approx(prior, abs=0.15)
+    assert prior.fitted(np.full(3, 0.6), np.zeros(3)) == pytest.approx(prior, abs=0.1)
 
 
 def test_layers_hold_out_the_same_annotated_sentences():

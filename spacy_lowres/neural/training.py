@@ -75,6 +75,7 @@ class Trial(NamedTuple):
     rows: np.ndarray
     vectors: np.ndarray
     head: Head
+    precedes_self_training: bool = False
 
 
 class _Source(NamedTuple):

@@ -14,6 +14,7 @@ from ..storage import State
 from ..tagging.tagset import Tags
 from ..words import NO_HEAD, Words, is_punctuation
 from .combiners import Combiner, Vote
+from .confidence import Confidence
 from .member import Member, Proposal, Sentences, Treebank
 from .relations import Relations
 from .self_training import SelfTraining
@@ -27,6 +28,8 @@ _MAX_TUNING_WORDS = 3000
 _OTHER_HEAD_WEIGHT = 0.01
 # A word labelled as a dependent is the root only if every word of its sentence is so labelled.
 _WRONG_ROOT_COST = 1e4
+# Members that go on to learn the tuning trees grow surer of themselves faster than they improve.
+_GROWTH_IN_CONFIDENCE = 1.17
 
 
 class Parse(NamedTuple):
@@ -62,8 +65,8 @@ class Ensemble:
         self.combiner = combiner
         self.tuning_share, self.refit = tuning_share, refit
         self.self_training = self_training
-        self.sharpness = 1.0
-        self.head_calibration = self.label_calibration = Calibration()
+        self.confidence = Confidence()
+        self.earlier_confidence: Confidence | None = None
 
     @property
     def trust(self) -> np.ndarray:
@@ -140,9 +143,7 @@ class Ensemble:
 
     def tune(self, tuning: Treebank, *, seed: int) -> None:
         """Fit the combiner and the probabilities on trees that the members have not seen."""
-        from scipy.optimize import minimize_scalar
-
-        words, known = tuning.words, tuning.heads != NO_HEAD
+        words = tuning.words
         proposals = [
             self._settle_roots(words, member.parse_held_out(tuning.sentences))
             for member in self.members
@@ -150,25 +151,13 @@ class Ensemble:
         if len(self.members) > 1:
             self.combiner.fit(words, proposals, self.trust, tuning.heads, seed=seed)
         scores = self.combiner.score(words, proposals, self.trust)
-
-        def surprise(sharpness: float) -> float:
-            probs = _head_probabilities(words, sharpness * scores, tuning.heads.clip(0))
-            return -np.log(probs[known] + 1e-6).sum()
-
-        self.sharpness = float(minimize_scalar(surprise, bounds=(0.1, 10)).x)
-        heads = best_trees(words, scores)
-        head_probs = _head_probabilities(words, self.sharpness * scores, heads)
-        self.head_calibration = Calibration().fitted(
-            head_probs[known], (heads == tuning.heads)[known]
-        )
-        no_heads = np.full(len(words), NO_HEAD)
-        labels, probs = self._best_labels(
-            words, self._score_labels(proposals, heads), heads, no_heads
-        )
-        known = tuning.labels >= 0
-        self.label_calibration = Calibration().fitted(
-            probs[known], (labels == tuning.labels)[known]
-        )
+        heads, no_heads = best_trees(words, scores), np.full(len(words), NO_HEAD)
+        label_scores = self._score_labels(proposals, heads)
+        labels, probs = self._best_labels(words, label_scores, heads, no_heads)
+        prior = self.earlier_confidence or Confidence.usual(self.trust.sum())
+        fitted = prior.fitted(words, scores, (heads, tuning.heads), (labels, tuning.labels), probs)
+        growth = _GROWTH_IN_CONFIDENCE if self.refit else 1
+        self.confidence = fitted._replace(sharpness=fitted.sharpness / growth)
 
     def member_heads(self, sentences: Sentences) -> dict[str, np.ndarray]:
         heads = np.empty((len(self.members), len(sentences.words)), dtype=np.int64)
@@ -197,13 +186,15 @@ class Ensemble:
             scores[words.arc_offsets[:-1][root_sides[rows] < 0]] -= _WRONG_ROOT_COST
             trees = best_trees(words, scores, fixed_in_window[rows])
             heads[rows] = _attach_strays(words, trees, proposals, fixed_in_window[rows])
-            head_probs[rows] = _head_probabilities(words, self.sharpness * scores, heads[rows])
+            head_probs[rows] = self.confidence.of_heads(words, scores, heads[rows])
             label_scores[rows] = self._score_labels(proposals, heads[rows])
         joined = join_windows(whole, windows, heads, fixed)
-        head_probs = self.head_calibration(head_probs) * (joined == whole.renumber(heads, windows))
+        head_probs[joined != whole.renumber(heads, windows)] = 0
         best, label_probs = self._best_labels(whole, label_scores, joined, given)
         joined[self.relations.is_extra_root[best] | (given == 0)] = 0
-        label_probs = self.label_calibration(label_probs)
+        label_probs = self.confidence.of_labels(
+            label_probs, np.where(given == NO_HEAD, head_probs, 1)
+        )
         return Parse(joined, self.relations.file_labels[best], head_probs, label_probs)
 
     def _best_labels(
@@ -249,8 +240,7 @@ class Ensemble:
                 name: member.state() for name, member in zip(self.names, self.members, strict=True)
             },
             "combiner": self.combiner.state(),
-            "sharpness": self.sharpness,
-            "calibrations": [self.head_calibration, self.label_calibration],
+            "confidence": self.confidence,
         }
 
     def load_state(self, state: State) -> None:
@@ -263,10 +253,8 @@ class Ensemble:
         for name, member in members.items():
             member.load_state(state["members"][name])
         self.combiner.load_state(state["combiner"])
-        self.sharpness = state["sharpness"]
-        self.head_calibration, self.label_calibration = (
-            Calibration(*line) for line in state["calibrations"]
-        )
+        sharpness, *lines = state["confidence"]
+        self.confidence = Confidence(sharpness, *(Calibration(*line) for line in lines))
 
 
 def _attach_strays(
@@ -278,13 +266,3 @@ def _attach_strays(
     is_backed = np.any([heads == 0, heads == given, *(p.heads == heads for p in proposals)], 0)
     roots = words.positions[heads == 0] + 1
     return np.where(is_backed, heads, roots[words.sentence_ids])
-
-
-def _head_probabilities(words: Words, scores: np.ndarray, heads: np.ndarray) -> np.ndarray:
-    """(N,) the softmax over each word's arcs, at its head."""
-    firsts = words.arc_offsets[:-1]
-    scores = scores.copy()
-    scores[firsts + words.positions + 1] = -np.inf
-    sizes = words.arc_offsets[1:] - firsts
-    masses = np.exp(scores - np.maximum.reduceat(scores, firsts).repeat(sizes))
-    return masses[firsts + heads] / np.add.reduceat(masses, firsts)

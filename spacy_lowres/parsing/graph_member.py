@@ -23,7 +23,7 @@ class GraphMember(Member):
     """
 
     # More than the network's, whose log-probabilities are far more extreme.
-    trust = 1.5
+    trust = 2.0
 
     def __init__(self, epochs: int = 3, learn_rate: float = 0.1) -> None:
         self.epochs, self.learn_rate = epochs, learn_rate

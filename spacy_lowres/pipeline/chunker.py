@@ -70,6 +70,9 @@ class CRFChunker(FittedPipe):
     def learn_labels(self, corpus: Batch) -> None:
         self.chunker.learn_labels(corpus.sentences, corpus.read("chunk"))
 
+    def start_from(self, earlier: "CRFChunker") -> None:
+        pass
+
     def held_out(self, corpus: Batch, nlp: Language | None, *, seed: int) -> np.ndarray:
         return np.empty(0, dtype=np.int64)
 

@@ -57,8 +57,7 @@ class CRFTagger(Tagger):
         if len(held_out := self.calibration_sentences(corpus, seed=seed)):
             seen, rows = words.select(np.setdiff1d(np.arange(words.n_sentences), held_out))
             self._fit_crfs(seen, tags.take(rows), coarse and [coarse[i] for i in rows], seed=seed)
-            unseen, rows = words.select(held_out)
-            self.calibrate(unseen, tags.take(rows), self.decoder(corpus, Tags.blank(len(rows))))
+            self.calibrate(corpus, held_out, self.decoder(corpus, Tags.blank(len(words))))
         self._fit_crfs(words, tags, coarse, seed=seed)
 
     def _fit_crfs(self, words: Words, tags: Tags, coarse: Features | None, *, seed: int) -> None:

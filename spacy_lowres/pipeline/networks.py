@@ -18,7 +18,7 @@ from ..neural.training import Lesson, Task, Trial, train_network
 from ..neural.transformer import Transformer
 from ..progress import logger
 from ..tagging.tagset import Tagset
-from .base import Predictions
+from .base import FITTED, Predictions
 from .batch import Batch
 from .extras import Extras
 from .records import batches
@@ -32,6 +32,9 @@ class NeuralPipe(Protocol):
 
     def learn_labels(self, corpus: Batch) -> None:
         """Settle what the head can predict."""
+
+    def start_from(self, earlier: Any) -> None:
+        """Take over what is worth keeping, besides the head, of a like component."""
 
     def neural_task(self, batch: Batch) -> Task:
         """What the head learns from any batch. Annotation outside its labels counts as blank."""
@@ -82,19 +85,25 @@ def train_heads(
         lesson(corpus),
         schedule,
         seed=seed,
-        held_out=np.unique(np.concatenate([p.held_out(corpus, nlp, seed=seed) for p in pipes])),
         donor=donor,
         earlier=earlier,
         device=extras.device,
     )
     docs = extras.raw_docs(nlp)
-    adopt(train(raw=lesson(Batch(docs)) if docs and schedule.language_model_epochs else None))
+    trials = train(
+        held_out=np.unique(np.concatenate([p.held_out(corpus, nlp, seed=seed) for p in pipes])),
+        raw=lesson(Batch(docs)) if docs and schedule.language_model_epochs else None,
+    )
     for _ in range(schedule.self_training_rounds if docs else 0):
         logger.info("  Annotating the raw text")
+        adopt(trials)
         for pipe in pipes:
             pipe.fit(corpus, nlp, seed=seed)
         _annotate(docs, list(dict.fromkeys([owner, *pipes])))
-        adopt(train(raw=lesson(_confident(Batch(docs), schedule.min_confidence))))
+        # The first trials stand: this annotation gives away the held-out sentences' answers.
+        train(raw=lesson(_confident(Batch(docs), schedule.min_confidence)))
+        trials = [trial and trial._replace(precedes_self_training=True) for trial in trials]
+    adopt(trials)
 
 
 def _annotate(docs: list[Doc], pipes: Sequence[Any]) -> None:
@@ -135,11 +144,12 @@ def _earlier_networks(
         if extras.init_from:
             logger.warning("%s has no network for %s to start from", extras.init_from, owner.name)
         return {}
-    return {encoder: old_encoder} | {
-        pipe.listener.head: old.listener.head
-        for pipe, old in zip(pipes, old_pipes, strict=True)
-        if old and old.listener and hasattr(old.listener.head, "spec")
-    }
+    networks: dict[Network, Network] = {encoder: old_encoder}
+    for pipe, old in zip(pipes, old_pipes, strict=True):
+        if old and old.listener and old.status == FITTED:
+            networks[pipe.listener.head] = old.listener.head
+            pipe.start_from(old)
+    return networks
 
 
 def _give_transformer(encoder: Encoder, earlier: Network | None, name: str | None) -> None:

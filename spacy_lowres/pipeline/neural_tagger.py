@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import takewhile
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -23,6 +23,9 @@ from .corrector import Corrector
 from .lexicon import LexiconSetting, open_lexicon
 from .listener import Listener, components_after, components_before
 from .tagger import Decoder, Tagger
+
+# A network that has learned its own guesses is about this much surer, in log-odds.
+_SELF_TRAINED_OPTIMISM = 0.8
 
 
 class NeuralTagger(Tagger):
@@ -51,6 +54,9 @@ class NeuralTagger(Tagger):
     def learn_labels(self, corpus: Batch) -> None:
         self.learn_tagset(corpus)
 
+    def start_from(self, earlier: Self) -> None:
+        self.earlier_calibrations = earlier.calibrations
+
     def neural_task(self, batch: Batch) -> Task:
         targets = TagTargets.from_tags(self.tagset, batch.tags(), coarse_only=self.coarse_only)
         return Task(self.listener.head, targets.spec(), targets)
@@ -66,15 +72,15 @@ class NeuralTagger(Tagger):
         self.lexicon = open_lexicon(self.lexicon_setting)
         self.listener.use_lexicon(self.lexicon)
         trial = self.listener.train(self, corpus, nlp, seed=seed, start_from=self.pretrained(nlp))
-        self._trial_labels, self.calibrations = None, {}
+        self._trial_labels, self.calibrations = None, dict(self.earlier_calibrations)
         if trial:
             self._learn_from(trial, corpus, seed=seed)
 
     def _learn_from(self, trial: Trial, corpus: Batch, *, seed: int) -> None:
         others = np.setdiff1d(np.arange(corpus.words.n_sentences), trial.sentences)
         decode = self._decoder(trial.head, trial.vectors, self.fit_crf(corpus, others, seed=seed))
-        words = corpus.words.select(trial.sentences)[0]
-        tagged = self.calibrate(words, corpus.tags().take(trial.rows), decode)
+        optimism = _SELF_TRAINED_OPTIMISM * trial.precedes_self_training
+        tagged = self.calibrate(corpus, trial.sentences, decode, optimism=optimism)
         self._trial_labels = np.full(len(corpus.words), -1)
         self._trial_labels[trial.rows] = tagged["coarse" if self.coarse_only else "fine"].labels
 

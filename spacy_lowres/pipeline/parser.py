@@ -128,6 +128,12 @@ class EnsembleParser(FittedPipe):
             int(relations.on_root.argmax()),
         )
 
+    def start_from(self, earlier: "EnsembleParser") -> None:
+        if earlier.ensemble.names == self.ensemble.names:
+            self.ensemble.confidence = self.ensemble.earlier_confidence = (
+                earlier.ensemble.confidence
+            )
+
     def neural_task(self, batch: Batch) -> Task:
         assert self._biaffine is not None
         return self._biaffine.task(self._treebank(batch))

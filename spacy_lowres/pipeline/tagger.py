@@ -55,6 +55,7 @@ class Tagger(FittedPipe):
         self.lexicon: Lexicon | None = None
         self.known_words: list[str] = []
         self.calibrations: dict[str, Calibration] = {}
+        self.earlier_calibrations: dict[str, Calibration] = {}
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -81,19 +82,27 @@ class Tagger(FittedPipe):
         n_tagged = corpus.words.count(corpus.read(self.tagset.column) != BLANK)
         return hold_out(n_tagged, _HELD_OUT_SHARE, seed=seed, max_words=max_words)
 
-    def calibrate(self, words: Words, gold: Tags, decode: Decoder) -> dict[str, Tagging]:
-        """Fit the probabilities on words that the decoder has not learned, and return its tags."""
-        tagged, tagset = self.tag(words, Tags.blank(len(words)), decode), self.tagset
+    def calibrate(
+        self, corpus: Batch, held_out: np.ndarray, decode: Decoder, *, optimism: float = 0.0
+    ) -> dict[str, Tagging]:
+        """Fit the probabilities on sentences that the decoder has not learned, and tag those.
+
+        optimism: how much surer of itself the final tagger is than the decoder, in log-odds.
+        """
+        tagset, tags = self.tagset, corpus.tags()
+        words, rows = corpus.words.select(held_out)
+        tagged = self.tag(words, Tags.blank(len(words)), decode)
         answers = {
             "coarse": tagset.coarse_options,
             "fine": tagset.fine_options,
             "xpos": tagset.xpos_options,
         }
-        self.calibrations = {}
         for layer, (labels, probs) in tagged.items():
-            right = answers[layer](gold).labels()
-            known = right >= 0
-            self.calibrations[layer] = Calibration().fitted(probs[known], (labels == right)[known])
+            gold = answers[layer](tags).labels()
+            prior = self.earlier_calibrations.get(layer) or _usual_calibration(gold)
+            known = gold[rows] >= 0
+            slope, shift = prior.fitted(probs[known], (labels == gold[rows])[known])
+            self.calibrations[layer] = Calibration(slope, shift - optimism)
         return tagged
 
     def held_out_labels(self, corpus: Batch, *, seed: int) -> np.ndarray | None:
@@ -173,6 +182,15 @@ class Tagger(FittedPipe):
             layer: Calibration(*line) for layer, line in state["calibrations"].items()
         }
         self.lexicon = saved_lexicon(state, self.lexicon_setting)
+
+
+def _usual_calibration(labels: np.ndarray) -> Calibration:
+    """What to expect of a tagger trained on those labels (N,), from experience with small corpora.
+
+    The share of tags seen once foretells that of unseen ones (Good-Turing), which no model doubts.
+    """
+    counts = np.bincount(labels[labels >= 0])
+    return Calibration(0.8, -0.2 - 4 * float((counts == 1).sum() / max(counts.sum(), 1)))
 
 
 def log_mask(allowed: np.ndarray) -> np.ndarray:
