@@ -1,23 +1,41 @@
 """A word a line: the form, its tag and its BIO chunk, with blank lines between sentences."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
+from ..errors import LowresError
 from ..read_options import ReadOptions
 from ..tagging import bio
 from ..words import BLANK
 from .faults import LineError, Parsed, add_line, parse_each, parse_lines
 from .layers import Survey, are_upos, surveying, tagged_sentence
 from .lines import Line, join_cells, read_lines, write_blocks
+from .roles import NOTHING, named_roles
 from .sentence import Sentence
+from .sheet import ROWS_SAMPLED
+from .sheet_layout import (
+    ROLES,
+    LayoutError,
+    cell_at,
+    check_order,
+    column_named,
+    find_header,
+    may_be_header,
+)
 from .spreadsheet_text import is_quoted, protect, quote, unprotect, unquote
 
 # `#` is also a word, so where spaces separate the columns a comment needs `key = value`.
 _KEYED_COMMENT = re.compile(r"# ?[^\s=]+( \w+)? =( .*)?")
 # Under this name, a file may come from a spreadsheet or go to one.
 _SHEET_SUFFIX = ".tsv"
+_ROLES = ("word", "tag", "chunk")
+# Among so many tagged words, a first line that stands apart with no tag is hardly a word.
+_MIN_ROWS_UNDER_TITLE = 20
+
+Split = Callable[[str], list[str]]
 
 
 def is_comment(text: str, *, tabbed: bool) -> bool:
@@ -30,11 +48,53 @@ def read_columns(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     lines = partial(read_lines, path, reading.get("encoding"))
     tabbed = any("\t" in text.strip() for _, text in lines())
     is_escaped = path.suffix.lower() == _SHEET_SUFFIX and _is_escaped(lines())
+
+    def rows(split: Split) -> Iterator[list[str]]:
+        return (split(text) for _, text in lines() if not is_comment(text, tabbed=tabbed))
+
     split = partial(_split, is_escaped=is_escaped)
-    rows = (split(text) for _, text in lines() if not is_comment(text, tabbed=tabbed))
-    upos = are_upos(row[1] for row in rows if len(row) > 1 and row[1] != "_")
-    parse = partial(_parse_sentence, tabbed=tabbed, is_escaped=is_escaped, upos=upos)
+    try:
+        if order := _order(reading.get("columns")):
+            split = partial(split, order=order)
+        else:
+            _check_layout(list(islice(rows(split), ROWS_SAMPLED)))
+    except LayoutError as error:
+        raise LowresError(f"{path}: {error}.") from None
+    upos = are_upos(row[1] for row in rows(split) if len(row) > 1 and row[1] != "_")
+    parse = partial(_parse_sentence, split=split, tabbed=tabbed, is_escaped=is_escaped, upos=upos)
     return parse_each(path, _sentence_blocks(path, lines(), tabbed), parse)
+
+
+def _order(option: str | None) -> list[int]:
+    """The places of the word, the tag and any chunk, if the option gives them."""
+    named = {role: name for role, name in named_roles(option, ROLES).items() if name != NOTHING}
+    try:
+        places = {role: column_named(name, ()) for role, name in named.items()}
+    except LayoutError:  # These are headers, of a sheet that is read along with this file.
+        return []
+    order = [places.get(role, -1) for role in _ROLES[: len(places)]]
+    if sorted(order) != list(range(len(places))):
+        raise LayoutError(
+            "--columns can only give the order of this file's word, tag and chunk. For other "
+            "columns, put tabs between them and give --format tsv"
+        )
+    return order
+
+
+def _check_layout(rows: list[list[str]]) -> None:
+    """Refuse what would be read without a fault, but is probably not a word and its tag."""
+    body = [row for row in rows if any(row)]
+    if len(body) < 2:
+        return
+    first = body[0]
+    stands_apart = len(first) == 1 and not any(rows[rows.index(first) + 1])
+    is_alone = len(body) > _MIN_ROWS_UNDER_TITLE and all(len(row) > 1 for row in body[1:])
+    if (stands_apart and is_alone) or find_header(body) == 0 or may_be_header(body, [0, 1]):
+        raise LayoutError(
+            f"{' '.join(first)!r} may be a title or a header. If it is, remove that line; if it "
+            "is a word, give --columns word,tag"
+        )
+    check_order(body, [0, 1])
 
 
 def _is_escaped(lines: Iterable[Line]) -> bool:
@@ -67,12 +127,14 @@ def _sentence_blocks(path: Path, lines: Iterable[Line], tabbed: bool) -> Iterato
         yield block
 
 
-def _parse_sentence(block: list[Line], *, tabbed: bool, is_escaped: bool, upos: bool) -> Sentence:
+def _parse_sentence(
+    block: list[Line], *, split: Split, tabbed: bool, is_escaped: bool, upos: bool
+) -> Sentence:
     comments = [text.rstrip("\t") for _, text in block if is_comment(text, tabbed=tabbed)]
     lines = [line for line in block if not is_comment(line[1], tabbed=tabbed)]
     if not lines:
         raise LineError(block[0][0], "no words follow this line")
-    rows = parse_lines(partial(_parse_row, tabbed=tabbed, is_escaped=is_escaped), lines)
+    rows = parse_lines(partial(_parse_row, split=split, tabbed=tabbed), lines)
     forms, tags, chunks = map(list, zip(*rows, strict=True))
     return tagged_sentence(
         forms,
@@ -86,17 +148,19 @@ def _parse_sentence(block: list[Line], *, tabbed: bool, is_escaped: bool, upos: 
     )
 
 
-def _split(text: str, *, is_escaped: bool) -> list[str]:
+def _split(text: str, *, is_escaped: bool, order: Sequence[int] = ()) -> list[str]:
     if "\t" not in text:
         row = [cell for cell in text.split(" ") if cell]
     else:
         row = [cell.strip(" ") for cell in text.rstrip(" \t").split("\t")]
+    if order:
+        row = [cell_at(row, place) for place in order] + row[len(order) :]
     return [unprotect(unquote(cell)) for cell in row] if is_escaped else row
 
 
-def _parse_row(number: int, text: str, *, tabbed: bool, is_escaped: bool) -> tuple[str, str, str]:
-    row = _split(text, is_escaped=is_escaped)
-    if tabbed and len(row) > 1 and "\t" not in text:
+def _parse_row(number: int, text: str, *, split: Split, tabbed: bool) -> tuple[str, str, str]:
+    row = split(text)
+    if tabbed and " " in text.strip(" ") and "\t" not in text:
         cause = f"{text!r} has a space where other lines have a tab. Put a tab after the word"
         raise LineError(number, cause)
     advice = ". For another layout, give --columns"

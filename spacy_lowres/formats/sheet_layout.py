@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from ..errors import LowresError
 from ..tagging import bio
 from ..words import BLANK
+from .layers import are_upos
 from .roles import NOTHING, named_roles
 
 Cells = Sequence[str]
@@ -32,6 +33,7 @@ _HEADERS = {
 ROLES = tuple(_HEADERS)
 _ROLE_OF = {header: role for role, headers in _HEADERS.items() for header in headers.split()}
 _ROWS_ABOVE_HEADER = 20
+_FEW_TAGS = 10
 _PLAIN_NAME = re.compile(r"[^\W\d_][a-z ]{2,}")
 
 
@@ -116,7 +118,7 @@ def find_columns(rows: Sequence[Cells], option: str | None) -> tuple[dict[str, i
         start = header + 1
     body = [row for row in rows[start:] if "".join(row).strip() and not is_comment_row(row)]
     headers = [] if header is None else rows[header]
-    columns = {role: _column(name, headers) for role, name in named.items() if name != NOTHING}
+    columns = {role: column_named(name, headers) for role, name in named.items() if name != NOTHING}
     if len(set(columns.values())) < len(columns):
         raise LayoutError("--columns gives one column two roles")
     if header is not None:
@@ -139,7 +141,7 @@ def find_columns(rows: Sequence[Cells], option: str | None) -> tuple[dict[str, i
     return columns, start, header is not None
 
 
-def _column(name: str, headers: Cells) -> int:
+def column_named(name: str, headers: Cells) -> int:
     if (key := _key(name)) and key in (keys := list(map(_key, headers))):
         return keys.index(key)
     if re.fullmatch("[1-9][0-9]{0,2}", name):
@@ -195,7 +197,7 @@ def is_more_than_columns(rows: Sequence[Cells]) -> bool:
     if not body or 2 * len(body) <= sum(map(any, rows)):
         return False
     has_title = not is_comment_row(rows[0]) and _is_title(rows, 0)
-    return has_title or bool(_numbering(body, 0)) or _may_be_header(body, [0, 1])
+    return has_title or bool(_numbering(body, 0)) or may_be_header(body, [0, 1])
 
 
 def _by_content(body: Sequence[Cells]) -> dict[str, int]:
@@ -203,7 +205,7 @@ def _by_content(body: Sequence[Cells]) -> dict[str, int]:
     kinds = {column: _numbering(body, column) for column in used} if len(used) > 1 else {}
     columns = {kind: column for column, kind in reversed(kinds.items()) if kind and kind != "row"}
     rest = [column for column in used if not kinds.get(column)]
-    if _may_be_header(body, rest):
+    if may_be_header(body, rest):
         names = [cell.strip() for cell in body[0] if cell.strip()]
         raise LayoutError(
             f"the row {', '.join(names)} may be a header, but its names are not the usual ones. "
@@ -217,10 +219,24 @@ def _by_content(body: Sequence[Cells]) -> dict[str, int]:
             f"there is no header, and a row such as {list(row)[:8]} does not show which columns "
             "hold the word and the tag. Give their order, as in --columns word,lemma,tag"
         )
+    check_order(body, rest)
     return columns | dict(zip(("word", "tag", "chunk"), rest or used or [0], strict=False))
 
 
-def _may_be_header(body: Sequence[Cells], columns: Sequence[int]) -> bool:
+def check_order(body: Sequence[Cells], columns: Sequence[int]) -> None:
+    """Refuse rows with no header whose first two `columns` look like a tag and then a word."""
+    if len(columns) < 2:
+        return
+    first, second = ({cell_at(row, i) for row in body} - {BLANK, "_"} for i in columns[:2])
+    starts_with_upos = len(first) > 1 and are_upos(first) and not are_upos(second)
+    if second and (starts_with_upos or len(second) > max(2 * len(first), _FEW_TAGS)):
+        raise LayoutError(
+            f"in a row such as {list(body[0])[:3]}, the tag may stand before the word. Give their "
+            "order, as in --columns tag,word or --columns word,tag"
+        )
+
+
+def may_be_header(body: Sequence[Cells], columns: Sequence[int]) -> bool:
     """Whether the first row has a plain name above numbers, or above tags that are unlike it."""
     for column in columns:
         first, *others = (cell_at(row, column) for row in body)

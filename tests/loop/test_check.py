@@ -74,4 +74,6 @@ def test_a_part_that_other_tags_have_is_no_typo():
 def test_swapped_columns_are_a_fault(tmp_path):
     (tmp_path / "a.tsv").write_text("".join(f"N\tw{i}\n" for i in range(300)), encoding="utf-8")
     [fault] = check(tmp_path / "a.tsv").faults
+    assert "--columns tag,word" in fault.cause
+    [fault] = check(fault.path, columns="word,tag").faults
     assert "too many to be tags" in fault.cause
