@@ -6,12 +6,10 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, Unpack
 
-import spacy
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
 from .corpus import PathLike, Source
-from .errors import LowresError
 from .formats import DOCBIN, write_sentences
 from .formats.sentence import Sentence
 from .loop import marks
@@ -21,18 +19,10 @@ from .loop.pieces import inputs_of
 from .loop.targets import Target, plan_targets
 from .outputs import replacing
 from .pipeline.base import FittedPipe
-from .pipeline.records import batches, to_sentences
+from .pipeline.records import to_sentences
+from .pipeline.trained import analyse, load_model  # noqa: F401
 from .read_options import ReadOptions
 from .workers import check_workers
-
-
-def load_model(model: Language | PathLike) -> Language:
-    """A pipeline as it is, or from its folder or its package's name."""
-    if isinstance(model, Language):
-        return model
-    if not Path(model, "config.cfg").is_file() and not spacy.util.is_package(str(model)):
-        raise LowresError(f"{model} is neither a model's folder nor an installed model.")
-    return spacy.load(str(model))
 
 
 @contextmanager
@@ -45,12 +35,6 @@ def _overwriting(nlp: Language) -> Iterator[None]:
     finally:
         for pipe, overwrite in settings.items():
             pipe.overwrite = overwrite
-
-
-def analyse(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
-    """`nlp.pipe`, in batches that are bounded in tokens: a thousand paragraphs are too many."""
-    for group in batches(docs):
-        yield from nlp.pipe(group)
 
 
 def annotate(

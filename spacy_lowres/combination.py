@@ -112,7 +112,7 @@ def _check_arguments(
     if gold is not None and len(tuning) != len(inputs):
         raise LowresError(
             f"There are {len(inputs)} parsers, but {len(tuning)} outputs for the gold tuning file. "
-            "Give --tuning once for each parser, in the same order."
+            "Give --tuning a file for each parser, in the same order."
         )
     if save_svm is not None and Path(save_svm).resolve() == Path(output).resolve():
         raise LowresError(f"The trees and the SVM cannot both be saved as {output}.")

@@ -1,4 +1,4 @@
-"""Raw text of any length as a stream of Docs of bounded length."""
+"""Raw text of any length as a stream of texts of bounded length."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -13,18 +13,27 @@ from .formats.text import END_OF_PARAGRAPH, SENTENCE_LINES, read_text
 from .limits import MAX_DOC_CHARACTERS
 from .pipeline.batch import Batch
 from .pipeline.senter import Senter
+from .pipeline.trained import bounded_vocab
 from .read_options import ReadOptions
 
-# A longer paragraph is cut between sentences.
-MAX_CHARACTERS = MAX_DOC_CHARACTERS // 2
+# The end of an overlong paragraph's first part, in which a sentence boundary is looked for.
+_CUT_WINDOW = 3000
 
 
 def read_raw(nlp: Language, path: Path, **reading: Unpack[ReadOptions]) -> Iterator[Doc]:
     """A file's paragraphs, or its lines as one sentence each, tokenized."""
+    return tokenized(nlp, read_texts(nlp, path, reading), reading.get("format"))
+
+
+def read_texts(nlp: Language, path: Path, reading: ReadOptions) -> Iterator[str]:
+    """A file's paragraphs or lines, as its format says."""
     lines = read_text(path, reading.get("encoding"))
-    if reading.get("format") == SENTENCE_LINES:
-        return map(_one_sentence, paragraphs(nlp, _each_apart(lines)))
-    return paragraphs(nlp, lines)
+    return paragraphs(nlp, _each_apart(lines) if reading.get("format") == SENTENCE_LINES else lines)
+
+
+def tokenized(nlp: Language, texts: Iterable[str], format: str | None) -> Iterator[Doc]:
+    docs = map(nlp.tokenizer, texts)
+    return map(_one_sentence, docs) if format == SENTENCE_LINES else docs
 
 
 def _each_apart(parts: Iterable[str]) -> Iterator[str]:
@@ -45,21 +54,24 @@ def _one_sentence(doc: Doc) -> Doc:
     return doc
 
 
-def paragraphs(nlp: Language, parts: Iterable[str]) -> Iterator[Doc]:
-    """Tokenize the text that `parts` spell out. `END_OF_PARAGRAPH` among them starts a new Doc."""
+def paragraphs(nlp: Language, parts: Iterable[str]) -> Iterator[str]:
+    """The text that `parts` spell out, cut at each `END_OF_PARAGRAPH` and where it is too long."""
     pending = ""
     for part in parts:
-        for start in range(0, len(part), MAX_CHARACTERS):
-            pending += part[start : start + MAX_CHARACTERS]
-            while len(pending) > 2 * MAX_CHARACTERS:
-                cut = _last_boundary(nlp, pending[:MAX_CHARACTERS])
-                yield nlp.tokenizer(pending[:cut])
-                pending = pending[cut:]
         if part == END_OF_PARAGRAPH and pending:
-            yield nlp.tokenizer(pending)
+            yield pending
             pending = ""
+        pending += part
+        start = 0
+        while len(pending) - start > MAX_DOC_CHARACTERS:
+            window = start + MAX_DOC_CHARACTERS - _CUT_WINDOW
+            with bounded_vocab(nlp):
+                cut = window + _last_boundary(nlp, pending[window : window + _CUT_WINDOW])
+            yield pending[start:cut]
+            start = cut
+        pending = pending[start:]
     if pending:
-        yield nlp.tokenizer(pending)
+        yield pending
 
 
 def _last_boundary(nlp: Language, text: str) -> int:

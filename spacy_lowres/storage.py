@@ -4,6 +4,9 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -14,7 +17,14 @@ State = dict[str, Any]
 
 FORMAT_VERSION = 1
 _INDEX = "json"
+_CHECKSUM = "checksum"
 _ARRAY = "$array"
+# More than this is a pretrained encoder's weights, which deflate slowly and by little.
+_MAX_DEFLATED_BYTES = 64_000_000
+# What code makes of a state with another structure than it expects.
+_MISFIT = (AttributeError, LookupError, TypeError, ValueError)
+# And what zipfile and NumPy make of random damage.
+_DAMAGE = (*_MISFIT, zipfile.BadZipFile, zlib.error, TokenError, EOFError, OSError, RuntimeError)
 
 
 def state_to_bytes(state: State) -> bytes:
@@ -28,24 +38,77 @@ def state_to_bytes(state: State) -> bytes:
 
     index = json.dumps({"format": FORMAT_VERSION, "state": state}, default=set_aside)
     arrays[_INDEX] = np.frombuffer(index.encode("ascii"), dtype=np.uint8)
+    arrays[_CHECKSUM] = np.array(_checksum(arrays))
+    is_large = sum(array.nbytes for array in arrays.values()) > _MAX_DEFLATED_BYTES
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, **arrays)
+    (np.savez if is_large else np.savez_compressed)(buffer, **arrays)
     return buffer.getvalue()
 
 
 def state_from_bytes(data: bytes, source: str) -> State:
     """Unpack `state_to_bytes`. `source` names the data in error messages."""
     try:
-        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-            index = json.loads(
-                arrays[_INDEX].tobytes(),
-                object_hook=lambda value: arrays[value[_ARRAY]] if _ARRAY in value else value,
-            )
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
-        raise LowresError(f"{source} is damaged or cut short. Copy the model again.") from error
-    if index["format"] > FORMAT_VERSION:
-        raise LowresError(
-            f"{source} has model format {index['format']}, but this version of spacy-lowres "
-            f"reads up to format {FORMAT_VERSION}. Upgrade spacy-lowres."
+        with np.load(io.BytesIO(data), allow_pickle=False) as archive:
+            arrays = dict(archive)
+        checksum = arrays.pop(_CHECKSUM, None)
+        index = json.loads(
+            arrays[_INDEX].tobytes(),
+            object_hook=lambda value: arrays[value[_ARRAY]] if _is_reference(value) else value,
         )
-    return index["state"]
+        version, state = int(index["format"]), index.get("state")
+        is_intact = checksum is None or checksum.item() == _checksum(arrays)
+    except _DAMAGE as error:
+        raise LowresError(f"{source} is damaged or cut short. Copy the model again.") from error
+    if version > FORMAT_VERSION:
+        raise LowresError(
+            f"{source} has model format {version}, but this version of spacy-lowres reads up to "
+            f"format {FORMAT_VERSION}. Upgrade spacy-lowres."
+        )
+    if not is_intact:
+        raise LowresError(f"{source} is damaged: its parts do not belong together.")
+    return state
+
+
+def _is_reference(value: State) -> bool:
+    # A word's counts may have the same key, but never a string under it.
+    return len(value) == 1 and isinstance(value.get(_ARRAY), str)
+
+
+def _checksum(arrays: Mapping[str, np.ndarray]) -> int:
+    """The zip's own checksums would pass an array that was edited, or taken from another model."""
+    total = 0
+    for name, array in sorted(arrays.items()):
+        total = zlib.crc32(f"{name} {array.dtype.str} {array.shape}".encode(), total)
+        total = zlib.crc32(array.tobytes(), total)
+    return total
+
+
+def read_saved(path: Path) -> bytes:
+    if not path.is_file():
+        raise LowresError(f"{path} is missing. Copy the model again, with all of its folder.")
+    return path.read_bytes()
+
+
+def restore(data: bytes, source: str, kind: str, load: Callable[[State], None]) -> None:
+    """Hand `load` the state of an object of that `kind`, and name `source` if it does not fit."""
+    state = state_from_bytes(data, source)
+    try:
+        if state["kind"] != kind:
+            raise LowresError(f"{source} holds a {state['kind']}, not a {kind}.")
+        load(state)
+    except LowresError:
+        raise
+    except _MISFIT as error:
+        message = f"{source} does not fit the config. Are both from the same model?"
+        raise LowresError(message) from error
+
+
+def check_arrays(*are_sound: Any) -> None:
+    """Compiled loops check no index, so whatever loads their arrays must."""
+    if not all(are_sound):
+        raise LowresError("The model is damaged: its arrays do not fit one another.")
+
+
+def are_indices(values: Any, size: int) -> bool:
+    values = np.asarray(values)
+    return values.dtype.kind in "iu" and bool(((values >= 0) & (values < size)).all())

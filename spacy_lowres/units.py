@@ -1,7 +1,8 @@
 """Corpora that mix sentences with other units, such as manuscript lines (Steimel et al. 2020)."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import Unpack
 
@@ -10,13 +11,11 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from .corpus import PathLike, Source, annotated_files, corpus_files, items_of, read
-from .errors import LowresError, check_choice
-from .pipeline.user_data import RECORD
+from .errors import LowresError, chain_faults, check_choice
+from .pipeline.user_data import FILE_UNIT, RECORD
 from .read_options import ReadOptions, check_options
 
 DEFAULT_UNIT = "sentence"
-# The key in `doc.user_data` of the kind that the Doc's file was marked with.
-_FILE_UNIT = "lowres_unit"
 _COMMENT = re.compile(r"#\s*unit\s*=\s*(\S.*?)\s*")
 
 
@@ -25,7 +24,7 @@ def unit_of(doc: Doc) -> str:
     for comment in doc.user_data.get(RECORD, {}).get("comments", ()):
         if match := _COMMENT.fullmatch(comment):
             return match[1]
-    return doc.user_data.get(_FILE_UNIT, DEFAULT_UNIT)
+    return doc.user_data.get(FILE_UNIT, DEFAULT_UNIT)
 
 
 def read_units(
@@ -39,22 +38,24 @@ def read_units(
         file.resolve(): kind for path, kind in (files or {}).items() for file in corpus_files(path)
     }
     vocab = Vocab()
-    docs: list[Doc] = []
-    unread: set[Path] = set(kinds)
-    for item in items_of(corpus):
-        if isinstance(item, Doc):
-            docs.append(item)
-            continue
-        unread -= {file.resolve() for file in corpus_files(item)}
-        for file, settled in annotated_files(item, reading):
-            kind = kinds.get(file.resolve())
-            for doc in read(file, vocab, **settled):
-                if kind:
-                    doc.user_data[_FILE_UNIT] = kind
-                docs.append(doc)
-    if unread:
+    items = list(items_of(corpus))
+    paths = (item for item in items if not isinstance(item, Doc))
+    if unread := kinds.keys() - {file.resolve() for path in paths for file in corpus_files(path)}:
         raise LowresError(f"{min(unread)} is given a kind of unit, but is not in the corpus.")
-    return docs
+
+    def marked(file: Path, settled: ReadOptions) -> Iterator[Doc]:
+        kind = kinds.get(file.resolve())
+        for doc in read(file, vocab, **settled):
+            if kind:
+                doc.user_data[FILE_UNIT] = kind
+            yield doc
+
+    def docs_of(item: PathLike | Doc) -> Iterable[Doc]:
+        if isinstance(item, Doc):
+            return [item]
+        return chain_faults(starmap(marked, annotated_files(item, reading)))
+
+    return list(chain_faults(map(docs_of, items)))
 
 
 def check_units(wanted: Iterable[str], units: Collection[str]) -> None:

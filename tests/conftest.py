@@ -1,10 +1,22 @@
 from pathlib import Path
 
 import pytest
+from spacy.cli import app
+from typer.testing import CliRunner
 
 import spacy_lowres
+import spacy_lowres.cli
 
 ROOT = Path(__file__).parent.parent
+CRF_CONFIG = """
+[nlp]
+lang = "xx"
+pipeline = ["crf_tagger"]
+[components]
+[components.crf_tagger]
+factory = "crf_tagger"
+coarse_crf = null
+"""
 
 
 @pytest.fixture(scope="session")
@@ -42,3 +54,60 @@ def model_folder(nlp, tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved") / "model"
     nlp.to_disk(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def saved():
+    """The folder of tiny saved models and other files, which scripts/make_fixtures.py writes."""
+    return ROOT / "tests" / "saved"
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Run `spacy lowres` in this process."""
+
+    def run(*arguments):
+        return CliRunner().invoke(app, ["lowres", *map(str, arguments)], catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture
+def crf_config(tmp_path):
+    """A config that trains in no time."""
+    (tmp_path / "crf.cfg").write_text(CRF_CONFIG, encoding="utf-8")
+    return tmp_path / "crf.cfg"
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=2,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address=None,
+        local_directory=tmp_path,
+    ) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def conllu(tmp_path):
+    """Save sentences whose words are `form/upos/head/label`, or any first part of that."""
+
+    def save(name, *sentences):
+        lines = []
+        for sentence in sentences:
+            for number, word in enumerate(sentence.split(), 1):
+                form, upos, head, label = [*word.split("/"), *"___"][:4]
+                lines.append(f"{number}\t{form}\t_\t{upos}\t_\t_\t{head}\t{label}\t_\t_")
+            lines.append("")
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("\n".join([*lines, ""]), encoding="utf-8")
+        return path
+
+    return save

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 import spacy
 import torch
@@ -7,6 +9,8 @@ from spacy.tokens import Doc
 import spacy_lowres
 from spacy_lowres import LowresError, evaluate, read
 from spacy_lowres.corpus import as_examples
+from spacy_lowres.parsing.malt_java import JAR_VARIABLE
+from spacy_lowres.training import preset_names
 
 PRESETS = ["accurate", "fast", "steimel2020", "green2012", "avinesh2007"]
 
@@ -92,3 +96,33 @@ def test_a_stock_tok2vec_may_not_reach_across_our_encoder(sample):
     )
     with pytest.raises(LowresError, match="stands between 'tok2vec'"):
         nlp.initialize(lambda: as_examples(read(sample / "test.conllu", nlp.vocab), nlp.vocab))
+
+
+# Sentences of `form/tag/head/label`.
+LEAST = {
+    "one word": ["a/N/0/root"],
+    "one sentence": ["a/N/2/x b/V/0/root"],
+    "one tag and label": ["a/N/2/x b/N/0/x"] * 6,
+    "no trees": ["a/N/_/_ b/V/_/_"] * 6,
+    "no tags": ["a/_/2/x b/_/0/root"] * 6,
+}
+
+
+@pytest.mark.parametrize("case", LEAST)
+@pytest.mark.parametrize("preset", preset_names())
+def test_the_least_corpus_trains_or_says_why_not(preset, case, conllu, tmp_path):
+    overrides = dict.fromkeys(shortened(preset), 5)
+    if preset == "malt":
+        if not os.environ.get(JAR_VARIABLE):
+            pytest.skip("needs MaltParser")
+        overrides = {"components.ensemble_parser.members": ["malt:nivreeager", "graph"]}
+    corpus = conllu("corpus.conllu", *LEAST[case])
+    has_parser = preset not in ("steimel2020", "avinesh2007")
+    if case == "no tags" and not has_parser:
+        with pytest.raises(LowresError, match="No component of this config learns anything"):
+            spacy_lowres.train(corpus, preset, overrides=overrides)
+        return
+    spacy_lowres.train(corpus, preset, overrides=overrides).to_disk(tmp_path / "model")
+    doc = spacy.load(tmp_path / "model")("a b new")
+    assert {token._.lowres_coarse for token in doc} <= ({""} if case == "no tags" else {"N", "V"})
+    assert doc.has_annotation("DEP", require_complete=True) == (has_parser and case != "no trees")

@@ -11,6 +11,7 @@ from .compare import compare
 from .convert import convert
 from .cross_validate import cross_validate
 from .evaluate import evaluate
+from .file_lists import Command
 from .shell import reporting_errors
 from .suggest import suggest
 from .train import train
@@ -24,5 +25,5 @@ for command in (
     *(train, annotate, evaluate, check, suggest, audit),
     *(convert, combine, cross_validate, compare),
 ):
-    app.command(no_args_is_help=True)(reporting_errors(command))
+    app.command(cls=Command, no_args_is_help=True)(reporting_errors(command))
 spacy_app.add_typer(app)

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from ..read_options import ReadOptions
-from .shell import Force, Model, OutputFormat, protect_inputs, reads_files
+from .protection import protect_inputs
+from .shell import Force, Model, OutputFormat, reads_files
 
 Mark = Annotated[
     bool, typer.Option("--mark", help="Note in MISC which cells were filled, and how surely.")

@@ -8,7 +8,8 @@ from ..errors import LowresError, check_choice
 from ..outputs import replacing
 from ..read_options import ReadOptions
 from .experiment import DEFAULT_WORK, CoarseMap, Corpus, Jobs, Lexicon, Scheduler, Seed, Work
-from .shell import Force, protect_inputs, reads_files
+from .protection import protect_inputs
+from .shell import Force, reads_files
 
 _LAYERS = {"tags": ("upos", "feats", "xpos"), "heads": ("head",), "labels": ("deprel",)}
 
@@ -48,7 +49,9 @@ def audit(
     with ExitStack() as stack:
         if output:
             findings_sheet.check_name(output)
-            protect_inputs(output, [*corpus, *system.files], force=force)
+            protect_inputs(
+                output, [*corpus, *system.files, *filter(None, [coarse_map, lexicon])], force=force
+            )
             if (
                 any(output.resolve().is_relative_to(path.resolve()) for path in corpus)
                 and not force

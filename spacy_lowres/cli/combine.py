@@ -4,7 +4,9 @@ from typing import Annotated
 import typer
 
 from ..read_options import ReadOptions
-from .shell import Force, OutputFormat, protect_inputs, reads_files
+from .file_lists import file_list
+from .protection import protect_inputs
+from .shell import Force, OutputFormat, reads_files
 
 
 @reads_files
@@ -17,8 +19,7 @@ def combine(
         Path | None, typer.Option(help="A treebank that the parsers have not seen, to fit the SVM.")
     ] = None,
     tuning: Annotated[
-        list[Path] | None,
-        typer.Option(help="A parser's output for --gold. Once a parser, in the inputs' order."),
+        list[Path] | None, file_list("Each parser's output for --gold, in the inputs' order.")
     ] = None,
     save_svm: Annotated[Path | None, typer.Option(help="Save the fitted SVM here.")] = None,
     svm: Annotated[Path | None, typer.Option(help="Use an SVM that was saved before.")] = None,

@@ -20,6 +20,7 @@ from .experiment import (
     Work,
     conduct,
 )
+from .file_lists import file_list
 from .shell import Force, reads_files
 from .unit_options import Balance, MaxUnits, TestUnit, TrainUnits, UnitFiles, unit_files
 
@@ -30,12 +31,9 @@ def compare(
     preset: Annotated[
         list[str] | None, typer.Option(help="A preset to train. Once for each.")
     ] = None,
-    config: Annotated[
-        list[Path] | None, typer.Option(help="A config file to train. Once for each.")
-    ] = None,
+    config: Annotated[list[Path] | None, file_list("Config files to train.")] = None,
     predictions: Annotated[
-        list[Path] | None,
-        typer.Option(help="Train nothing, and compare these predictions of the corpus. Twice."),
+        list[Path] | None, file_list("Train nothing, and compare these predictions of the corpus.")
     ] = None,
     split: Annotated[
         list[str] | None,

@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 from ..read_options import ReadOptions
-from .shell import Force, OutputFormat, protect_inputs, reads_files
+from .protection import protect_inputs
+from .shell import Force, OutputFormat, reads_files
 
 
 @reads_files

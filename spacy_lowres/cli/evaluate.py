@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -6,7 +7,8 @@ import typer
 
 from ..outputs import replacing
 from ..read_options import ReadOptions
-from .shell import Force, Model, protect_inputs, reads_files
+from .protection import protect_inputs
+from .shell import Force, Model, reads_files
 
 
 @reads_files
@@ -29,9 +31,9 @@ def evaluate(
 
     if json_file:
         protect_inputs(json_file, [gold, Path(model)], force=force)
-    scores = scoring.evaluate(model, gold, raw_text=raw_text, **reading)
-    for name, score in scores.items():
-        typer.echo(f"{score_title(name):<16}{100 * score:7.2f}")
-    if json_file:
-        with replacing(json_file) as draft:
+    with replacing(json_file) if json_file else nullcontext() as draft:
+        scores = scoring.evaluate(model, gold, raw_text=raw_text, **reading)
+        for name, score in scores.items():
+            typer.echo(f"{score_title(name):<16}{100 * score:7.2f}")
+        if draft:
             draft.write_text(json.dumps(scores, indent=2) + "\n", encoding="utf-8")

@@ -9,7 +9,7 @@ import typer
 
 from ..errors import LowresError
 from ..outputs import replacing
-from .shell import protect_inputs
+from .protection import protect_inputs
 
 if TYPE_CHECKING:
     from ..evaluation.tables import Result

@@ -1,10 +1,9 @@
-"""What the commands share: options, messages, and the protection of users' files."""
+"""What the commands share: options and messages."""
 
 import inspect
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -91,14 +90,3 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
             logger.setLevel(level)
 
     return run
-
-
-def protect_inputs(output: Path, inputs: Iterable[Path], *, force: bool) -> None:
-    """Refuse an output file that is a folder, is an input, or lies in an input folder."""
-    if output.is_dir():
-        raise LowresError(f"The output {output} is a folder. Give a file's name.")
-    if force or not output.exists():
-        return
-    for path in inputs:
-        if path.exists() and (output.samefile(path) or path.resolve() in output.resolve().parents):
-            raise LowresError(f"{output} is also an input. Choose another name, or add --force.")

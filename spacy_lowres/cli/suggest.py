@@ -7,7 +7,9 @@ from ..errors import LowresError, check_choice
 from ..outputs import replacing
 from ..read_options import ReadOptions
 from .annotate import Jobs, Mark
-from .shell import Force, Model, OutputFormat, protect_inputs, reads_files
+from .file_lists import file_list
+from .protection import protect_inputs
+from .shell import Force, Model, OutputFormat, reads_files
 
 
 @reads_files
@@ -24,8 +26,7 @@ def suggest(
     ),
     words: Annotated[int | None, typer.Option(help="Pick at most this many words.")] = None,
     exclude: Annotated[
-        list[Path] | None,
-        typer.Option(help="Pick nothing that this corpus has, such as the one trained on."),
+        list[Path] | None, file_list("Pick nothing that these have, such as the corpus.")
     ] = None,
     strategy: Annotated[
         str | None, typer.Option(help="common (the default), diverse, uncertain or random.")

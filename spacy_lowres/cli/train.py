@@ -1,23 +1,23 @@
+import configparser
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..errors import LowresError, check_seed
+from ..errors import check_seed
+from ..named_paths import named_paths
 from ..outputs import replacing
 from ..read_options import ReadOptions
+from .experiment import CoarseMap, Corpus, Lexicon
+from .file_lists import file_list
+from .protection import protect_folder
 from .shell import Force, reads_files
 from .unit_options import Balance, MaxUnits, TrainUnits, UnitFiles, unit_files
-
-_MODEL_FILES = (
-    *("config.cfg", "meta.json", "tokenizer", "*/model.npz", "*/rules.txt", ".DS_Store"),
-    *("vocab/key2row", "vocab/lookups.bin", "vocab/strings.json", "vocab/vectors*"),
-)
 
 
 @reads_files
 def train(
-    corpus: Annotated[list[Path], typer.Argument(help="Annotated files, or folders of them.")],
+    corpus: Corpus,
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the model.")],
     preset: Annotated[
         str | None, typer.Option(help="accurate (the default), fast, or a paper's.")
@@ -27,17 +27,11 @@ def train(
         str | None, typer.Option(help="The language's code, whether or not spaCy knows it.")
     ] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same model.")] = None,
-    coarse_map: Annotated[
-        Path | None, typer.Option(help="Two columns: a tag part, and its coarse tag or INFL.")
-    ] = None,
-    lexicon: Annotated[
-        Path | None, typer.Option(help="Three columns: a form, its root and its likely tags.")
-    ] = None,
-    raw: Annotated[
-        list[Path] | None, typer.Option(help="Unannotated text. Give it once for each file.")
-    ] = None,
+    coarse_map: CoarseMap = None,
+    lexicon: Lexicon = None,
+    raw: Annotated[list[Path] | None, file_list("Unannotated text.")] = None,
     donor: Annotated[
-        list[Path] | None, typer.Option(help="An annotated corpus of a related language.")
+        list[Path] | None, file_list("Annotated corpora of a related language.")
     ] = None,
     init_from: Annotated[
         str | None, typer.Option(help="An earlier model to start from, which is quicker.")
@@ -59,7 +53,11 @@ def train(
     from ..units import read_units, select_units
 
     check_seed(seed or 0)
-    _protect_folder(output, corpus, force=force)
+    inputs = [*corpus, *(raw or ()), *(donor or ()), config, coarse_map, lexicon, encoder]
+    # A model that training only starts from may be replaced by its successor.
+    sources = [*_named_in(config), *([Path(init_from)] if init_from else [])]
+    inputs += [path for path in sources if path.resolve() != output.resolve() or path.is_file()]
+    protect_folder(output, map(Path, filter(None, inputs)), force=force)
     with replacing(output) as draft:
         docs = read_units(corpus, unit_files(unit), **reading)
         nlp = training.train(
@@ -81,32 +79,10 @@ def train(
     typer.echo(f"Saved the model to {output}")
 
 
-def _protect_folder(output: Path, corpus: list[Path], *, force: bool) -> None:
-    """Training replaces the whole folder, so it may hold nothing but an earlier model of ours."""
-    target = output.resolve()
-    if any(path.resolve().is_relative_to(target) for path in [*corpus, Path.cwd()]):
-        raise LowresError(f"{output} holds the corpus or the working folder. Choose another.")
-    if force or not output.exists():
-        return
-    if output.is_dir():
-        from ..pipeline.corrector import edited_rules
+def _named_in(config: Path | None) -> list[Path]:
+    from spacy.util import load_config
 
-        if edited := edited_rules(output):
-            raise LowresError(
-                f"{edited[0]} has been edited, and training would replace it. Choose another "
-                "folder, or add --force."
-            )
-        if _holds_only_a_model(output):
-            return
-    raise LowresError(
-        f"{output} exists and is not just a spacy-lowres model. Choose another name, or add "
-        "--force to replace it."
-    )
-
-
-def _holds_only_a_model(folder: Path) -> bool:
-    files = [file.relative_to(folder) for file in folder.rglob("*") if file.is_file()]
-    return not files or (
-        any(file.name == "model.npz" for file in files)
-        and all(any(map(file.match, _MODEL_FILES)) for file in files)
-    )
+    try:
+        return list(named_paths(load_config(config, interpolate=True))) if config else []
+    except (OSError, ValueError, configparser.Error):  # Training will say what is wrong with it.
+        return []

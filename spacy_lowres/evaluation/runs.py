@@ -15,18 +15,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..annotation import analyse
 from ..formats.sentence import NO_SPACE_AFTER, Sentence
 from ..pipeline.parser import EnsembleParser
 from ..pipeline.records import to_docs, to_sentences
+from ..pipeline.trained import analyse
 from ..progress import logger
 from .systems import GIVEN_COLUMNS, System
 
-# Raise this when a saved outcome changes its meaning.
-_FORMAT = 1
-_MODEL_PACKAGES = ("neural", "parsing", "pipeline", "tagging")
 # Training seeds generators that a whole process shares, and a Dask worker may have many threads.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -73,7 +72,7 @@ class Run:
         system = self.system
         settings = [system.text, system.overrides, system.gold_tags, system.files_digest]
         data = [[item.digest for item in items] for items in (self.train, self.test)]
-        return _digest([_FORMAT, _code_digest(), settings, data, self.seed])
+        return _digest([_code_digest(), settings, data, self.seed])
 
     @property
     def gold(self) -> list[Sentence]:
@@ -93,14 +92,20 @@ class Run:
         ]
 
 
-def perform(run: Run) -> Outcome:
+@contextmanager
+def performing(run: Run, given: Sequence[str] = ()) -> Iterator[tuple[Language, list[Doc], float]]:
+    """Yield the model, its analysis of the test words and `given` columns, and the start time."""
     with _ONE_AT_A_TIME, _quietly():
         start = time.process_time()
         corpus = list(to_docs((item.sentence for item in run.train), _vocab()))
         nlp = run.system.train(corpus, seed=run.seed)
-        given = GIVEN_COLUMNS if run.system.gold_tags else ()
         inputs = (_blanked(gold, given) for gold in run.gold)
-        docs = list(analyse(nlp, to_docs(inputs, nlp.vocab)))
+        yield nlp, list(analyse(nlp, to_docs(inputs, nlp.vocab))), start
+
+
+def perform(run: Run) -> Outcome:
+    given = GIVEN_COLUMNS if run.system.gold_tags else ()
+    with performing(run, given) as (nlp, docs, start):
         predicted = list(to_sentences(docs))
         cells = {
             column: [cell for sentence in predicted for cell in sentence.cells[column]]
@@ -155,6 +160,5 @@ def _vocab() -> Vocab:
 @cache
 def _code_digest() -> str:
     """The version number would not do: it stays the same while a checkout is edited."""
-    root = Path(__file__).parent.parent
-    sources = sorted(file for package in _MODEL_PACKAGES for file in (root / package).glob("*.py"))
+    sources = sorted(Path(__file__).parent.parent.rglob("*.py"))
     return _digest([file.read_text(encoding="utf-8") for file in sources])

@@ -8,14 +8,15 @@ from unicodedata import normalize
 
 import numpy as np
 from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..annotation import analyse, load_model
 from ..corpus import PathLike, Source, read_all
 from ..errors import LowresError
 from ..formats.sentence import Sentence
 from ..pipeline.records import to_sentences, words_only
 from ..pipeline.tagger import Tagger
+from ..pipeline.trained import analyse, load_model
 from ..raw_text import paragraphs
 from ..read_options import ReadOptions
 from ..tagging.bio import BEGIN, Chunk, find_chunks, with_beginnings
@@ -164,7 +165,8 @@ def evaluate(
     if not sentences:
         raise LowresError("The gold corpus has no sentences.")
     if raw_text:
-        inputs = paragraphs(nlp, (sentence.text() + " " for sentence in sentences))
+        texts = paragraphs(nlp, (sentence.text() + " " for sentence in sentences))
+        inputs: Iterable[Doc] = map(nlp.tokenizer, texts)
     else:
         inputs = (words_only(doc, nlp.vocab) for doc in docs)
     predicted = list(to_sentences(analyse(nlp, inputs)))

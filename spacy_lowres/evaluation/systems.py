@@ -14,6 +14,8 @@ from spacy.util import load_config_from_str
 from .. import factories  # noqa: F401  Registers the factories whose metadata we read.
 from ..corpus import PathLike
 from ..errors import LowresError
+from ..named_paths import named_paths
+from ..pipeline.extras import SECTION as EXTRAS
 from ..progress import logger
 from ..training import DEFAULT_PRESET, config_text, train
 
@@ -92,10 +94,11 @@ def load_system(
             overrides[f"components.{pipe}.{setting}"] = blocks[pipe][setting]
 
     parsers = tuple(pipe for pipe, block in blocks.items() if "tuning_share" in _defaults(block))
-    named = tuple(_named_files([blocks, settings.get("initialize", {})]))
+    named = tuple(_files_read(settings, blocks))
     digest = hashlib.sha256()
     for file in named:
-        digest.update(hashlib.sha256(file.read_bytes()).digest())
+        with file.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
     return System(name, text, overrides, gold_tags, parsers, named, digest.hexdigest())
 
 
@@ -116,17 +119,14 @@ def _is_scored(block: Mapping[str, Any], gold_tags: bool) -> bool:
     return factory != "lowres_senter" and not (gold_tags and _GIVEN_ATTRIBUTES & set(assigns))
 
 
-def _named_files(value: Any) -> Iterator[Path]:
-    """The files that any string in a config names, and those in any pipeline that one names."""
-    if isinstance(value, str):
-        path = Path(value)
-        try:
-            if path.is_file():
-                yield path
-            elif (path / "config.cfg").is_file():
-                yield from filter(Path.is_file, sorted(path.rglob("*")))
-        except OSError:  # Too long for a file's name.
-            return
-    elif isinstance(value, Mapping | list):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _named_files(item)
+def _files_read(settings: Mapping[str, Any], blocks: Mapping[str, Any]) -> Iterator[Path]:
+    """The files that a config names, and those of its pipelines, encoder, raw text and donors."""
+    for path in named_paths([blocks, settings.get("initialize", {})]):
+        if path.is_file() or (path / "config.cfg").is_file():
+            yield from _files_in(path)
+    for path in named_paths(settings.get(EXTRAS, {})):
+        yield from _files_in(path)
+
+
+def _files_in(path: Path) -> Iterator[Path]:
+    return filter(Path.is_file, [path, *sorted(path.rglob("*"))])

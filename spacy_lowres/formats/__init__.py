@@ -28,6 +28,7 @@ __all__ = [
     "FORMATS",
     "input_format",
     "output_format",
+    "parse_file",
     "read_sentences",
     "write_sentences",
 ]
@@ -59,13 +60,18 @@ _FORMATS = {
 FORMATS = (*_FORMATS, DOCBIN)
 
 
+def parse_file(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
+    """Each sentence, or the faults in its place."""
+    check_rereadable(path)
+    return _FORMATS[input_format(path, reading)].read(path, reading)
+
+
 def read_sentences(path: Path, reading: ReadOptions) -> Iterator[Sentence]:
     """After a fault, read on only to report the others, unless `skip_invalid` is set."""
-    check_rereadable(path)
     faults: list[Fault] = []
     n_faulty, skips = 0, reading.get("skip_invalid")
     try:
-        for parsed in _FORMATS[input_format(path, reading)].read(path, reading):
+        for parsed in parse_file(path, reading):
             if not isinstance(parsed, Sentence):
                 faults += parsed
                 n_faulty += 1

@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 
 from ..corpus import Source, annotated_files, items_of, read
 from ..errors import CorpusError, Fault, LowresError, check_choice
-from ..formats import _FORMATS, DOCBIN, FORMATS, input_format
+from ..formats import DOCBIN, FORMATS, input_format, parse_file
 from ..formats.faults import Parsed
 from ..formats.sentence import Sentence
 from ..limits import check_tags
@@ -142,9 +142,9 @@ def _readable(corpus: Source, reading: ReadOptions, faults: list[Fault]) -> Iter
 
 
 def _parse(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
-    if (format := input_format(path, reading)) == DOCBIN:
+    if input_format(path, reading) == DOCBIN:
         return to_sentences(read(path, **reading))
-    return _FORMATS[format].read(path, reading)
+    return parse_file(path, reading)
 
 
 def _columns(sentence: Sentence) -> dict[str, list[str]]:

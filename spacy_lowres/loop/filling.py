@@ -11,10 +11,11 @@ from spacy.tokens import Doc
 
 from ..errors import CorpusError, Fault
 from ..parsing.relations import Relations
+from ..pipeline.trained import bounded_vocab
 from ..progress import logger
 from ..workers import mapping
 from .contradictions import contradictions, relations_of
-from .pieces import SENTENCES, Input, Piece, bounded_vocab, pieces_of
+from .pieces import SENTENCES, Input, Piece, pieces_of
 
 # Turns analysed Docs into something that outlives them and can be sent to another process.
 Finish = Callable[[Iterable[Doc]], Any]

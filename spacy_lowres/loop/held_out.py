@@ -2,15 +2,11 @@
 
 from typing import NamedTuple
 
-from spacy.vocab import Vocab
-
-from ..annotation import analyse
 from ..evaluation.resampling import Sampler
 from ..evaluation.runner import Runner
-from ..evaluation.runs import _ONE_AT_A_TIME, Run, _blanked, _quietly
+from ..evaluation.runs import Run, performing
 from ..evaluation.systems import System
 from ..formats.sentence import Sentence
-from ..pipeline.records import to_docs
 from .analyses import Analysis, analyses_of
 
 
@@ -34,8 +30,5 @@ def held_out_analyses(
 
 
 def _predict(run: Run) -> Fold:
-    with _ONE_AT_A_TIME, _quietly():
-        corpus = list(to_docs((item.sentence for item in run.train), Vocab()))
-        nlp = run.system.train(corpus, seed=run.seed)
-        docs = analyse(nlp, to_docs((_blanked(gold, ()) for gold in run.gold), nlp.vocab))
+    with performing(run) as (_, docs, _):
         return Fold([(own.heads, own.cells, probs) for own, probs in analyses_of(docs)])

@@ -4,7 +4,6 @@ The costly steps, which make Docs of a piece, wait until a worker has it.
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -17,20 +16,17 @@ from ..corpus import Source, corpus_files, items_of, read
 from ..errors import check_choice
 from ..formats import DOCBIN, FORMATS, input_format, read_sentences
 from ..formats.sentence import Sentence
-from ..formats.text import END_OF_PARAGRAPH, RAW_FORMATS, SENTENCE_LINES, read_text
+from ..formats.text import RAW_FORMATS
 from ..pipeline.records import batches, to_docs, to_sentences
+from ..pipeline.trained import bounded_vocab
 from ..progress import logger
-from ..raw_text import MAX_CHARACTERS, _each_apart, _last_boundary, _one_sentence
+from ..raw_text import read_texts, tokenized
 from ..read_options import ReadOptions, check_options
 from .marks import unmark
 
 SENTENCES = "sentences"
 
 _PIECE_CHARACTERS = 50_000
-# The end of an overlong paragraph's first part, in which a sentence boundary is looked for.
-_CUT_WINDOW = 3000
-# The vocabulary keeps the first words, which include the common ones, and then stops growing.
-_MAX_LEXEMES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +54,7 @@ class Piece(NamedTuple):
             return to_docs(map(unmark, self.content), nlp.vocab)
         if self.kind == DOCBIN:
             return DocBin().from_bytes(self.content).get_docs(nlp.vocab)
-        docs = map(nlp.tokenizer, self.content)
-        return map(_one_sentence, docs) if self.kind == SENTENCE_LINES else docs
+        return tokenized(nlp, self.content, self.kind)
 
     def sentences(self, nlp: Language) -> list[Sentence]:
         """Those that it holds. Raw text has none until a model finds them."""
@@ -67,11 +62,6 @@ class Piece(NamedTuple):
             with bounded_vocab(nlp):
                 return list(to_sentences(self.docs(nlp)))
         return self.content if self.kind == SENTENCES else []
-
-
-def bounded_vocab(nlp: Language) -> AbstractContextManager:
-    """Docs made in this block must not be used after it."""
-    return nlp.memory_zone() if len(nlp.vocab) > _MAX_LEXEMES else nullcontext()
 
 
 def inputs_of(source: Source, reading: ReadOptions) -> Iterator[Input]:
@@ -99,8 +89,7 @@ def pieces_of(source: Input, nlp: Language) -> Iterator[Piece]:
         for group in batches(docs):
             yield Piece(DOCBIN, DocBin(docs=group, store_user_data=True).to_bytes())
     elif source.format in RAW_FORMATS:
-        lines = read_text(source.path, reading.get("encoding"))
-        texts = _paragraphs(nlp, _each_apart(lines) if source.format == SENTENCE_LINES else lines)
+        texts = read_texts(nlp, source.path, reading)
         yield from (Piece(source.format, group) for group in _groups(texts))
     else:
         sentences = read_sentences(source.path, reading)
@@ -117,23 +106,3 @@ def _groups(texts: Iterable[str]) -> Iterator[list[str]]:
             group, size = [], 0
     if group:
         yield group
-
-
-def _paragraphs(nlp: Language, lines: Iterable[str]) -> Iterator[str]:
-    """Each paragraph's text, a long one in parts. The model reads only where it must cut."""
-    pending = ""
-    for line in lines:
-        if line == END_OF_PARAGRAPH and pending:
-            yield pending
-            pending = ""
-        pending += line
-        start = 0
-        while len(pending) - start > 2 * MAX_CHARACTERS:
-            window = start + 2 * MAX_CHARACTERS - _CUT_WINDOW
-            with bounded_vocab(nlp):
-                cut = window + _last_boundary(nlp, pending[window : window + _CUT_WINDOW])
-            yield pending[start:cut]
-            start = cut
-        pending = pending[start:]
-    if pending:
-        yield pending

@@ -7,10 +7,10 @@ from typing import Unpack
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..annotation import load_model
 from ..corpus import PathLike, Source, read_all
 from ..errors import LowresError, check_choice, check_seed
 from ..pipeline.records import to_sentences
+from ..pipeline.trained import load_model
 from ..progress import logger
 from ..read_options import ReadOptions
 from . import marks

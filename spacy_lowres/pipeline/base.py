@@ -12,13 +12,13 @@ from spacy.util import minibatch
 
 from ..errors import LowresError
 from ..progress import logger
-from ..storage import State, state_from_bytes, state_to_bytes
+from ..storage import State, read_saved, restore, state_to_bytes
 from .batch import Batch, Column
 
 if TYPE_CHECKING:
     from .listener import Listener
 
-_FILE_NAME = "model.npz"
+STATE_FILE = "model.npz"
 UNFITTED, SKIPPED, FITTED = "unfitted", "skipped", "fitted"
 
 
@@ -129,19 +129,21 @@ class FittedPipe(Pipe):
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         Path(path).mkdir(parents=True, exist_ok=True)
-        Path(path, _FILE_NAME).write_bytes(self.to_bytes())
+        Path(path, STATE_FILE).write_bytes(self.to_bytes())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        file = Path(path, _FILE_NAME)
-        return self._load(file.read_bytes(), str(file))
+        file = Path(path, STATE_FILE)
+        return self._load(read_saved(file), str(file))
 
     def _load(self, data: bytes, source: str) -> Self:
-        state = state_from_bytes(data, source)
-        if state["kind"] != type(self).__name__:
-            raise LowresError(f"{source} holds a {state['kind']}, not a {type(self).__name__}.")
-        if state["status"] == FITTED:
-            self.load_state(state["fitted"])
-        self.status = state["status"]
+        def load(state: State) -> None:
+            # One that fails halfway must not run on a mixture of two models.
+            self.status = UNFITTED
+            if state["status"] == FITTED:
+                self.load_state(state["fitted"])
+            self.status = state["status"]
+
+        restore(data, source, type(self).__name__, load)
         return self
 
 

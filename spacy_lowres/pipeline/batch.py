@@ -22,7 +22,7 @@ from .chunk_spans import CHUNKS, read_spans, write_spans
 from .layout import Layout, look_up
 from .multiwords import FORM, MULTIWORD
 from .retokenized import follow_tokens
-from .user_data import CELLS, EXTENSION, GIVEN, ID, NUMBERS, RECORD, TOKENS
+from .user_data import CELLS, DOC_KEYS, EXTENSION, GIVEN, ID, NUMBERS, RECORD, TOKENS
 
 _READ = [ORTH, IDX, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
 _WHITESPACE_VALUES = {"upos": "SPACE", "coarse": "SPACE", "xpos": "_SP", "feats": "_"}
@@ -56,12 +56,12 @@ class Batch:
         self._vocabs = list({doc.vocab for doc in docs})
         self._stores = [vocab.strings for vocab in self._vocabs]
         self._starts = self._attributes[SENT_START] == 1
-        # The Doc's number and the key of each extension value, bar the usual cells.
+        # The Doc's number and the key of each extension value, bar those of whole Docs.
         self._extensions = [
             (i, key)
             for i, doc in enumerate(docs)
             for key in doc.user_data
-            if type(key) is tuple and key != CELLS and key[:1] == (EXTENSION,)
+            if type(key) is tuple and key not in DOC_KEYS and key[:1] == (EXTENSION,)
         ]
         self._follow_tokens()
         forms = {

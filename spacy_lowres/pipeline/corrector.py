@@ -8,16 +8,17 @@ from typing import Self
 import numpy as np
 from spacy.language import Language
 
+from ..errors import LowresError
 from ..formats.lines import read_lines
 from ..formats.rules import format_rule, format_rules, parse_rules
 from ..progress import logger
-from ..storage import State, state_from_bytes
+from ..storage import State, read_saved, state_from_bytes
 from ..tagging.crf import CRF
 from ..tagging.rule_learner import RuleLearner
 from ..tagging.rules import Rule, Tagging
 from ..tagging.tagset import Tags, Tagset
 from ..words import BLANK, strings
-from .base import FITTED, FittedPipe, has_tags
+from .base import FITTED, STATE_FILE, FittedPipe, has_tags
 from .batch import Batch, Column
 from .listener import components_before
 from .records import batches, words_only
@@ -138,15 +139,26 @@ class Corrector(FittedPipe):
         super().from_disk(path)
         if self.status == FITTED:
             file = Path(path, RULES_FILE)
+            if _is_cut_short(read_saved(file), self._text.encode()):
+                raise LowresError(
+                    f"{file} stops in the middle of a line. Copy the model again or, if you cut it "
+                    "on purpose, end it with a line break."
+                )
             self.set_rules("".join(text + "\n" for _, text in read_lines(file, "utf-8")), str(file))
         return self
+
+
+def _is_cut_short(found: bytes, saved: bytes) -> bool:
+    """A rule that has lost its conditions would still be read, and would spoil many tags."""
+    rest = saved[len(found) :]
+    return saved.startswith(found) and not found.endswith(b"\n") and rest[:1] not in b"\n"
 
 
 def edited_rules(model: Path) -> list[Path]:
     """The files of rules in a model's folder that have changed since they were learned."""
     edited = []
     for file in model.glob(f"*/{RULES_FILE}"):
-        saved = file.with_name("model.npz")
+        saved = file.with_name(STATE_FILE)
         state = state_from_bytes(saved.read_bytes(), str(saved)) if saved.is_file() else {}
         learned = (state.get("fitted") or {}).get("learned", "")
         if file.read_bytes().splitlines() != learned.encode().splitlines():

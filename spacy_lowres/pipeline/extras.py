@@ -1,6 +1,5 @@
 """The `[extras]` section of a config: what there is to learn from besides the corpus."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -13,6 +12,7 @@ from spacy.tokens import Doc
 
 from ..errors import LowresError, check_choice
 from ..progress import logger
+from .trained import load_model, model_path  # noqa: F401
 
 SECTION = "extras"
 
@@ -81,20 +81,6 @@ class Extras:
             found[pipe.name] if isinstance(found.get(pipe.name), type(pipe)) else None
             for pipe in pipes
         ]
-
-
-def model_path(model: str | os.PathLike[str]) -> Path:
-    """The folder that holds the config of a saved or an installed pipeline."""
-    if Path(model, "config.cfg").is_file():
-        return Path(model)
-    if spacy.util.is_package(str(model)):
-        for config in spacy.util.get_package_path(str(model)).glob("*/config.cfg"):
-            return config.parent
-    raise LowresError(f"{model} is neither a model's folder nor an installed model.")
-
-
-def load_model(model: str) -> Language:
-    return spacy.load(model_path(model))
 
 
 def _check_device(name: str) -> None:

@@ -13,7 +13,7 @@ from ..words import BLANK, strings
 from .batch import Batch, Column
 from .cells import record_of
 from .multiwords import copy_marks
-from .user_data import GIVEN, RECORD
+from .user_data import GIVEN, N_CHARACTERS, RECORD
 
 _ON_TOKENS = ("lemma", "upos", "xpos", "feats", "deprel")
 _CELLS_IN_RECORD = ("deps", "misc")
@@ -59,6 +59,7 @@ def _bare_doc(sentence: Sentence, vocab: Vocab) -> Doc:
     spaces[-1] = False
     record: dict[str, Any] = {field: getattr(sentence, field) for field in _FIELDS_IN_RECORD}
     record |= {column: sentence.cells[column] for column in _CELLS_IN_RECORD}
+    record[N_CHARACTERS] = sum(map(len, sentence.forms)) + sum(spaces)
     return Doc(vocab, words=sentence.forms, spaces=spaces, user_data={RECORD: record})
 
 

@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 
 from ..formats.sentence import NO_SPACE_AFTER
 from ..words import BLANK
-from .user_data import CELLS, GIVEN, ID, NUMBERS, RECORD, TOKENS
+from .user_data import CELLS, GIVEN, ID, N_CHARACTERS, NUMBERS, RECORD, TOKENS
 
 
 def follow_tokens(doc: Doc) -> None:
@@ -17,13 +17,13 @@ def follow_tokens(doc: Doc) -> None:
     A token that is still there keeps its cells. A new one has only its attributes.
     """
     data = doc.user_data
-    keys: list[Any] = [key for key in data if type(key) is tuple and key[:2] == CELLS[:2]]
     # The cells of each Doc that this one was made from, by where its text starts in ours.
-    parts = {key[2]: cells for key in keys if (cells := data.pop(key))}
+    parts = {shift: cells for shift, cells in _pop_all(data, CELLS).items() if cells}
     data[CELLS] = {}
     if not parts:
         return
-    record = data.pop(RECORD, None)
+    record = _pop_all(data, RECORD).get(0)
+    length = doc[-1].idx + len(doc[-1]) if len(doc) else 0
     texts, offsets = doc.to_array([ORTH, IDX]).T.astype(ID)
     places = offsets.astype(np.int64)
     columns: dict[str, tuple[list, np.ndarray]] = {}
@@ -32,7 +32,7 @@ def follow_tokens(doc: Doc) -> None:
         old_places = old_offsets.astype(np.int64) + shift
         # The new token that holds each old one, or -1, and the old ones that are still there.
         holders = places.searchsorted(old_places, "right") - 1
-        holders[old_places >= (doc[-1].idx + len(doc[-1]) if len(doc) else 0)] = -1
+        holders[old_places >= length] = -1
         inside = np.flatnonzero(holders >= 0)
         held_by = holders[inside]
         kept = inside[
@@ -42,7 +42,7 @@ def follow_tokens(doc: Doc) -> None:
             if column not in columns:
                 columns[column] = [BLANK] * len(doc), np.array([(0, GIVEN)] * len(doc), NUMBERS)
             _move_cells(cells[column], columns[column], kept, holders, are_heads=column == "head")
-        if record and len(parts) == 1 and len(inside) == len(holders):
+        if record and record[N_CHARACTERS] == length:
             sources = dict(zip(holders[kept].tolist(), kept.tolist(), strict=True))
             data[RECORD] = _moved_record(
                 record, doc, list(map(sources.get, range(len(doc)))), holders.tolist()
@@ -50,6 +50,12 @@ def follow_tokens(doc: Doc) -> None:
     data[CELLS] = {TOKENS: (texts.tobytes(), offsets.tobytes())} | {
         column: (tuple(values), numbers.tobytes()) for column, (values, numbers) in columns.items()
     }
+
+
+def _pop_all(data: dict[Any, Any], key: Any) -> dict[int, Any]:
+    """Take out the values of a key, by the character offsets that it has been moved to."""
+    moved = [each for each in data if type(each) is tuple and each[:2] == key[:2]]
+    return {each[2]: data.pop(each) for each in moved}
 
 
 def _move_cells(

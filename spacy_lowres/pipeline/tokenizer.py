@@ -11,11 +11,10 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..errors import LowresError
 from ..progress import logger
 from ..segmentation.segmenter import Segmenter
 from ..segmentation.spacing import Token, Tokens
-from ..storage import state_from_bytes, state_to_bytes
+from ..storage import State, read_saved, restore, state_to_bytes
 from .base import is_annotated, training_seed
 from .batch import Batch
 from .multiwords import mark
@@ -75,13 +74,13 @@ class Tokenizer:
         Path(path).write_bytes(self.to_bytes())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        return self._load(Path(path).read_bytes(), str(path))
+        return self._load(read_saved(Path(path)), str(path))
 
     def _load(self, data: bytes, source: str) -> Self:
-        state = state_from_bytes(data, source)
-        if state["kind"] != type(self).__name__:
-            raise LowresError(f"{source} holds a {state['kind']}, not a {type(self).__name__}.")
-        self.segmenter = Segmenter(state["fitted"])
+        def load(state: State) -> None:
+            self.segmenter = Segmenter(state["fitted"])
+
+        restore(data, source, type(self).__name__, load)
         return self
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 # spaCy keeps extension values under (EXTENSION, name, character offset, None), and moves the
-# offset with the text in `Span.as_doc` and `Doc.from_docs`.
+# offset with the text in `Span.as_doc` and `Doc.from_docs`. The latter warns of any other key.
 EXTENSION = "._."
 # The true value of each cell, and who set it: see `cells.py`.
 CELLS: Any = (EXTENSION, "lowres_cells", 0, None)
@@ -18,4 +18,11 @@ NUMBERS = np.dtype([("mark", ID), ("prob", "<f8")])
 # In the place of a probability, for a cell that we did not predict.
 GIVEN = -1.0
 # The rest of a sentence that was read from a file: comments, other lines and other columns.
-RECORD = "lowres_record"
+RECORD: Any = (EXTENSION, "lowres_record", 0, None)
+# In the record: the length of its Doc's text, which cutting or joining changes.
+N_CHARACTERS = "n_characters"
+# The kind of unit that the Doc's file was marked with.
+FILE_UNIT: Any = (EXTENSION, "lowres_unit", 0, None)
+# The fingerprint of the encoder that set `doc.tensor`.
+ENCODED_BY: Any = (EXTENSION, "lowres_encoded_by", 0, None)
+DOC_KEYS = frozenset([CELLS, RECORD, FILE_UNIT, ENCODED_BY])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import compiled
-from ..storage import State
+from ..storage import State, check_arrays
 from ..tagging.key_scorer import KeyScorer
 from ..words import Words, offsets_of
 from .sentence_features import gap_keys
@@ -56,6 +56,7 @@ class SentenceSplitter:
     def __init__(self, state: State) -> None:
         self._state = state
         self._scorer = KeyScorer(state["scorer"])
+        check_arrays(state["length_scores"].shape == (_MAX_LENGTH + 1,))
 
     @classmethod
     def fit(cls, sentences: Sequence[Tokens], *, seed: int) -> "SentenceSplitter":

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..parsing.hashing import build_table
-from ..storage import State
+from ..storage import State, check_arrays
 from ..tagging.key_scorer import KeyScorer
 from ..words import offsets_of
 from . import gaps
@@ -55,6 +55,7 @@ class TokenFinder:
         nothing = np.empty(0, dtype=np.int64)
         self._state = state or {"kinds": nothing, "lexicon": nothing, "entries": nothing}
         scorer = KeyScorer(self._state.get("scorer"))
+        check_arrays(self._state["entries"].shape == self._state["lexicon"].shape)
         self._model = (
             build_table(self._state["kinds"]),
             build_table(self._state["lexicon"]),

@@ -1,34 +1,16 @@
 import json
+import shutil
 
 import pytest
 import spacy
-from spacy.cli import app
-from typer.testing import CliRunner
 
-import spacy_lowres.cli  # noqa: F401
-from spacy_lowres import evaluate, read
-
-CRF_CONFIG = """
-[nlp]
-lang = "xx"
-pipeline = ["crf_tagger"]
-[components]
-[components.crf_tagger]
-factory = "crf_tagger"
-"""
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, ["lowres", *map(str, arguments)], catch_exceptions=False)
+from spacy_lowres import evaluate, read, training
 
 
 @pytest.fixture
-def train(tmp_path):
-    (tmp_path / "crf.cfg").write_text(CRF_CONFIG, encoding="utf-8")
+def train(run, crf_config, tmp_path):
     (tmp_path / "corpus.tsv").write_text("a\tN-ACC\nb\tVt\n", encoding="utf-8")
-    return lambda *more: run(
-        "train", tmp_path / "corpus.tsv", "--config", tmp_path / "crf.cfg", *more
-    )
+    return lambda *more: run("train", tmp_path / "corpus.tsv", "--config", crf_config, *more)
 
 
 def test_train_then_retrain_in_place(train, tmp_path):
@@ -50,7 +32,7 @@ def test_train_replaces_another_folder_only_by_force(train, tmp_path):
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes" / "thesis.txt").write_text("years of work", encoding="utf-8")
     assert "--force" in train("-o", tmp_path / "notes").output
-    assert "holds the corpus" in train("-o", tmp_path, "--force").output
+    assert "would lose" in train("-o", tmp_path, "--force").output
     assert (tmp_path / "notes" / "thesis.txt").exists()
     assert train("-o", tmp_path / "notes", "--force").exit_code == 0
 
@@ -66,7 +48,7 @@ def test_a_malformed_corpus_is_refused_before_training(train, tmp_path):
     assert sorted(tmp_path.rglob("*")) == before
 
 
-def test_annotate_keeps_given_cells_unless_told(model_folder, sample, tmp_path):
+def test_annotate_keeps_given_cells_unless_told(run, model_folder, sample, tmp_path):
     gold, output = sample / "test.conllu", tmp_path / "out.conllu"
     assert run("annotate", model_folder, gold, "-o", output).exit_code == 0
     assert output.read_bytes() == gold.read_bytes()
@@ -75,7 +57,7 @@ def test_annotate_keeps_given_cells_unless_told(model_folder, sample, tmp_path):
     assert evaluate(model_folder, output)["dep_las"] == 1
 
 
-def test_no_command_overwrites_its_input_unasked(model_folder, sample, tmp_path):
+def test_no_command_overwrites_its_input_unasked(run, model_folder, sample, tmp_path):
     corpus = tmp_path / "corpus.conllu"
     corpus.write_bytes((sample / "test.conllu").read_bytes())
     for command in (
@@ -89,20 +71,20 @@ def test_no_command_overwrites_its_input_unasked(model_folder, sample, tmp_path)
     assert corpus.read_bytes() == (sample / "test.conllu").read_bytes()
 
 
-def test_evaluate_prints_and_saves_the_scores(model_folder, sample, tmp_path):
+def test_evaluate_prints_and_saves_the_scores(run, model_folder, sample, tmp_path):
     result = run("evaluate", model_folder, sample / "test.conllu", "--json", tmp_path / "s.json")
     scores = json.loads((tmp_path / "s.json").read_text(encoding="utf-8"))
     assert scores == evaluate(model_folder, sample / "test.conllu")
     assert f"{100 * scores['dep_las']:.2f}" in result.output.partition("LAS")[2]
 
 
-def test_convert_joins_its_inputs(sample, tmp_path):
+def test_convert_joins_its_inputs(run, sample, tmp_path):
     files = sample / "train.conllu", sample / "test.conllu"
     assert run("convert", *files, "-o", tmp_path / "all.spacy").exit_code == 0
     assert len(list(read(tmp_path / "all.spacy"))) == 150
 
 
-def test_mistakes_end_in_a_message(model_folder, sample, tmp_path):
+def test_mistakes_end_in_a_message(run, model_folder, sample, tmp_path):
     gold = sample / "test.conllu"
     for arguments, message in [
         (["evaluate", tmp_path, gold], "neither a model"),
@@ -115,3 +97,76 @@ def test_mistakes_end_in_a_message(model_folder, sample, tmp_path):
     ]:
         result = run(*arguments)
         assert (result.exit_code, message in result.output) == (1, True), result.output
+
+
+@pytest.mark.parametrize(
+    "option", ["--raw", "--donor", "--lexicon", "--coarse-map", "--encoder", "--init-from"]
+)
+def test_train_never_replaces_a_folder_that_holds_an_input(train, tmp_path, option):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "mine.tsv").write_text("a\tN\n", encoding="utf-8")
+    result = train("-o", tmp_path / "out", "--force", option, tmp_path / "out" / "mine.tsv")
+    assert "would lose" in result.output
+    assert (tmp_path / "out" / "mine.tsv").exists()
+
+
+def test_train_keeps_its_config_and_the_files_named_there(train, run, crf_config, tmp_path):
+    model, lexicon = tmp_path / "model", tmp_path / "model" / "lexicon.tsv"
+    train("-o", model)
+    own = run("train", tmp_path / "corpus.tsv", "--config", model / "config.cfg", "-o", model)
+    assert "would lose" in own.output
+    lexicon.write_text("a\ta\tn\n", encoding="utf-8")
+    with crf_config.open("a", encoding="utf-8") as file:
+        file.write(f"lexicon = {json.dumps(str(lexicon))}\n")
+    assert f"would lose {lexicon}" in train("-o", model, "--force").output
+
+
+def test_a_model_may_be_replaced_by_one_that_starts_from_it(run, saved, sample, tmp_path):
+    model = shutil.copytree(saved / "neural", tmp_path / "model")
+    before = spacy.load(model).get_pipe("fine_tagger").labels
+    result = run("train", sample / "test.conllu", "--init-from", model, "-o", model)
+    assert result.exit_code == 0, result.output
+    assert len(spacy.load(model).get_pipe("fine_tagger").labels) > len(before)
+
+
+@pytest.mark.parametrize("name", ["neural", "papers"])
+def test_train_replaces_a_model_but_not_a_folder_of_models(train, saved, tmp_path, name):
+    model = shutil.copytree(saved / name, tmp_path / "models" / name)
+    assert "--force" in train("-o", model.parent).output
+    assert train("-o", model).exit_code == 0
+
+
+def test_a_bad_output_fails_before_any_work(train, run, tmp_path):
+    corpus = tmp_path / "corpus.tsv"
+    for result in (
+        train("-o", corpus / "model"),
+        run("evaluate", "no-model", corpus, "--json", corpus / "a" / "scores.json"),
+    ):
+        assert result.output.startswith(f"Error: Cannot write {corpus}")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--raw a b --donor c d",
+        "--raw a --donor c --raw b --donor d",
+        "--raw=a b --seed 1 --donor c d",
+    ],
+)
+def test_one_flag_takes_several_files(train, tmp_path, monkeypatch, options):
+    given = {}
+
+    def record(corpus, preset, *, raw, donor, **settings):
+        given.update(corpus=len(corpus), raw=list(map(str, raw)), donor=list(map(str, donor)))
+        return spacy.blank("xx")
+
+    monkeypatch.setattr(training, "train", record)
+    assert train(*options.split(), "-o", tmp_path / "model", tmp_path / "corpus.tsv").exit_code == 0
+    assert given == {"corpus": 2, "raw": ["a", "b"], "donor": ["c", "d"]}
+
+
+def test_the_faults_of_all_files_come_at_once(train, tmp_path):
+    for name in ("corpus.tsv", "more.tsv"):
+        (tmp_path / name).write_text("a\tN\nb V\n", encoding="utf-8")
+    output = train(tmp_path / "more.tsv", "-o", tmp_path / "model").output
+    assert ("corpus.tsv, line 2" in output, "more.tsv, line 2" in output) == (True, True)

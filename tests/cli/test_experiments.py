@@ -7,21 +7,12 @@ from typer.testing import CliRunner
 
 import spacy_lowres.cli  # noqa: F401
 
-CRF_CONFIG = """
-[nlp]
-lang = "xx"
-pipeline = ["crf_tagger"]
-[components]
-[components.crf_tagger]
-factory = "crf_tagger"
-"""
 CROSS_VALIDATE = "cross-validate corpus.tsv --config crf.cfg --folds 2"
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path, crf_config, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("crf.cfg").write_text(CRF_CONFIG, encoding="utf-8")
     Path("corpus.tsv").write_text("a\tN\nb\tV\n\n" * 10, encoding="utf-8")
     Path("lines.tsv").write_text("a\tV\nb\tV\n\n" * 10, encoding="utf-8")
 
@@ -53,7 +44,7 @@ def test_training_on_lines_and_testing_on_sentences():
 
 def test_compare_tells_apart_configs_of_one_name():
     Path("other").mkdir()
-    Path("other/crf.cfg").write_text(CRF_CONFIG, encoding="utf-8")
+    Path("other/crf.cfg").write_bytes(Path("crf.cfg").read_bytes())
     configs = "--config crf.cfg --config other/crf.cfg"
     run(f"compare corpus.tsv {configs} --split 80-0-20 --samples 2 --json out.json")
     assert saved()["systems"] == ["crf.cfg", str(Path("other/crf.cfg"))]
@@ -61,7 +52,7 @@ def test_compare_tells_apart_configs_of_one_name():
 
 
 def test_compare_takes_finished_files():
-    result = run("compare corpus.tsv --predictions lines.tsv --predictions corpus.tsv")
+    result = run("compare corpus.tsv --predictions lines.tsv corpus.tsv")
     assert "+50.00*" in result.output
 
 

@@ -2,22 +2,6 @@ import pytest
 
 from spacy_lowres import load_system
 
-CRF_CONFIG = """
-[nlp]
-lang = "xx"
-pipeline = ["crf_tagger"]
-[components]
-[components.crf_tagger]
-factory = "crf_tagger"
-coarse_crf = null
-"""
-
-
-@pytest.fixture
-def crf_config(tmp_path):
-    (tmp_path / "crf.cfg").write_text(CRF_CONFIG, encoding="utf-8")
-    return tmp_path / "crf.cfg"
-
 
 @pytest.fixture
 def crf(crf_config):

@@ -72,20 +72,10 @@ def test_two_processes_give_what_one_does(tagged, crf):
     assert timeless(parallel) == timeless(cross_validate(tagged, crf, folds=3))
 
 
-def test_a_dask_cluster_gives_what_one_process_does(tagged, crf, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=2,
-        processes=False,
-        protocol="tcp",
-        host="127.0.0.1",
-        dashboard_address=None,
-        local_directory=tmp_path,
-    ) as cluster:
-        runner = Runner(tmp_path / "work", scheduler=cluster.scheduler_address)
-        remote = cross_validate(tagged, crf, folds=3, runner=runner)
-        assert sum(w.state.executed_count for w in cluster.workers.values()) >= 3
+def test_a_dask_cluster_gives_what_one_process_does(tagged, crf, tmp_path, cluster):
+    runner = Runner(tmp_path / "work", scheduler=cluster.scheduler_address)
+    remote = cross_validate(tagged, crf, folds=3, runner=runner)
+    assert sum(w.state.executed_count for w in cluster.workers.values()) >= 3
     assert len(list((tmp_path / "work").iterdir())) == 3
     assert timeless(remote) == timeless(cross_validate(tagged, crf, folds=3))
 

@@ -35,3 +35,11 @@ def test_mistakes_are_refused(crf_config, tagged):
     ]:
         with pytest.raises(LowresError, match=message):
             load_system(**arguments)
+
+
+def test_a_changed_raw_text_makes_another_system(tmp_path):
+    digests = set()
+    for text in ("Ibu tidur.", "Ayah tidur."):
+        (tmp_path / "raw.txt").write_text(text, encoding="utf-8")
+        digests.add(load_system("fast", overrides={"extras.raw": [str(tmp_path)]}).files_digest)
+    assert len(digests) == 2

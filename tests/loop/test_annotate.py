@@ -4,9 +4,9 @@ import re
 import pytest
 import spacy
 
-from spacy_lowres import CorpusError, LowresError, annotate, read, train
+from spacy_lowres import CorpusError, LowresError, annotate, raw_text, read, train
 from spacy_lowres.loop import pieces
-from spacy_lowres.pipeline import records
+from spacy_lowres.pipeline import records, trained
 from spacy_lowres.pipeline.records import to_sentences
 
 
@@ -166,19 +166,9 @@ def test_two_jobs_write_what_one_does(nlp, mixed, tmp_path):
     assert len(word_rows(two[0])) > 900
 
 
-def test_a_dask_cluster_writes_what_one_job_does(nlp, mixed, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=2,
-        processes=False,
-        protocol="tcp",
-        host="127.0.0.1",
-        dashboard_address=None,
-        local_directory=tmp_path,
-    ) as cluster:
-        remote = annotate(nlp, mixed, tmp_path / "remote", scheduler=cluster.scheduler_address)
-        assert sum(worker.state.executed_count for worker in cluster.workers.values()) > 3
+def test_a_dask_cluster_writes_what_one_job_does(nlp, mixed, tmp_path, cluster):
+    remote = annotate(nlp, mixed, tmp_path / "remote", scheduler=cluster.scheduler_address)
+    assert sum(worker.state.executed_count for worker in cluster.workers.values()) > 3
     for theirs, ours in zip(remote, annotate(nlp, mixed, tmp_path / "local"), strict=True):
         assert list(to_sentences(read(theirs))) != []
         assert [(s.heads, s.cells) for s in to_sentences(read(theirs))] == [
@@ -188,18 +178,23 @@ def test_a_dask_cluster_writes_what_one_job_does(nlp, mixed, tmp_path):
 
 def test_the_vocabulary_stops_growing(nlp, model_folder, mixed, tmp_path, monkeypatch):
     [expected] = annotate(nlp, mixed, tmp_path / "expected.conllu")
-    monkeypatch.setattr(pieces, "_MAX_LEXEMES", -1)
+    monkeypatch.setattr(trained, "_MAX_LEXEMES", -1)
     fresh = spacy.load(model_folder)
     size = len(fresh.vocab.strings)
     assert annotate(fresh, mixed, tmp_path / "o.conllu")[0].read_bytes() == expected.read_bytes()
     assert len(fresh.vocab.strings) == size
+    with fresh.memory_zone():
+        callers = fresh("Zxqv")
+        annotate(fresh, mixed, tmp_path / "o.conllu")
+        assert "Zxqv" in fresh.vocab.strings
+        assert callers.text == "Zxqv"
     assert fresh("Mereka berharap.").to_json() == nlp("Mereka berharap.").to_json()
 
 
 @pytest.mark.parametrize("text", ["Ibu memasak nasi di dapur. " * 40, "a" * 1000, "a b\n" * 300])
 def test_a_long_paragraph_is_cut_between_sentences_if_it_has_any(nlp, text, tmp_path, monkeypatch):
-    monkeypatch.setattr(pieces, "MAX_CHARACTERS", 100)
-    monkeypatch.setattr(pieces, "_CUT_WINDOW", 100)
+    monkeypatch.setattr(raw_text, "MAX_DOC_CHARACTERS", 200)
+    monkeypatch.setattr(raw_text, "_CUT_WINDOW", 100)
     (tmp_path / "a.txt").write_text(text, encoding="utf-8")
     [output] = annotate(nlp, tmp_path / "a.txt", tmp_path / "a.spacy", format="text")
     texts = [doc.text for doc in read(output)]
@@ -212,3 +207,9 @@ def test_raw_text_is_written_as_columns_under_its_own_extension(nlp, tmp_path):
     (tmp_path / "a.txt").write_text("Ibu memasak nasi di dapur.", encoding="utf-8")
     [output] = annotate(nlp, tmp_path / "a.txt", tmp_path / "b.txt")
     assert output.read_text(encoding="utf-8").startswith("Ibu\t")
+
+
+def test_marks_that_a_sheet_has_no_place_for_are_not_dropped_in_silence(nlp, tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("Ibu,NOUN\ntidur,\n.,PUNCT\n", encoding="utf-8")
+    annotate(nlp, tmp_path / "a.csv", tmp_path / "b.csv", mark=True)
+    assert "misc. Give the sheet a header" in caplog.text

@@ -231,8 +231,9 @@ def test_running_text_or_a_sentence_a_line(nlp, tmp_path):
 
 @pytest.mark.parametrize("unit", ["Ibu membeli ikan di pasar. ", "ikan ", "x", " ", "a,"])
 def test_a_long_paragraph_is_cut_without_loss(nlp, monkeypatch, unit):
-    monkeypatch.setattr(raw_text, "MAX_CHARACTERS", 100)
-    texts = [doc.text for doc in raw_text.paragraphs(nlp, [unit * 500])]
+    monkeypatch.setattr(raw_text, "MAX_DOC_CHARACTERS", 200)
+    monkeypatch.setattr(raw_text, "_CUT_WINDOW", 100)
+    texts = list(raw_text.paragraphs(nlp, [unit * 500]))
     assert "".join(texts) == unit * 500
     assert max(map(len, texts)) <= 200
     assert unit == "a," or not any(text.replace(unit, "") for text in texts)

@@ -82,3 +82,10 @@ def test_predictions_never_pass_for_certain(nlp):
     with doc.retokenize() as retokenizer:
         retokenizer.merge(doc[:2])
     assert [(token._.lowres_tag_prob, token._.lowres_head_prob) for token in doc[1:]] == before[2:]
+
+
+@pytest.mark.filterwarnings(r"error:\[W102\]")
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_joined_doc_is_no_longer_its_files_sentence(doc, tmp_path, step):
+    joined = Doc.from_docs([doc, Doc(doc.vocab, words=["a"])][::step])
+    assert "# sent_id = a" not in written(joined, tmp_path)

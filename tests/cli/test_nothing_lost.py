@@ -1,0 +1,104 @@
+"""Whatever stops a command, its earlier output stays as it was."""
+
+import gc
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from spacy_lowres import LowresError, outputs
+
+resource = pytest.importorskip("resource")
+
+PARSES = "b.conllu c.conllu"
+COMMANDS = [
+    "train a.conllu --config crf.cfg -o out/model",
+    "annotate model a.conllu -o out/a.conllu",
+    "annotate model a.conllu -o out/a.spacy",
+    "annotate model a.conllu -o out/folder/ --force",
+    "suggest model a.txt -o out/a.conllu --force",
+    "evaluate model a.conllu --json out/scores.json",
+    "audit a.conllu --config crf.cfg -o out/findings.csv",
+    "audit a.conllu --config crf.cfg -o out/findings.xlsx",
+    "cross-validate a.conllu --config crf.cfg --folds 2 --json out/a.json --report out/a.html",
+    f"compare a.conllu --predictions {PARSES} --json out/a.json --report out/a.html",
+    f"combine {PARSES} --gold a.conllu --tuning {PARSES} --save-svm out/svm -o out/a.conllu",
+    *(
+        f"convert a.conllu -o out/a.{extension}"
+        for extension in ("conllx", "tsv", "csv", "xlsx", "ssf", "sfm", "flextext", "tei", "spacy")
+    ),
+]
+
+
+@pytest.fixture(autouse=True)
+def folder(saved, sample, crf_config, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(saved / "papers", "model")
+    sentences = (sample / "test.conllu").read_bytes().split(b"\n\n")[:6]
+    for name in "abc":
+        Path(f"{name}.conllu").write_bytes(b"\n\n".join([*sentences, b""]))
+    Path("a.txt").write_text("Ibu membeli ikan di pasar.", encoding="utf-8")
+
+
+def snapshot():
+    """With the inodes, since a replaced file would often have the same bytes."""
+    paths = Path("out").rglob("*")
+    return {path: (path.stat().st_ino, path.is_file() and path.read_bytes()) for path in paths}
+
+
+# openpyxl complains again when the writer that failed is collected.
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_full_disk_or_ctrl_c(run, command, monkeypatch):
+    assert run(*command.split()).exit_code == 0
+    before, limits = snapshot(), resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        result = run(*command.split())
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (result.exit_code, "File too large" in result.output) == (1, True), result.output
+    assert snapshot() == before
+
+    monkeypatch.setattr(os, "fsync", lambda file: signal.raise_signal(signal.SIGINT))
+    assert run(*command.split()).exit_code != 0
+    assert snapshot() == before
+    if command.endswith("xlsx"):
+        del result
+        gc.collect()
+
+
+def test_ctrl_c_between_a_folders_two_renames(monkeypatch):
+    Path("out/model").mkdir(parents=True)
+    Path("out/model/file").write_bytes(b"earlier")
+    before = snapshot()
+    monkeypatch.setattr(Path, "replace", lambda *paths: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt), outputs.replacing(Path("out/model")) as draft:
+        draft.mkdir()
+    assert snapshot() == before
+
+
+def test_a_kill_leaves_a_draft_that_nothing_reads(run):
+    Path("out").mkdir()
+    shutil.copy("a.conllu", "out")
+    script = (
+        "import os, pathlib, signal\n"
+        "from spacy_lowres.outputs import replacing\n"
+        "with replacing(pathlib.Path('out/a.conllu')) as draft:\n"
+        "    draft.write_text('1\\thalf')\n"
+        "    os.kill(os.getpid(), signal.SIGKILL)\n"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
+    assert run("convert", "out", "-o", "all.conllu").exit_code == 0
+    assert Path("all.conllu").read_bytes() == Path("a.conllu").read_bytes()
+
+
+def test_a_read_only_file_is_not_replaced(monkeypatch):
+    monkeypatch.setattr(os, "access", lambda path, mode: False)  # Tests may run as root.
+    with pytest.raises(LowresError, match="read-only"), outputs.replacing(Path("a.conllu")):
+        pass

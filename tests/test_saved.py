@@ -1,0 +1,199 @@
+"""Files that an earlier state of the code saved, whole and damaged.
+
+If a change to what is saved is meant, run scripts/make_fixtures.py.
+"""
+
+import io
+import json
+import pickle
+import random
+import shutil
+import zipfile
+from importlib.metadata import distribution
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pytest
+import spacy
+from spacy.tokens import Doc
+
+from spacy_lowres import LowresError, read, storage, train, write
+from spacy_lowres.pipeline.trained import load_model
+from spacy_lowres.pipeline.user_data import RECORD
+
+MODELS = ["neural", "papers"]
+
+
+@pytest.fixture(params=MODELS)
+def model(request, saved, tmp_path):
+    return shutil.copytree(saved / request.param, tmp_path / request.param)
+
+
+def parts(model):
+    """Each component and the tokenizer, with the file or folder that it loads from and its file."""
+    nlp = spacy.load(model)
+    yield nlp.tokenizer, model / "tokenizer", model / "tokenizer"
+    for name, pipe in nlp.pipeline:
+        yield pipe, model / name, model / name / "model.npz"
+
+
+def test_they_give_what_they_gave_when_saved(model, saved, tmp_path):
+    expected = json.loads((saved / f"{model.name}.json").read_text("utf-8"))
+    write([doc := spacy.load(model)(expected["text"])], tmp_path / "out.conllu")
+    assert (tmp_path / "out.conllu").read_bytes() == (saved / f"{model.name}.conllu").read_bytes()
+    for name, probabilities in expected["probabilities"].items():
+        assert [token._.get(name) for token in doc] == pytest.approx(probabilities, abs=1e-3)
+
+
+def test_they_have_every_component(saved):
+    points = distribution("spacy-lowres").entry_points.select(group="spacy_factories")
+    assert {pipe for name in MODELS for pipe in spacy.load(saved / name).pipe_names} == points.names
+
+
+def test_they_name_no_place_on_the_machine_that_made_them(saved):
+    for file in filter(Path.is_file, saved.rglob("*")):
+        data = file.read_bytes()
+        if zipfile.is_zipfile(file):
+            data = np.load(file)["json"].tobytes()
+        assert b'"/' not in data.replace(b'"/"', b""), file
+    assert next(read(saved / "test.spacy")).user_data[RECORD]["path"] == "corpus/test.conllu"
+
+
+def test_the_docbin_gives_back_its_source(saved, sample, tmp_path):
+    write(read(saved / "test.spacy"), tmp_path / "out.conllu")
+    sentences = (sample / "test.conllu").read_bytes().split(b"\n\n")[:10]
+    assert (tmp_path / "out.conllu").read_bytes() == b"\n\n".join([*sentences, b""])
+
+
+def test_the_edited_rules_apply(saved, tmp_path):
+    model = shutil.copytree(saved / "papers", tmp_path / "model")
+    shutil.copy(saved / "rules.txt", model / "tbl_corrector")
+    corrector = spacy.load(model).get_pipe("tbl_corrector")
+    corrector.overwrite = True
+    doc = Doc(
+        spacy.blank("xx").vocab,
+        words=["di", "Bogor"],
+        pos=["ADP", "NOUN"],
+        morphs=["_", "Number=Sing"],
+    )
+    assert corrector(doc)[1].pos_ == "PROPN"
+
+
+@pytest.mark.parametrize("cut", [b"", b" if", b" and"])
+def test_rules_that_are_cut_short_are_refused(saved, tmp_path, cut):
+    corrector = spacy.load(saved / "papers").get_pipe("tbl_corrector")
+    corrector.set_rules(text := (saved / "rules.txt").read_text("utf-8"))
+    corrector.to_disk(tmp_path)
+    (tmp_path / "rules.txt").write_bytes(cut and text.encode().rpartition(cut)[0])
+    with pytest.raises(LowresError, match=r"rules\.txt stops in the middle"):
+        corrector.from_disk(tmp_path)
+
+
+def test_a_missing_or_truncated_file_is_refused_or_is_not_needed(model):
+    text = "Petani itu menjual berasnya di pasar."
+    expected = spacy.load(model)(text).to_json()
+    for file in filter(Path.is_file, sorted(model.rglob("*"))):
+        data = file.read_bytes()
+        for size in (None, 0, len(data) // 2 + 1):
+            file.unlink() if size is None else file.write_bytes(data[:size])
+            try:
+                analysis = load_model(model)(text).to_json()
+            except LowresError:
+                continue
+            assert file.parent.name == "vocab" or file.name in ("config.cfg", "rules.txt"), file
+            assert analysis == expected, file
+        file.write_bytes(data)
+
+
+def test_a_flipped_bit_is_noticed_or_changes_nothing(model):
+    rng = random.Random(0)
+    for part, _, file in parts(model):
+        sound = part.to_bytes()
+        for _ in range(20):
+            data = bytearray(file.read_bytes())
+            # The zip's directory is at its end.
+            data[rng.randrange(rng.choice([0, len(data) - 200]), len(data))] ^= 1 << rng.randrange(
+                8
+            )
+            try:
+                assert part.from_bytes(bytes(data)).to_bytes() == sound
+            except LowresError:
+                continue
+
+
+def test_an_edited_array_is_refused(model):
+    for part, path, file in parts(model):
+        arrays = dict(np.load(file))
+        name = max(arrays.keys() - {"json"}, key=lambda name: arrays[name].size)
+        with file.open("wb") as stream:
+            np.savez(stream, **arrays | {name: arrays[name] + 1})
+        with pytest.raises(LowresError, match="damaged"):
+            part.from_disk(path)
+
+
+def test_another_components_file_is_refused(model):
+    loaded = list(parts(model))
+    for (part, _, _), (_, _, file) in zip(loaded, [*loaded[1:], loaded[0]], strict=True):
+        with pytest.raises(LowresError, match="holds a"):
+            part.from_bytes(file.read_bytes())
+
+
+@pytest.mark.parametrize("name", ["lowres_encoder", "fine_tagger", "ensemble_parser"])
+def test_a_network_from_another_training_is_refused(saved, sample, tmp_path, name):
+    model = shutil.copytree(saved / "neural", tmp_path / "model")
+    steps = {f"components.lowres_encoder.schedule.{end}_steps": 1 for end in ("min", "max")}
+    other = train(
+        islice(read(sample / "test.conllu"), 2), config=model / "config.cfg", overrides=steps
+    )
+    other.get_pipe(name).to_disk(model / name)
+    with pytest.raises(LowresError, match="that it was trained with"):
+        spacy.load(model)("Ibu tidur.")
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "value"),
+    [
+        ("neural", "lowres_encoder.model.hidden_width", 16),
+        ("papers", "crf_tagger.coarse_crf", None),
+        ("papers", "ensemble_parser.members", ["stacklazy", "planar"]),
+    ],
+)
+def test_another_config_is_refused(saved, name, setting, value):
+    with pytest.raises(LowresError, match="config"):
+        spacy.load(saved / name, config={f"components.{setting}": value})
+
+
+def test_a_newer_format_is_refused_with_advice(model, monkeypatch):
+    for part, _, _ in parts(model):
+        with monkeypatch.context() as patch:
+            patch.setattr(storage, "FORMAT_VERSION", storage.FORMAT_VERSION + 1)
+            data = part.to_bytes()
+        with pytest.raises(LowresError, match="Upgrade"):
+            part.from_bytes(data)
+
+
+def test_a_pickle_is_never_opened(model, tmp_path):
+    class Marker:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "opened",)
+
+    for part, _, file in parts(model):
+        np.savez(packed := io.BytesIO(), **dict(np.load(file)) | {"0": np.array([Marker()])})
+        for data in (packed.getvalue(), pickle.dumps(Marker())):
+            with pytest.raises(LowresError, match="damaged"):
+                part.from_bytes(data)
+    assert not (tmp_path / "opened").exists()
+
+
+def test_large_weights_are_not_deflated(monkeypatch):
+    state = {"weights": np.zeros(10_000, np.float16), "counts": {"$array": 2}}
+    assert len(storage.state_to_bytes(state)) < 2000
+    monkeypatch.setattr(storage, "_MAX_DEFLATED_BYTES", 10_000)
+    assert len(data := storage.state_to_bytes(state)) > 20_000
+    assert storage.state_from_bytes(data, "")["counts"] == state["counts"]
+
+
+def test_a_folder_comes_before_a_package_of_its_name(saved, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(saved / "papers", tmp_path / "numpy").parent)
+    assert load_model("numpy").has_pipe("tbl_corrector")
