@@ -1,14 +1,15 @@
 import re
 import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
-from spacy.cli import app
-from typer.testing import CliRunner
+from typer.main import get_command
 
-import spacy_lowres.cli  # noqa: F401
-from spacy_lowres import read, training
+import spacy_lowres
+from spacy_lowres import read, training, write
+from spacy_lowres.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -29,20 +30,96 @@ def test_ci_runs_the_readmes_test_command():
     assert blocks(PAGES[0], "sh")[1].strip() in (ROOT / ".ci" / "run").read_text(encoding="utf-8")
 
 
-def test_the_tutorials_commands_run(sample, brief, tmp_path, monkeypatch):
+def commands(page):
+    """The arguments of each `spacy lowres` command that a page shows."""
+    for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
+        if match := re.match(r"(python -m )?spacy lowres (.*)", line):
+            yield shlex.split(match[2], comments=True)
+
+
+@pytest.fixture
+def few_steps(monkeypatch):
+    load = training.load_config_from_str
+
+    def load_shortened(text, overrides):
+        config = load(text, overrides=overrides)
+        for block in config["components"].values():
+            if block.get("schedule"):
+                block["schedule"].update(min_steps=10, max_steps=10)
+        return config
+
+    monkeypatch.setattr(training, "load_config_from_str", load_shortened)
+
+
+@pytest.fixture
+def workspace(sample, few_steps, crf_config, tmp_path, monkeypatch):
+    """A few sentences under each name that the examples use."""
+    monkeypatch.chdir(tmp_path)
+    docs = list(read(sample / "test.conllu"))[:12]
+    for name in (
+        *("corpus/train.conllu", "corpus/test.conllu", "unfinished.conllu", "train.tsv"),
+        *("sentences.tsv", "lines.tsv", "gold.conllu", "a.conllu", "b.conllu", "c.conllu"),
+        *("gold.conll", "a.conll", "b.conll", "a.gold.conll", "b.gold.conll", "c.gold.conllu"),
+        *("a2.conll", "b2.conll", "c2.conllu"),
+    ):
+        write(docs, name)
+    for name in ("story.txt", "pool.txt"):
+        Path(name).write_text("Ibu membeli ikan. Ayah tidur di rumah.", encoding="utf-8")
+    Path("lexicon.tsv").write_text("membeli\tbeli\tv\n", encoding="utf-8")
+    crf_config.rename("my.cfg")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_shown_has_those_options(page):
+    for name, *arguments in commands(page):
+        get_command(app).commands[name].make_context(name, arguments)
+
+
+@pytest.mark.parametrize(
+    "name", ["commands", "raw-text", "rules-and-chunks", "experiments", "maltparser"]
+)
+def test_the_manuals_commands_run(name, run, workspace):
+    for arguments in commands(ROOT / "docs" / f"{name}.md"):
+        # Other tests have a cluster and MaltParser.
+        if "--scheduler" in arguments or "malt" in arguments:
+            continue
+        if arguments[0] == "compare" and "--predictions" not in arguments:
+            arguments += ["--samples", "2", *["--split", "60-20-20"] * ("--split" not in arguments)]
+        if arguments[0] == "cross-validate":
+            arguments += ["--folds", "2"]
+        result = run(*arguments)
+        assert result.exit_code == 0, (arguments, result.output)
+
+
+@pytest.mark.parametrize("name", ["architecture", "experiments", "rules-and-chunks"])
+def test_the_manuals_python_runs(name, workspace, monkeypatch):
+    monkeypatch.setattr(spacy_lowres, "compare", partial(spacy_lowres.compare, samples=2))
+    monkeypatch.setattr(
+        spacy_lowres, "cross_validate", partial(spacy_lowres.cross_validate, folds=2)
+    )
+    [code] = blocks(ROOT / "docs" / f"{name}.md", "python")
+    exec(code, {})
+
+
+def test_the_manuals_config_trains(run, workspace):
+    [config] = blocks(ROOT / "docs" / "raw-text.md", "ini")
+    Path("my.cfg").write_text(config, encoding="utf-8")
+    assert run("train", "corpus", "--config", "my.cfg", "-o", "model").exit_code == 0
+
+
+def test_every_option_is_in_the_manual():
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    for command in get_command(app).commands.values():
+        for flags in (param.opts for param in command.params if param.opts[0].startswith("-")):
+            assert any(re.search(rf"[` ]{flag}[` ]", manual) for flag in flags), flags
+
+
+def test_the_tutorials_commands_run(run, sample, few_steps, tmp_path, monkeypatch):
     shutil.copytree(sample, tmp_path / "corpus")
     monkeypatch.chdir(shutil.copytree(ROOT / "docs/tutorial", tmp_path / "docs/tutorial"))
-    load = training.load_config_from_str
-    few_steps = dict.fromkeys(brief, 10)
-    monkeypatch.setattr(
-        training,
-        "load_config_from_str",
-        lambda text, overrides: load(text, overrides=overrides | few_steps),
-    )
-    for command in "".join(blocks(ROOT / "docs/tutorial.md", "sh")).splitlines():
-        arguments = shlex.split(command.removeprefix("python -m spacy "))
-        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
-        assert result.exit_code == 0, (command, result.output)
+    for arguments in commands(ROOT / "docs/tutorial.md"):
+        result = run(*arguments)
+        assert result.exit_code == 0, (arguments, result.output)
     assert len({doc.text for doc in read("rounds")}) == 40
     assert [doc.has_annotation("POS") for doc in read("pool.xlsx")] == [True] * 70
 
