@@ -7,6 +7,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -166,25 +167,40 @@ def write_workbook(sentences: Iterable[Sentence], path: Path) -> None:
 
 
 def _write_new(sheet: Sheet, path: Path) -> None:
+    write_rows(sheet.rows(), path, "corpus", n_text_columns=max(sheet.columns.values()) + 1)
+
+
+def write_rows(
+    rows: Iterable[Iterable[object]], path: Path, name: str, *, n_text_columns: int = 0
+) -> None:
+    """A new workbook of one sheet, in which every string is text, even `=CZR`."""
     import openpyxl
+    from lxml.etree import SerialisationError
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.utils import get_column_letter
 
     book = openpyxl.Workbook(write_only=True)
-    page = book.create_sheet("corpus")
+    page = book.create_sheet(name)
     # So that a correction such as -ACC or 1/2 stays text as well.
-    for column in range(max(sheet.columns.values()) + 1):
+    for column in range(n_text_columns):
         page.column_dimensions[get_column_letter(column + 1)].number_format = _TEXT_FORMAT
 
     def text_cell(text: str) -> Any:
+        if not text:
+            return None
         cell = WriteOnlyCell(page, check_cell(text))
         cell.data_type, cell.number_format = "s", _TEXT_FORMAT
         return cell
 
     try:
-        for number, row in enumerate(sheet.rows(), 1):
+        for number, row in enumerate(rows, 1):
             if number > _EXCEL_ROWS:
                 raise LowresError(f"A sheet holds only {_EXCEL_ROWS:,} rows. Write CSV or CoNLL-U.")
-            page.append([text_cell(text) if text else None for text in row])
-    finally:
-        book.save(path)  # This also removes openpyxl's temporary file.
+            page.append([text_cell(cell) if isinstance(cell, str) else cell for cell in row])
+        book.save(path)
+    except BaseException as error:
+        with suppress(Exception):
+            book.save(path)  # Only this removes openpyxl's temporary file.
+        if isinstance(error, SerialisationError):
+            raise OSError(f"Cannot write the workbook ({error}). Is the disk full?") from error
+        raise

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import LowresError
 from ..formats.spreadsheet_text import protect
-from ..formats.workbook_patch import check_cell
+from ..formats.workbook import write_rows
 from .auditing import Finding
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -24,16 +24,5 @@ def write_findings(findings: Iterable[Finding], path: Path) -> None:
             csv.writer(file, delimiter=separator).writerows(
                 [protect(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
             )
-        return
-    import openpyxl
-
-    book = openpyxl.Workbook()
-    for number, row in enumerate(rows, 1):
-        for column, value in enumerate(row, 1):
-            cell = book.active.cell(number, column)
-            if isinstance(value, str):
-                cell.value = check_cell(value)
-                cell.data_type, cell.number_format = "s", "@"
-            else:
-                cell.value = value
-    book.save(path)
+    else:
+        write_rows(rows, path, "findings")

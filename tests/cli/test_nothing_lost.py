@@ -1,7 +1,7 @@
 """Whatever stops a command, its earlier output stays as it was."""
 
-import gc
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -27,6 +27,7 @@ COMMANDS = [
     "cross-validate a.conllu --config crf.cfg --folds 2 --json out/a.json --report out/a.html",
     f"compare a.conllu --predictions {PARSES} --json out/a.json --report out/a.html",
     f"combine {PARSES} --gold a.conllu --tuning {PARSES} --save-svm out/svm -o out/a.conllu",
+    "convert a.conllu b.conllu c.conllu -o out/large.xlsx",
     *(
         f"convert a.conllu -o out/a.{extension}"
         for extension in ("conllx", "tsv", "csv", "xlsx", "ssf", "sfm", "flextext", "tei", "spacy")
@@ -50,8 +51,6 @@ def snapshot():
     return {path: (path.stat().st_ino, path.is_file() and path.read_bytes()) for path in paths}
 
 
-# openpyxl complains again when the writer that failed is collected.
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_full_disk_or_ctrl_c(run, command, monkeypatch):
     assert run(*command.split()).exit_code == 0
@@ -62,15 +61,13 @@ def test_a_full_disk_or_ctrl_c(run, command, monkeypatch):
         result = run(*command.split())
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert (result.exit_code, "File too large" in result.output) == (1, True), result.output
+    assert result.exit_code == 1
+    assert re.search("Error: .*(File too large|disk full)", result.output), result.output
     assert snapshot() == before
 
     monkeypatch.setattr(os, "fsync", lambda file: signal.raise_signal(signal.SIGINT))
     assert run(*command.split()).exit_code != 0
     assert snapshot() == before
-    if command.endswith("xlsx"):
-        del result
-        gc.collect()
 
 
 def test_ctrl_c_between_a_folders_two_renames(monkeypatch):
