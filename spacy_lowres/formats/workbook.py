@@ -197,10 +197,11 @@ def write_rows(
             if number > _EXCEL_ROWS:
                 raise LowresError(f"A sheet holds only {_EXCEL_ROWS:,} rows. Write CSV or CoNLL-U.")
             page.append([text_cell(cell) if isinstance(cell, str) else cell for cell in row])
-        book.save(path)
+        book.save(packed := io.BytesIO())
     except BaseException as error:
         with suppress(Exception):
-            book.save(path)  # Only this removes openpyxl's temporary file.
+            book.save(io.BytesIO())  # Only this removes openpyxl's temporary file.
         if isinstance(error, SerialisationError):
             raise OSError(f"Cannot write the workbook ({error}). Is the disk full?") from error
         raise
+    path.write_bytes(packed.getbuffer())
