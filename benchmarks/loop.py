@@ -21,11 +21,11 @@ from spacy.vocab import Vocab
 from threadpoolctl import threadpool_limits
 
 import spacy_lowres
-from spacy_lowres.annotation import analyse
 from spacy_lowres.evaluation.scores import score_sentences
 from spacy_lowres.formats.sentence import Sentence
 from spacy_lowres.loop.selection import STRATEGIES
 from spacy_lowres.pipeline.records import to_docs, to_sentences
+from spacy_lowres.pipeline.trained import analyse
 from spacy_lowres.tagging.tagset import feature_set
 from spacy_lowres.words import BLANK, NO_HEAD
 

@@ -20,7 +20,7 @@ from .loop.targets import Target, plan_targets
 from .outputs import replacing
 from .pipeline.base import FittedPipe
 from .pipeline.records import to_sentences
-from .pipeline.trained import analyse, load_model  # noqa: F401
+from .pipeline.trained import load_model
 from .read_options import ReadOptions
 from .workers import check_workers
 

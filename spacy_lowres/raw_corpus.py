@@ -11,8 +11,10 @@ from spacy.vocab import Vocab
 
 from .corpus import corpus_files, read
 from .formats import input_format
+from .formats.sentence import Sentence
 from .formats.text import RAW_FORMATS
 from .pipeline.batch import Batch
+from .pipeline.records import to_docs
 from .pipeline.senter import Senter
 from .raw_text import read_raw
 from .read_options import ReadOptions
@@ -33,9 +35,8 @@ def create_raw_reader(
             # The zone keeps the text's words out of the saved model.
             with nlp.vocab.memory_zone():
                 words = _read_words(nlp, file, {"encoding": encoding}, max_words // len(files))
-            for span in words.spans():
-                doc = Doc(vocab, words=words.forms[span].tolist())
-                yield Example(doc, doc)
+            sentences = (Sentence(words.forms[span].tolist()) for span in words.spans())
+            yield from (Example(doc, doc) for doc in to_docs(sentences, vocab))
 
     return read_examples
 

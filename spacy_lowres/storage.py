@@ -50,13 +50,13 @@ def state_from_bytes(data: bytes, source: str) -> State:
     try:
         with np.load(io.BytesIO(data), allow_pickle=False) as archive:
             arrays = dict(archive)
-        checksum = arrays.pop(_CHECKSUM, None)
+        checksum = arrays.pop(_CHECKSUM, np.array(None)).item()
         index = json.loads(
             arrays[_INDEX].tobytes(),
             object_hook=lambda value: arrays[value[_ARRAY]] if _is_reference(value) else value,
         )
         version, state = int(index["format"]), index.get("state")
-        is_intact = checksum is None or checksum.item() == _checksum(arrays)
+        is_intact = checksum == _checksum(arrays)
     except _DAMAGE as error:
         raise LowresError(f"{source} is damaged or cut short. Copy the model again.") from error
     if version > FORMAT_VERSION:
@@ -101,6 +101,12 @@ def restore(data: bytes, source: str, kind: str, load: Callable[[State], None]) 
     except _MISFIT as error:
         message = f"{source} does not fit the config. Are both from the same model?"
         raise LowresError(message) from error
+
+
+def check_setting(name: str, saved: Any, configured: Any) -> None:
+    """Weights would run under another setting than their own, and give wrong answers."""
+    if saved != configured:
+        raise LowresError(f"The model was trained with other {name} than its config gives.")
 
 
 def check_arrays(*are_sound: Any) -> None:

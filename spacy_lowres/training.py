@@ -19,8 +19,9 @@ from .languages import NEUTRAL, spacy_language
 from .limits import check_tags
 from .pipeline.base import FITTED, SKIPPED, FittedPipe, is_annotated
 from .pipeline.batch import Batch
-from .pipeline.extras import SECTION, Extras, model_path
+from .pipeline.extras import SECTION, Extras
 from .pipeline.senter import Senter
+from .pipeline.trained import model_path
 from .progress import logger
 from .read_options import ReadOptions
 from .tagging.lexicon import Entry, Lexicon

@@ -132,6 +132,38 @@ def test_an_edited_array_is_refused(model):
             part.from_disk(path)
 
 
+def arrays_in(state):
+    for key, value in state.items():
+        if isinstance(value, np.ndarray):
+            yield state, key
+        elif isinstance(value, dict):
+            yield from arrays_in(value)
+
+
+def test_arrays_that_would_mislead_a_compiled_loop_are_refused(model):
+    """Whoever makes such a file on purpose can also give it the right checksum."""
+    indices = {"weight_counts", "weight_labels", "factors", "options", "n_options"}
+    others = {"keys", "classes", "seen", "entries", "length_scores", "contexts", "counts"}
+    tried = set()
+    for part, _, file in parts(model):
+        state = storage.state_from_bytes(file.read_bytes(), "")
+        for holder, key in arrays_in(state):
+            sound = holder[key]
+            # The encoder's `seen` and the combiners' `weights` are for NumPy, which checks.
+            if key not in indices | others and not (key == "weights" and "labeller" in holder):
+                continue
+            if "words" in holder or not len(sound):
+                continue
+            shifts = [np.int64(10**6), np.int64(-(10**6))] if key in indices else []
+            for wrong in [sound[:-1], *(sound + shift for shift in shifts)]:
+                holder[key] = wrong
+                with pytest.raises(LowresError, match="do not fit"):
+                    part.from_bytes(storage.state_to_bytes(state))
+            holder[key] = sound
+            tried.add(key)
+    assert tried >= {"weight_labels", "keys", "classes"}
+
+
 def test_another_components_file_is_refused(model):
     loaded = list(parts(model))
     for (part, _, _), (_, _, file) in zip(loaded, [*loaded[1:], loaded[0]], strict=True):
@@ -157,6 +189,11 @@ def test_a_network_from_another_training_is_refused(saved, sample, tmp_path, nam
         ("neural", "lowres_encoder.model.hidden_width", 16),
         ("papers", "crf_tagger.coarse_crf", None),
         ("papers", "ensemble_parser.members", ["stacklazy", "planar"]),
+        ("papers", "ensemble_parser.combiner", {"@misc": "spacy_lowres.ArcSVM.v1"}),
+        ("papers", "crf_tagger.crf.features.suffix_length", 2),
+        ("papers", "crf_chunker.templates", ["boundary[0]", "tag[0]"]),
+        ("neural", "fine_tagger.crf.features", {"@misc": "spacy_lowres.SteimelFeatures.v1"}),
+        ("neural", "ensemble_parser.members.eager.system", "planar"),
     ],
 )
 def test_another_config_is_refused(saved, name, setting, value):

@@ -48,9 +48,10 @@ class CharacterCNN(nn.Module):
         lengths = np.array([len(spelling) for spelling in spellings])
         start, end = self._START * margin, self._END * margin
         ids = self.alphabet.number(start + (end + start).join(spellings) + end)
-        firsts = np.arange(lengths.sum()) + 2 * margin * np.arange(len(types)).repeat(lengths)
+        owners = np.arange(len(types)).repeat(lengths)
+        firsts = np.arange(len(owners)) + 2 * margin * owners
         grams = torch.as_tensor(ids[firsts[:, None] + np.arange(self._WINDOW)])
         responses = self.filters(self.embedding(grams).flatten(1))
-        offsets = torch.as_tensor(offsets_of(lengths)[:-1])
-        rows = torch.arange(len(responses))
-        return nn.functional.embedding_bag(rows, responses, offsets, mode="max").tanh()
+        places = torch.as_tensor(owners)[:, None].expand_as(responses)
+        strongest = responses.new_full((len(types), responses.shape[1]), -torch.inf)
+        return strongest.scatter_reduce(0, places, responses, "amax").tanh()

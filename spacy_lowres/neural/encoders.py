@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..memo import Memo
 from ..storage import State
 from ..words import Words
 from .characters import CharacterCNN, CharacterGRU
 from .lexical import LexicalEncoder, hiding_chances
 from .modules import BiRNN, Dropout, Padding, embedding
+from .respelling import respell
 from .spelling import Vocabulary, affixes, describe_spelling
 
 
@@ -48,7 +48,8 @@ class CharWordGRU(LexicalEncoder):
         }
 
     def forward(self, words: Words) -> Tensor:
-        ids = torch.as_tensor(self.vocabulary.number(form.lower() for form in words.types))
+        forms = respell(words.types, self.spec["respelling"])
+        ids = torch.as_tensor(self.vocabulary.number(map(str.lower, forms)))
         types = torch.cat([self.words(ids), self.characters(words.types)], 1)
         vectors = self.add_outside(types.index_select(0, torch.as_tensor(words.type_ids)), words)
         padding = Padding(words.lengths)
@@ -86,7 +87,6 @@ class AffixLSTM(LexicalEncoder):
         self.spec = spec
         self.vocabulary = Vocabulary(spec["words"])
         self.affixes = Vocabulary(spec["affixes"])
-        self._numbers = Memo(self._number)
         self.word_dropout = hiding_chances(spec["words"])
         self.embedding = embedding(len(self.vocabulary) + len(self.affixes), self.word_width, 0.1)
         self.characters = CharacterCNN(spec["alphabet"], self.char_width)
@@ -101,13 +101,12 @@ class AffixLSTM(LexicalEncoder):
             "characters.embedding.weight": (0, self.characters.alphabet.rows),
         }
 
-    def _number(self, form: str) -> list[int]:
-        return self.vocabulary.numbers([form.lower()]) + self.affixes.numbers(affixes(form))
-
     def forward(self, words: Words) -> Tensor:
         type_ids = torch.as_tensor(words.type_ids)
-        numbers = np.array([self._numbers[form] for form in words.types])
-        ids = torch.as_tensor(numbers[words.type_ids])
+        forms = respell(words.types, self.spec["respelling"])
+        wholes = self.vocabulary.number(map(str.lower, forms))[:, None]
+        parts = self.affixes.number_names(affixes(forms)).reshape(len(wholes), -1)
+        ids = torch.as_tensor(np.concatenate([wholes, parts], 1)[words.type_ids])
         present = ids > 0
         if self.training:
             chances = torch.full(ids.shape, self.affix_dropout)

@@ -50,20 +50,33 @@ class EntryEmbedding(nn.Module):
 
 
 class Projection(nn.Module):
-    """A pretrained encoder's vectors, standardised and narrowed: (N, width)."""
+    """From a transformer's vectors (N, bands, inputs) to (N, width).
 
-    def __init__(self, inputs: int, width: int) -> None:
+    Each band is standardised and partly whitened, since a few directions hold most of its variance.
+    """
+
+    def __init__(self, n_bands: int, inputs: int, width: int) -> None:
         super().__init__()
-        self.mean, self.deviation = nn.Buffer(torch.zeros(inputs)), nn.Buffer(torch.ones(inputs))
-        self.dropout = Dropout(0.4)
-        self.linear = Linear(inputs, width)
+        self.mean = nn.Buffer(torch.zeros(n_bands, inputs))
+        self.whitening = nn.Buffer(torch.zeros(n_bands, inputs, inputs))
+        self.dropout = Dropout(0.3)
+        self.linear = Linear(n_bands * inputs, width)
+        # Adam moves every weight alike, so thousands of inputs of size 1 would swamp the rest.
+        self.scale = 2.5 / (n_bands * inputs) ** 0.5
 
     def measure(self, vectors: Tensor) -> None:
         self.mean.copy_(vectors.mean(0))
-        self.deviation.copy_(vectors.std(0, correction=0) + 1e-2)
+        for band, whitening in zip((vectors - self.mean).unbind(1), self.whitening, strict=True):
+            deviations = band.std(0, correction=0) + 1e-2
+            standard = band / deviations
+            variances, axes = torch.linalg.eigh(standard.T @ standard / len(band))
+            matrix = axes * (variances + 1).rsqrt() @ axes.T
+            size = (variances / (variances + 1)).mean().clamp(min=0.01).sqrt()
+            whitening.copy_(matrix / deviations[:, None] / size)
 
     def forward(self, vectors: Tensor) -> Tensor:
-        return self.linear(self.dropout((vectors - self.mean) / self.deviation))
+        white = ((vectors - self.mean).transpose(0, 1) @ self.whitening).transpose(0, 1)
+        return self.linear(self.dropout(white.flatten(1) * self.scale))
 
 
 class LexicalEncoder(Encoder):
@@ -82,7 +95,7 @@ class LexicalEncoder(Encoder):
     def build_outside(self, spec: State, width: int) -> None:
         """`width` is that of a word's whole vector, which begins with its embedding."""
         self.entries = EntryEmbedding(spec["entries"], self.word_width) if self.lexicon else None
-        self.projection = Projection(self.transformer.width, width) if self.transformer else None
+        self.projection = Projection(*self.transformer.shape, width) if self.transformer else None
 
     def add_outside(self, vectors: Tensor, words: Words) -> Tensor:
         if self.entries:

@@ -2,28 +2,48 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import repeat
 
 import numpy as np
 
+from ..compiled import compiled
+from ..parsing.hashing import build_table, encode, find_all
 from ..storage import State
+from ..tagging.feature_names import Names
 from ..tagging.features import shape
 from ..words import Words
+from .respelling import respell
 
 AFFIX_LENGTH = 5
 # A longer word keeps its two ends, which is where its morphology shows.
 MAX_CHARACTERS = 24
 # Each embedding slows every update, so a long raw text adds only so many words and affixes.
 _MAX_OTHER_KEYS = 15_000
+_ONE_PLACE = np.zeros(1, dtype=np.int64)
 
 
-def affixes(form: str) -> list[str]:
-    """The shape, prefixes and suffixes. Those that a word is too short for are blank."""
-    lower = form.lower()
-    keys = ["#" + shape(form)]
-    for n in range(1, AFFIX_LENGTH + 1):
-        keys += ("<" + lower[:n], ">" + lower[-n:]) if n <= len(lower) else ("", "")
-    return keys
+def affixes(forms: Sequence[str]) -> Names:
+    """Each form's shape, prefixes and suffixes. Those that it is too short for are blank."""
+    codes, offsets = encode(["#<>", *map(str.lower, forms), *map(shape, forms)])
+    bounds = _affix_bounds(offsets, len(forms))
+    return Names(codes, bounds, np.array([0, len(bounds)]))
+
+
+@compiled
+def _affix_bounds(offsets: np.ndarray, n_forms: int) -> np.ndarray:
+    bounds = np.zeros((n_forms * (1 + 2 * AFFIX_LENGTH), 4), dtype=np.int64)
+
+    def put(row: int, sign: int, start: int, end: int) -> None:
+        bounds[row, 0], bounds[row, 1], bounds[row, 2], bounds[row, 3] = sign, sign + 1, start, end
+
+    for form in range(n_forms):
+        row, start, end = form * (1 + 2 * AFFIX_LENGTH), offsets[1 + form], offsets[2 + form]
+        put(row, 0, offsets[1 + n_forms + form], offsets[2 + n_forms + form])
+        for size in range(1, min(end - start, AFFIX_LENGTH) + 1):
+            put(row + 2 * size - 1, 1, start, start + size)
+            put(row + 2 * size, 2, end - size, end)
+    return bounds
 
 
 def characters(form: str) -> str:
@@ -36,15 +56,17 @@ def describe_spelling(words: Words, others: Sequence[Words], earlier: State) -> 
 
     Those are all of the corpus's and of an `earlier` description, and the commonest of the others'.
     """
-    counts = Counter(form.lower() for form in words.forms)
-    other_counts = Counter(form.lower() for text in others for form in text.forms)
-    other_affixes = Counter(key for text in others for form in text.forms for key in affixes(form))
-    keys = [key for form in words.types for key in affixes(form)]
+    table = earlier.get("respelling", {})
+    own = respell(words.forms.tolist(), table)
+    other = respell([form for text in others for form in text.forms], table)
+    counts, other_counts = Counter(map(str.lower, own)), Counter(map(str.lower, other))
+    keys, other_affixes = affixes(own).bundles()[0], Counter(affixes(other).bundles()[0])
     forms = [*counts, *earlier.get("words", ()), *_commonest(other_counts)]
     counts += other_counts
     counts |= Counter(earlier.get("words"))
     alphabet = {letter for text in (words, *others) for form in text.types for letter in form}
     return {
+        "respelling": table,
         "words": {form: counts[form] for form in forms},
         "affixes": Vocabulary(
             [*keys, *earlier.get("affixes", ()), *_commonest(other_affixes)]
@@ -69,8 +91,13 @@ class Vocabulary:
         """The key of each number, from the blank for 0."""
         return ["", *self._numbers]
 
-    def numbers(self, keys: Iterable[str]) -> list[int]:
-        return list(map(self._numbers.get, keys, repeat(0)))
-
     def number(self, keys: Iterable[str]) -> np.ndarray:
-        return np.array(self.numbers(keys), dtype=np.int64)
+        return np.fromiter(map(self._numbers.get, keys, repeat(0)), np.int64)
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        return build_table(Names.of([self._numbers]).keys(_ONE_PLACE))
+
+    def number_names(self, names: Names) -> np.ndarray:
+        """As `number`, without making a string of each."""
+        return find_all(self._table, names.keys(_ONE_PLACE)) + 1

@@ -16,6 +16,7 @@ from ..storage import State
 from ..words import Words
 from .language_model import LanguageModelHead, WordTargets
 from .modules import Encoder, Head, Network
+from .respelling import common_spelling
 from .schedule import (
     CORPUS,
     DONOR,
@@ -115,6 +116,8 @@ def train_network(
     is_retrained = all(task.head in earlier for task in corpus.tasks)
     steps = plan_steps(schedule, sizes, scale=schedule.retrain_share if is_retrained else 1)
     known = earlier[encoder].spec if earlier else {}
+    if donor and not earlier:
+        known = {"respelling": common_spelling(corpus.words, donor.words)}
     digests, seen = _digests(corpus.words), known.get("seen", _NO_SENTENCES)
     if any(task.head in earlier for task in corpus.tasks):
         held_out = held_out[~np.isin(digests[held_out], seen)]  # Those would be no test.

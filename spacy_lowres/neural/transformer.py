@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,9 @@ from ..errors import LowresError
 from ..progress import track
 from ..storage import State
 from ..words import Words, offsets_of
+from .respelling import familiar_spelling, respell
 
+_BANDS = 3
 _MAX_WINDOW = 512
 # A word with more pieces keeps those at its two ends.
 _MAX_WORD_PIECES = 16
@@ -46,11 +49,11 @@ def _transformers() -> Iterator[Any]:
 
 
 class Transformer:
-    """A word's vector is the mean of its pieces' states in the middle third of the layers.
+    """A word's vector is the mean of its pieces' states in each of a few bands of layers.
 
-    Those layers know the most syntax, and the ones above them are never run or saved.
+    The bands cover layers 5 to 10 of 12, which know the most syntax. Those above are never run.
 
-    settings: its `name`, `first_layer`, `window` in pieces, and the `unknown` piece's id.
+    settings: its `name`, `first_layer`, `window` in pieces, the `unknown` piece's id, and a `respelling` of letters.
     """
 
     def __init__(self, model: Any, tokenizer: Any, settings: State) -> None:
@@ -63,7 +66,7 @@ class Transformer:
         self._remembered: dict[tuple[str, ...], Tensor] = {}
 
     @classmethod
-    def from_name(cls, name: str) -> Self:
+    def from_name(cls, name: str, corpus: Words) -> Self:
         """`name` is a model's on the Hugging Face hub, or a folder's."""
         with _transformers() as library:
             try:
@@ -71,7 +74,7 @@ class Transformer:
                 if config.is_encoder_decoder:
                     raise ValueError("it has a decoder, and we take encoders such as XLM-R")
                 depth = config.num_hidden_layers
-                config.num_hidden_layers = -(-2 * depth // 3)
+                config.num_hidden_layers = -(-5 * depth // 6)
                 if getattr(config, "layer_types", None):
                     config.layer_types = config.layer_types[: config.num_hidden_layers]
                 tokenizer = library.AutoTokenizer.from_pretrained(
@@ -93,11 +96,18 @@ class Transformer:
         }
         for weights in model.parameters():  # As saving does, so that a reloaded model is the same.
             weights.data = weights.data.half().float()
-        return cls(model, pieces, settings)
+        loaded = cls(model, pieces, settings)
+        settings["respelling"] = familiar_spelling(
+            corpus, lambda forms: sum(map(len, loaded._pieces(forms)))
+        )
+        return loaded
 
     @property
-    def width(self) -> int:
-        return self.model.config.hidden_size
+    def shape(self) -> tuple[int, int]:
+        """The number of bands, and the width of each."""
+        config = self.model.config
+        n_layers = config.num_hidden_layers + 1 - self.settings["first_layer"]
+        return min(_BANDS, n_layers), config.hidden_size
 
     def __deepcopy__(self, memo: dict) -> Self:
         return self
@@ -119,22 +129,22 @@ class Transformer:
             self.model.cpu()
 
     def __call__(self, words: Words) -> Tensor:
-        """(N, width)"""
+        """(N, bands, width)"""
         if self._remembered:
             return torch.cat([self._remembered[key] for key in _keys(words)]).float()
-        by_type = self._pieces(words.types)
+        by_type = self._pieces(respell(words.types, self.settings["respelling"]))
         pieces = [by_type[i] for i in words.type_ids.tolist()]
         sizes = np.array([len(own) for own in pieces])
         room = self.settings["window"] - len(self._before) - len(self._after)
         windows = Words(words.types, words.type_ids, _window_offsets(words, sizes, room))
-        vectors = torch.empty(len(words), self.width)
+        vectors = torch.empty(len(words), math.prod(self.shape))
         for chunk, rows in windows.chunks(max(_PIECES_AT_ONCE * len(words) // sizes.sum(), 1)):
             runs = [[i for row in rows[span] for i in pieces[row]] for span in chunk.spans()]
             states = self._states(runs)
             vectors[rows] = torch.nn.functional.embedding_bag(
                 torch.arange(len(states)), states, torch.as_tensor(offsets_of(sizes[rows])[:-1])
             )
-        return vectors
+        return vectors.unflatten(1, self.shape)
 
     def _pieces(self, forms: list[str]) -> list[list[int]]:
         half, pieces = _MAX_WORD_PIECES // 2, []
@@ -144,14 +154,15 @@ class Transformer:
         return pieces
 
     def _states(self, runs: list[list[int]]) -> Tensor:
-        """(pieces, width) for all the runs' pieces in order."""
+        """(pieces, bands × width) for all the runs' pieces in order."""
         rows = [torch.tensor(self._before + run + self._after) for run in runs]
         pad = self.model.config.pad_token_id or 0
         ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=pad)
         steps, lengths = torch.arange(ids.shape[1]), torch.tensor([[len(row)] for row in rows])
         with torch.no_grad():
             output = self.model(ids, attention_mask=steps < lengths, output_hidden_states=True)
-        states = torch.stack(output.hidden_states[self.settings["first_layer"] :]).mean(0)
+        layers = torch.stack(output.hidden_states[self.settings["first_layer"] :])
+        states = torch.cat([band.mean(0) for band in layers.tensor_split(self.shape[0])], 2)
         return states[(steps >= len(self._before)) & (steps < lengths - len(self._after))]
 
     def state(self) -> State:

@@ -10,7 +10,7 @@ import numpy as np
 from ..calibration import Calibration, hold_out
 from ..errors import LowresError
 from ..progress import track
-from ..storage import State
+from ..storage import State, check_setting
 from ..tagging.tagset import Tags
 from ..words import NO_HEAD, Words, is_punctuation
 from .combiners import Combiner, Vote
@@ -71,6 +71,12 @@ class Ensemble:
     @property
     def trust(self) -> np.ndarray:
         return np.array([member.trust for member in self.members])
+
+    def start_from(self, earlier: "Ensemble") -> None:
+        """Keep a like ensemble's tuning, for when there are few or no new trees to tune on."""
+        if (earlier.names, earlier._kinds()) == (self.names, self._kinds()):
+            self.confidence = self.earlier_confidence = earlier.confidence
+            self.combiner.load_state(earlier.combiner.state())
 
     def hold_out(self, treebank: Treebank, *, seed: int) -> np.ndarray:
         """The sentences on which the combiner and the probabilities will be fitted."""
@@ -240,8 +246,12 @@ class Ensemble:
                 name: member.state() for name, member in zip(self.names, self.members, strict=True)
             },
             "combiner": self.combiner.state(),
+            "kinds": self._kinds(),
             "confidence": self.confidence,
         }
+
+    def _kinds(self) -> list[str]:
+        return [type(part).__name__ for part in (*self.members, self.combiner)]
 
     def load_state(self, state: State) -> None:
         members, saved = dict(zip(self.names, self.members, strict=True)), list(state["members"])
@@ -249,6 +259,7 @@ class Ensemble:
             raise LowresError(f"The config lists the members {self.names}, but {saved} were saved.")
         # The combiner's weights are in the saved order, and spaCy sorts a config as it saves it.
         self.names, self.members = saved, [members[name] for name in saved]
+        check_setting("members or another combiner", state["kinds"], self._kinds())
         self.relations = Relations(*state["relations"])
         for name, member in members.items():
             member.load_state(state["members"][name])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..compiled import compiled, inlined
-from ..storage import State
+from ..storage import State, check_arrays
 from .arc_features import MAX_KEYS, TEMPLATES, arc_keys, describe_words
 from .linear import KeyClassifier
 from .member import Member, Proposal, Sentences, Treebank
@@ -69,6 +69,7 @@ class GraphMember(Member):
         return self._state
 
     def load_state(self, state: State) -> None:
+        check_arrays(state["weights"].shape == (_TABLE_SIZE,))
         self._state = state
         self._weights = state["weights"].astype(np.float32)
         self._labeller = KeyClassifier(state["labeller"])

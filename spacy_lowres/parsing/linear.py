@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..compiled import compiled, inlined
-from ..storage import State
+from ..storage import State, check_arrays
 from .hashing import build_table, find, one_hot
 
 
@@ -39,6 +39,7 @@ class KeyClassifier:
 
     def __init__(self, state: State) -> None:
         self._state = state
+        check_arrays(state["weights"].shape == (len(state["keys"]), len(state["classes"])))
         self.classes = state["classes"]
         self.table = build_table(state["keys"])
         self.weights = state["weights"].astype(np.float32)

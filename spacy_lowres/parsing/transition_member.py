@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compiled import compiled
 from ..errors import check_choice
-from ..storage import State
+from ..storage import State, check_setting
 from ..words import NO_HEAD
 from .linear import KeyClassifier, score_keys
 from .member import Member, Proposal, Sentences, Treebank
@@ -39,7 +39,7 @@ class TransitionMember(Member):
 
     def __init__(self, system: str, cost: float = 0.1) -> None:
         check_choice("transition system", system, SYSTEMS)
-        self.cost = cost
+        self.system, self.cost = system, cost
         self._setup = SYSTEMS.index(system), compile_templates(system)
 
     def fit(self, treebank: Treebank, *, seed: int) -> None:
@@ -73,9 +73,14 @@ class TransitionMember(Member):
         return Proposal(heads, labels)
 
     def state(self) -> State:
-        return {"classifier": self._classifier.state(), "root_label": self._root_label}
+        return {
+            "system": self.system,
+            "classifier": self._classifier.state(),
+            "root_label": self._root_label,
+        }
 
     def load_state(self, state: State) -> None:
+        check_setting("transition systems", state["system"], self.system)
         self._classifier = KeyClassifier(state["classifier"])
         self._root_label = state["root_label"]
 

@@ -19,8 +19,9 @@ from ..tagging.lexicon import Lexicon
 from .base import FittedPipe, Predictions, has_tags, has_trees
 from .batch import Batch, Column
 from .lexicon import LexiconSetting, lexicon_state, open_lexicon, saved_lexicon
-from .listener import ENCODED_BY, components_after, encode, fingerprint
+from .listener import components_after, encode, fingerprint
 from .networks import train_heads
+from .user_data import ENCODED_BY
 
 
 class SharedEncoder(FittedPipe):

@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 
 from ..errors import LowresError, check_choice
 from ..progress import logger
-from .trained import load_model, model_path  # noqa: F401
+from .trained import load_model
 
 SECTION = "extras"
 

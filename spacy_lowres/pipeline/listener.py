@@ -19,9 +19,8 @@ from ..tagging.lexicon import Lexicon
 from ..words import Words
 from .batch import Batch
 from .networks import NeuralPipe, train_heads
+from .user_data import ENCODED_BY
 
-# The key in `doc.user_data` of the fingerprint of the encoder that set `doc.tensor`.
-ENCODED_BY = "lowres_encoder"
 _CHUNK_WORDS = 1000
 
 

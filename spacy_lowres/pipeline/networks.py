@@ -13,13 +13,13 @@ from ..errors import LowresError
 from ..neural.lexical import LexicalEncoder
 from ..neural.modules import Encoder, Network
 from ..neural.schedule import Schedule
-from ..neural.tag_head import TagHead, TagTargets
 from ..neural.training import Lesson, Task, Trial, train_network
 from ..neural.transformer import Transformer
 from ..progress import logger
-from ..tagging.tagset import Tagset
+from ..words import BLANK, NO_HEAD
 from .base import FITTED, Predictions
-from .batch import Batch
+from .batch import Batch, Column
+from .donor import punctuated_like, tasks_on_own_tags
 from .extras import Extras
 from .records import batches
 
@@ -65,7 +65,7 @@ def train_heads(
     earlier = _earlier_networks(owner, encoder, pipes, extras)
     if start_from and not earlier:
         earlier = {encoder: start_from}
-    _give_transformer(encoder, earlier.get(encoder), extras.encoder)
+    _give_transformer(encoder, earlier.get(encoder), extras.encoder, corpus)
     for pipe in pipes:
         pipe.learn_labels(corpus)
 
@@ -74,9 +74,9 @@ def train_heads(
 
     donor = None
     if extras.donor:
-        batch = Batch(extras.donor_docs(nlp))
+        batch = punctuated_like(corpus, Batch(extras.donor_docs(nlp)))
         shared = [] if schedule.swap_heads else lesson(batch).tasks
-        donor = Lesson(batch.words, [*shared, *_tasks_on_own_tags(batch)])
+        donor = Lesson(batch.words, [*shared, *tasks_on_own_tags(batch)])
         if not len(donor.taught_any()):
             raise LowresError(f"The donor has no annotation that {owner.name!r} can learn from.")
     train = partial(
@@ -101,7 +101,7 @@ def train_heads(
             pipe.fit(corpus, nlp, seed=seed)
         _annotate(docs, list(dict.fromkeys([owner, *pipes])))
         # The first trials stand: this annotation gives away the held-out sentences' answers.
-        train(raw=lesson(_confident(Batch(docs), schedule.min_confidence)))
+        train(raw=lesson(_confident(docs, schedule.min_confidence)))
         trials = [trial and trial._replace(precedes_self_training=True) for trial in trials]
     adopt(trials)
 
@@ -116,22 +116,15 @@ def _annotate(docs: list[Doc], pipes: Sequence[Any]) -> None:
             doc.tensor = np.empty(0, dtype=np.float32)
 
 
-def _confident(batch: Batch, min_confidence: float) -> Batch:
-    """The batch, with its less probable cells blanked."""
+def _confident(docs: list[Doc], min_confidence: float) -> Batch:
+    """The Docs, with their less probable cells blanked."""
+    batch, columns = Batch(docs), {}
     for name in ("upos", "xpos", "feats", "deprel", "head"):
-        values, probs = batch._load(name)
-        values[probs < min_confidence] = ""
+        values, probs = batch.column(name)
+        values, blank = (batch.heads(), NO_HEAD) if name == "head" else (values, BLANK)
+        columns[name] = Column(np.where(probs < min_confidence, blank, values), probs)
+    batch.write(columns, overwrite=True)
     return batch
-
-
-def _tasks_on_own_tags(donor: Batch) -> list[Task]:
-    """A head for the donor's tagset, which is thrown away after training."""
-    tags = donor.tags()
-    if not any(getattr(tags, tags.main_column)):
-        return []
-    targets = TagTargets.from_tags(Tagset.from_corpus(tags), tags, coarse_only=False)
-    head = TagHead(dropout=0.4, label_smoothing=0.05, score_parts=True)
-    return [Task(head, targets.spec(), targets)]
 
 
 def _earlier_networks(
@@ -152,7 +145,9 @@ def _earlier_networks(
     return networks
 
 
-def _give_transformer(encoder: Encoder, earlier: Network | None, name: str | None) -> None:
+def _give_transformer(
+    encoder: Encoder, earlier: Network | None, name: str | None, corpus: Batch
+) -> None:
     if not isinstance(encoder, LexicalEncoder):
         if name:
             raise LowresError(f"The architecture {type(encoder).__name__} takes no encoder.")
@@ -160,4 +155,4 @@ def _give_transformer(encoder: Encoder, earlier: Network | None, name: str | Non
     inherited = getattr(earlier, "transformer", None)
     if name and inherited and Path(name).name != inherited.settings["name"]:
         raise LowresError(f"The model to start from has the encoder {inherited.settings['name']}.")
-    encoder.transformer = inherited or (Transformer.from_name(name) if name else None)
+    encoder.transformer = inherited or (Transformer.from_name(name, corpus.words) if name else None)

@@ -129,10 +129,7 @@ class EnsembleParser(FittedPipe):
         )
 
     def start_from(self, earlier: "EnsembleParser") -> None:
-        if earlier.ensemble.names == self.ensemble.names:
-            self.ensemble.confidence = self.ensemble.earlier_confidence = (
-                earlier.ensemble.confidence
-            )
+        self.ensemble.start_from(earlier.ensemble)
 
     def neural_task(self, batch: Batch) -> Task:
         assert self._biaffine is not None

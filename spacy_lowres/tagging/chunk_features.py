@@ -36,6 +36,7 @@ class Templates:
     """Each template joins some of `COLUMNS`, each at an offset, into one feature of a word."""
 
     def __init__(self, templates: Sequence[str]) -> None:
+        self.texts = [" ".join(template.split()) for template in templates]
         self._slots = [_parse(template) for template in templates]
 
     def uses(self, column: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..storage import State
+from ..storage import State, check_setting
 from ..words import BLANK, Words, distinct, indices_of, strings
 from .bio import INSIDE, legal_transitions, with_beginnings
 from .boundaries import BoundaryHMM
@@ -79,12 +79,14 @@ class Chunker:
     def state(self) -> State:
         return {
             "labels": self.labels,
+            "templates": self.templates.texts,
             "crf": self.crf.state(),
             "hmm": self._hmm.state() if self._hmm else None,
             "sections": self._sections.state() if self._sections else None,
         }
 
     def load_state(self, state: State) -> None:
+        check_setting("chunk templates", state["templates"], self.templates.texts)
         self.labels = state["labels"]
         self.crf.load_state(state["crf"])
         self._hmm = BoundaryHMM(state["hmm"]) if state["hmm"] else None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import check_choice
-from ..storage import State
+from ..storage import State, are_indices, check_arrays, check_setting
 from ..words import Words, offsets_of
 from . import viterbi
 from .attributes import AttributeIndex
@@ -122,6 +122,7 @@ class CRF:
         ]
         self.load_state(
             {
+                "features": self.features.signature(),
                 "attributes": index.tables,
                 "factors": factors + firsts,
                 "seen": np.isin(np.arange(len(factors)), labels),
@@ -136,6 +137,8 @@ class CRF:
         return self._state
 
     def load_state(self, state: State) -> None:
+        check_setting("CRF features", state["features"], self.features.signature())
+        _check_state(state)
         self._state = state
         self._index = AttributeIndex(self.features, state["attributes"])
         self._weights = (
@@ -208,6 +211,19 @@ class CRF:
             trial._fit(seen, labels[seen_rows], factors, seed=seed, extra=_take(extra, seen_rows))
             predicted[rows] = trial.tag(unseen, _take(extra, rows))
         return predicted
+
+
+def _check_state(state: State) -> None:
+    counts, labels, factors = state["weight_counts"], state["weight_labels"], state["factors"]
+    numbers = np.fromiter((i for table in state["attributes"] for i in table.values()), np.int64)
+    check_arrays(
+        are_indices(numbers, len(counts)),
+        are_indices(counts, len(labels) + 1),
+        labels.shape == state["weights"].shape == (counts.sum(),),
+        are_indices(labels, len(state["transitions"])),
+        are_indices(factors, len(state["transitions"])),
+        state["seen"].shape == (len(factors),),
+    )
 
 
 def folds(

@@ -1,6 +1,8 @@
 """What a CRF sees of a word and its neighbours."""
 
+import json
 import unicodedata
+import zlib
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -11,6 +13,8 @@ from ..memo import Memo
 from ..parsing.hashing import encode
 from .feature_names import Names
 from .lexicon import Entry, Lexicon, entry_features
+
+_PROBE = ("Pneumonoultramicroscopic-silicovolcanoconiosis", "7", "a", ".", "Bc", "d")
 
 
 class FeatureSet:
@@ -39,6 +43,12 @@ class FeatureSet:
         """As `describe`, from the lexicon if there is one: a word's own root and expected tags."""
         return [] if offset else entry_features(entry)
 
+    def signature(self) -> int:
+        """A digest of some words' features, which tells this set and its settings from others."""
+        bundles = [bundle for names in self.describe_all(_PROBE) for bundle in names.bundles()]
+        bundles += self.combine(_PROBE) or ()
+        return zlib.crc32(json.dumps([*self.offsets, *map(sorted, bundles)]).encode())
+
 
 class WithLexicon(FeatureSet):
     """Another feature set, and what that makes of each word's entry in a lexicon."""
@@ -54,6 +64,9 @@ class WithLexicon(FeatureSet):
 
     def combine(self, forms: Sequence[str]) -> list[list[str]] | None:
         return self.features.combine(forms)
+
+    def signature(self) -> int:
+        return self.features.signature()
 
 
 def _category(code: int) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..compiled import compiled, inlined
 from ..parsing.hashing import build_table, find, one_hot
-from ..storage import State
+from ..storage import State, check_arrays
 
 # Smaller weights change no decision that matters, and most weights are smaller.
 _MIN_WEIGHT = 0.005
@@ -21,6 +21,7 @@ class KeyScorer:
 
     def __init__(self, state: State | None = None) -> None:
         self._state = state or {"keys": np.empty(0, np.int64), "weights": np.empty(0, np.float16)}
+        check_arrays(self._state["keys"].shape == self._state["weights"].shape)
         self.table = build_table(self._state["keys"])
         self.weights = self._state["weights"].astype(np.float32)
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..compiled import compiled, inlined
 from ..parsing.hashing import build_table, encode, extend, find, mix
-from ..storage import State
+from ..storage import State, are_indices, check_arrays
 from ..words import offsets_of
 
 # The columns of a candidate: the stem's bounds, what is added on each side, and the lemma's key.
@@ -85,6 +85,14 @@ class Edits:
     def __init__(self, state: State) -> None:
         self._state = state
         self.additions: list[str] = state["additions"]
+        options, n_options = state["options"], state["n_options"]
+        check_arrays(
+            n_options.shape == state["contexts"].shape,
+            are_indices(n_options, len(options) + 1),
+            options.shape == (n_options.sum(), 2),
+            are_indices(options[:, 0], len(self.additions)),
+            state["counts"].shape == state["counted"].shape,
+        )
         self.tables = Tables(
             *encode(self.additions),
             build_table(state["contexts"]),

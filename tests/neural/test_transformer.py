@@ -14,6 +14,7 @@ from spacy_lowres.neural.transformer import Transformer
 from spacy_lowres.words import Words
 
 WINDOW = 40
+WORDS = Words.from_sentences([["ab", "c"]])
 
 
 @pytest.fixture(scope="module")
@@ -41,23 +42,23 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def transformer(folder):
-    return Transformer.from_name(str(folder))
+    return Transformer.from_name(str(folder), WORDS)
 
 
-def test_a_word_is_the_mean_of_its_pieces_in_the_middle_layer(folder, transformer):
+def test_a_word_is_the_mean_of_its_pieces_in_the_upper_layers(folder, transformer):
     states = BertModel.from_pretrained(folder)(
         torch.tensor([[2, 4, 31, 6, 3]]), output_hidden_states=True
-    ).hidden_states[2][0]
+    ).hidden_states
+    states = torch.stack(states[2:], 2)[0]
     expected = torch.stack([states[1:3].mean(0), states[3]])
-    words = Words.from_sentences([["ab", "c"]])
-    torch.testing.assert_close(transformer(words), expected, atol=5e-3, rtol=0)
+    torch.testing.assert_close(transformer(WORDS), expected, atol=5e-3, rtol=0)
 
 
 def test_long_sentences_long_words_and_words_of_no_pieces_get_vectors(transformer):
     short = ["a", "\u200b", "z" * 90]
     vectors = transformer(Words.from_sentences([["abc", "defghijklmnopqrs", "t"] * 30, short]))
-    assert vectors.shape == (93, 16)
-    assert vectors.norm(dim=1).min() > 1
+    assert vectors.shape == (93, 2, 16)
+    assert vectors.norm(dim=2).min() > 1
     torch.testing.assert_close(vectors[-3:], transformer(Words.from_sentences([short])))
 
 
@@ -65,8 +66,7 @@ def test_a_saved_config_cannot_name_code_to_fetch(transformer):
     state = transformer.state()
     config = json.loads(state["config"]) | {"_attn_implementation": "nobody/no-such-kernel"}
     loaded = Transformer.from_state(state | {"config": json.dumps(config)})
-    words = Words.from_sentences([["ab", "c"]])
-    assert torch.equal(loaded(words), transformer(words))
+    assert torch.equal(loaded(WORDS), transformer(WORDS))
 
 
 def test_a_pipeline_holds_its_encoder_and_runs_it_once(folder, sample, brief, tmp_path):
@@ -87,4 +87,4 @@ def test_a_pipeline_holds_its_encoder_and_runs_it_once(folder, sample, brief, tm
 
 def test_a_folder_that_is_no_encoder_is_refused(tmp_path):
     with pytest.raises(LowresError, match="as an encoder"):
-        Transformer.from_name(str(tmp_path))
+        Transformer.from_name(str(tmp_path), WORDS)

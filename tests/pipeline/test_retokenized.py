@@ -54,7 +54,7 @@ def test_a_span_keeps_its_cells(doc):
     assert [token._.lowres_coarse for token in part] == ["v", "n", "pn"]
 
 
-@pytest.mark.filterwarnings(r"ignore:\[W102\]")
+@pytest.mark.filterwarnings(r"error:\[W102\]")
 def test_joined_docs_keep_their_cells(doc, nlp, tmp_path):
     joined = Doc.from_docs([Doc(doc.vocab, words=["a"]), doc, doc])
     assert [token._.lowres_coarse for token in joined] == ["", *["n", "n", "v", "n", "pn"] * 2]
