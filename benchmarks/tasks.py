@@ -52,12 +52,13 @@ def _trainer(system: str) -> Callable[[Path, Path], None]:
         return lowres.train_crf_tagger
     if system in PEERS:
         return PEERS[system].train
-    preset, _, seed = system.partition("@")
-    return partial(lowres.train, preset=preset, seed=int(seed or 0))
+    name, _, seed = system.partition("@")
+    preset, _, extra = name.partition("+")
+    return partial(lowres.train, preset=preset, seed=int(seed or 0), extra=extra)
 
 
 def train_once(task: Task, system: str, work: Path) -> dict[str, float]:
-    """Train a peer or a preset (`accurate`, or `accurate@2` for seed 2), and return its times."""
+    """Train a peer or a preset (`accurate`, `accurate+raw`, `accurate@2` for seed 2) and time it."""
     folder = task.folder(work, system)
     times = folder / "training.json"
     if not times.exists():

@@ -13,8 +13,15 @@ from spacy_lowres.formats.sentence import Sentence
 from spacy_lowres.pipeline.records import to_sentences
 
 
-def train(corpus: Path, folder: Path, *, preset: str, seed: int) -> None:
-    spacy_lowres.train(corpus, preset, seed=seed).to_disk(folder / "model")
+def train(corpus: Path, folder: Path, *, preset: str, seed: int, extra: str = "") -> None:
+    extras = {
+        "": {},
+        "raw": {"raw": corpus.with_name("raw.txt")},
+        "donor": {"donor": sorted(corpus.parent.glob("donor-*.conllu"))},
+        "unrelated": {"donor": corpus.parent.with_name("id_csui") / "train.conllu"},
+        "encoder": {"encoder": "FacebookAI/xlm-roberta-base"},
+    }
+    spacy_lowres.train(corpus, preset, seed=seed, **extras[extra]).to_disk(folder / "model")
 
 
 def train_crf_tagger(corpus: Path, folder: Path) -> None:

@@ -14,6 +14,9 @@ from .modules import BiRNN, Dropout, Head, Linear, Padding
 _IMPOSSIBLE = -1e4
 _MAX_DISTANCE = 20
 _LABEL_SMOOTHING = 0.05
+# The reach of an arc in each distance class: the root, or one of six lengths on either side.
+_LENGTHS = np.digitize(np.arange(1, _MAX_DISTANCE + 1), [1, 2, 3, 4, 6, 10])
+_REACHES = np.concatenate([[0], _LENGTHS[::-1], [0], _LENGTHS + _LENGTHS.max()])
 
 
 class TagEvidence(NamedTuple):
@@ -46,6 +49,9 @@ class BiaffineHead(Head):
 
     So it is trained on the kind of tags that it meets at run time, and needs no tagger. Known
     tags replace the prediction: at random in training, and wherever they are given at run time.
+
+    Each word also scores how far away, and on which side, its head and its dependents are. A small
+    corpus teaches that long before it teaches an LSTM to count.
     """
 
     def __init__(
@@ -71,6 +77,10 @@ class BiaffineHead(Head):
         self.arc = Linear(self.arc_width, self.arc_width)
         nn.init.zeros_(self.arc.weight)
         self.distance = nn.Parameter(torch.zeros(2 * _MAX_DISTANCE + 2))
+        self.reach_up = Linear(self.arc_width, int(_REACHES.max()) + 1)
+        self.reach_down = Linear(self.arc_width, int(_REACHES.max()) + 1)
+        for weights in (*self.reach_up.parameters(), *self.reach_down.parameters()):
+            nn.init.zeros_(weights)
         self.label_distance = nn.Embedding(2 * _MAX_DISTANCE + 2, n_labels)
         nn.init.zeros_(self.label_distance.weight)
         self.label = Linear(3 * self.label_width, n_labels)
@@ -112,6 +122,10 @@ class BiaffineHead(Head):
         numbers = torch.arange(longest + 1)
         distances = _distance_classes(numbers[1:, None], numbers)
         arcs = arcs + self.distance.index_select(0, distances.ravel()).view(distances.shape)
+        reaches = torch.as_tensor(_REACHES)[distances].expand_as(arcs)
+        arcs = arcs + padding.pad(self.reach_up(dependents)).gather(2, reaches)
+        down = nn.functional.pad(padding.pad(self.reach_down(heads)).mT, (1, 0))
+        arcs = arcs + down.gather(1, reaches)
         possible = _head_mask(padding) & (numbers[1:, None] != numbers)
         return tag_logits, arcs.masked_fill(~possible, _IMPOSSIBLE), label_vectors
 

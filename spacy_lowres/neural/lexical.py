@@ -59,7 +59,7 @@ class Projection(nn.Module):
         super().__init__()
         self.mean = nn.Buffer(torch.zeros(n_bands, inputs))
         self.whitening = nn.Buffer(torch.zeros(n_bands, inputs, inputs))
-        self.dropout = Dropout(0.3)
+        self.dropout = Dropout(0.45)
         self.linear = Linear(n_bands * inputs, width)
         # Adam moves every weight alike, so thousands of inputs of size 1 would swamp the rest.
         self.scale = 2.5 / (n_bands * inputs) ** 0.5

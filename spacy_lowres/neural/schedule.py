@@ -21,11 +21,10 @@ class Schedule:
     trial_share: the share after which held-out sentences are predicted, and then join in.
     batch_words: the words in one update, and at most a quarter of the corpus.
     learn_rate: the peak rate of AdamW. It falls to zero over the second half.
-    weight_decay: AdamW's.
+    weight_decay, pretrained_weight_decay: AdamW's, without and with a pretrained encoder.
     retrain_share: the share of those updates that a network started from an earlier one gets.
     self_training_rounds: how often the components annotate the raw text, and start afresh with it.
     raw_share: the share of the updates that then learn from the raw text.
-    min_confidence: the least probability of a machine-made cell that is learned from.
     language_model_epochs: passes of language modelling over the corpus and the raw text.
     donor_epochs: passes over a donor corpus, before the main stage.
     donor_shares: the donor's share of the updates in those passes, and in the main stage.
@@ -40,10 +39,10 @@ class Schedule:
     batch_words: int = 300
     learn_rate: float = 0.004
     weight_decay: float = 0.25
+    pretrained_weight_decay: float = 0.5
     retrain_share: float = 0.35
     self_training_rounds: int = 1
     raw_share: float = 0.5
-    min_confidence: float = 0.0
     language_model_epochs: int = 0
     donor_epochs: int = 12
     donor_shares: Sequence[float] = (0.85, 0.3)

@@ -202,9 +202,9 @@ class _Trainer:
     def run(self, sources: dict[str, _Source], held_out: np.ndarray) -> list[Trial | None]:
         schedule, corpus = self.schedule, sources[CORPUS].lesson
         parameters, averages = list(self.network.parameters()), list(self.average.parameters())
-        optimizer = torch.optim.AdamW(
-            parameters, betas=(0.9, 0.95), weight_decay=schedule.weight_decay, fused=True
-        )
+        is_pretrained = getattr(self.encoder, "transformer", None) is not None
+        decay = schedule.pretrained_weight_decay if is_pretrained else schedule.weight_decay
+        optimizer = torch.optim.AdamW(parameters, betas=(0.9, 0.95), weight_decay=decay, fused=True)
         update_averages = get_ema_multi_avg_fn(max(1 - 1 / (_AVERAGED_SHARE * len(self.steps)), 0))
         trials: list[Trial | None] = [None] * len(corpus.tasks)
         streams = self._streams(sources, held_out)

@@ -49,11 +49,13 @@ def _transformers() -> Iterator[Any]:
 
 
 class Transformer:
-    """A word's vector is the mean of its pieces' states in each of a few bands of layers.
+    """A word gets the mean of its pieces' states in each of a few bands of layers, and the state of
+    its last piece, which is where a suffix shows.
 
     The bands cover layers 5 to 10 of 12, which know the most syntax. Those above are never run.
 
-    settings: its `name`, `first_layer`, `window` in pieces, the `unknown` piece's id, and a `respelling` of letters.
+    settings: its `name`, the `first_layer` of the bands, the `window` in pieces, the `unknown`
+        piece's id, and a `respelling` of letters.
     """
 
     def __init__(self, model: Any, tokenizer: Any, settings: State) -> None:
@@ -104,10 +106,10 @@ class Transformer:
 
     @property
     def shape(self) -> tuple[int, int]:
-        """The number of bands, and the width of each."""
+        """The number of vectors that a word gets, and their width."""
         config = self.model.config
         n_layers = config.num_hidden_layers + 1 - self.settings["first_layer"]
-        return min(_BANDS, n_layers), config.hidden_size
+        return min(_BANDS, n_layers) + 1, config.hidden_size
 
     def __deepcopy__(self, memo: dict) -> Self:
         return self
@@ -129,7 +131,7 @@ class Transformer:
             self.model.cpu()
 
     def __call__(self, words: Words) -> Tensor:
-        """(N, bands, width)"""
+        """(N, *shape)"""
         if self._remembered:
             return torch.cat([self._remembered[key] for key in _keys(words)]).float()
         by_type = self._pieces(respell(words.types, self.settings["respelling"]))
@@ -140,10 +142,11 @@ class Transformer:
         vectors = torch.empty(len(words), math.prod(self.shape))
         for chunk, rows in windows.chunks(max(_PIECES_AT_ONCE * len(words) // sizes.sum(), 1)):
             runs = [[i for row in rows[span] for i in pieces[row]] for span in chunk.spans()]
-            states = self._states(runs)
-            vectors[rows] = torch.nn.functional.embedding_bag(
-                torch.arange(len(states)), states, torch.as_tensor(offsets_of(sizes[rows])[:-1])
+            states, offsets = self._states(runs), torch.as_tensor(offsets_of(sizes[rows]))
+            means = torch.nn.functional.embedding_bag(
+                torch.arange(len(states)), states.flatten(1), offsets[:-1]
             )
+            vectors[rows] = torch.cat([means, states[offsets[1:] - 1].mean(1)], 1)
         return vectors.unflatten(1, self.shape)
 
     def _pieces(self, forms: list[str]) -> list[list[int]]:
@@ -154,7 +157,7 @@ class Transformer:
         return pieces
 
     def _states(self, runs: list[list[int]]) -> Tensor:
-        """(pieces, bands × width) for all the runs' pieces in order."""
+        """(pieces, bands, width) for all the runs' pieces in order."""
         rows = [torch.tensor(self._before + run + self._after) for run in runs]
         pad = self.model.config.pad_token_id or 0
         ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=pad)
@@ -162,7 +165,7 @@ class Transformer:
         with torch.no_grad():
             output = self.model(ids, attention_mask=steps < lengths, output_hidden_states=True)
         layers = torch.stack(output.hidden_states[self.settings["first_layer"] :])
-        states = torch.cat([band.mean(0) for band in layers.tensor_split(self.shape[0])], 2)
+        states = torch.stack([band.mean(0) for band in layers.tensor_split(self.shape[0] - 1)], 2)
         return states[(steps >= len(self._before)) & (steps < lengths - len(self._after))]
 
     def state(self) -> State:

@@ -23,7 +23,9 @@ class Confidence(NamedTuple):
     @classmethod
     def usual(cls, total_trust: float) -> "Confidence":
         """What to expect, from experience with small corpora."""
-        return cls(0.44 / total_trust**0.5, Calibration(0.85, 0.05), Calibration(0.8, 0.3))
+        # Averaging several members' label scores flattens them.
+        labels = Calibration(1.15, min(total_trust, 3) - 1.3)
+        return cls(0.48 / total_trust**0.6, Calibration(0.9, 0.05), labels)
 
     def of_heads(self, words: Words, scores: np.ndarray, heads: np.ndarray) -> np.ndarray:
         """(N,) from arc scores laid out by `words.arc_offsets`."""

@@ -29,7 +29,7 @@ _OTHER_HEAD_WEIGHT = 0.01
 # A word labelled as a dependent is the root only if every word of its sentence is so labelled.
 _WRONG_ROOT_COST = 1e4
 # Members that go on to learn the tuning trees grow surer of themselves faster than they improve.
-_GROWTH_IN_CONFIDENCE = 1.17
+_GROWTH_IN_CONFIDENCE = 1.08
 
 
 class Parse(NamedTuple):

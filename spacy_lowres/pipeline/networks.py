@@ -16,9 +16,8 @@ from ..neural.schedule import Schedule
 from ..neural.training import Lesson, Task, Trial, train_network
 from ..neural.transformer import Transformer
 from ..progress import logger
-from ..words import BLANK, NO_HEAD
 from .base import FITTED, Predictions
-from .batch import Batch, Column
+from .batch import Batch
 from .donor import punctuated_like, tasks_on_own_tags
 from .extras import Extras
 from .records import batches
@@ -101,7 +100,7 @@ def train_heads(
             pipe.fit(corpus, nlp, seed=seed)
         _annotate(docs, list(dict.fromkeys([owner, *pipes])))
         # The first trials stand: this annotation gives away the held-out sentences' answers.
-        train(raw=lesson(_confident(docs, schedule.min_confidence)))
+        train(raw=lesson(Batch(docs)))
         trials = [trial and trial._replace(precedes_self_training=True) for trial in trials]
     adopt(trials)
 
@@ -114,17 +113,6 @@ def _annotate(docs: list[Doc], pipes: Sequence[Any]) -> None:
             pipe.set_annotations(group, Predictions(batch, pipe.analyse(batch)))
         for doc in group:
             doc.tensor = np.empty(0, dtype=np.float32)
-
-
-def _confident(docs: list[Doc], min_confidence: float) -> Batch:
-    """The Docs, with their less probable cells blanked."""
-    batch, columns = Batch(docs), {}
-    for name in ("upos", "xpos", "feats", "deprel", "head"):
-        values, probs = batch.column(name)
-        values, blank = (batch.heads(), NO_HEAD) if name == "head" else (values, BLANK)
-        columns[name] = Column(np.where(probs < min_confidence, blank, values), probs)
-    batch.write(columns, overwrite=True)
-    return batch
 
 
 def _earlier_networks(

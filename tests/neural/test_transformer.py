@@ -51,13 +51,14 @@ def test_a_word_is_the_mean_of_its_pieces_in_the_upper_layers(folder, transforme
     ).hidden_states
     states = torch.stack(states[2:], 2)[0]
     expected = torch.stack([states[1:3].mean(0), states[3]])
+    expected = torch.cat([expected, states[2:4].mean(1, keepdim=True)], 1)
     torch.testing.assert_close(transformer(WORDS), expected, atol=5e-3, rtol=0)
 
 
 def test_long_sentences_long_words_and_words_of_no_pieces_get_vectors(transformer):
     short = ["a", "\u200b", "z" * 90]
     vectors = transformer(Words.from_sentences([["abc", "defghijklmnopqrs", "t"] * 30, short]))
-    assert vectors.shape == (93, 2, 16)
+    assert vectors.shape == (93, 3, 16)
     assert vectors.norm(dim=2).min() > 1
     torch.testing.assert_close(vectors[-3:], transformer(Words.from_sentences([short])))
 
