@@ -58,7 +58,7 @@ def _trainer(system: str) -> Callable[[Path, Path], None]:
 
 
 def train_once(task: Task, system: str, work: Path) -> dict[str, float]:
-    """Train a peer or a preset (`accurate`, `accurate+raw`, `accurate@2` for seed 2) and time it."""
+    """Train and time a peer or a preset: `accurate`, `accurate+raw`, `accurate@2` for seed 2."""
     folder = task.folder(work, system)
     times = folder / "training.json"
     if not times.exists():
