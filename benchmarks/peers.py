@@ -1,13 +1,14 @@
 """Accuracy, speed and training time beside UDPipe, stock spaCy and CRFsuite.
 
-    python -m benchmarks.peers DATA_FOLDER --work FOLDER [--jobs 2]
+    python -m benchmarks.peers DATA_FOLDER --work FOLDER [--jobs 2] [--plot FILE]
 
 Delete a system's folder under --work to train it again.
 """
 
 import argparse
+from itertools import product
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, mean
 
 import numpy as np
 import spacy
@@ -17,12 +18,15 @@ from threadpoolctl import threadpool_limits
 
 from spacy_lowres.evaluation.scores import score_sentences
 
+from .plot import plot_tradeoff
 from .systems import lowres
 from .tables import print_table, size_columns, with_means
 from .tasks import PEERS, Task, train_once, treebank_tasks
 
 TAGGED_CORPORA = ("chg_atmo", "usp_igt")
 TIMINGS = 3
+# Our presets' scores at 100 sentences are means over these.
+SEEDS = ("", "@1", "@2")
 
 
 def measure(task: Task, system: str, work: Path) -> dict[str, float]:
@@ -30,7 +34,8 @@ def measure(task: Task, system: str, work: Path) -> dict[str, float]:
     gold = task.gold()
     texts = [sentence.forms for sentence in gold]
     annotate = PEERS.get(system, lowres).annotate
-    runs = [annotate(task.folder(work, system), texts) for _ in range(TIMINGS)]
+    n_runs = TIMINGS if task.train.stem == "train" else 1
+    runs = [annotate(task.folder(work, system), texts) for _ in range(n_runs)]
     scores = {name: 100 * score for name, score in score_sentences(gold, runs[0][0]).items()}
     speed = sum(map(len, texts)) / min(seconds for _, seconds in runs)
     return scores | train_once(task, system, work) | {"speed": speed}
@@ -50,6 +55,7 @@ def main() -> None:
     arguments.add_argument("--work", type=Path, required=True)
     arguments.add_argument("--presets", nargs="*", default=["accurate", "fast"])
     arguments.add_argument("--jobs", type=int, default=1, help="trainings at once")
+    arguments.add_argument("--plot", type=Path, help="where to draw accuracy against speed")
     options = arguments.parse_args()
     work, presets = options.work, options.presets
     systems = [*PEERS, *presets]
@@ -57,11 +63,16 @@ def main() -> None:
     tagged = [Task(options.data / "tagged" / name / "train.tsv") for name in TAGGED_CORPORA]
     runs = [(task, system) for system in systems for task in (*full, *small)]
     runs += [(task, preset) for preset in presets for task in tagged]
+    runs += [(task, preset + seed) for preset in presets for seed in SEEDS[1:] for task in small]
 
     torch.set_num_threads(1)
     with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
         Parallel(options.jobs, batch_size=1)(delayed(train_once)(*run, work) for run in runs)
         results = {run: measure(*run, work) for run in sorted(runs)}
+    first_seed = results.copy()
+    for task, preset in product(small, presets):
+        seeds = [results[task, preset + seed] for seed in SEEDS]
+        results[task, preset] = {key: mean(own[key] for own in seeds) for key in seeds[0]}
 
     names = [task.language for task in full]
     columns = size_columns(names)
@@ -80,7 +91,7 @@ def main() -> None:
 
     members = [member_uas(task, presets[0], work) for task in tasks]
     rows = {name: with_means([scores[name] for scores in members]) for name in members[0]}
-    rows["ensemble"] = with_means([results[task, presets[0]]["dep_uas"] for task in tasks])
+    rows["ensemble"] = with_means([first_seed[task, presets[0]]["dep_uas"] for task in tasks])
     print_table(f"UAS in `{presets[0]}`", columns, rows)
 
     lemmatized = [task for task in tasks if "lemma_acc" in results[task, presets[0]]]
@@ -101,6 +112,16 @@ def main() -> None:
     ratios = {preset: list(speeds[preset] / fastest) for preset in presets}
     rows = {preset: [*values, geometric_mean(values)] for preset, values in ratios.items()}
     print_table("Times the fastest peer", [*names, "geometric mean"], rows, digits=2)
+    if options.plot:
+        points = {
+            system: (
+                geometric_mean(speeds[system]),
+                mean(results[task, system]["dep_las"] for task in small),
+                mean(results[task, system]["dep_las"] for task in full),
+            )
+            for system in parsers
+        }
+        plot_tradeoff(points, options.plot)
 
 
 if __name__ == "__main__":

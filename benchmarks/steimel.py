@@ -2,7 +2,7 @@
 
     python -m benchmarks.steimel DATA_FOLDER --work FOLDER [--jobs N]
 
-DATA_FOLDER holds `tagged/chg_atmo/train.tsv`. Finished runs are kept in FOLDER.
+DATA_FOLDER holds `tagged/chg_atmo` and `treebanks/ug_udt`. Finished runs are kept in FOLDER.
 """
 
 import argparse
@@ -26,6 +26,19 @@ N_CONFUSIONS = 4
 def crf(name: str, coarse_crf: dict | None) -> System:
     block = {"factory": "crf_tagger", "crf": FINE_CRF, "coarse_crf": coarse_crf}
     overrides = {"nlp.pipeline": ["crf_tagger"], "components.crf_tagger": block}
+    return load_system("steimel2020", name=name, overrides=overrides)
+
+
+def pretrained_gru(name: str, extra: str, path: Path) -> System:
+    """Section 4.2.4: language modelling on `raw` text or tagging a `donor`, then fine tags."""
+    schedule = "components.fine_tagger.schedule"
+    overrides = {
+        "nlp.pipeline": ["fine_tagger"],
+        f"extras.{extra}": str(path),
+        f"{schedule}.language_model_epochs": 10,
+        f"{schedule}.donor_epochs": 12,
+        f"{schedule}.swap_heads": True,
+    }
     return load_system("steimel2020", name=name, overrides=overrides)
 
 
@@ -90,6 +103,8 @@ def main() -> None:
         load_system("steimel2020", name="GRU + coarse"),
         gru("GRU, 2 layers", 2),
         gru("GRU, 3 layers", 3),
+        pretrained_gru("GRU + language model", "raw", corpus.with_name("raw.txt")),
+        pretrained_gru("GRU + Uyghur", "donor", settings.data / "treebanks/ug_udt/train.conllu"),
     ]
     print_results([cross_validate(corpus, system, runner=runner) for system in systems])
     print_curve(cross_validate(corpus, systems[0], curve=True, runner=runner))

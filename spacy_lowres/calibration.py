@@ -7,7 +7,7 @@ import numpy as np
 # Bounded, so that one slip in the held-out annotation cannot outweigh all the other words.
 _CERTAINTY = 1 - 1e-4
 # How far a small held-out set may move the slope and the shift: their prior's deviations.
-_LEEWAY = np.array([0.12, 0.15])
+_LEEWAY = np.array([0.1, 0.1])
 
 
 class Calibration(NamedTuple):

@@ -190,7 +190,7 @@ def _usual_calibration(labels: np.ndarray) -> Calibration:
     The share of tags seen once foretells that of unseen ones (Good-Turing), which no model doubts.
     """
     counts = np.bincount(labels[labels >= 0])
-    return Calibration(0.8, -0.2 - 4 * float((counts == 1).sum() / max(counts.sum(), 1)))
+    return Calibration(0.8, -0.2 - 6 * float((counts == 1).sum() / max(counts.sum(), 1)))
 
 
 def log_mask(allowed: np.ndarray) -> np.ndarray:
