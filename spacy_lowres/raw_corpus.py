@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Token
 from spacy.training import Example
 from spacy.vocab import Vocab
 
@@ -22,19 +22,20 @@ from .words import Words
 
 
 def create_raw_reader(
-    path: Path, encoding: str | None = None, max_words: int = 100_000
+    path: Path, encoding: str | None = None, skip_invalid: bool = False, max_words: int = 100_000
 ) -> Callable[[Language], Iterator[Example]]:
     """`spacy_lowres.RawCorpus.v1`: the first `max_words` words of a file or folder, in sentences.
 
     The pipeline's tokenizer and senter split running text. Of a corpus file, only the words count.
     """
+    reading = ReadOptions(encoding=encoding, skip_invalid=skip_invalid)
 
     def read_examples(nlp: Language) -> Iterator[Example]:
         files, vocab = corpus_files(path), Vocab()
         for file in files:
             # The zone keeps the text's words out of the saved model.
             with nlp.vocab.memory_zone():
-                words = _read_words(nlp, file, {"encoding": encoding}, max_words // len(files))
+                words = _read_words(nlp, file, reading, max_words // len(files))
             sentences = (Sentence(words.forms[span].tolist()) for span in words.spans())
             yield from (Example(doc, doc) for doc in to_docs(sentences, vocab))
 
@@ -51,10 +52,16 @@ def _read_words(nlp: Language, file: Path, reading: ReadOptions, max_words: int)
             docs = list(pipe.pipe(docs))
     batch = Batch(docs)
     words = batch.sentences
-    follows_break = [token.i == 0 or "\n" in token.nbor(-1).text for doc in docs for token in doc]
-    lines = np.array(follows_break, dtype=bool)[batch.rows]
+    lines = np.array([_starts_line(token) for doc in docs for token in doc], dtype=bool)[batch.rows]
     starts = _starts(words.positions == 0, lines)
     return Words(words.types, words.type_ids, np.append(np.flatnonzero(starts), len(words)))
+
+
+def _starts_line(token: Token) -> bool:
+    if token.i == 0:
+        return True
+    before = token.nbor(-1)
+    return "\n" in before.text or (before.i == 0 and before.text.isspace())
 
 
 def _first(docs: Iterable[Doc], n_words: int) -> Iterator[Doc]:

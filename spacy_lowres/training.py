@@ -15,9 +15,10 @@ from .corpus import PathLike, Source, as_examples, read_all
 from .errors import LowresError, check_choice, check_seed
 from .formats.coarse_map import read_coarse_map
 from .formats.lexicon import read_lexicon
+from .inheritance import hand_down, inherit
 from .languages import NEUTRAL, spacy_language
 from .limits import check_tags
-from .pipeline.base import FITTED, SKIPPED, FittedPipe, is_annotated
+from .pipeline.base import FITTED, FittedPipe, is_annotated
 from .pipeline.batch import Batch
 from .pipeline.extras import SECTION, Extras
 from .pipeline.senter import Senter
@@ -60,6 +61,15 @@ def _paths(paths: PathLike | Iterable[PathLike]) -> Iterable[PathLike]:
     return [paths] if isinstance(paths, str | os.PathLike) else paths
 
 
+def _give(pipes: Iterable[FittedPipe], setting: str, value: Any, what: str) -> None:
+    if value is None:
+        return
+    if not (users := [pipe for pipe in pipes if hasattr(pipe, setting)]):
+        raise LowresError(f"No component of this config takes {what}: it has no tagger.")
+    for pipe in users:
+        setattr(pipe, setting, value)
+
+
 def train(
     corpus: Source,
     preset: str | None = None,
@@ -88,19 +98,23 @@ def train(
     raw: files or folders of unannotated text.
     donor: annotated files or folders of a related language, with any tagset.
     init_from: an earlier model to start from, which is quicker. Give the whole corpus, not just
-        the new part. Without a `preset` or a `config`, that model's settings are used.
+        the new part. Without a `preset` or a `config`, that model's settings are used, and its
+        language, coarse map and lexicon unless others are given.
     encoder: the name or folder of a Hugging Face encoder. It is saved in the model.
     device: `cuda` trains the networks on a GPU. The result runs on a CPU.
     overrides: config values by their dotted names, as `spacy train` takes them.
     """
     earlier = None if init_from is None else model_path(init_from)
-    inherits_settings = earlier is not None and preset is None and config is None
-    if earlier and inherits_settings:
-        config = earlier / "config.cfg"
+    table: Mapping[str, str] | None = None
+    listed: Lexicon | None = None
+    if earlier and preset is None and config is None:
+        with _reporting_config_errors(config := earlier / "config.cfg"):
+            text, earlier_lang, table, listed = inherit(earlier)
+        lang = lang or earlier_lang
+    else:
+        text = config_text(preset, config)
     with _reporting_config_errors(config):
-        settings = load_config_from_str(
-            config_text(preset, config), overrides=dict(overrides or {})
-        )
+        settings = load_config_from_str(text, overrides=dict(overrides or {}))
     extras = {
         "raw": [os.fspath(path) for path in _paths(raw)],
         "donor": [os.fspath(path) for path in _paths(donor)],
@@ -108,10 +122,10 @@ def train(
         "encoder": encoder and os.fspath(encoder),
         "device": device,
         "encoding": reading.get("encoding"),
+        "skip_invalid": reading.get("skip_invalid"),
     }
-    # The files that the earlier model learned from may be gone, and its network has their gist.
-    kept = {} if inherits_settings else settings.get(SECTION, {})
-    settings[SECTION] = kept | {name: value for name, value in extras.items() if value}
+    configured = settings.get(SECTION, {})
+    settings[SECTION] = configured | {name: value for name, value in extras.items() if value}
     if seed is not None:
         check_seed(seed)
         settings.setdefault("system", {})["seed"] = seed
@@ -130,18 +144,10 @@ def train(
             f"The components {untrainable} learn by spaCy's own loop. Run `spacy train` with "
             "this config: it trains them and ours together."
         )
-    if coarse_map is not None:
-        read_coarse_map(Path(coarse_map))  # Refuse a bad file now, not after minutes.
-        for pipe in ours.values():
-            if hasattr(pipe, "coarse_map"):
-                pipe.coarse_map = os.fspath(coarse_map)
-    if lexicon is not None:
-        listed = Lexicon(read_lexicon(Path(lexicon)))
-        users = [pipe for pipe in ours.values() if hasattr(pipe, "lexicon_setting")]
-        if not users:
-            raise LowresError("No component of this config takes a lexicon: it has no tagger.")
-        for pipe in users:
-            pipe.lexicon_setting = os.fspath(lexicon)
+    table = table if coarse_map is None else read_coarse_map(Path(coarse_map))
+    listed = listed if lexicon is None else Lexicon(read_lexicon(Path(lexicon)))
+    _give(ours.values(), "coarse_map", table, "a coarse map")
+    _give(ours.values(), "lexicon_setting", listed, "a lexicon")
 
     docs = list(read_all(corpus, nlp.vocab, **reading))
     batch = Batch(docs)
@@ -149,16 +155,15 @@ def train(
         raise LowresError("The corpus has no tags and no heads, so there is nothing to learn.")
     for column in ("upos", "xpos", "deprel"):
         check_tags(batch.read("form").tolist(), batch.read(column).tolist(), column)
-    if lexicon is not None:
+    if listed is not None:
         # A low share gives away swapped columns, or another script than the corpus's.
         share = sum(listed[form] != Entry() for form in batch.words.forms) / len(batch.words)
         report = logger.info if share else logger.warning
         report("The lexicon covers %.0f%% of the corpus's words", 100 * share)
     examples = list(as_examples(docs, nlp.vocab))
     nlp.initialize(lambda: examples)
-    for name, pipe in ours.items():
-        if pipe.status == SKIPPED:
-            nlp.remove_pipe(name)
+    nlp.config[SECTION] = configured  # A model is shared, and these paths are the user's own.
+    hand_down(nlp, table, has_lexicon=listed is not None)
     # Any corpus has sentences, so the senter does not show that the config suits this one.
     annotators = [pipe for pipe in ours.values() if not isinstance(pipe, Senter)]
     if not any(pipe.status == FITTED for pipe in annotators or ours.values()):

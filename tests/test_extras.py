@@ -9,11 +9,13 @@ from spacy.cli.train import train as spacy_train
 
 import spacy_lowres
 from spacy_lowres import LowresError, evaluate, read
+from spacy_lowres.parsing.confidence import Confidence
 from spacy_lowres.parsing.ensemble import Ensemble
 from spacy_lowres.parsing.transition_member import TransitionMember
 from spacy_lowres.raw_corpus import create_raw_reader
 
 SCHEDULE = "components.lowres_encoder.schedule"
+INSTANT = {f"{SCHEDULE}.min_steps": 4, f"{SCHEDULE}.max_steps": 4}
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +40,8 @@ def encoder_of(nlp):
 
 def test_raw_text_is_split_alike_in_lines_paragraphs_and_wrapped(nlp, texts, tmp_path):
     paragraphs = [" ".join(texts[i : i + 4]) for i in range(0, 40, 4)]
-    layouts = [texts[:40], paragraphs, textwrap.wrap(" ".join(paragraphs), 70)]
+    indented = [f"  {text}" for text in texts[:40]]
+    layouts = [texts[:40], indented, paragraphs, textwrap.wrap(" ".join(paragraphs), 70)]
     for lines in layouts:
         (tmp_path / "raw.txt").write_text("\n".join(lines), encoding="utf-8")
         sentences = [e.reference for e in create_raw_reader(tmp_path / "raw.txt")(nlp)]
@@ -129,6 +132,88 @@ def test_retraining_keeps_the_network_and_adds_words_and_labels(nlp, model_folde
     assert retrained(text).tensor == pytest.approx(nlp(text).tensor, abs=1e-5)
     before, after = (evaluate(each, sample / "test.conllu")["dep_las"] for each in (nlp, retrained))
     assert after > before - 0.03
+
+
+def test_retraining_learns_a_layer_that_the_first_corpus_lacked(conllu, tmp_path, caplog):
+    tagged = conllu("tags.conllu", *(f"a{i}/NOUN b/VERB" for i in range(6)))
+    parsed = conllu("trees.conllu", *(f"a{i}/NOUN/2/nsubj b/VERB/0/root" for i in range(6)))
+    spacy_lowres.train(tagged, "fast", overrides=INSTANT).to_disk(tmp_path / "model")
+    nlp = spacy_lowres.train(parsed, init_from=tmp_path / "model")
+    assert nlp.pipe_names == ["lowres_senter", "lowres_encoder", "fine_tagger", "ensemble_parser"]
+    ensemble = nlp.get_pipe("ensemble_parser").ensemble
+    assert ensemble.names == ["biaffine"]
+    # The network has seen every sentence, so none is left to calibrate on.
+    assert ensemble.confidence == Confidence.usual(1)
+    assert "will be lost" not in caplog.text
+
+
+def test_retraining_keeps_the_language_the_coarse_map_and_the_lexicon(tmp_path):
+    files = {
+        "old": "a/N-SG b/V",
+        "new": "a/N-SG b/V\nc/N-PL b/V",
+        "map": "N Noun\nV Verb\nSG INFL\nPL INFL",
+        "lexicon": "a\troot\tN-SG",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text + "\n", encoding="utf-8")
+    given = {"lang": "qqq", "coarse_map": tmp_path / "map", "lexicon": tmp_path / "lexicon"}
+    nlp = spacy_lowres.train(tmp_path / "old", "fast", overrides=INSTANT, format="tagged", **given)
+    for _ in range(2):
+        nlp.to_disk(tmp_path / "model")
+        nlp = spacy_lowres.train(tmp_path / "new", init_from=tmp_path / "model", format="tagged")
+    tagger = nlp.get_pipe("fine_tagger")
+    assert tagger.tagset.coarse == ["Noun", "Noun", "Verb"]
+    assert encoder_of(nlp).lexicon["a"].root == "root"
+    assert nlp.meta["lang"] == "qqq"
+
+
+def test_retraining_on_the_new_part_alone_is_warned_of(model_folder, sample, caplog):
+    spacy_lowres.train(few(sample, 2), init_from=model_folder, overrides=INSTANT)
+    assert "will be lost" in caplog.text
+
+
+def test_a_faulty_donor_sentence_can_be_skipped_and_no_path_is_saved(run, conllu, sample, tmp_path):
+    corpus = conllu("corpus.conllu", "a/NOUN/2/nsubj b/VERB/0/root")
+    donor = conllu("private.conllu", "c/NOUN/2/nsubj d/VERB/0/root", "e/NOUN/9/nsubj")
+    first, second = tmp_path / "private", tmp_path / "second"
+    spacy_lowres.train(corpus, "fast", overrides=INSTANT).to_disk(first)
+    extras = "--donor", donor, "--raw", donor, "--init-from", first
+    assert run("train", corpus, "-o", second, *extras).exit_code == 1
+    assert run("train", corpus, "-o", second, *extras, "--skip-invalid").exit_code == 0
+    for name in ("config.cfg", "meta.json"):
+        assert "private" not in (second / name).read_text(encoding="utf-8")
+
+
+def test_the_network_and_the_members_can_both_self_train(sample, raw, monkeypatch):
+    parsed, annotate = [], Ensemble.annotate
+    monkeypatch.setattr(
+        Ensemble, "annotate", lambda *given, like: parsed.append(1) or annotate(*given, like=like)
+    )
+    block = {"@misc": "spacy_lowres.SelfTraining.v1", "rounds": 2}
+    overrides = INSTANT | {"components.ensemble_parser.self_training": block}
+    spacy_lowres.train(few(sample, 3), raw=raw, overrides=overrides)
+    assert len(parsed) == 2
+
+
+@pytest.mark.parametrize(
+    ("preset", "extra", "overrides"),
+    [
+        ("avinesh2007", "raw", {}),
+        ("green2012", "raw", {}),  # Only its parser self-trains, and there are no trees.
+        ("fast", "raw", {f"{SCHEDULE}.self_training_rounds": 0}),
+        ("green2012", "donor", {}),
+        ("avinesh2007", "encoder", {}),
+    ],
+)
+def test_what_a_config_cannot_learn_from_is_refused(conllu, preset, extra, overrides):
+    corpus = conllu("tags.conllu", "a/NOUN b/VERB")
+    with pytest.raises(LowresError, match="Nothing that this config trains"):
+        spacy_lowres.train(corpus, preset, overrides=overrides, **{extra: corpus})
+
+
+def test_starting_from_a_model_is_said_to_be_of_no_use_to_a_crf(conllu, crf_config, saved, caplog):
+    spacy_lowres.train(conllu("a.conllu", "a/X"), config=crf_config, init_from=saved / "neural")
+    assert "learns everything anew" in caplog.text
 
 
 def test_starting_from_a_network_of_other_sizes_is_refused(model_folder, sample):

@@ -10,7 +10,7 @@ LAYERS = [
     "annotation",
     "loop",
     "evaluation",
-    "training combination units raw_corpus",
+    "training combination units raw_corpus inheritance",
     "corpus raw_text",
     "pipeline",
     "formats",

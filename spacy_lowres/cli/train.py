@@ -74,6 +74,7 @@ def train(
             encoder=encoder,
             device=device,
             encoding=reading.get("encoding"),
+            skip_invalid=reading.get("skip_invalid", False),
         )
         nlp.to_disk(draft)
     typer.echo(f"Saved the model to {output}")

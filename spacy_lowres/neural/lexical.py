@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -14,6 +15,9 @@ from ..words import Words
 from .modules import Dropout, Encoder, Linear, Network, embedding
 from .spelling import Vocabulary
 from .transformer import Transformer
+
+# Each takes 30 kB while a base-sized transformer's vectors are measured, and more add nothing.
+_MAX_MEASURED_WORDS = 30_000
 
 
 def hiding_chances(counts: dict[str, int]) -> Tensor:
@@ -120,7 +124,9 @@ class LexicalEncoder(Encoder):
 
     def measure(self, words: Words) -> None:
         if self.projection and self.transformer:
-            self.projection.measure(self.transformer(words))
+            step = -(-len(words) // _MAX_MEASURED_WORDS)
+            sample, _ = words.select(np.arange(0, words.n_sentences, step))
+            self.projection.measure(self.transformer(sample))
 
     def state(self) -> State:
         return super().state() | {"transformer": self.transformer and self.transformer.state()}

@@ -118,7 +118,7 @@ def train_network(
     known = earlier[encoder].spec if earlier else {}
     if donor and not earlier:
         known = {"respelling": common_spelling(corpus.words, donor.words)}
-    digests, seen = _digests(corpus.words), known.get("seen", _NO_SENTENCES)
+    digests, seen = sentence_digests(corpus.words), known.get("seen", _NO_SENTENCES)
     if any(task.head in earlier for task in corpus.tasks):
         held_out = held_out[~np.isin(digests[held_out], seen)]  # Those would be no test.
     texts = [lesson.words for lesson in lessons]
@@ -164,7 +164,7 @@ def _language_modelling(encoder: Encoder, texts: list[Words]) -> _Source:
     return _Source(Lesson(text, [task]), np.arange(text.n_sentences))
 
 
-def _digests(words: Words) -> np.ndarray:
+def sentence_digests(words: Words) -> np.ndarray:
     """(S,) a number that stands for each sentence's text."""
     return np.array([crc32(" ".join(words.forms[span]).encode()) for span in words.spans()])
 
@@ -196,7 +196,8 @@ class _Trainer:
         self.coarse_until = coarse_until
         self.encoder = modules[0]
         self.network = nn.ModuleList(modules).train()
-        self.average = deepcopy(self.network).eval().requires_grad_(False)
+        # Any cast packs a copied RNN's weights together again, as cuDNN wants them.
+        self.average = deepcopy(self.network).float().eval().requires_grad_(False)
         self.averaged: dict[Any, Any] = dict(zip(self.network, self.average, strict=True))
 
     def run(self, sources: dict[str, _Source], held_out: np.ndarray) -> list[Trial | None]:

@@ -117,7 +117,8 @@ class Transformer:
     @contextmanager
     def remembering(self, texts: Sequence[Words]) -> Iterator[None]:
         """Encode those sentences once, on the default device, for all the epochs of training."""
-        self.model.to(torch.get_default_device())
+        # In older versions, `get_default_device` overlooks `with torch.device(...)`.
+        self.model.to(torch.empty(0).device)
         try:
             remembered: dict[tuple[str, ...], Tensor] = {}
             for words in texts:

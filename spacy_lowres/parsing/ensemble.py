@@ -75,8 +75,11 @@ class Ensemble:
     def start_from(self, earlier: "Ensemble") -> None:
         """Keep a like ensemble's tuning, for when there are few or no new trees to tune on."""
         if (earlier.names, earlier._kinds()) == (self.names, self._kinds()):
-            self.confidence = self.earlier_confidence = earlier.confidence
+            self.earlier_confidence = earlier.confidence
             self.combiner.load_state(earlier.combiner.state())
+
+    def _expected_confidence(self) -> Confidence:
+        return self.earlier_confidence or Confidence.usual(float(self.trust.sum()))
 
     def hold_out(self, treebank: Treebank, *, seed: int) -> np.ndarray:
         """The sentences on which the combiner and the probabilities will be fitted."""
@@ -104,6 +107,7 @@ class Ensemble:
         held_out, tuning: those sentences' numbers, and the sentences as they would be at run time.
         raw: sentences for `self_training`. They are never tuned on.
         """
+        self.confidence = self._expected_confidence()
         trees = np.flatnonzero(treebank.words.count(treebank.heads != NO_HEAD))
         guessed: list[list[Treebank]] = [[] for _ in self.members]
 
@@ -160,7 +164,7 @@ class Ensemble:
         heads, no_heads = best_trees(words, scores), np.full(len(words), NO_HEAD)
         label_scores = self._score_labels(proposals, heads)
         labels, probs = self._best_labels(words, label_scores, heads, no_heads)
-        prior = self.earlier_confidence or Confidence.usual(self.trust.sum())
+        prior = self._expected_confidence()
         fitted = prior.fitted(words, scores, (heads, tuning.heads), (labels, tuning.labels), probs)
         growth = _GROWTH_IN_CONFIDENCE if self.refit else 1
         self.confidence = fitted._replace(sharpness=fitted.sharpness / growth)

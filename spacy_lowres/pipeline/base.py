@@ -14,6 +14,7 @@ from ..errors import LowresError
 from ..progress import logger
 from ..storage import State, read_saved, restore, state_to_bytes
 from .batch import Batch, Column
+from .extras import check_use
 
 if TYPE_CHECKING:
     from .listener import Listener
@@ -78,6 +79,8 @@ class FittedPipe(Pipe):
         batch = Batch([example.reference for example in examples])
         if self.can_learn(batch):
             seed = training_seed(nlp)
+            if nlp:
+                self._check_extras(nlp, batch)
             size = batch.sentences.n_sentences, len(batch.words)
             logger.info("Training %s on %d sentences, %d words", self.name, *size)
             self.fit(batch, nlp, seed=seed)
@@ -85,6 +88,13 @@ class FittedPipe(Pipe):
         elif self.status != FITTED and is_annotated(batch):
             logger.warning("Skipping %s: the corpus has no %s", self.name, self.layer)
             self.status = SKIPPED
+
+    def _check_extras(self, nlp: Language, corpus: Batch) -> None:
+        """The first component to be trained does so for all."""
+        ours = (pipe for _, pipe in nlp.pipeline if isinstance(pipe, FittedPipe))
+        learners = [pipe for pipe in ours if pipe.can_learn(corpus)]
+        if learners[:1] == [self]:
+            check_use(nlp, learners)
 
     def predict(self, docs: Sequence[Doc]) -> Predictions:
         """Analyse Docs without changing them."""

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import spacy
-import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 
@@ -21,7 +20,7 @@ SECTION = "extras"
 class Extras:
     """raw: files or folders of unannotated text, of which about `max_raw_words` words are used.
     donor: annotated files or folders of a related language.
-    encoding: that of the raw and donor files.
+    encoding, skip_invalid: how to read the raw and donor files.
     init_from: an earlier pipeline, whose networks ours start from.
     encoder: the name or folder of a Hugging Face encoder.
     device: where networks train, `cpu` or a GPU such as `cuda`.
@@ -30,6 +29,7 @@ class Extras:
     raw: Sequence[str] = ()
     donor: Sequence[str] = ()
     encoding: str | None = None
+    skip_invalid: bool = False
     init_from: str | None = None
     encoder: str | None = None
     device: str = "cpu"
@@ -38,8 +38,7 @@ class Extras:
     @classmethod
     def of(cls, nlp: Language | None) -> "Extras":
         """The settings in a pipeline's config, after a quick check that they can work."""
-        section = nlp.config.interpolate().get(SECTION, {}) if nlp else {}
-        settings = {name: value for name, value in section.items() if value is not None}
+        settings = _settings(nlp)
         for name, value in settings.items():
             check_choice(f"setting in [{SECTION}]:", name, [field.name for field in fields(cls)])
             if name in ("raw", "donor") and isinstance(value, str):
@@ -64,7 +63,7 @@ class Extras:
         docs: list[Doc] = []
         for path in paths:
             read = spacy.registry.readers.get(reader)(
-                Path(path), encoding=self.encoding, **settings
+                Path(path), encoding=self.encoding, skip_invalid=self.skip_invalid, **settings
             )
             if not (found := [example.reference for example in read(nlp)]):
                 raise LowresError(f"{path} has no sentences.")
@@ -83,7 +82,45 @@ class Extras:
         ]
 
 
+def _settings(nlp: Language | None) -> dict[str, Any]:
+    section = nlp.config.interpolate().get(SECTION, {}) if nlp else {}
+    return {name: value for name, value in section.items() if value is not None}
+
+
+def check_use(nlp: Language, learners: Sequence[Any]) -> None:
+    """Refuse data that none of the components which are about to be trained would learn from."""
+    given = {name for name, value in _settings(nlp).items() if value}
+    shared = [pipe.schedule for pipe in learners if hasattr(pipe, "schedule")]
+    schedules = [
+        schedule
+        for pipe in learners
+        if pipe.listener
+        for schedule in (
+            shared if pipe.listener.wants_shared and shared else [pipe.listener.schedule]
+        )
+    ]
+    takes_raw = any(s.self_training_rounds or s.language_model_epochs for s in schedules) or any(
+        pipe.ensemble.self_training for pipe in learners if hasattr(pipe, "ensemble")
+    )
+    for name, what, is_used in (
+        ("raw", "raw text", takes_raw),
+        ("donor", "a donor", schedules),
+        ("encoder", "a pretrained encoder", schedules),
+    ):
+        if name in given and not is_used:
+            raise LowresError(
+                f"Nothing that this config trains on this corpus can learn from {what}. Leave "
+                "that out, or use the preset `accurate` or `fast`."
+            )
+    if not schedules and "init_from" in given:
+        logger.warning("This config trains no network, so it learns everything anew")
+    if not schedules and _settings(nlp).get("device", "cpu") != "cpu":
+        logger.warning("This config trains no network, so it does not use the GPU")
+
+
 def _check_device(name: str) -> None:
+    import torch
+
     check_choice("device", name.partition(":")[0], ("cpu", "cuda"))
     n_gpus = torch.cuda.device_count() if name != "cpu" else 0
     if name not in ["cpu", *["cuda"][:n_gpus], *(f"cuda:{i}" for i in range(n_gpus))]:

@@ -11,9 +11,9 @@ from ..tagging.lexicon import Analyser, Lexicon
 LexiconSetting = str | Analyser | None
 
 
-def open_lexicon(setting: LexiconSetting) -> Lexicon | None:
-    if setting is None:
-        return None
+def open_lexicon(setting: LexiconSetting | Lexicon) -> Lexicon | None:
+    if setting is None or isinstance(setting, Lexicon):
+        return setting
     if isinstance(setting, str):
         return Lexicon(read_lexicon(Path(setting)))
     if not callable(setting):

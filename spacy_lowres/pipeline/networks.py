@@ -13,7 +13,7 @@ from ..errors import LowresError
 from ..neural.lexical import LexicalEncoder
 from ..neural.modules import Encoder, Network
 from ..neural.schedule import Schedule
-from ..neural.training import Lesson, Task, Trial, train_network
+from ..neural.training import Lesson, Task, Trial, sentence_digests, train_network
 from ..neural.transformer import Transformer
 from ..progress import logger
 from .base import FITTED, Predictions
@@ -62,7 +62,9 @@ def train_heads(
     """
     extras = Extras.of(nlp)
     earlier = _earlier_networks(owner, encoder, pipes, extras)
-    if start_from and not earlier:
+    if earlier:
+        _warn_of_forgetting(earlier[encoder], corpus)
+    elif start_from:
         earlier = {encoder: start_from}
     _give_transformer(encoder, earlier.get(encoder), extras.encoder, corpus)
     for pipe in pipes:
@@ -131,6 +133,17 @@ def _earlier_networks(
             networks[pipe.listener.head] = old.listener.head
             pipe.start_from(old)
     return networks
+
+
+def _warn_of_forgetting(earlier: Network, corpus: Batch) -> None:
+    kept = np.isin(earlier.spec["seen"], sentence_digests(corpus.words))
+    if kept.mean() < 0.5:
+        logger.warning(
+            "The corpus has %d of the %d sentences that the earlier model learned from. Words, "
+            "labels and layers that only the others have will be lost: to keep them, train on all.",
+            kept.sum(),
+            len(kept),
+        )
 
 
 def _give_transformer(

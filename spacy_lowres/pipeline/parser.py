@@ -26,7 +26,7 @@ from ..storage import State
 from ..tagging.stand_in import StandInTagger
 from ..tagging.tagset import Tags
 from ..words import BLANK, NO_HEAD, strings
-from .base import FITTED, FittedPipe, has_trees
+from .base import FITTED, UNFITTED, FittedPipe, has_trees
 from .batch import Batch, Column
 from .cells import DOC_ROOT
 from .extras import Extras
@@ -168,13 +168,20 @@ class EnsembleParser(FittedPipe):
     def _raw_sentences(self, nlp: Language | None, *, seed: int) -> Sentences | None:
         """As many raw sentences as self-training takes, as they would reach us at run time."""
         self_training = self.ensemble.self_training
-        if not self_training or not (docs := Extras.of(nlp).raw_docs(nlp)):
+        before = [
+            pipe
+            for pipe in components_before(nlp, self)[::-1]
+            if isinstance(pipe, FittedPipe) and not isinstance(pipe, Senter)
+        ]
+        # An encoder that self-trains fits us early, and we are fitted again once it is done.
+        if not self_training or any(pipe.status == UNFITTED for pipe in before):
+            return None
+        if not (docs := Extras.of(nlp).raw_docs(nlp)):
             return None
         chosen = np.random.default_rng(seed).permutation(len(docs))[: self_training.n_sentences]
         docs = [docs[i] for i in chosen]
-        for pipe in components_before(nlp, self)[::-1]:
-            if isinstance(pipe, FittedPipe) and not isinstance(pipe, Senter):
-                docs = list(pipe.pipe(docs))
+        for pipe in before:
+            docs = list(pipe.pipe(docs))
         return self.sentences(Batch(docs))
 
     def _taggings(self, sentences: Sentences, *, seed: int) -> list[np.ndarray]:

@@ -50,7 +50,7 @@ class Tagger(FittedPipe):
         lexicon: LexiconSetting = None,
     ) -> None:
         super().__init__(name, overwrite=overwrite, scorer=scorer)
-        self.coarse_map = coarse_map
+        self.coarse_map: str | Mapping[str, str] | None = coarse_map
         self.lexicon_setting = lexicon
         self.lexicon: Lexicon | None = None
         self.known_words: list[str] = []
@@ -69,7 +69,9 @@ class Tagger(FittedPipe):
     def learn_tagset(self, corpus: Batch) -> Tags:
         """Set `tagset` and `known_words`, and return the corpus's tags."""
         tags = corpus.tags()
-        table = read_coarse_map(Path(self.coarse_map)) if self.coarse_map else None
+        table = self.coarse_map
+        if isinstance(table, str):
+            table = read_coarse_map(Path(table)) if table else None
         self.tagset = Tagset.from_corpus(tags, table)
         self.known_words = sorted(
             set(corpus.words.forms[getattr(tags, self.tagset.column) != BLANK])

@@ -10,6 +10,8 @@ from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 import spacy_lowres
 from spacy_lowres import LowresError
+from spacy_lowres.neural import lexical
+from spacy_lowres.neural.architectures import affix_lstm
 from spacy_lowres.neural.transformer import Transformer
 from spacy_lowres.words import Words
 
@@ -84,6 +86,17 @@ def test_a_pipeline_holds_its_encoder_and_runs_it_once(folder, sample, brief, tm
 
     retrained = spacy_lowres.train(sample / "test.conllu", init_from=tmp_path / "model")
     assert retrained.get_pipe("lowres_encoder").own_encoder.transformer
+
+
+def test_a_large_corpus_is_measured_on_a_sample(transformer, monkeypatch):
+    encoder, sizes = affix_lstm().attrs["network"], []
+    encoder.transformer = transformer
+    words = Words.from_sentences([["ab", "c"]] * 50)
+    encoder.build(encoder.describe_corpus(words, [], {}))
+    monkeypatch.setattr(lexical, "_MAX_MEASURED_WORDS", 20)
+    monkeypatch.setattr(encoder.projection, "measure", lambda vectors: sizes.append(len(vectors)))
+    encoder.measure(words)
+    assert sizes == [20]
 
 
 def test_a_folder_that_is_no_encoder_is_refused(tmp_path):

@@ -1,0 +1,53 @@
+"""The settings that a model hands down to one that is trained from it.
+
+Its config lacks the components that had nothing to learn, and what `train` was given as arguments.
+So those are noted in its `meta.json`.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spacy.language import Language
+from spacy.util import load_config, load_meta
+
+from .pipeline.base import SKIPPED
+from .pipeline.extras import SECTION
+from .pipeline.trained import load_model
+from .tagging.lexicon import Lexicon
+
+_NOTES = "lowres"
+
+
+class Inheritance(NamedTuple):
+    config_text: str
+    lang: str | None
+    coarse_map: Mapping[str, str] | None
+    lexicon: Lexicon | None
+
+
+def hand_down(nlp: Language, coarse_map: Mapping[str, str] | None, *, has_lexicon: bool) -> None:
+    """Remove the components that were skipped, and note what `inherit` needs."""
+    skipped: dict[str, Any] = {
+        name: {"place": place, "config": dict(nlp.get_pipe_config(name))}
+        for place, (name, pipe) in enumerate(nlp.components)
+        if getattr(pipe, "status", None) == SKIPPED
+    }
+    for name in skipped:
+        nlp.remove_pipe(name)
+    nlp.meta[_NOTES] = {"skipped": skipped, "coarse_map": coarse_map, "has_lexicon": has_lexicon}
+
+
+def inherit(model: Path) -> Inheritance:
+    config, meta = load_config(model / "config.cfg"), load_meta(model / "meta.json")
+    notes, pipeline = meta.get(_NOTES, {}), config["nlp"]["pipeline"]
+    for name, pipe in notes.get("skipped", {}).items():
+        if name not in pipeline:
+            pipeline.insert(pipe["place"], name)
+            config["components"][name] = pipe["config"]
+    # The files that it learned from may be gone, and so may its GPU.
+    config[SECTION] = {k: v for k, v in config.get(SECTION, {}).items() if k == "max_raw_words"}
+    pipes = load_model(model).components if notes.get("has_lexicon") else []
+    lexicon = next(filter(None, (getattr(pipe, "lexicon", None) for _, pipe in pipes)), None)
+    lang = meta["lang"] if meta["lang"] != config["nlp"]["lang"] else None
+    return Inheritance(config.to_str(interpolate=False), lang, notes.get("coarse_map"), lexicon)
