@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spacy.language import Language
-from spacy.util import load_config, load_meta
 
 from .pipeline.base import SKIPPED
 from .pipeline.extras import SECTION
@@ -39,15 +38,18 @@ def hand_down(nlp: Language, coarse_map: Mapping[str, str] | None, *, has_lexico
 
 
 def inherit(model: Path) -> Inheritance:
-    config, meta = load_config(model / "config.cfg"), load_meta(model / "meta.json")
-    notes, pipeline = meta.get(_NOTES, {}), config["nlp"]["pipeline"]
+    nlp = load_model(model)
+    config, notes = nlp.config.copy(), nlp.meta.get(_NOTES, {})
     for name, pipe in notes.get("skipped", {}).items():
-        if name not in pipeline:
-            pipeline.insert(pipe["place"], name)
+        if name not in config["components"]:
+            config["nlp"]["pipeline"].insert(pipe["place"], name)
             config["components"][name] = pipe["config"]
     # The files that it learned from may be gone, and so may its GPU.
     config[SECTION] = {k: v for k, v in config.get(SECTION, {}).items() if k == "max_raw_words"}
-    pipes = load_model(model).components if notes.get("has_lexicon") else []
-    lexicon = next(filter(None, (getattr(pipe, "lexicon", None) for _, pipe in pipes)), None)
-    lang = meta["lang"] if meta["lang"] != config["nlp"]["lang"] else None
-    return Inheritance(config.to_str(interpolate=False), lang, notes.get("coarse_map"), lexicon)
+    lexicons = (getattr(pipe, "lexicon", None) for _, pipe in nlp.components)
+    return Inheritance(
+        config.to_str(interpolate=False),
+        nlp.meta["lang"] if nlp.meta["lang"] != nlp.lang else None,
+        notes.get("coarse_map"),
+        next(filter(None, lexicons), None) if notes.get("has_lexicon") else None,
+    )

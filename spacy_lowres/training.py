@@ -108,9 +108,8 @@ def train(
     table: Mapping[str, str] | None = None
     listed: Lexicon | None = None
     if earlier and preset is None and config is None:
-        with _reporting_config_errors(config := earlier / "config.cfg"):
-            text, earlier_lang, table, listed = inherit(earlier)
-        lang = lang or earlier_lang
+        text, earlier_lang, table, listed = inherit(earlier)
+        config, lang = earlier / "config.cfg", lang or earlier_lang
     else:
         text = config_text(preset, config)
     with _reporting_config_errors(config):
