@@ -151,19 +151,21 @@ class Tagset:
     def fine_options(self, tags: Tags) -> Options:
         """The fine tags that agree with each word's cells. A cell that none fits is ignored."""
         main, feats = self._sides
-        kinds, known = _group(getattr(tags, self.column).tolist(), tags.feats.tolist())
+        kinds, known = _group(getattr(tags, self.column), tags.feats, tags.xpos)
         allowed = np.ones((len(known), len(self)), dtype=bool)
-        for row, (word_tag, word_feats) in zip(allowed, known, strict=True):
+        for row, (word_tag, word_feats, word_xpos) in zip(allowed, known, strict=True):
             if word_tag:
                 _narrow(row, main == word_tag)
             if word_feats:
                 _narrow(row, feats == feature_set(word_feats))
+            if not word_tag and word_xpos in self.xpos:
+                _narrow(row, self.xpos_fits[self.coarse_ids, self.xpos.index(word_xpos)])
         return Options(kinds, allowed)
 
     def identify(self, tags: Tags) -> np.ndarray:
         """(N,) each word's fine tag, or -1 where its cells are not just those of one."""
         index = {cells: i for i, cells in enumerate(zip(*self._sides, strict=True))}
-        kinds, known = _group(getattr(tags, self.column).tolist(), tags.feats.tolist())
+        kinds, known = _group(getattr(tags, self.column), tags.feats)
         has_feats = any(self.feats)
         labels = [
             index.get((tag, feature_set(feats if has_feats else BLANK)), -1)
@@ -190,12 +192,13 @@ class Tagset:
         return Options.exactly(indices_of(tags.xpos.tolist(), self.xpos), len(self.xpos))
 
 
-def _group(tags: list[str], feats: list[str]) -> tuple[np.ndarray, list[tuple[str, str]]]:
-    """Each word's place among the distinct pairs of cells, and those pairs."""
-    if not any(tags) and not any(feats):
-        return np.zeros(len(tags), dtype=np.int64), [(BLANK, BLANK)]
-    index: dict[tuple[str, str], int] = {}
-    kinds = [index.setdefault(cell, len(index)) for cell in zip(tags, feats, strict=True)]
+def _group(*columns: np.ndarray) -> tuple[np.ndarray, list[tuple[str, ...]]]:
+    """Each word's place among the distinct rows of cells, and those rows."""
+    cells = [column.tolist() for column in columns]
+    if not any(map(any, cells)):
+        return np.zeros(len(cells[0]), dtype=np.int64), [(BLANK,) * len(cells)]
+    index: dict[tuple[str, ...], int] = {}
+    kinds = [index.setdefault(row, len(index)) for row in zip(*cells, strict=True)]
     return np.array(kinds, dtype=np.int64), list(index)
 
 

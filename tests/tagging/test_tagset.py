@@ -51,6 +51,17 @@ def test_fine_tag_is_upos_with_feats_in_any_order():
     assert tagset.xpos == ["f", "n"]
 
 
+def test_an_xpos_narrows_a_blank_upos_and_never_a_given_one():
+    tagset = Tagset.from_corpus(tags(("N", "nn", ""), ("V", "vb", ""), ("X", "vb", "")))
+    known = tags(("", "nn", ""), ("", "vb", ""), ("", "new", ""), ("V", "nn", ""))
+    assert tagset.fine_options(known).masks().tolist() == [
+        [1, 0, 0],
+        [0, 1, 1],
+        [1, 1, 1],
+        [0, 1, 0],
+    ]
+
+
 def test_known_cells_narrow_the_options():
     tagset = Tagset.from_corpus(tags(("N", "", "A=1"), ("N", "", "A=2"), ("V", "", "A=1")))
     known = tags(("", "", ""), ("N", "", ""), ("", "", "A=1"), ("N", "", "A=2"), ("NEW", "", ""))
