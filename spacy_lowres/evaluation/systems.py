@@ -74,12 +74,17 @@ def load_system(
     except ValueError as error:
         raise LowresError(f"The config {name} is not valid: {str(error).strip()}") from error
 
-    blocks = {pipe: block for pipe, block in blocks.items() if _is_scored(block, gold_tags)}
-    if gold_tags and all(block.get("factory") == "lowres_encoder" for block in blocks.values()):
+    has_raw = bool(settings.get(EXTRAS, {}).get("raw"))
+    blocks = {
+        pipe: block for pipe, block in blocks.items() if _is_needed(block, gold_tags, has_raw)
+    }
+    helpers = ("lowres_encoder", "lowres_senter")
+    if gold_tags and all(block.get("factory") in helpers for block in blocks.values()):
         raise LowresError(f"With gold tags, {name} has nothing left to predict.")
     overrides["nlp.pipeline"] = list(blocks)
-    # Words are given, so any tokenizer will do, and the stock one needs no training.
-    if settings["nlp"].get("tokenizer") == {"@tokenizers": "spacy_lowres.Tokenizer.v1"}:
+    # With no raw text to split, any tokenizer will do, and the stock one needs no training.
+    is_ours = settings["nlp"].get("tokenizer") == {"@tokenizers": "spacy_lowres.Tokenizer.v1"}
+    if is_ours and not has_raw:
         overrides["nlp.tokenizer"] = {"@tokenizers": "spacy.Tokenizer.v1"}
     for setting, path in {"coarse_map": coarse_map, "lexicon": lexicon}.items():
         if path is None:
@@ -112,11 +117,13 @@ def _defaults(block: Mapping[str, Any]) -> Mapping[str, Any]:
     return Language.get_factory_meta(factory).default_config or {}
 
 
-def _is_scored(block: Mapping[str, Any], gold_tags: bool) -> bool:
+def _is_needed(block: Mapping[str, Any], gold_tags: bool, has_raw: bool) -> bool:
     if not Language.has_factory(factory := block.get("factory", "")):
         return True
+    if factory == "lowres_senter":
+        return has_raw
     assigns = Language.get_factory_meta(factory).assigns
-    return factory != "lowres_senter" and not (gold_tags and _GIVEN_ATTRIBUTES & set(assigns))
+    return not (gold_tags and _GIVEN_ATTRIBUTES & set(assigns))
 
 
 def _files_read(settings: Mapping[str, Any], blocks: Mapping[str, Any]) -> Iterator[Path]:

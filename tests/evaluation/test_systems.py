@@ -10,6 +10,12 @@ def test_no_preset_trains_its_senter(preset):
     assert "lowres_senter" not in load_system(preset).overrides["nlp.pipeline"]
 
 
+def test_raw_text_is_split_as_train_would_split_it(sample):
+    overrides = load_system("fast", overrides={"extras.raw": str(sample)}).overrides
+    assert "lowres_senter" in overrides["nlp.pipeline"]
+    assert "nlp.tokenizer" not in overrides
+
+
 def test_gold_tags_leave_only_the_parser_to_train(sample):
     docs = list(read(sample / "test.conllu"))[:5]
     nlp = load_system("green2012", gold_tags=True).tuning_on(0.4).train(docs, seed=0)
