@@ -172,7 +172,7 @@ def _tune(ensemble: Ensemble, gold: _File, outputs: Sequence[_File], *, seed: in
     heads, _ = single_rooted(sentences.words, gold.heads())
     labels = label_numbers(sentences.words, gold.heads(), gold.labels(), relations.names)
     treebank = Treebank(sentences, heads, labels, relations.names, int(relations.on_root.argmax()))
-    ensemble.tune(treebank, seed=seed)
+    ensemble.tune(treebank, ensemble.trust, seed=seed)
 
 
 def _load_svm(ensemble: Ensemble, path: Path) -> None:

@@ -58,15 +58,15 @@ def test_spacy_train_learns_from_raw_text_and_tunes_on_gold_alone(
 ):
     tuned, tune = set(), Ensemble.tune
 
-    def record(self, tuning, *, seed):
+    def record(self, tuning, trust, *, seed):
         tuned.update(tuple(tuning.words.forms[span]) for span in tuning.words.spans())
-        tune(self, tuning, seed=seed)
+        tune(self, tuning, trust, seed=seed)
 
     monkeypatch.setattr(Ensemble, "tune", record)
     overrides = brief | {
         "paths.train": str(sample / "test.conllu"),
         "extras.raw": str(raw),
-        f"{SCHEDULE}.language_model_epochs": 1,
+        f"{SCHEDULE}.self_training_rounds": 1,
     }
     spacy_train(sample.parent / "configs" / "fast.cfg", tmp_path, overrides=overrides)
     nlp = spacy.load(tmp_path / "model-best")

@@ -9,6 +9,8 @@ import numpy as np
 from ..errors import LowresError
 from ..words import Words
 
+# The last updates learn from people's annotation alone.
+_RAW_ENDS = 0.8
 CORPUS, PARTIAL, DONOR, RAW, LANGUAGE_MODEL = "corpus", "partial", "donor", "raw", "language model"
 
 
@@ -41,9 +43,9 @@ class Schedule:
     weight_decay: float = 0.25
     pretrained_weight_decay: float = 0.5
     retrain_share: float = 0.35
-    self_training_rounds: int = 1
+    self_training_rounds: int = 2
     raw_share: float = 0.5
-    language_model_epochs: int = 0
+    language_model_epochs: int = 5
     donor_epochs: int = 12
     donor_shares: Sequence[float] = (0.85, 0.3)
     swap_heads: bool = False
@@ -75,7 +77,8 @@ def plan_steps(schedule: Schedule, sizes: dict[str, int], *, scale: float) -> li
         `PARTIAL` the other annotated ones, which must not crowd those out.
     scale: what to multiply the main stage's length by.
     """
-    n_steps = schedule.n_batches(sizes[CORPUS], schedule.epochs, at_least=schedule.min_steps)
+    min_steps = schedule.min_steps * 2 // 3 if sizes[RAW] else schedule.min_steps
+    n_steps = schedule.n_batches(sizes[CORPUS], schedule.epochs, at_least=min_steps)
     epochs = min(schedule.epochs, n_steps * schedule.batch_size(sizes[CORPUS]) / sizes[CORPUS])
     n_partial = min(epochs * sizes[PARTIAL] / schedule.batch_words, schedule.max_steps / 2)
     n_steps = max(round(scale * n_steps), 1)
@@ -84,7 +87,7 @@ def plan_steps(schedule: Schedule, sizes: dict[str, int], *, scale: float) -> li
         (CORPUS, n_steps, 0, 1),
         (PARTIAL, np.ceil(scale * n_partial), 0, 1),
         # A few raw or donor sentences are not gone over more often than the corpus's.
-        (RAW, n_steps * min(_odds(schedule.raw_share), sizes[RAW] / sizes[CORPUS]), 0, 1),
+        (RAW, n_steps * min(_odds(schedule.raw_share), sizes[RAW] / sizes[CORPUS]), 0, _RAW_ENDS),
         (LANGUAGE_MODEL, n_modelling, -1, -0.5),
     ]
     if sizes[DONOR]:

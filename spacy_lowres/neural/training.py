@@ -70,12 +70,15 @@ class Trial(NamedTuple):
     sentences, rows: those sentences and their n words, in the corpus's order.
     vectors: (n, width) the encoder's output.
     head: a copy of a head from that time.
+    is_pretrained: whether the encoder reads a transformer's vectors.
+    precedes_self_training: whether the network was afterwards trained anew, with raw text.
     """
 
     sentences: np.ndarray
     rows: np.ndarray
     vectors: np.ndarray
     head: Head
+    is_pretrained: bool
     precedes_self_training: bool = False
 
 
@@ -195,6 +198,7 @@ class _Trainer:
         self.schedule, self.steps, self.random = schedule, steps, random
         self.coarse_until = coarse_until
         self.encoder = modules[0]
+        self.is_pretrained = getattr(self.encoder, "transformer", None) is not None
         self.network = nn.ModuleList(modules).train()
         # Any cast packs a copied RNN's weights together again, as cuDNN wants them.
         self.average = deepcopy(self.network).float().eval().requires_grad_(False)
@@ -203,8 +207,7 @@ class _Trainer:
     def run(self, sources: dict[str, _Source], held_out: np.ndarray) -> list[Trial | None]:
         schedule, corpus = self.schedule, sources[CORPUS].lesson
         parameters, averages = list(self.network.parameters()), list(self.average.parameters())
-        is_pretrained = getattr(self.encoder, "transformer", None) is not None
-        decay = schedule.pretrained_weight_decay if is_pretrained else schedule.weight_decay
+        decay = schedule.pretrained_weight_decay if self.is_pretrained else schedule.weight_decay
         optimizer = torch.optim.AdamW(parameters, betas=(0.9, 0.95), weight_decay=decay, fused=True)
         update_averages = get_ema_multi_avg_fn(max(1 - 1 / (_AVERAGED_SHARE * len(self.steps)), 0))
         trials: list[Trial | None] = [None] * len(corpus.tasks)
@@ -255,4 +258,4 @@ class _Trainer:
         for chunk, places in words.chunks(_CHUNK_WORDS):
             vectors[places] = self.averaged[self.encoder](chunk).numpy(force=True)
         heads = [deepcopy(self.averaged[task.head]).cpu() for task in corpus.tasks]
-        return [Trial(held_out, rows, vectors, head) for head in heads]
+        return [Trial(held_out, rows, vectors, head, self.is_pretrained) for head in heads]

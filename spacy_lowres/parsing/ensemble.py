@@ -100,12 +100,14 @@ class Ensemble:
         tuning: Treebank,
         raw: Sentences | None,
         *,
+        trust: np.ndarray,
         seed: int,
     ) -> None:
         """Members learn each tree under each of `taggings`.
 
         held_out, tuning: those sentences' numbers, and the sentences as they would be at run time.
         raw: sentences for `self_training`. They are never tuned on.
+        trust: (M,) the weights that tuning starts from.
         """
         self.confidence = self._expected_confidence()
         trees = np.flatnonzero(treebank.words.count(treebank.heads != NO_HEAD))
@@ -123,7 +125,7 @@ class Ensemble:
         for batch in [*rounds, None]:
             fit_members(np.setdiff1d(trees, held_out))
             if len(held_out):
-                self.tune(tuning, seed=seed)
+                self.tune(tuning, trust, seed=seed)
             if batch:
                 teachers = self._teachers()
                 parses = {
@@ -151,7 +153,7 @@ class Ensemble:
         heads, labels = self.relations.number(words, parse.heads, parse.labels)
         return replace(like, sentences=sentences, heads=heads, labels=labels)
 
-    def tune(self, tuning: Treebank, *, seed: int) -> None:
+    def tune(self, tuning: Treebank, trust: np.ndarray, *, seed: int) -> None:
         """Fit the combiner and the probabilities on trees that the members have not seen."""
         words = tuning.words
         proposals = [
@@ -159,7 +161,7 @@ class Ensemble:
             for member in self.members
         ]
         if len(self.members) > 1:
-            self.combiner.fit(words, proposals, self.trust, tuning.heads, seed=seed)
+            self.combiner.fit(words, proposals, trust, tuning.heads, seed=seed)
         scores = self.combiner.score(words, proposals, self.trust)
         heads, no_heads = best_trees(words, scores), np.full(len(words), NO_HEAD)
         label_scores = self._score_labels(proposals, heads)

@@ -12,7 +12,7 @@ from thinc.api import Model
 from ..errors import LowresError, check_choice
 from ..neural.architectures import biaffine_head
 from ..neural.schedule import Schedule
-from ..neural.training import Task
+from ..neural.training import Task, Trial
 from ..parsing.biaffine_member import BiaffineMember
 from ..parsing.ensemble import Ensemble
 from ..parsing.graph_member import GraphMember
@@ -32,6 +32,8 @@ from .cells import DOC_ROOT
 from .extras import Extras
 from .listener import Listener, components_before
 from .senter import Senter
+
+_BESIDE_A_LEADER = 0.4
 
 
 def create_members(members: Sequence[str] | Mapping[str, Member | str]) -> dict[str, Member]:
@@ -160,10 +162,17 @@ class EnsembleParser(FittedPipe):
             held_out,
             replace(tuning, sentences=unseen),
             self._raw_sentences(nlp, seed=seed),
+            trust=self._trust(trial),
             seed=seed,
         )
         if self._biaffine:
             self._biaffine.trial_head = None
+
+    def _trust(self, trial: Trial | None) -> np.ndarray:
+        """A network that has read more than the other members counts for more beside them."""
+        is_network = np.array([member is self._biaffine for member in self.ensemble.members])
+        has_lead = trial is not None and (trial.precedes_self_training or trial.is_pretrained)
+        return self.ensemble.trust * np.where(is_network | (not has_lead), 1, _BESIDE_A_LEADER)
 
     def _raw_sentences(self, nlp: Language | None, *, seed: int) -> Sentences | None:
         """As many raw sentences as self-training takes, as they would reach us at run time."""
