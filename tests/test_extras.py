@@ -2,16 +2,21 @@
 
 import textwrap
 
+import numpy as np
 import pytest
 import spacy
 import torch
 from spacy.cli.train import train as spacy_train
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 import spacy_lowres
 from spacy_lowres import LowresError, evaluate, read
 from spacy_lowres.parsing.confidence import Confidence
 from spacy_lowres.parsing.ensemble import Ensemble
 from spacy_lowres.parsing.transition_member import TransitionMember
+from spacy_lowres.pipeline.batch import Batch
+from spacy_lowres.pipeline.donor import punctuated_like
 from spacy_lowres.raw_corpus import create_raw_reader
 
 SCHEDULE = "components.lowres_encoder.schedule"
@@ -240,3 +245,17 @@ def test_a_model_trained_on_a_gpu_runs_on_the_cpu(sample, raw, brief):
     nlp = spacy_lowres.train(sample / "train.conllu", device="cuda", raw=raw, overrides=brief)
     assert all(weights.is_cpu for weights in encoder_of(nlp).parameters())
     assert evaluate(nlp, sample / "test.conllu")["dep_las"] > 0.7
+
+
+def test_a_donor_loses_its_punctuation_only_beside_a_corpus_with_none(sample):
+    donor = Batch(few(sample, 5))
+    assert punctuated_like(donor, donor) is donor
+    bare = punctuated_like(Batch([Doc(Vocab(), words=["no", "marks"])]), donor)
+    kept = donor.read("upos") != "PUNCT"
+    assert bare.words.forms.tolist() == donor.words.forms[kept].tolist() != []
+    assert len(bare.words) < len(donor.words)
+
+    def head_forms(batch):
+        return batch.words.forms[batch.words.starts + batch.heads() - 1][batch.heads() > 0].tolist()
+
+    assert head_forms(bare) == np.array(head_forms(donor))[kept[donor.heads() > 0]].tolist()
