@@ -25,8 +25,6 @@ from .tasks import PEERS, Task, train_once, treebank_tasks
 
 TAGGED_CORPORA = ("chg_atmo", "usp_igt")
 TIMINGS = 3
-# Our presets' scores at 100 sentences are means over these.
-SEEDS = ("", "@1", "@2")
 
 
 def measure(task: Task, system: str, work: Path) -> dict[str, float]:
@@ -55,15 +53,17 @@ def main() -> None:
     arguments.add_argument("--work", type=Path, required=True)
     arguments.add_argument("--presets", nargs="*", default=["accurate", "fast"])
     arguments.add_argument("--jobs", type=int, default=1, help="trainings at once")
+    arguments.add_argument("--seeds", type=int, default=3, help="for our presets at 100 sentences")
     arguments.add_argument("--plot", type=Path, help="where to draw accuracy against speed")
     options = arguments.parse_args()
     work, presets = options.work, options.presets
+    more_seeds = [f"@{seed}" for seed in range(1, options.seeds)]
     systems = [*PEERS, *presets]
     small, full = (treebank_tasks(options.data, size) for size in ("train-100", "train"))
     tagged = [Task(options.data / "tagged" / name / "train.tsv") for name in TAGGED_CORPORA]
     runs = [(task, system) for system in systems for task in (*full, *small)]
     runs += [(task, preset) for preset in presets for task in tagged]
-    runs += [(task, preset + seed) for preset in presets for seed in SEEDS[1:] for task in small]
+    runs += [(task, preset + seed) for preset in presets for seed in more_seeds for task in small]
 
     torch.set_num_threads(1)
     with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
@@ -71,7 +71,7 @@ def main() -> None:
         results = {run: measure(*run, work) for run in sorted(runs)}
     first_seed = results.copy()
     for task, preset in product(small, presets):
-        seeds = [results[task, preset + seed] for seed in SEEDS]
+        seeds = [results[task, preset + seed] for seed in ("", *more_seeds)]
         results[task, preset] = {key: mean(own[key] for own in seeds) for key in seeds[0]}
 
     names = [task.language for task in full]

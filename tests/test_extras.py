@@ -205,7 +205,11 @@ def test_the_network_and_the_members_can_both_self_train(sample, raw, monkeypatc
     [
         ("avinesh2007", "raw", {}),
         ("green2012", "raw", {}),  # Only its parser self-trains, and there are no trees.
-        ("fast", "raw", {f"{SCHEDULE}.self_training_rounds": 0}),
+        (
+            "fast",
+            "raw",
+            {f"{SCHEDULE}.self_training_rounds": 0, f"{SCHEDULE}.language_model_epochs": 0},
+        ),
         ("green2012", "donor", {}),
         ("avinesh2007", "encoder", {}),
     ],

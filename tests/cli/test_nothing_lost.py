@@ -36,6 +36,14 @@ COMMANDS = [
 
 
 @pytest.fixture(autouse=True)
+def ctrl_c_interrupts():
+    """A shell's background jobs ignore Ctrl-C, and the tests may be one."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.fixture(autouse=True)
 def folder(saved, sample, crf_config, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(saved / "papers", "model")
