@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+# A calibration or a combiner has few weights, so more words would only cost time. All layers share
+# the limit, so that they hold out the same sentences.
+MAX_HELD_OUT_WORDS = 3000
 # Bounded, so that one slip in the held-out annotation cannot outweigh all the other words.
 _CERTAINTY = 1 - 1e-4
 # How far a small held-out set may move the slope and the shift: their prior's deviations.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..calibration import Calibration, hold_out
+from ..calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
 from ..errors import LowresError
 from ..progress import track
 from ..storage import State, check_setting
@@ -22,8 +22,6 @@ from .spanning_tree import best_trees
 from .trees import join_windows, single_rooted
 
 _CHUNK_WORDS = 2000
-# The combiner has a few dozen weights: more tuning data than this would only cost time.
-_MAX_TUNING_WORDS = 3000
 # A member's label for another head than the chosen one counts only where nothing else does.
 _OTHER_HEAD_WEIGHT = 0.01
 # A word labelled as a dependent is the root only if every word of its sentence is so labelled.
@@ -89,7 +87,7 @@ class Ensemble:
             treebank.words.count(treebank.heads != NO_HEAD),
             self.tuning_share * is_worth_it,
             seed=seed,
-            max_words=_MAX_TUNING_WORDS if self.refit else np.inf,
+            max_words=MAX_HELD_OUT_WORDS if self.refit else np.inf,
         )
 
     def fit(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..calibration import Calibration, hold_out
+from ..calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
 from ..formats.coarse_map import read_coarse_map
 from ..storage import State
 from ..tagging.crf import MAX_CELLS, Decoded
@@ -24,8 +24,6 @@ Decoder = Callable[[str, Words, np.ndarray, np.ndarray], Decoded]
 # Copies of more words' vectors need fresh pages, which cost more than the arithmetic.
 _MAX_WORDS = 2000
 _HELD_OUT_SHARE = 0.2
-# A calibration has two weights: more words than this would only cost time.
-MAX_CALIBRATION_WORDS = 3000
 
 
 class Tagging(NamedTuple):
@@ -79,7 +77,7 @@ class Tagger(FittedPipe):
         return tags
 
     def calibration_sentences(
-        self, corpus: Batch, *, seed: int, max_words: float = MAX_CALIBRATION_WORDS
+        self, corpus: Batch, *, seed: int, max_words: float = MAX_HELD_OUT_WORDS
     ) -> np.ndarray:
         n_tagged = corpus.words.count(corpus.read(self.tagset.column) != BLANK)
         return hold_out(n_tagged, _HELD_OUT_SHARE, seed=seed, max_words=max_words)
