@@ -1,5 +1,6 @@
 """Turn a model's confidence into the chance that it is right (Platt 1999)."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +21,13 @@ class Calibration(NamedTuple):
     shift: float = 0.0
 
     def __call__(self, probs: np.ndarray) -> np.ndarray:
-        return 1 / (1 + np.exp(-self.slope * _log_odds(probs) - self.shift))
+        return 1 / (1 + math.exp(-self.shift) * _odds_against(probs) ** self.slope)
 
     def fitted(self, probs: np.ndarray, is_right: np.ndarray) -> "Calibration":
         """The likeliest line for predictions (n,) on unseen words, with this one as the prior."""
         from scipy.optimize import minimize
 
-        log_odds, signs = _log_odds(probs), np.where(is_right, 1, -1)
+        log_odds, signs = -np.log(_odds_against(probs)), np.where(is_right, 1, -1)
 
         def surprise(line: np.ndarray) -> float:
             margins = signs * (line[0] * log_odds + line[1])
@@ -35,9 +36,8 @@ class Calibration(NamedTuple):
         return Calibration(*minimize(surprise, self, bounds=[(0.01, 5), (-5, 5)]).x.tolist())
 
 
-def _log_odds(probs: np.ndarray) -> np.ndarray:
-    probs = probs.astype(np.float64).clip(1 - _CERTAINTY, _CERTAINTY)
-    return np.log(probs / (1 - probs))
+def _odds_against(probs: np.ndarray) -> np.ndarray:
+    return 1 / np.minimum(np.maximum(probs, 1 - _CERTAINTY, dtype=np.float64), _CERTAINTY) - 1
 
 
 def hold_out(n_known: np.ndarray, share: float, *, seed: int, max_words: float) -> np.ndarray:

@@ -24,7 +24,7 @@ from .pipeline.records import to_docs, to_sentences
 from .read_options import ReadOptions
 from .storage import state_from_bytes, state_to_bytes
 from .tagging.tagset import Tags
-from .words import BLANK, NO_HEAD, Words, strings
+from .words import NO_HEAD, Words, blanks, strings
 
 _SVM_KIND = "combine"
 
@@ -192,7 +192,7 @@ def _load_svm(ensemble: Ensemble, path: Path) -> None:
 def _combined(ensemble: Ensemble, files: Sequence[_File]) -> list[Sentence]:
     sentences = _sentences(ensemble, files)
     words = sentences.words
-    no_heads, no_labels = np.full(len(words), NO_HEAD), np.full(len(words), BLANK, dtype=object)
+    no_heads, no_labels = np.full(len(words), NO_HEAD), blanks(len(words))
     parse = ensemble.parse(words, sentences, no_heads, no_labels)
     return [
         replace(

@@ -19,17 +19,22 @@ NO_HEAD = -1
 NO_FEATURES = "_"
 # Arcs cost the square of a sentence's length, so longer ones are analysed in pieces.
 MAX_WINDOW = 200
+_ONE_BLANK = np.array([BLANK], dtype=object)
 
 
 def strings(values: Iterable[str]) -> np.ndarray:
     return np.fromiter(values, dtype=object)
 
 
+def blanks(size: int) -> np.ndarray:
+    return _ONE_BLANK.repeat(size)
+
+
 def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     """Where each run starts, and where the last one ends: shape (len(lengths) + 1,)."""
     offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
-    offsets[1:] = lengths
-    return offsets.cumsum(out=offsets)
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
 
 
 def indices_of(values: Iterable[str], labels: Sequence[str]) -> np.ndarray:
@@ -105,6 +110,11 @@ class Words:
         return offsets_of(self.lengths[self.sentence_ids] + 1)
 
     @cached_property
+    def own_arcs(self) -> np.ndarray:
+        """(N,) where arc arrays have each word as its own head."""
+        return self.arc_offsets[:-1] + self.positions + 1
+
+    @cached_property
     def _types(self) -> np.ndarray:
         return strings(self.types)
 
@@ -141,7 +151,7 @@ class Words:
 
     def windows(self) -> "Words":
         """The same words, with sentences over `MAX_WINDOW` cut into equal pieces."""
-        if self.lengths.max(initial=0) <= MAX_WINDOW:
+        if len(self) <= MAX_WINDOW or self.lengths.max() <= MAX_WINDOW:
             return self
         n_pieces = -(-self.lengths // MAX_WINDOW)
         piece = self.positions * n_pieces[self.sentence_ids] // self.lengths[self.sentence_ids]

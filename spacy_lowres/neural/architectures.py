@@ -7,12 +7,13 @@ thinc's own PyTorch wrapper would save pickles, and turns dropout back on after 
 from collections.abc import Callable
 from typing import Any
 
-import torch
+import numpy as np
 from thinc.api import Model
 
 from .biaffine import BiaffineHead
 from .encoders import AffixLSTM, CharWordGRU
-from .modules import Network, inference
+from .layers import leave_inherited_threads
+from .modules import Network
 from .tag_head import TagHead
 
 
@@ -21,9 +22,8 @@ def wrap(name: str, network: Network) -> Model:
 
 
 def _forward(model: Model, inputs: Any, is_train: bool) -> tuple[Any, Callable]:
-    with inference():
-        outputs = model.attrs["network"](*inputs)
-    return outputs.numpy() if isinstance(outputs, torch.Tensor) else outputs, _backward
+    leave_inherited_threads()
+    return np.asarray(model.attrs["network"](*inputs)), _backward
 
 
 def _backward(gradient: Any) -> None:

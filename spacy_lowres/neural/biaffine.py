@@ -7,16 +7,34 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..compiled import compiled, inlined
 from ..storage import State
 from ..words import Words
-from .modules import BiRNN, Dropout, Head, Linear, Padding
+from .layers import (
+    IMPOSSIBLE,
+    BiLSTM,
+    Dropout,
+    Linear,
+    Rows,
+    Table,
+    join,
+    leaky_relu,
+    library,
+    like,
+    log_softmax_runs,
+    pair_products,
+    sigmoid,
+    take,
+    uniform,
+)
+from .modules import Head
 
-_IMPOSSIBLE = -1e4
 _MAX_DISTANCE = 20
 _LABEL_SMOOTHING = 0.05
 # The reach of an arc in each distance class: the root, or one of six lengths on either side.
 _LENGTHS = np.digitize(np.arange(1, _MAX_DISTANCE + 1), [1, 2, 3, 4, 6, 10])
 _REACHES = np.concatenate([[0], _LENGTHS[::-1], [0], _LENGTHS + _LENGTHS.max()])
+_N_REACHES = int(_REACHES.max()) + 1
 
 
 class TagEvidence(NamedTuple):
@@ -52,6 +70,8 @@ class BiaffineHead(Head):
 
     Each word also scores how far away, and on which side, its head and its dependents are. A small
     corpus teaches that long before it teaches an LSTM to count.
+
+    A word stands in for the root in its own arc from it.
     """
 
     def __init__(
@@ -69,20 +89,21 @@ class BiaffineHead(Head):
         self.guess_tags = Linear(width, n_parts)
         self.embed_tags = Linear(n_parts, inputs, bias=False)
         nn.init.normal_(self.embed_tags.weight, std=0.3)
-        self.context = BiRNN(nn.LSTM, inputs, self.hidden_width)
-        self.sizes = [self.arc_width, self.arc_width, 2 * self.label_width]
-        self.project = Linear(inputs + 2 * self.hidden_width, sum(self.sizes))
-        self.arc_root = nn.Parameter(torch.randn(self.arc_width) * 0.1)
-        self.label_root = nn.Parameter(torch.randn(1, self.label_width) * 0.1)
+        self.context = BiLSTM(inputs, self.hidden_width)
+        self.project = Linear(
+            inputs + 2 * self.hidden_width, 2 * (self.arc_width + self.label_width)
+        )
         self.arc = Linear(self.arc_width, self.arc_width)
-        nn.init.zeros_(self.arc.weight)
-        self.distance = nn.Parameter(torch.zeros(2 * _MAX_DISTANCE + 2))
-        self.reach_up = Linear(self.arc_width, int(_REACHES.max()) + 1)
-        self.reach_down = Linear(self.arc_width, int(_REACHES.max()) + 1)
-        for weights in (*self.reach_up.parameters(), *self.reach_down.parameters()):
+        self.reach_up = Linear(self.arc_width, _N_REACHES)
+        self.reach_down = Linear(self.arc_width, _N_REACHES)
+        for weights in (
+            self.arc.weight,
+            *self.reach_up.parameters(),
+            *self.reach_down.parameters(),
+        ):
             nn.init.zeros_(weights)
-        self.label_distance = nn.Embedding(2 * _MAX_DISTANCE + 2, n_labels)
-        nn.init.zeros_(self.label_distance.weight)
+        self.distance = Table(len(_REACHES), 1, 0)
+        self.label_distance = Table(len(_REACHES), n_labels, 0)
         self.label = Linear(3 * self.label_width, n_labels)
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
@@ -96,60 +117,47 @@ class BiaffineHead(Head):
             "label.bias": (0, labels),
         }
 
-    def forward(self, vectors: Tensor, words: Words, tags: TagEvidence) -> tuple[Tensor, Tensor]:
-        """Return the arcs' log-probabilities, laid out by `words.arc_offsets`, and the vectors
-        (N, 2 × label_width) for `score_labels`."""
-        padding = Padding(words.lengths)
-        _, arcs, label_vectors = self._score(vectors, padding, tags)
-        return arcs.log_softmax(2)[padding.mask[:, :, None] & _head_mask(padding)], label_vectors
-
-    def _score(
-        self, vectors: Tensor, padding: Padding, tags: TagEvidence
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Tag logits (N, P), arc scores (S, dependent, 1 + head) and label vectors."""
+    def forward(self, vectors: Rows, words: Words, tags: TagEvidence) -> tuple[Rows, Rows, Rows]:
+        """The logits of the tags' parts (N, P), the arcs' log-probabilities, laid out by
+        `words.arc_offsets`, and the vectors (N, 2 × label_width) for `score_labels`."""
         dropped = self.dropout(vectors)
         tag_logits = self.guess_tags(dropped)
-        has_part, known = (torch.as_tensor(array).float() for array in tags)
-        parts = tag_logits.sigmoid().lerp(has_part, known)
+        has_part, known = like(vectors, tags.has_part), like(vectors, tags.known)
+        parts = library(vectors).where(known, has_part, sigmoid(tag_logits))
         inputs = self.dropout(self.narrow(dropped) + self.embed_tags(parts))
-        both = torch.cat([inputs, self.dropout(self.context(inputs, padding))], 1)
-        hidden = self.dropout(nn.functional.leaky_relu(self.project(both), 0.1))
-        dependents, heads, label_vectors = hidden.split(self.sizes, 1)
+        both = join(inputs, self.dropout(self.context(inputs, words.offsets)))
+        hidden, width = self.dropout(leaky_relu(self.project(both), 0.1)), self.arc_width
+        arcs = self._score_arcs(hidden[:, :width], hidden[:, width : 2 * width], words)
+        return tag_logits, arcs, hidden[:, 2 * width :]
 
-        n_sentences, longest = padding.shape
-        root = self.arc_root.expand(n_sentences, 1, -1)
-        arcs = padding.pad(self.arc(dependents)) @ torch.cat([root, padding.pad(heads)], 1).mT
-        numbers = torch.arange(longest + 1)
-        distances = _distance_classes(numbers[1:, None], numbers)
-        arcs = arcs + self.distance.index_select(0, distances.ravel()).view(distances.shape)
-        reaches = torch.as_tensor(_REACHES)[distances].expand_as(arcs)
-        arcs = arcs + padding.pad(self.reach_up(dependents)).gather(2, reaches)
-        down = nn.functional.pad(padding.pad(self.reach_down(heads)).mT, (1, 0))
-        arcs = arcs + down.gather(1, reaches)
-        possible = _head_mask(padding) & (numbers[1:, None] != numbers)
-        return tag_logits, arcs.masked_fill(~possible, _IMPOSSIBLE), label_vectors
+    def _score_arcs(self, dependents: Rows, heads: Rows, words: Words) -> Rows:
+        below, above, distances, ups, downs = _arcs(words.offsets, words.arc_offsets[-1])
+        scores = pair_products(self.arc(dependents), heads, words, below, above)
+        scores += take(self.reach_up(dependents).ravel(), ups)
+        scores += take(self.reach_down(heads).ravel(), downs)
+        scores += take(self.distance.rows.ravel(), distances)
+        scores[words.own_arcs] = IMPOSSIBLE
+        return log_softmax_runs(scores, words.arc_offsets)
 
-    def score_labels(self, label_vectors: Tensor, words: Words, heads: np.ndarray) -> Tensor:
+    def score_labels(self, label_vectors: Rows, words: Words, heads: np.ndarray) -> Rows:
         """(N, R) the logits of each word's label, given its head."""
-        dependents, governors = label_vectors.chunk(2, 1)
-        governors = torch.cat([self.label_root, governors])
-        governors = governors.index_select(0, torch.as_tensor((words.starts + heads) * (heads > 0)))
-        distances = _distance_classes(torch.as_tensor(words.positions + 1), torch.as_tensor(heads))
-        pairs = torch.cat([dependents, governors, dependents * governors], 1)
-        return self.label(pairs) + self.label_distance(distances)
+        above, distances = _chosen_arcs(words.starts, heads)
+        dependents = label_vectors[:, : self.label_width]
+        governors = take(label_vectors[:, self.label_width :], above)
+        pairs = join(dependents, governors, dependents * governors)
+        return self.label(pairs) + take(self.label_distance.rows, distances)
 
     def loss(
         self, vectors: Tensor, words: Words, targets: TreeTargets, *, coarse_only: bool
     ) -> Tensor:
         if coarse_only:
             return torch.zeros(())
-        padding = Padding(words.lengths)
         has_part, known = targets.tags
         # Most sentences show few of their tags and some show nearly all: a fifth on average.
-        shares = torch.rand(words.n_sentences).numpy(force=True) ** 4
-        revealed = torch.rand(len(words)).numpy(force=True) < shares[words.sentence_ids]
-        tag_logits, arcs, label_vectors = self._score(
-            vectors, padding, TagEvidence(has_part, known & revealed[:, None])
+        shares = uniform(words.n_sentences) ** 4
+        revealed = uniform(len(words)) < shares[words.sentence_ids]
+        tag_logits, arcs, label_vectors = self(
+            vectors, words, TagEvidence(has_part, known & revealed[:, None])
         )
         tag_loss = nn.functional.binary_cross_entropy_with_logits(
             tag_logits,
@@ -157,10 +165,7 @@ class BiaffineHead(Head):
             torch.as_tensor(known).float(),
             reduction="sum",
         )
-        heads = torch.as_tensor(targets.heads)
-        arc_loss = nn.functional.cross_entropy(
-            padding.unpad(arcs), heads, ignore_index=-1, reduction="sum"
-        )
+        arc_loss = -take(arcs, (words.arc_offsets[:-1] + targets.heads)[targets.known]).sum()
         label_loss = nn.functional.cross_entropy(
             self.score_labels(label_vectors, words, targets.heads.clip(0)),
             torch.as_tensor(np.where(targets.heads < 0, -1, targets.labels)),
@@ -171,13 +176,34 @@ class BiaffineHead(Head):
         return tag_loss + arc_loss + label_loss
 
 
-def _distance_classes(dependents: Tensor, heads: Tensor) -> Tensor:
-    """0 for the root, and one class for each signed distance up to a limit."""
-    return ((heads - dependents).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE + 1) * (
-        heads > 0
-    )
+@inlined
+def _arc(word: int, first: int, head: int) -> tuple[int, int]:
+    """The row of a word's head, and the class of its distance: 0 for the root."""
+    if not head:
+        return word, 0
+    above = first + head - 1
+    return above, min(max(above - word, -_MAX_DISTANCE), _MAX_DISTANCE) + _MAX_DISTANCE + 1
 
 
-def _head_mask(padding: Padding) -> Tensor:
-    """(S, 1, 1 + longest) the heads that exist: the root and the sentence's words."""
-    return nn.functional.pad(padding.mask, (1, 0), value=True)[:, None]
+@compiled
+def _arcs(offsets: np.ndarray, n_arcs: int) -> tuple[np.ndarray, ...]:
+    """For every arc: its two words' rows, its distance, and its place among each one's reaches."""
+    arcs, i = np.empty((5, n_arcs), dtype=np.int64), 0
+    for sentence in range(len(offsets) - 1):
+        first, end = offsets[sentence], offsets[sentence + 1]
+        for word in range(first, end):
+            for head in range(end - first + 1):
+                above, distance = _arc(word, first, head)
+                arcs[0, i], arcs[1, i], arcs[2, i] = word, above, distance
+                arcs[3, i] = word * _N_REACHES + _REACHES[distance]
+                arcs[4, i] = above * _N_REACHES + _REACHES[distance]
+                i += 1
+    return arcs[0], arcs[1], arcs[2], arcs[3], arcs[4]
+
+
+@compiled
+def _chosen_arcs(starts: np.ndarray, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    arcs = np.empty((2, len(heads)), dtype=np.int64)
+    for word in range(len(heads)):
+        arcs[0, word], arcs[1, word] = _arc(word, starts[word], heads[word])
+    return arcs[0], arcs[1]

@@ -1,11 +1,11 @@
 """Networks that turn a word's spelling into a vector."""
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
+from ..compiled import compiled
 from ..words import offsets_of
-from .modules import BiRNN, Linear, Padding, embedding
+from .layers import BiRNN, Layer, Rows, Table, join, library, pool_sums, take
 from .spelling import Vocabulary, characters
 
 
@@ -15,22 +15,22 @@ class CharacterGRU(nn.Module):
     def __init__(self, alphabet: str, width: int) -> None:
         super().__init__()
         self.alphabet = Vocabulary(alphabet)
-        self.embedding = embedding(len(self.alphabet), width, 0.5)
+        self.embedding = Table(len(self.alphabet), width, 0.5)
         self.rnn = BiRNN(nn.GRU, width, width)
 
     def forward(self, types: list[str]) -> Tensor:
         spellings = [characters(form) for form in types]
-        lengths = np.array([len(spelling) for spelling in spellings])
-        ids = torch.as_tensor(self.alphabet.number("".join(spellings)))
-        rightward, leftward = self.rnn(self.embedding(ids), Padding(lengths)).chunk(2, 1)
-        offsets = torch.as_tensor(offsets_of(lengths))
-        return torch.cat(
-            [rightward.index_select(0, offsets[1:] - 1), leftward.index_select(0, offsets[:-1])], 1
-        )
+        offsets = offsets_of(list(map(len, spellings)))
+        vectors = take(self.embedding.weight, self.alphabet.number("".join(spellings)))
+        rightward, leftward = self.rnn(vectors, offsets).chunk(2, 1)
+        return join(take(rightward, offsets[1:] - 1), take(leftward, offsets[:-1]))
 
 
-class CharacterCNN(nn.Module):
-    """Each filter's strongest response over a word's character 5-grams: (T, width)."""
+class CharacterCNN(Layer):
+    """Each filter's strongest response over a word's character 5-grams: (T, width).
+
+    An alphabet is small, so the response to each character in each place is worked out first.
+    """
 
     _WINDOW = 5
     _INPUTS = 32
@@ -39,19 +39,37 @@ class CharacterCNN(nn.Module):
     def __init__(self, alphabet: str, width: int) -> None:
         super().__init__()
         self.alphabet = Vocabulary(self._START + self._END + alphabet)
-        self.embedding = embedding(len(self.alphabet), self._INPUTS, 0.5)
-        self.filters = Linear(self._INPUTS * self._WINDOW, width)
+        self.embedding = Table(len(self.alphabet), self._INPUTS, 0.5)
+        self.filters = nn.Linear(self._INPUTS * self._WINDOW, width)
+        self._frozen: np.ndarray | None = None
 
-    def forward(self, types: list[str]) -> Tensor:
+    def _responses(self) -> Tensor:
+        """(alphabet × window, width)"""
+        filters = self.filters.weight.unflatten(1, (self._WINDOW, -1)).permute(2, 1, 0)
+        responses = self.embedding.weight @ filters.flatten(1)
+        return responses.view(-1, filters.shape[2]) + self.filters.bias / self._WINDOW
+
+    def freeze(self) -> None:
+        self._frozen = self._responses().numpy()
+
+    def forward(self, types: list[str]) -> Rows:
         margin = self._WINDOW // 2
-        spellings = [characters(form) for form in types]
-        lengths = np.array([len(spelling) for spelling in spellings])
+        spellings = list(map(characters, types))
         start, end = self._START * margin, self._END * margin
         ids = self.alphabet.number(start + (end + start).join(spellings) + end)
-        owners = np.arange(len(types)).repeat(lengths)
-        firsts = np.arange(len(owners)) + 2 * margin * owners
-        grams = torch.as_tensor(ids[firsts[:, None] + np.arange(self._WINDOW)])
-        responses = self.filters(self.embedding(grams).flatten(1))
-        places = torch.as_tensor(owners)[:, None].expand_as(responses)
-        strongest = responses.new_full((len(types), responses.shape[1]), -torch.inf)
-        return strongest.scatter_reduce(0, places, responses, "amax").tanh()
+        offsets = offsets_of(list(map(len, spellings)))
+        responses = self._responses() if self._frozen is None else self._frozen
+        strongest = pool_sums(responses, _grams(ids, offsets, self._WINDOW), offsets)
+        return library(strongest).tanh(strongest)
+
+
+@compiled
+def _grams(ids: np.ndarray, offsets: np.ndarray, window: int) -> np.ndarray:
+    """(characters, window) the responses around each. `ids` have margins, which `offsets` omit."""
+    grams = np.empty((offsets[-1], window), dtype=np.int64)
+    for word in range(len(offsets) - 1):
+        for i in range(offsets[word], offsets[word + 1]):
+            for place in range(window):
+                character = ids[i + word * (window - 1) + place]
+                grams[i, place] = character * window + place if character else 0
+    return grams

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from ..storage import State
 from ..words import Words
 from .characters import CharacterCNN, CharacterGRU
+from .layers import BiLSTM, BiRNN, Dropout, Rows, Table, join, pool_sums, take, uniform
 from .lexical import LexicalEncoder, hiding_chances
-from .modules import BiRNN, Dropout, Padding, embedding
 from .respelling import respell
-from .spelling import Vocabulary, affixes, describe_spelling
+from .spelling import WHOLE, Vocabulary, describe_spelling, word_parts
 
 
 class CharWordGRU(LexicalEncoder):
@@ -35,7 +34,7 @@ class CharWordGRU(LexicalEncoder):
     def build(self, spec: State) -> None:
         self.spec = spec
         self.vocabulary = Vocabulary(spec["words"])
-        self.words = embedding(len(self.vocabulary), self.word_width, 0.1)
+        self.words = Table(len(self.vocabulary), self.word_width, 0.1)
         self.characters = CharacterGRU(spec["alphabet"], self.char_width)
         inputs = [self.word_width + 2 * self.char_width] + [self.width] * (self.depth - 1)
         self.layers = nn.ModuleList(BiRNN(nn.GRU, size, self.hidden_width) for size in inputs)
@@ -49,12 +48,11 @@ class CharWordGRU(LexicalEncoder):
 
     def forward(self, words: Words) -> Tensor:
         forms = respell(words.types, self.spec["respelling"])
-        ids = torch.as_tensor(self.vocabulary.number(map(str.lower, forms)))
-        types = torch.cat([self.words(ids), self.characters(words.types)], 1)
-        vectors = self.add_outside(types.index_select(0, torch.as_tensor(words.type_ids)), words)
-        padding = Padding(words.lengths)
+        ids = self.vocabulary.number(map(str.lower, forms))
+        types = join(take(self.words.weight, ids), self.characters(words.types))
+        vectors = self.add_outside(take(types, words.type_ids), words)
         for layer in self.layers:
-            vectors = layer(self.dropout(vectors), padding)
+            vectors = layer(self.dropout(vectors), words.offsets)
         return vectors
 
 
@@ -85,37 +83,26 @@ class AffixLSTM(LexicalEncoder):
 
     def build(self, spec: State) -> None:
         self.spec = spec
-        self.vocabulary = Vocabulary(spec["words"])
-        self.affixes = Vocabulary(spec["affixes"])
-        self.word_dropout = hiding_chances(spec["words"])
-        self.embedding = embedding(len(self.vocabulary) + len(self.affixes), self.word_width, 0.1)
+        self.vocabulary = Vocabulary([*(WHOLE + word for word in spec["words"]), *spec["affixes"]])
+        self.chances = np.full(len(self.vocabulary), self.affix_dropout)
+        self.chances[: 1 + len(spec["words"])] = hiding_chances(spec["words"])
+        self.embedding = Table(len(self.vocabulary), self.word_width, 0.1)
         self.characters = CharacterCNN(spec["alphabet"], self.char_width)
-        self.context = BiRNN(nn.LSTM, self.word_width + self.char_width, self.hidden_width)
+        self.context = BiLSTM(self.word_width + self.char_width, self.hidden_width)
         self.build_outside(spec, self.word_width + self.char_width)
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
-        # No word holds a tab, so the two kinds of key cannot clash.
-        keys = [*self.vocabulary.rows, *("\t" + key for key in self.affixes.rows)]
         return super().named_axes() | {
-            "embedding.weight": (0, keys),
+            "embedding.weight": (0, self.vocabulary.rows),
             "characters.embedding.weight": (0, self.characters.alphabet.rows),
         }
 
-    def forward(self, words: Words) -> Tensor:
-        type_ids = torch.as_tensor(words.type_ids)
-        forms = respell(words.types, self.spec["respelling"])
-        wholes = self.vocabulary.number(map(str.lower, forms))[:, None]
-        parts = self.affixes.number_names(affixes(forms)).reshape(len(wholes), -1)
-        ids = torch.as_tensor(np.concatenate([wholes, parts], 1)[words.type_ids])
-        present = ids > 0
+    def forward(self, words: Words) -> Rows:
+        parts = word_parts(respell(words.types, self.spec["respelling"]))
+        ids = self.vocabulary.number_names(parts).reshape(len(words.types), -1)[words.type_ids]
         if self.training:
-            chances = torch.full(ids.shape, self.affix_dropout)
-            chances[:, 0] = self.word_dropout[ids[:, 0]]
-            present &= torch.rand(ids.shape) >= chances
-        ids[:, 1:] += len(self.vocabulary)
-        summed = nn.functional.embedding_bag(
-            ids, self.embedding.weight, per_sample_weights=present.float(), mode="sum"
-        )
-        spelled = self.characters(words.types).index_select(0, type_ids)
-        vectors = self.dropout(self.add_outside(torch.cat([summed, spelled], 1), words))
-        return torch.cat([self.context(vectors, Padding(words.lengths)), vectors], 1)
+            ids *= uniform(*ids.shape) >= self.chances[ids]
+        spelled = take(self.characters(words.types), words.type_ids)
+        vectors = join(pool_sums(self.embedding.rows, ids), spelled)
+        vectors = self.dropout(self.add_outside(vectors, words))
+        return join(self.context(vectors, words.offsets), vectors)

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from ..storage import State
 from ..words import Words
-from .modules import Dropout, Head
+from .layers import Dropout
+from .modules import Head
 from .spelling import Vocabulary
 
 # The softmax is the costly part, so all rarer words share one class.

@@ -12,7 +12,8 @@ from ..errors import LowresError
 from ..storage import State
 from ..tagging.lexicon import Lexicon, entry_features
 from ..words import Words
-from .modules import Dropout, Encoder, Linear, Network, embedding
+from .layers import Dropout, Linear, Rows, Table, like, pool_sums, uniform
+from .modules import Encoder, Network
 from .spelling import Vocabulary
 from .transformer import Transformer
 
@@ -20,9 +21,9 @@ from .transformer import Transformer
 _MAX_MEASURED_WORDS = 30_000
 
 
-def hiding_chances(counts: dict[str, int]) -> Tensor:
+def hiding_chances(counts: dict[str, int]) -> np.ndarray:
     """(1 + keys,) how often each is hidden in training: the rarer, the more."""
-    return nn.Buffer(0.15 + 0.8 / (1 + torch.tensor([0, *counts.values()])), persistent=False)
+    return 0.15 + 0.8 / (1 + np.array([0, *counts.values()]))
 
 
 class EntryEmbedding(nn.Module):
@@ -38,19 +39,16 @@ class EntryEmbedding(nn.Module):
         super().__init__()
         self.vocabulary = Vocabulary(counts)
         self.chances = hiding_chances(counts)
-        self.embedding = embedding(len(self.vocabulary), width, 0.1)
+        self.embedding = Table(len(self.vocabulary), width, 0.1)
 
     def forward(self, words: Words, lexicon: Lexicon) -> Tensor:
         keys = (key for form in words.types for key in entry_features(lexicon[form]))
         by_type = self.vocabulary.number(keys).reshape(len(words.types), -1)
-        ids = torch.as_tensor(by_type[words.type_ids])
-        present = ids > 0
+        ids = by_type[words.type_ids]
         if self.training:
-            present &= torch.rand(ids.shape) >= self.chances[ids]
-            present &= torch.rand(len(ids), 1) >= self._ENTRY_DROPOUT
-        return nn.functional.embedding_bag(
-            ids, self.embedding.weight, per_sample_weights=present.float(), mode="sum"
-        )
+            ids *= uniform(*ids.shape) >= self.chances[ids]
+            ids *= uniform(len(ids), 1) >= self._ENTRY_DROPOUT
+        return pool_sums(self.embedding.weight, ids)
 
 
 class Projection(nn.Module):
@@ -101,12 +99,13 @@ class LexicalEncoder(Encoder):
         self.entries = EntryEmbedding(spec["entries"], self.word_width) if self.lexicon else None
         self.projection = Projection(*self.transformer.shape, width) if self.transformer else None
 
-    def add_outside(self, vectors: Tensor, words: Words) -> Tensor:
+    def add_outside(self, vectors: Rows, words: Words) -> Rows:
         if self.entries:
             entries = self.entries(words, self.lexicon)
-            vectors = vectors + nn.functional.pad(entries, (0, vectors.shape[1] - self.word_width))
+            margin = 0, vectors.shape[1] - self.word_width
+            vectors = vectors + like(vectors, nn.functional.pad(entries, margin))
         if self.projection and self.transformer:
-            vectors = vectors + self.projection(self.transformer(words))
+            vectors = vectors + like(vectors, self.projection(self.transformer(words)))
         return vectors
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:

@@ -16,6 +16,9 @@ from ..words import Words
 from .respelling import respell
 
 AFFIX_LENGTH = 5
+_N_PARTS = 2 + 2 * AFFIX_LENGTH
+# Marks a whole word among its parts.
+WHOLE = "="
 # A longer word keeps its two ends, which is where its morphology shows.
 MAX_CHARACTERS = 24
 # Each embedding slows every update, so a long raw text adds only so many words and affixes.
@@ -23,27 +26,33 @@ _MAX_OTHER_KEYS = 15_000
 _ONE_PLACE = np.zeros(1, dtype=np.int64)
 
 
-def affixes(forms: Sequence[str]) -> Names:
-    """Each form's shape, prefixes and suffixes. Those that it is too short for are blank."""
-    codes, offsets = encode(["#<>", *map(str.lower, forms), *map(shape, forms)])
-    bounds = _affix_bounds(offsets, len(forms))
-    return Names(codes, bounds, np.array([0, len(bounds)]))
+def word_parts(forms: Sequence[str]) -> Names:
+    """Each form in lowercase, its shape, prefixes and suffixes. Those too long for it are blank."""
+    codes, offsets = encode([WHOLE + "#<>", *map(str.lower, forms), *map(shape, forms)])
+    return Names(codes, *_part_bounds(offsets, len(forms)))
 
 
 @compiled
-def _affix_bounds(offsets: np.ndarray, n_forms: int) -> np.ndarray:
-    bounds = np.zeros((n_forms * (1 + 2 * AFFIX_LENGTH), 4), dtype=np.int64)
+def _part_bounds(offsets: np.ndarray, n_forms: int) -> tuple[np.ndarray, np.ndarray]:
+    bounds = np.zeros((n_forms * _N_PARTS, 4), dtype=np.int64)
+    starts = np.zeros(n_forms + 1, dtype=np.int64)
 
     def put(row: int, sign: int, start: int, end: int) -> None:
         bounds[row, 0], bounds[row, 1], bounds[row, 2], bounds[row, 3] = sign, sign + 1, start, end
 
     for form in range(n_forms):
-        row, start, end = form * (1 + 2 * AFFIX_LENGTH), offsets[1 + form], offsets[2 + form]
-        put(row, 0, offsets[1 + n_forms + form], offsets[2 + n_forms + form])
+        row, start, end = starts[form], offsets[1 + form], offsets[2 + form]
+        put(row, 0, start, end)
+        put(row + 1, 1, offsets[1 + n_forms + form], offsets[2 + n_forms + form])
         for size in range(1, min(end - start, AFFIX_LENGTH) + 1):
-            put(row + 2 * size - 1, 1, start, start + size)
-            put(row + 2 * size, 2, end - size, end)
-    return bounds
+            put(row + 2 * size, 2, start, start + size)
+            put(row + 2 * size + 1, 3, end - size, end)
+        starts[form + 1] = row + _N_PARTS
+    return bounds, starts
+
+
+def _affixes(forms: Sequence[str]) -> list[str]:
+    return [part for parts in word_parts(forms).bundles() for part in parts[1:]]
 
 
 def characters(form: str) -> str:
@@ -60,7 +69,7 @@ def describe_spelling(words: Words, others: Sequence[Words], earlier: State) -> 
     own = respell(words.forms.tolist(), table)
     other = respell([form for text in others for form in text.forms], table)
     counts, other_counts = Counter(map(str.lower, own)), Counter(map(str.lower, other))
-    keys, other_affixes = affixes(own).bundles()[0], Counter(affixes(other).bundles()[0])
+    keys, other_affixes = _affixes(own), Counter(_affixes(other))
     forms = [*counts, *earlier.get("words", ()), *_commonest(other_counts)]
     counts += other_counts
     counts |= Counter(earlier.get("words"))

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from ..storage import State
 from ..tagging.tagset import Options, Tags, Tagset
 from ..words import Words
-from .modules import Dropout, Head, Linear, Network
+from .layers import IMPOSSIBLE, Dropout, Linear, Rows
+from .modules import Head, Network
 
 
 class TagTargets(NamedTuple):
@@ -52,7 +53,9 @@ def partial_label_loss(logits: Tensor, allowed: Tensor, smoothing: float) -> Ten
     This is cross-entropy where one label is allowed, and nothing where all are.
     """
     log_probs = logits.log_softmax(1)
-    loss = -log_probs.masked_fill(~allowed, -1e4).logsumexp(1)
+    # Ruling out the others raises any allowed label by just that. `logsumexp` is far slower.
+    gains = logits.masked_fill(~allowed, IMPOSSIBLE).log_softmax(1) - log_probs
+    loss = gains.gather(1, allowed.byte().argmax(1, keepdim=True))[:, 0]
     return ((1 - smoothing) * loss - smoothing * log_probs.mean(1))[~allowed.all(1)].sum()
 
 
@@ -99,17 +102,12 @@ class TagHead(Head):
         self.spec, self.parts = {**self.spec, "parts": []}, None
         super().finish_training()
 
-    def _logits(self, vectors: Tensor, layer: str) -> Tensor:
+    def forward(self, vectors: Rows, layer: str) -> Rows:
+        """(N, L) the logits of one layer's labels."""
         logits = self.layers[layer](vectors)
-        return (
-            logits + self.parts(vectors) @ self.has_part
-            if self.parts and layer == "fine"
-            else logits
-        )
-
-    def forward(self, vectors: Tensor, layer: str) -> Tensor:
-        """(N, L) the log-probabilities of one layer's labels."""
-        return self._logits(vectors, layer).log_softmax(1)
+        if layer == "fine" and self.parts:
+            return logits + self.parts(vectors) @ self.has_part
+        return logits
 
     def loss(
         self, vectors: Tensor, words: Words, targets: TagTargets, *, coarse_only: bool
@@ -118,6 +116,6 @@ class TagHead(Head):
         total = torch.zeros(())
         for name in ["coarse"] if coarse_only else targets.options:
             allowed = torch.as_tensor(targets.options[name].masks())
-            logits = self._logits(vectors, name)
+            logits = self(vectors, name)
             total = total + partial_label_loss(logits, allowed, self.label_smoothing)
         return total

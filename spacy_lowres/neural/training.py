@@ -257,5 +257,7 @@ class _Trainer:
         vectors = np.empty((len(words), self.encoder.width), dtype=np.float32)
         for chunk, places in words.chunks(_CHUNK_WORDS):
             vectors[places] = self.averaged[self.encoder](chunk).numpy(force=True)
-        heads = [deepcopy(self.averaged[task.head]).cpu() for task in corpus.tasks]
+        heads = [deepcopy(self.averaged[task.head]) for task in corpus.tasks]
+        for head in heads:
+            head.finish_training()
         return [Trial(held_out, rows, vectors, head, self.is_pretrained) for head in heads]

@@ -1,13 +1,13 @@
 """The biaffine network as a member of the ensemble."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
 from thinc.api import Model
 
 from ..neural.biaffine import BiaffineHead, TagEvidence, TreeTargets
-from ..neural.modules import Head, inference
+from ..neural.modules import Head
 from ..neural.training import Task
 from ..storage import State
 from ..tagging.tagset import Tags, Tagset
@@ -69,18 +69,10 @@ class BiaffineMember(Member):
         return self._parse(self.trial_head, sentences)
 
     def _parse(self, head: Any, sentences: Sentences) -> Proposal:
-        vectors = torch.from_numpy(sentences.vectors)
         words = sentences.words
-        with inference():
-            arcs, label_vectors = head(vectors, words, self._evidence(sentences.known))
-
-        def score_labels(heads: np.ndarray) -> np.ndarray:
-            with inference():
-                return head.score_labels(label_vectors, words, heads).log_softmax(1).numpy()
-
-        return Proposal(
-            best_trees(words, arcs.numpy()), arcs=arcs.numpy(), score_labels=score_labels
-        )
+        _, arcs, label_vectors = head(sentences.vectors, words, self._evidence(sentences.known))
+        score_labels = partial(head.score_labels, label_vectors, words)
+        return Proposal(best_trees(words, arcs), arcs=arcs, score_labels=score_labels)
 
     def state(self) -> State:
         return {"tagset": self._tagset.state() if self._tagset else None}

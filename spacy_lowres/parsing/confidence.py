@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..calibration import Calibration
+from ..softmax import normalized_runs
 from ..words import NO_HEAD, Words
 
 # The deviation of the sharpness's prior, on a log scale.
@@ -50,7 +51,7 @@ class Confidence(NamedTuple):
 
         def surprise(change: float) -> float:
             probs = _softmax_at(words, self.sharpness * np.exp(change) * scores, heads[1].clip(0))
-            return -np.log(probs[known] + 1e-4).sum() + (change / _LEEWAY) ** 2 / 2
+            return -np.log(probs[known] + 1e-4, dtype=float).sum() + (change / _LEEWAY) ** 2 / 2
 
         sharpness = self.sharpness * float(np.exp(minimize_scalar(surprise, bounds=(-3, 4)).x))
         probs = _softmax_at(words, sharpness * scores, heads[0])
@@ -66,9 +67,6 @@ def _either_way(label_probs: np.ndarray, head_probs: np.ndarray) -> np.ndarray:
 
 def _softmax_at(words: Words, scores: np.ndarray, heads: np.ndarray) -> np.ndarray:
     """(N,) the softmax over each word's arcs, at its head."""
-    firsts = words.arc_offsets[:-1]
-    scores = scores.copy()
-    scores[firsts + words.positions + 1] = -np.inf
-    sizes = words.arc_offsets[1:] - firsts
-    masses = np.exp(scores - np.maximum.reduceat(scores, firsts).repeat(sizes))
-    return masses[firsts + heads] / np.add.reduceat(masses, firsts)
+    scores = scores.astype(np.float32)
+    scores[words.own_arcs] = -np.inf
+    return np.exp(normalized_runs(scores, words.arc_offsets)[words.arc_offsets[:-1] + heads])

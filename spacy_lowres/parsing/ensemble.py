@@ -10,9 +10,9 @@ import numpy as np
 from ..calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
 from ..errors import LowresError
 from ..progress import track
+from ..softmax import softmax
 from ..storage import State, check_setting
-from ..tagging.tagset import Tags
-from ..words import NO_HEAD, Words, is_punctuation
+from ..words import NO_HEAD, Words, blanks, is_punctuation
 from .combiners import Combiner, Vote
 from .confidence import Confidence
 from .member import Member, Proposal, Sentences, Treebank
@@ -146,7 +146,7 @@ class Ensemble:
     def annotate(self, sentences: Sentences, *, like: Treebank) -> Treebank:
         """Our parse of the sentences, as trees to learn from."""
         words = sentences.words
-        no_heads, no_labels = np.full(len(words), NO_HEAD), Tags.blank(len(words)).upos
+        no_heads, no_labels = np.full(len(words), NO_HEAD), blanks(len(words))
         parse = self.parse(words, sentences, no_heads, no_labels)
         heads, labels = self.relations.number(words, parse.heads, parse.labels)
         return replace(like, sentences=sentences, heads=heads, labels=labels)
@@ -211,13 +211,14 @@ class Ensemble:
         self, words: Words, scores: np.ndarray, heads: np.ndarray, given: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The best of the labels that fit the tree, and their probabilities, from scores (N, R)."""
-        scores[~self.relations.allowed(words, heads, given)] = -np.inf
-        return scores.argmax(1), 1 / np.exp(scores - scores.max(1, keepdims=True)).sum(1)
+        scores = np.where(self.relations.allowed(words, heads, given), scores, -np.inf)
+        best = scores.argmax(1)
+        return best, softmax(scores)[np.arange(len(best)), best]
 
     def _settle_roots(self, words: Words, proposal: Proposal) -> Proposal:
         """Keep punctuation, and words labelled as further roots, from rivalling the main root."""
         single, moved = single_rooted(words, proposal.heads)
-        for row in np.flatnonzero(moved):
+        for row in moved.nonzero()[0]:
             label = -1 if proposal.labels is None else proposal.labels[row]
             is_extra = label >= 0 and self.relations.is_extra_root[label]
             moved[row] = is_extra or is_punctuation(words.forms[row])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..compiled import compiled, inlined
+from ..softmax import normalize
 from ..storage import State, check_arrays
 from .arc_features import MAX_KEYS, TEMPLATES, arc_keys, describe_words
 from .linear import KeyClassifier
@@ -11,7 +12,7 @@ from .spanning_tree import best_trees
 
 _TABLE_SIZE = 2**20
 _N_LABEL_KEYS = len(TEMPLATES)
-# Turns the label SVM's margins into rough log-probabilities.
+# Turns the label SVM's margins into rough logits.
 _LABEL_SHARPNESS = 2.0
 _IMPOSSIBLE = -1e4
 
@@ -60,8 +61,7 @@ class GraphMember(Member):
             margins = np.full((len(words), self._state["n_labels"]), -2, dtype=np.float32)
             keys = _label_keys(views, words.starts, heads)
             margins[:, self._labeller.classes] = self._labeller.scores(keys)
-            margins *= _LABEL_SHARPNESS
-            return margins - np.log(np.exp(margins).sum(1, keepdims=True))
+            return _LABEL_SHARPNESS * margins
 
         return Proposal(best_trees(words, arcs), arcs=arcs, score_labels=score_labels)
 
@@ -73,19 +73,6 @@ class GraphMember(Member):
         self._state = state
         self._weights = state["weights"].astype(np.float32)
         self._labeller = KeyClassifier(state["labeller"])
-
-
-@inlined
-def _normalize(scores: np.ndarray) -> None:
-    """Turn scores into log-probabilities, in place."""
-    top, total = scores[0], 0.0
-    for score in scores:
-        top = max(top, score)
-    for score in scores:
-        total += np.exp(score - top)
-    log_total = top + np.log(total)
-    for i in range(len(scores)):
-        scores[i] -= log_total
 
 
 @inlined
@@ -107,7 +94,7 @@ def _score_arcs(
         for head in range(len(scores)):
             scores[head] = _sum_weights(weights, keys, arc_keys(views, first, word, head, keys))
         scores[word - first + 1] = _IMPOSSIBLE
-        _normalize(scores)
+        normalize(scores)
     return arcs
 
 
@@ -131,7 +118,7 @@ def _train_epoch(
             counts[head] = arc_keys(views, starts[word], word, head, keys[head])
             scores[head] = _sum_weights(weights, keys[head], counts[head])
         scores[word - starts[word] + 1] = _IMPOSSIBLE
-        _normalize(scores)
+        normalize(scores)
         for head in range(len(scores)):
             error = (head == heads[word]) - np.exp(scores[head])
             if abs(error) > 1e-3:

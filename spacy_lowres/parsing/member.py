@@ -104,7 +104,7 @@ class Proposal(NamedTuple):
     heads: (N,), `NO_HEAD` where the member has no opinion.
     labels: (N,) label numbers for those heads, or -1. None where `score_labels` does better.
     arcs: log-probabilities of all heads, laid out by `words.arc_offsets`, if the member has them.
-    score_labels: from any heads (N,) to the log-probabilities of their labels (N, R).
+    score_labels: from any heads (N,) to the logits of their labels (N, R).
     """
 
     heads: np.ndarray

@@ -99,15 +99,19 @@ class Relations:
         """(N,) 1 where a given label makes its word a root, -1 where it forbids that, or 0."""
         return np.fromiter(map(self._root_sides.get, labels.tolist(), repeat(0)), np.int64)
 
+    @cached_property
+    def _fitting(self) -> np.ndarray:
+        """(4, R) the labels of a dependent, of one that may be a further root, of one that is, and
+        of the main root."""
+        inner, extra, main = self.elsewhere > 0, self.is_extra_root, self.on_root > 0
+        return np.array([inner, inner | extra, extra if extra.any() else main, main])
+
     def allowed(self, words: Words, heads: np.ndarray, given: np.ndarray) -> np.ndarray:
         """(N, R) the labels that fit single-rooted `heads`. `given` may have several roots."""
-        under_root = (heads > 0) & (heads[words.starts + np.maximum(heads, 1) - 1] == 0)
-        allowed = (self.elsewhere > 0) | (
-            (under_root & (given == NO_HEAD))[:, None] & self.is_extra_root
-        )
-        allowed[given == 0] = self.is_extra_root if self.is_extra_root.any() else self.on_root > 0
-        allowed[heads == 0] = self.on_root > 0
-        return allowed
+        is_root = heads == 0
+        places = (is_root[words.starts + heads - 1] & (given == NO_HEAD)).astype(np.int64)
+        places[given == 0], places[is_root] = 2, 3
+        return self._fitting.take(places, 0)
 
 
 def _named_root(names: Sequence[str]) -> np.ndarray:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from ..parsing.trees import EXTRA_ROOT, PLAIN_LABEL, mark_extra_roots, single_ro
 from ..segmentation.characters import PARAGRAPH_BREAK
 from ..tagging.bio import find_chunks
 from ..tagging.tagset import Tags
-from ..words import BLANK, NO_HEAD, offsets_of, strings
+from ..words import BLANK, NO_HEAD, blanks, offsets_of, strings
 from .cells import ATTRIBUTES, DOC_ROOT, attribute_ids, cell_value, record_of
 from .chunk_spans import CHUNKS, read_spans, write_spans
 from .layout import Layout, look_up
@@ -26,7 +26,7 @@ from .user_data import CELLS, DOC_KEYS, EXTENSION, GIVEN, ID, NUMBERS, RECORD, T
 
 _READ = [ORTH, IDX, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
 _WHITESPACE_VALUES = {"upos": "SPACE", "coarse": "SPACE", "xpos": "_SP", "feats": "_"}
-_BLANK_VALUE = strings([BLANK])
+_ONE_GIVEN = np.array([GIVEN])
 _BLANK_NUMBERS = np.array((0, GIVEN), NUMBERS).tobytes()
 
 
@@ -47,12 +47,12 @@ class Batch:
 
     def __init__(self, docs: Sequence[Doc]) -> None:
         self.docs = docs
-        self.doc_offsets = offsets_of(list(map(len, docs)))
-        self._bounds = list(pairwise(self.doc_offsets.tolist()))
         arrays = [doc.to_array(_READ) for doc in docs]
+        self._bounds = list(pairwise(accumulate(map(len, arrays), initial=0)))
         table = np.concatenate(arrays) if arrays else np.empty((0, len(_READ)), dtype=ID)
         self._attributes = dict(zip(_READ, table.T, strict=True))
         self._columns: dict[str, Column] = {}
+        self._blank_columns: set[str] = set()
         self._vocabs = list({doc.vocab for doc in docs})
         self._stores = [vocab.strings for vocab in self._vocabs]
         self._starts = self._attributes[SENT_START] == 1
@@ -73,6 +73,8 @@ class Batch:
         self.rows = self._layout.rows
         self.sentences, self.words = self._layout.sentences, self._layout.words
         self._has_whitespace = len(self.rows) < len(table)
+        # The same as `rows`, but quicker to index with. It may give views.
+        self._words = self.rows if self._has_whitespace else slice(None)
 
     def _follow_tokens(self) -> None:
         """Bring the cells up to date, and start a sentence at each Doc and nowhere in a record."""
@@ -110,6 +112,10 @@ class Batch:
             if is_intact and not self._starts[span][1:].any():
                 found[int(self.rows.searchsorted(token))] = tuple(texts)
         return found
+
+    @cached_property
+    def doc_offsets(self) -> np.ndarray:
+        return offsets_of(list(map(len, self.docs)))
 
     def spans(self) -> list[slice]:
         """Each Doc's slice of the tokens."""
@@ -167,16 +173,18 @@ class Batch:
             return self._columns[column]
         marks = self._marks(column)
         stored = [doc.user_data.get(CELLS, {}).get(column) for doc in self.docs]
-        if any(stored):
+        if not any(stored) and not np.count_nonzero(marks):
+            self._blank_columns.add(column)
+            self._columns[column] = Column(blanks(len(marks)), _ONE_GIVEN.repeat(len(marks)))
+            return self._columns[column]
+        if not all(stored):
             stored = [
                 cells or ((BLANK,) * (end - start), _BLANK_NUMBERS * (end - start))
                 for cells, (start, end) in zip(stored, self._bounds, strict=True)
             ]
-            values = np.fromiter(chain.from_iterable([c[0] for c in stored]), object, len(marks))
-            data = b"".join([cells[1] for cells in stored])
-        else:
-            values, data = _BLANK_VALUE.repeat(len(marks)), _BLANK_NUMBERS * len(marks)
-        numbers = np.frombuffer(data, NUMBERS)
+        texts, data = zip(*stored, strict=True)
+        values = np.fromiter(chain.from_iterable(texts), object, len(marks))
+        numbers = np.frombuffer(b"".join(data), NUMBERS)
         stored_marks, probs = numbers["mark"], numbers["prob"].copy()
         edited = (marks != stored_marks).nonzero()[0]
         if len(edited):
@@ -213,11 +221,11 @@ class Batch:
         if column == "form":
             return self._layout.texts[self._layout.text_ids[self.rows]]
         if column == "chunk" and not any(CHUNKS in doc.spans for doc in self.docs):
-            return _BLANK_VALUE.repeat(len(self.rows))
+            return blanks(len(self.rows))
         values, probs = self._load(column)
         values = values[self.rows]
-        if given_only:
-            values[probs[self.rows] != GIVEN] = BLANK
+        if given_only and column not in self._blank_columns:
+            values[probs[self._words] != GIVEN] = BLANK
         return values
 
     def column(self, column: str) -> Column:
@@ -230,6 +238,8 @@ class Batch:
     def heads(self, *, given_only: bool = False) -> np.ndarray:
         """(N,) heads as a file has them, counted in `sentences`."""
         offsets = self.read("head", given_only=given_only)
+        if "head" in self._blank_columns:
+            return np.full(len(offsets), NO_HEAD)
         offsets[offsets == BLANK] = len(self._starts)  # Past every token.
         return _heads(offsets.astype(np.int64), self.rows, self.sentences.offsets)
 
@@ -247,12 +257,16 @@ class Batch:
                 unknown, values = values == NO_HEAD, self._head_offsets(values).astype(object)
                 values[unknown] = BLANK
             old_values, old_probs = self._load(column)
-            free = old_probs[self.rows] != GIVEN
-            free |= overwrite or old_values[self.rows] == BLANK
-            rows = self.rows[free]
-            old_values[rows], old_probs[rows] = values[free], probs[free]
+            rows: Any = self._words
+            if not overwrite and column not in self._blank_columns:
+                free = (old_probs[rows] != GIVEN) | (old_values[rows] == BLANK)
+                rows, values, probs = self.rows[free], values[free], probs[free]
+            old_values[rows], old_probs[rows] = values, probs
+            self._blank_columns.discard(column)
             if column not in ("head", "deprel", "chunk"):
-                self._show(column, rows[values[free] != BLANK] if "coarse" in columns else rows)
+                if "coarse" in columns:
+                    rows = np.arange(len(old_values))[rows][values != BLANK]
+                self._show(column, rows)
         if "head" in columns:
             self._show_trees()
         if "chunk" in columns:
@@ -277,7 +291,7 @@ class Batch:
             ids = dict(zip(distinct, attribute_ids(vocab, column, distinct), strict=True))
         return np.fromiter(map(ids.__getitem__, cells), ID, len(cells))
 
-    def _show(self, column: str, tokens: np.ndarray) -> None:
+    def _show(self, column: str, tokens: np.ndarray | slice) -> None:
         """Set a column's attribute for those tokens, and for whitespace that has none."""
         attribute = self._attributes[ATTRIBUTES[column]]
         attribute[tokens] = self._ids(column, self._columns[column].values[tokens])
@@ -302,8 +316,8 @@ class Batch:
         labels[labels == BLANK], labels[heads == 0] = PLAIN_LABEL, DOC_ROOT
         partial = sentences.count(heads == NO_HEAD)[sentences.sentence_ids] > 0
         heads[partial], labels[partial] = 0, BLANK
-        self._attributes[HEAD][self.rows] = self._head_offsets(heads)
-        self._attributes[DEP][self.rows] = self._ids("deprel", labels)
+        self._attributes[HEAD][self._words] = self._head_offsets(heads)
+        self._attributes[DEP][self._words] = self._ids("deprel", labels)
         if self._has_whitespace:
             self._attach_whitespace()
 
@@ -323,28 +337,27 @@ class Batch:
 
     def _flush(self, columns: list[str], attributes: list[int]) -> None:
         table = np.array([self._attributes[attribute] for attribute in attributes]).T.copy()
-        texts, offsets = (self._attributes[name].tobytes() for name in (ORTH, IDX))
-        size = ID.itemsize
-        tokens = [
-            (texts[size * a : size * b], offsets[size * a : size * b]) for a, b in self._bounds
-        ]
-        names = TOKENS, *columns
-        rows = zip(self.docs, self._bounds, tokens, *map(self._cells, columns), strict=True)
-        for doc, (start, end), *cells in rows:
-            if start < end:
-                if attributes:
-                    doc.from_array(attributes, table[start:end])
-                # A new dict, since copies of a Doc may share the old one.
-                new = doc.user_data[CELLS] = dict(doc.user_data.get(CELLS, ()))
-                new.update(zip(names, cells, strict=True))
+        texts, offsets = self._attributes[ORTH].tobytes(), self._attributes[IDX].tobytes()
+        stored = [(column, *self._cells(column)) for column in columns]
+        id_size, size = ID.itemsize, NUMBERS.itemsize
+        for doc, (start, end) in zip(self.docs, self._bounds, strict=True):
+            if start == end:
+                continue
+            if attributes:
+                doc.from_array(attributes, table[start:end])  # type: ignore[arg-type]
+            # A new dict, since copies of a Doc may share the old one.
+            new = doc.user_data[CELLS] = dict(doc.user_data.get(CELLS, ()))
+            ids = slice(id_size * start, id_size * end)
+            new[TOKENS] = texts[ids], offsets[ids]
+            for column, values, numbers in stored:
+                new[column] = values[start:end], numbers[size * start : size * end]
 
-    def _cells(self, column: str) -> list[tuple[tuple, bytes]]:
-        """A column in the form that each Doc stores."""
+    def _cells(self, column: str) -> tuple[tuple, bytes]:
+        """A column in the form that Docs store."""
         values, probs = self._columns[column]
         numbers = np.empty(len(values), NUMBERS)
         numbers["mark"], numbers["prob"] = self._marks(column), probs
-        items, data, size = tuple(values.tolist()), numbers.tobytes(), NUMBERS.itemsize
-        return [(items[a:b], data[size * a : size * b]) for a, b in self._bounds]
+        return tuple(values.tolist()), numbers.tobytes()
 
 
 @compiled

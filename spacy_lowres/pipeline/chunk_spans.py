@@ -7,7 +7,7 @@ from spacy.tokens import Doc, Span
 
 from ..errors import LowresError
 from ..tagging.bio import BEGIN, INSIDE, OUTSIDE, Chunk, label
-from ..words import BLANK
+from ..words import blanks
 
 CHUNKS = "chunks"
 
@@ -17,7 +17,7 @@ def read_spans(docs: Sequence[Doc], doc_offsets: np.ndarray, rows: np.ndarray) -
 
     rows: each word's place among all the tokens.
     """
-    labels = np.full(len(rows), BLANK, dtype=object)
+    labels = blanks(len(rows))
     words_before = rows.searchsorted(np.arange(doc_offsets[-1] + 1)).tolist()
     for doc, offset in zip(docs, doc_offsets.tolist(), strict=False):
         if CHUNKS not in doc.spans:
@@ -36,7 +36,7 @@ def read_spans(docs: Sequence[Doc], doc_offsets: np.ndarray, rows: np.ndarray) -
             if first < last:
                 labels[first] = label(BEGIN, chunk_type)
                 labels[first + 1 : last] = label(INSIDE, chunk_type)
-    tokens = np.full(doc_offsets[-1], BLANK, dtype=object)
+    tokens = blanks(doc_offsets[-1])
     tokens[rows] = labels
     return tokens
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model
@@ -118,8 +117,7 @@ class CRFChunker(FittedPipe):
         for words, rows in batch.sentences.chunks(_WORDS_AT_ONCE):
             prior = log_mask(options.masks(rows))
             if self.listener:
-                log_probs = self.listener.model.predict((torch.from_numpy(vectors[rows]), "fine"))
-                prior += (1 - self.crf_weight) * log_probs
+                prior += (1 - self.crf_weight) * self.listener.head(vectors[rows], "fine")
             best, marginals = self.chunker.decode(words, tags[rows], prior, self.crf_weight)
             labels[rows], probs[rows] = best, marginals[np.arange(len(best)), best]
         return {"chunk": Column(strings(names)[labels], probs)}

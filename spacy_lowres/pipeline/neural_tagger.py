@@ -5,15 +5,15 @@ from itertools import takewhile
 from typing import Any, Self
 
 import numpy as np
-import torch
 from spacy.language import Language
 from thinc.api import Model
 
-from ..neural.modules import Encoder, Head, inference
+from ..neural.modules import Encoder, Head
 from ..neural.schedule import Schedule
 from ..neural.tag_head import TagTargets
 from ..neural.training import Task, Trial
 from ..progress import logger
+from ..softmax import softmax
 from ..storage import State
 from ..tagging.crf import CRF, Decoded
 from ..tagging.tagset import Tags
@@ -101,13 +101,12 @@ class NeuralTagger(Tagger):
 
     def _decoder(self, head: Head, vectors: np.ndarray, crf: CRF | None) -> Decoder:
         def decode(layer: str, words: Words, rows: np.ndarray, prior: np.ndarray) -> Decoded:
-            with inference():
-                log_probs = head(torch.from_numpy(vectors[rows]), layer)
-                if crf and layer == "fine":
-                    prior += (1 - self.crf_weight) * log_probs.numpy()
-                    probs = crf.decode(words, prior=prior, weight=self.crf_weight).probabilities
-                else:
-                    probs = (log_probs + torch.from_numpy(prior)).softmax(1).numpy()
+            logits = head(vectors[rows], layer)
+            if crf and layer == "fine":
+                prior += (1 - self.crf_weight) * logits
+                probs = crf.decode(words, prior=prior, weight=self.crf_weight).probabilities
+            else:
+                probs = softmax(logits + prior)
             return Decoded(probs.argmax(1), probs)
 
         return decode

@@ -25,7 +25,7 @@ from ..progress import logger
 from ..storage import State
 from ..tagging.stand_in import StandInTagger
 from ..tagging.tagset import Tags
-from ..words import BLANK, NO_HEAD, strings
+from ..words import BLANK, NO_HEAD, blanks, strings
 from .base import FITTED, UNFITTED, FittedPipe, has_trees
 from .batch import Batch, Column
 from .cells import DOC_ROOT
@@ -112,7 +112,7 @@ class EnsembleParser(FittedPipe):
         )
 
     def _labels(self, batch: Batch) -> np.ndarray:
-        return batch.read("deprel") if self.labelled else Tags.blank(len(batch.words)).upos
+        return batch.read("deprel") if self.labelled else blanks(len(batch.words))
 
     def _as_annotated(self, batch: Batch) -> Sentences:
         tags = batch.tags()
@@ -196,7 +196,7 @@ class EnsembleParser(FittedPipe):
     def _taggings(self, sentences: Sentences, *, seed: int) -> list[np.ndarray]:
         """Fit our own tagger, and return the taggings that the members learn from."""
         words = sentences.words
-        gold = sentences.tags if self._reads_tags else Tags.blank(len(words)).upos
+        gold = sentences.tags if self._reads_tags else blanks(len(words))
         self._tag_column = sentences.known.main_column
         self._tagger.fit(words, gold, seed=seed)
         if self.train_tags == "gold" or not any(gold):
@@ -210,7 +210,7 @@ class EnsembleParser(FittedPipe):
         """What the members are given."""
         known = batch.tags(given_only=True)
         vectors = self.listener.vectors(batch, self.name) if self.listener else None
-        tags = Tags.blank(len(batch.words)).upos
+        tags = blanks(len(batch.words))
         if self._tagger.knows_tags:
             tags = self._tagger.fill(batch.words, batch.read(self._tag_column))
         return Sentences(batch.words, tags, known, vectors, self._cells(batch))

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ..storage import State
-from ..words import BLANK, NO_FEATURES, distinct, indices_of, strings
+from ..words import BLANK, NO_FEATURES, blanks, distinct, indices_of, strings
 from .coarse import coarse_by_table, induce_table, split_tag
 
 
@@ -22,7 +22,7 @@ class Tags(NamedTuple):
 
     @classmethod
     def blank(cls, size: int) -> "Tags":
-        return cls(*np.full((3, size), BLANK, dtype=object))
+        return cls(blanks(size), blanks(size), blanks(size))
 
     def take(self, rows: np.ndarray) -> "Tags":
         return Tags(*(column[rows] for column in self))
@@ -42,9 +42,7 @@ class Options(NamedTuple):
     @classmethod
     def exactly(cls, labels: np.ndarray, n_labels: int) -> "Options":
         """Just its own label for each word, and any for a word whose label is -1."""
-        allowed = np.eye(n_labels + 1, n_labels, dtype=bool)
-        allowed[-1] = True
-        return cls(labels, allowed)
+        return cls(labels, _each_or_any(n_labels))
 
     def masks(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         return self.allowed[self.kinds[rows]]
@@ -52,6 +50,13 @@ class Options(NamedTuple):
     def labels(self) -> np.ndarray:
         """(N,) the label of each word that has just one option, or -1."""
         return np.where(self.allowed.sum(1) == 1, self.allowed.argmax(1), -1)[self.kinds]
+
+
+@lru_cache(maxsize=16)
+def _each_or_any(n_labels: int) -> np.ndarray:
+    allowed = np.eye(n_labels + 1, n_labels, dtype=bool)
+    allowed[-1], allowed.flags.writeable = True, False
+    return allowed
 
 
 def feature_set(feats: str) -> frozenset[str]:

@@ -1,29 +1,11 @@
 import numpy as np
 import pytest
 import torch
-from torch import nn
 
-from spacy_lowres.neural.architectures import affix_lstm, char_word_gru
-from spacy_lowres.neural.modules import BiRNN, Dropout, Padding
+from spacy_lowres.neural.architectures import affix_lstm, biaffine_head, char_word_gru
+from spacy_lowres.neural.biaffine import TagEvidence
 from spacy_lowres.neural.tag_head import partial_label_loss
 from spacy_lowres.words import Words
-
-
-def test_padded_birnn_equals_pytorchs_on_each_sentence():
-    torch.manual_seed(0)
-    ours, theirs = BiRNN(nn.LSTM, 3, 4), nn.LSTM(3, 4, bidirectional=True)
-    reverse = {f"{name}_reverse": value for name, value in ours.leftward.state_dict().items()}
-    theirs.load_state_dict(ours.rightward.state_dict() | reverse)
-    flat, lengths = torch.randn(9, 3), [2, 6, 1]
-    expected = torch.cat([theirs(sentence)[0] for sentence in flat.split(lengths)])
-    torch.testing.assert_close(ours(flat, Padding(np.array(lengths))), expected)
-
-
-def test_dropout_drops_its_share_and_keeps_the_mean():
-    torch.manual_seed(0)
-    dropped = Dropout(0.4)(torch.ones(301, 333))
-    assert (dropped == 0).float().mean() == pytest.approx(0.4, abs=0.01)
-    assert dropped.mean() == pytest.approx(1, abs=0.02)
 
 
 def test_blank_cells_give_no_loss_and_partial_ones_share_it():
@@ -39,6 +21,31 @@ def test_a_sentences_vectors_do_not_depend_on_its_batch(architecture):
     network = model.attrs["network"]
     words = Words.from_sentences([["a", "Bé"], ["unheard-of" * 50, "a", "c", "d"]])
     network.build(network.describe_corpus(words, [], {}))
-    network.eval()
+    network.finish_training()
     alone = model.predict((Words.from_sentences([["a", "Bé"]]),))
     np.testing.assert_allclose(model.predict((words,))[:2], alone, atol=1e-5)
+
+
+def test_frozen_networks_give_on_arrays_what_they_gave_on_tensors():
+    torch.manual_seed(0)
+    words = Words.from_sentences([["a"], list("bcdefgh"), ["Bé", "unseen", "a"]] * 7)
+    encoder = affix_lstm(word_width=5, char_width=6, hidden_width=7).attrs["network"]
+    encoder.build(encoder.describe_corpus(words.select(np.arange(2))[0], [], {}))
+    head = biaffine_head(hidden_width=6, arc_width=5, label_width=3).attrs["network"]
+    head.build({"width": encoder.width, "parts": list("xy"), "labels": list("abc")})
+    for weights in (*encoder.parameters(), *head.parameters()):
+        weights.data = torch.randn_like(weights).half().float() / 2
+    tags = TagEvidence(*np.random.default_rng(0).random((2, len(words), 2)) < 0.5)
+
+    def outputs():
+        vectors = encoder(words)
+        tag_logits, arcs, label_vectors = head(vectors, words, tags)
+        return vectors, tag_logits, arcs, head.score_labels(label_vectors, words, words.positions)
+
+    encoder.eval(), head.eval()
+    expected = outputs()
+    encoder.finish_training(), head.finish_training()
+    for array, tensor in zip(outputs(), expected, strict=True):
+        assert type(array) is np.ndarray
+        assert array.dtype == np.float32
+        np.testing.assert_allclose(array, tensor.detach(), rtol=1e-4, atol=1e-3)

@@ -1,0 +1,233 @@
+"""Layers that train on tensors and, once frozen, predict on NumPy arrays.
+
+A network is written once in terms of these. Given tensors, each uses PyTorch's operation, which has
+a gradient. Given arrays, it uses NumPy's or a loop in `kernels.py`.
+"""
+
+import os
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..softmax import normalized_runs
+from ..words import Words
+from . import kernels
+
+# A tensor or an array. What comes out of a layer is of the kind that went in.
+Rows = Any
+
+IMPOSSIBLE = -1e4
+_PID_AT_IMPORT = os.getpid()
+# On AMD processors, oneDNN multiplies twice as fast as the library behind `nn.Linear`.
+_ONEDNN_LINEAR = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._linear_pointwise
+# Libraries multiply faster than our loop, but take longer to begin.
+_MIN_LIBRARY_ROWS = 64
+
+
+def leave_inherited_threads() -> None:
+    """A forked worker deadlocks in the thread pool that PyTorch had in its parent."""
+    if os.getpid() != _PID_AT_IMPORT and torch.get_num_threads() > 1:
+        torch.set_num_threads(1)
+
+
+def library(rows: Rows) -> Any:
+    """For the functions that NumPy and PyTorch both have."""
+    return np if type(rows) is np.ndarray else torch
+
+
+def like(rows: Rows, values: Rows) -> Rows:
+    return np.asarray(values) if type(rows) is np.ndarray else torch.as_tensor(values)
+
+
+def join(*parts: Rows) -> Rows:
+    return library(parts[0]).concatenate(parts, 1)
+
+
+def take(rows: Rows, indices: np.ndarray) -> Rows:
+    if type(rows) is np.ndarray:
+        return rows.take(indices, 0)
+    return rows.index_select(0, torch.as_tensor(indices))
+
+
+def uniform(*shape: int) -> np.ndarray:
+    """Numbers from 0 to 1, drawn by the generator that training has seeded."""
+    return torch.rand(shape).numpy(force=True)
+
+
+def sigmoid(rows: Rows) -> Rows:
+    return 0.5 * np.tanh(0.5 * rows) + 0.5 if type(rows) is np.ndarray else rows.sigmoid()
+
+
+def leaky_relu(rows: Rows, slope: float) -> Rows:
+    if type(rows) is np.ndarray:
+        return np.maximum(rows, slope * rows)
+    return nn.functional.leaky_relu(rows, slope)
+
+
+def pool_sums(table: Rows, ids: np.ndarray, offsets: np.ndarray | None = None) -> Rows:
+    """(N, d) the sums of the rows that `ids` (N, K) name, where 0 is none.
+
+    With `offsets`, the maximum of those in each run.
+    """
+    if type(table) is np.ndarray:
+        return kernels.pool_sums(
+            table, ids, np.arange(len(ids) + 1) if offsets is None else offsets
+        )
+    present = ids > 0
+    starts = np.append(0, present.sum(1).cumsum()[:-1])
+    sums = nn.functional.embedding_bag(
+        torch.as_tensor(ids[present]), table, torch.as_tensor(starts), mode="sum"
+    )
+    if offsets is None:
+        return sums
+    return torch.segment_reduce(sums, "max", offsets=torch.as_tensor(offsets), unsafe=True)
+
+
+def pair_products(
+    left: Rows, right: Rows, words: Words, left_rows: np.ndarray, right_rows: np.ndarray
+) -> Rows:
+    """(pairs,) the dot products of pairs of rows (N, d), each pair from one sentence."""
+    if type(left) is np.ndarray:
+        left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
+        return kernels.pair_products(left, right, left_rows, right_rows)
+    padding = Padding(words.offsets)
+    products = padding.unpad(padding.pad(left) @ padding.pad(right).mT)
+    return take(products.ravel(), left_rows * products.shape[1] + words.positions[right_rows])
+
+
+def log_softmax_runs(scores: Rows, offsets: np.ndarray) -> Rows:
+    """(N,) each run of scores as log-probabilities."""
+    if type(scores) is np.ndarray:
+        return normalized_runs(scores, offsets)
+    padding = Padding(offsets)
+    padded = padding.pad(scores).masked_fill(torch.as_tensor(~padding.mask), IMPOSSIBLE)
+    return padding.unpad(padded.log_softmax(1))
+
+
+class Layer(nn.Module):
+    def freeze(self) -> None:
+        """Get ready for arrays. The weights must be on the CPU, and not change afterwards.
+
+        No array may be a view of a weight: sending that to another process frees its memory.
+        """
+
+
+class Table(Layer):
+    """Embeddings, whose `rows` are a tensor until it is frozen."""
+
+    def __init__(self, size: int, width: int, scale: float) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(scale * torch.randn(size, width))
+        self._frozen: np.ndarray | None = None
+
+    def freeze(self) -> None:
+        self._frozen = self.weight.numpy().copy()
+        self.weight.data = torch.from_numpy(self._frozen)
+
+    @property
+    def rows(self) -> Rows:
+        return self.weight if self._frozen is None else self._frozen
+
+
+def _in_blocks(weights: Tensor) -> np.ndarray:
+    """Weights (..., J, K) as the kernels take them: (..., K, J), padded with zeros."""
+    margins = 0, -weights.shape[-2] % kernels.LINE, 0, -weights.shape[-1] % kernels.BLOCK
+    return nn.functional.pad(weights.mT, margins).contiguous().numpy()
+
+
+class _Affine:
+    """Frozen weights (J, K) and their bias (J,)."""
+
+    def __init__(self, weights: Tensor, bias: Tensor) -> None:
+        self.tensors = weights, bias
+        self.arrays = _in_blocks(weights), bias.numpy().copy()
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        if len(rows) < _MIN_LIBRARY_ROWS:
+            return kernels.affine(np.ascontiguousarray(rows), *self.arrays)
+        leave_inherited_threads()
+        inputs = torch.from_numpy(rows), *self.tensors
+        if _ONEDNN_LINEAR:
+            return _ONEDNN_LINEAR(*inputs, "none", [], "").numpy()
+        return nn.functional.linear(*inputs).numpy()
+
+
+class Linear(nn.Linear, Layer):
+    def freeze(self) -> None:
+        bias = self.weight.new_zeros(self.out_features) if self.bias is None else self.bias
+        self._frozen = _Affine(self.weight, bias)
+
+    def forward(self, rows: Rows) -> Rows:
+        return self._frozen(rows) if type(rows) is np.ndarray else super().forward(rows)
+
+
+class Padding:
+    """Moves between flat rows (N, ...) and their runs padded at the end (S, longest, ...)."""
+
+    def __init__(self, offsets: np.ndarray, *, reverse: bool = False) -> None:
+        lengths = np.diff(offsets)
+        steps = np.arange(lengths.max())
+        self.mask = steps < lengths[:, None]
+        rows = offsets[1:, None] - 1 - steps if reverse else offsets[:-1, None] + steps
+        self._rows = rows * self.mask
+
+    @cached_property
+    def _slots(self) -> np.ndarray:
+        slots = np.flatnonzero(self.mask)
+        return slots[self._rows.take(slots)]  # Reversing twice restores the order.
+
+    def pad(self, flat: Tensor) -> Tensor:
+        """Padding holds copies of row 0."""
+        return take(flat, self._rows.ravel()).unflatten(0, self.mask.shape)
+
+    def unpad(self, padded: Tensor) -> Tensor:
+        return take(padded.flatten(0, 1), self._slots)
+
+
+class BiRNN(nn.Module):
+    """A bidirectional layer over runs of flat rows: (N, inputs) to (N, 2 × width).
+
+    Two one-way layers on padded input give what packed sequences would, and reach PyTorch's
+    fused CPU kernel, which packed sequences do not.
+    """
+
+    def __init__(self, cell: type[nn.LSTM] | type[nn.GRU], inputs: int, width: int) -> None:
+        super().__init__()
+        self.rightward = cell(inputs, width, batch_first=True)
+        self.leftward = cell(inputs, width, batch_first=True)
+
+    def forward(self, flat: Tensor, offsets: np.ndarray) -> Tensor:
+        paddings = Padding(offsets), Padding(offsets, reverse=True)
+        layers = zip((self.rightward, self.leftward), paddings, strict=True)
+        return join(*(padding.unpad(layer(padding.pad(flat))[0]) for layer, padding in layers))
+
+
+class BiLSTM(BiRNN, Layer):
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__(nn.LSTM, inputs, width)
+
+    def freeze(self) -> None:
+        sides = zip(self.rightward.parameters(), self.leftward.parameters(), strict=True)
+        inputs, states, *biases = map(torch.stack, sides)
+        self._gates = _Affine(inputs.flatten(0, 1), torch.add(*biases).ravel())
+        self._weights = _in_blocks(states)
+
+    def forward(self, flat: Rows, offsets: np.ndarray) -> Rows:
+        if type(flat) is np.ndarray:
+            return kernels.run_lstms(self._gates(flat), self._weights, offsets)
+        return super().forward(flat, offsets)
+
+
+class Dropout(nn.Dropout):
+    """Draws its mask from 16-bit integers, several times faster on a CPU than `nn.Dropout`."""
+
+    def forward(self, values: Rows) -> Rows:
+        if not self.training or not self.p:
+            return values
+        size = values.numel()
+        bits = torch.empty(size // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+        keep = bits.view(torch.int16)[:size] >= int(self.p * 2**16) - 2**15
+        return values * (keep.view(values.shape) / (1 - self.p))

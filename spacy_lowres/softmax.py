@@ -1,0 +1,35 @@
+"""From scores to probabilities."""
+
+import numpy as np
+
+from .compiled import compiled, inlined
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Over each row of (N, L)."""
+    masses = scores - np.maximum.reduce(scores, 1, keepdims=True)
+    np.exp(masses, out=masses)
+    masses /= np.add.reduce(masses, 1, keepdims=True)
+    return masses
+
+
+@inlined
+def normalize(scores: np.ndarray) -> None:
+    """Turn scores into log-probabilities, in place."""
+    top, total = scores[0], 0.0
+    for score in scores:
+        top = max(top, score)
+    for score in scores:
+        total += np.exp(score - top)
+    log_total = top + np.log(total)
+    for i in range(len(scores)):
+        scores[i] -= log_total
+
+
+@compiled
+def normalized_runs(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """(N,) each run of scores as log-probabilities."""
+    log_probs = scores.copy()
+    for run in range(len(offsets) - 1):
+        normalize(log_probs[offsets[run] : offsets[run + 1]])
+    return log_probs
