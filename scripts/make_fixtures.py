@@ -57,7 +57,7 @@ MODELS = {
         "ensemble_parser": {
             "members": {
                 "biaffine": block("BiaffineMember", model=BIAFFINE),
-                "graph": block("GraphMember", epochs=1),
+                "reviser": block("ReviserMember", epochs=1),
                 "eager": block("TransitionMember", system="nivreeager"),
             }
         },

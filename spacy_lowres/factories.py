@@ -97,7 +97,7 @@ def make_coarse_tagger(
 @Language.factory(
     "fine_tagger",
     assigns=_FINE_ASSIGNS,
-    default_config={**_NEURAL_TAGGER, "crf": None, "crf_weight": 0.5, "start_from_coarse": True},
+    default_config={**_NEURAL_TAGGER, "crf": None, "crf_weight": 0.3, "start_from_coarse": True},
     default_score_weights=_FINE_SCORES,
 )
 def make_fine_tagger(
@@ -244,7 +244,7 @@ def make_chunker(
         "token._.lowres_dep_prob",
     ],
     default_config={
-        "members": ["biaffine", "graph", "nivreeager", "stacklazy"],
+        "members": ["biaffine", "reviser"],
         "combiner": {"@misc": "spacy_lowres.ArcSVM.v1"},
         "tuning_share": 0.2,
         "refit": True,

@@ -143,6 +143,7 @@ def arrays_in(state):
 def test_arrays_that_would_mislead_a_compiled_loop_are_refused(model):
     """Whoever makes such a file on purpose can also give it the right checksum."""
     indices = {"weight_counts", "weight_labels", "factors", "options", "n_options"}
+    indices |= {"stem_sizes", "stem_tags"}
     others = {"keys", "classes", "seen", "entries", "length_scores", "contexts", "counts"}
     tried = set()
     for part, _, file in parts(model):

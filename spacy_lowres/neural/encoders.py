@@ -11,7 +11,9 @@ from .characters import CharacterCNN, CharacterGRU
 from .layers import BiLSTM, BiRNN, Dropout, Rows, Table, join, pool_sums, take, uniform
 from .lexical import LexicalEncoder, hiding_chances
 from .respelling import respell
-from .spelling import WHOLE, Vocabulary, describe_spelling, word_parts
+from .spelling import Vocabulary, describe_parts, describe_spelling
+from .stems import Stems
+from .word_parts import WHOLE, word_parts
 
 
 class CharWordGRU(LexicalEncoder):
@@ -23,22 +25,22 @@ class CharWordGRU(LexicalEncoder):
         super().__init__()
         self.word_width, self.char_width = word_width, char_width
         self.hidden_width, self.depth = hidden_width, depth
-        self.width = 2 * hidden_width
+        self.input_width, self.width = word_width + 2 * char_width, 2 * hidden_width
         self.dropout = Dropout(dropout)
 
-    def describe_corpus(self, words: Words, others: Sequence[Words], earlier: State) -> State:
-        spec = describe_spelling(words, others, earlier) | self.describe_entries(words)
-        del spec["affixes"]
-        return spec
+    def describe_corpus(
+        self, words: Words, tags: np.ndarray, others: Sequence[Words], earlier: State
+    ) -> State:
+        return describe_spelling(words, others, earlier) | self.describe_entries(words)
 
     def build(self, spec: State) -> None:
         self.spec = spec
         self.vocabulary = Vocabulary(spec["words"])
         self.words = Table(len(self.vocabulary), self.word_width, 0.1)
         self.characters = CharacterGRU(spec["alphabet"], self.char_width)
-        inputs = [self.word_width + 2 * self.char_width] + [self.width] * (self.depth - 1)
+        inputs = [self.input_width] + [self.width] * (self.depth - 1)
         self.layers = nn.ModuleList(BiRNN(nn.GRU, size, self.hidden_width) for size in inputs)
-        self.build_outside(spec, inputs[0])
+        self.build_outside(spec)
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
         return super().named_axes() | {
@@ -46,18 +48,18 @@ class CharWordGRU(LexicalEncoder):
             "characters.embedding.weight": (0, self.characters.alphabet.rows),
         }
 
-    def forward(self, words: Words) -> Tensor:
+    def forward(self, words: Words, moves: Tensor | None = None) -> Tensor:
         forms = respell(words.types, self.spec["respelling"])
         ids = self.vocabulary.number(map(str.lower, forms))
         types = join(take(self.words.weight, ids), self.characters(words.types))
-        vectors = self.add_outside(take(types, words.type_ids), words)
+        vectors = self.add_outside(take(types, words.type_ids), words, moves)
         for layer in self.layers:
             vectors = layer(self.dropout(vectors), words.offsets)
         return vectors
 
 
 class AffixLSTM(LexicalEncoder):
-    """A word is the sum of its word, affix and shape embeddings, joined to a character vector.
+    """A word is the sum of its `word_parts`' embeddings, joined to a character vector.
 
     The output joins that to the states of one BiLSTM. Rare words, and any word's affixes, are
     often hidden in training, so that unseen words look familiar.
@@ -74,22 +76,27 @@ class AffixLSTM(LexicalEncoder):
     ) -> None:
         super().__init__()
         self.word_width, self.char_width, self.hidden_width = word_width, char_width, hidden_width
-        self.width = 2 * hidden_width + word_width + char_width
+        self.input_width = word_width + char_width
+        self.width = 2 * hidden_width + self.input_width
         self.dropout = Dropout(dropout)
         self.affix_dropout = affix_dropout
 
-    def describe_corpus(self, words: Words, others: Sequence[Words], earlier: State) -> State:
-        return describe_spelling(words, others, earlier) | self.describe_entries(words)
+    def describe_corpus(
+        self, words: Words, tags: np.ndarray, others: Sequence[Words], earlier: State
+    ) -> State:
+        spec = describe_spelling(words, others, earlier) | self.describe_entries(words)
+        return spec | describe_parts(words, tags, others, earlier)
 
     def build(self, spec: State) -> None:
         self.spec = spec
-        self.vocabulary = Vocabulary([*(WHOLE + word for word in spec["words"]), *spec["affixes"]])
+        self.vocabulary = Vocabulary([*(WHOLE + word for word in spec["words"]), *spec["parts"]])
+        self.stems = Stems(spec["stems"])
         self.chances = np.full(len(self.vocabulary), self.affix_dropout)
         self.chances[: 1 + len(spec["words"])] = hiding_chances(spec["words"])
         self.embedding = Table(len(self.vocabulary), self.word_width, 0.1)
         self.characters = CharacterCNN(spec["alphabet"], self.char_width)
-        self.context = BiLSTM(self.word_width + self.char_width, self.hidden_width)
-        self.build_outside(spec, self.word_width + self.char_width)
+        self.context = BiLSTM(self.input_width, self.hidden_width)
+        self.build_outside(spec)
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
         return super().named_axes() | {
@@ -97,12 +104,12 @@ class AffixLSTM(LexicalEncoder):
             "characters.embedding.weight": (0, self.characters.alphabet.rows),
         }
 
-    def forward(self, words: Words) -> Rows:
-        parts = word_parts(respell(words.types, self.spec["respelling"]))
+    def forward(self, words: Words, moves: Tensor | None = None) -> Rows:
+        parts = word_parts(respell(words.types, self.spec["respelling"]), self.stems)
         ids = self.vocabulary.number_names(parts).reshape(len(words.types), -1)[words.type_ids]
         if self.training:
             ids *= uniform(*ids.shape) >= self.chances[ids]
         spelled = take(self.characters(words.types), words.type_ids)
         vectors = join(pool_sums(self.embedding.rows, ids), spelled)
-        vectors = self.dropout(self.add_outside(vectors, words))
+        vectors = self.dropout(self.add_outside(vectors, words, moves))
         return join(self.context(vectors, words.offsets), vectors)

@@ -94,19 +94,21 @@ class LexicalEncoder(Encoder):
         keys = [entry_features(self.lexicon[form]) for form in words.types]
         return {"entries": Counter(key for i in words.type_ids.tolist() for key in keys[i])}
 
-    def build_outside(self, spec: State, width: int) -> None:
-        """`width` is that of a word's whole vector, which begins with its embedding."""
+    def build_outside(self, spec: State) -> None:
+        """A word's whole vector must begin with its embedding."""
         self.entries = EntryEmbedding(spec["entries"], self.word_width) if self.lexicon else None
-        self.projection = Projection(*self.transformer.shape, width) if self.transformer else None
+        self.projection = (
+            Projection(*self.transformer.shape, self.input_width) if self.transformer else None
+        )
 
-    def add_outside(self, vectors: Rows, words: Words) -> Rows:
+    def add_outside(self, vectors: Rows, words: Words, moves: Tensor | None) -> Rows:
         if self.entries:
             entries = self.entries(words, self.lexicon)
             margin = 0, vectors.shape[1] - self.word_width
             vectors = vectors + like(vectors, nn.functional.pad(entries, margin))
         if self.projection and self.transformer:
             vectors = vectors + like(vectors, self.projection(self.transformer(words)))
-        return vectors
+        return vectors if moves is None else vectors + moves
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
         return (

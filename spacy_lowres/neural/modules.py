@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -22,7 +23,7 @@ class Network(nn.Module):
     spec: State
 
     def build(self, spec: State) -> None:
-        """Create fresh layers for `spec`, which is JSON and is saved with the weights."""
+        """Create fresh layers for `spec`, which is saved with the weights."""
         raise NotImplementedError
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
@@ -80,10 +81,14 @@ class Encoder(Network):
     """
 
     width: int
+    input_width: int
     hidden_width: int
 
-    def describe_corpus(self, words: Words, others: Sequence[Words], earlier: State) -> State:
-        """The `spec` to build with, given any other texts and the spec of an earlier encoder."""
+    def describe_corpus(
+        self, words: Words, tags: np.ndarray, others: Sequence[Words], earlier: State
+    ) -> State:
+        """The `spec` to build with, from the words, their coarse `tags` (N,), any other texts and
+        the spec of an earlier encoder."""
         raise NotImplementedError
 
     def studying(self, texts: Sequence[Words]) -> AbstractContextManager:
@@ -93,7 +98,8 @@ class Encoder(Network):
     def measure(self, words: Words) -> None:
         """Set whatever is a statistic of the corpus, once built."""
 
-    def forward(self, words: Words) -> Rows:
+    def forward(self, words: Words, moves: Tensor | None = None) -> Rows:
+        """moves: (N, `input_width`) what training adds to each word's vector, out of context."""
         raise NotImplementedError
 
 

@@ -24,6 +24,7 @@ class Schedule:
     batch_words: the words in one update, and at most a quarter of the corpus.
     learn_rate: the peak rate of AdamW. It falls to zero over the second half.
     weight_decay, pretrained_weight_decay: AdamW's, without and with a pretrained encoder.
+    adversarial_size: how far each word's vector is moved against us, in each dimension.
     retrain_share: the share of those updates that a network started from an earlier one gets.
     self_training_rounds: how often the components annotate the raw text, and start afresh with it.
     raw_share: the share of the updates that then learn from the raw text.
@@ -33,15 +34,16 @@ class Schedule:
     swap_heads: whether the donor trains the encoder alone, under output layers of its own.
     """
 
-    epochs: int = 60
+    epochs: int = 110
     min_steps: int = 1500
-    max_steps: int = 4000
+    max_steps: int = 6000
     coarse_share: float = 0.05
     trial_share: float = 0.6
     batch_words: int = 300
     learn_rate: float = 0.004
     weight_decay: float = 0.25
     pretrained_weight_decay: float = 0.5
+    adversarial_size: float = 0.06
     retrain_share: float = 0.35
     self_training_rounds: int = 2
     raw_share: float = 0.5

@@ -14,6 +14,7 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 from ..progress import track
 from ..storage import State
 from ..words import Words
+from .adversary import Adversary
 from .language_model import LanguageModelHead, WordTargets
 from .modules import Encoder, Head, Network
 from .respelling import common_spelling
@@ -94,6 +95,7 @@ class _Source(NamedTuple):
 def train_network(
     encoder: Encoder,
     corpus: Lesson,
+    tags: np.ndarray,
     schedule: Schedule,
     *,
     seed: int,
@@ -105,6 +107,7 @@ def train_network(
 ) -> list[Trial | None]:
     """Build and train the encoder and the heads in place, and return each corpus task's `Trial`.
 
+    tags: (N,) the corpus's coarse tags, or blanks.
     held_out: the sentences to make a trial on.
     raw: text for language modelling, with any machine-made annotation.
     earlier: for the encoder and any of the heads, a trained one to start from.
@@ -126,7 +129,7 @@ def train_network(
         held_out = held_out[~np.isin(digests[held_out], seen)]  # Those would be no test.
     texts = [lesson.words for lesson in lessons]
     with _seeded(seed, torch.device(device)), torch.enable_grad(), encoder.studying(texts):
-        spec = encoder.describe_corpus(corpus.words, texts[1:], known)
+        spec = encoder.describe_corpus(corpus.words, tags, texts[1:], known)
         encoder.build(spec | {"seen": np.union1d(digests, seen)})
         encoder.measure(corpus.words)
         for task in tasks.values():
@@ -212,6 +215,10 @@ class _Trainer:
         update_averages = get_ema_multi_avg_fn(max(1 - 1 / (_AVERAGED_SHARE * len(self.steps)), 0))
         trials: list[Trial | None] = [None] * len(corpus.tasks)
         streams = self._streams(sources, held_out)
+        adversaries = {
+            words: Adversary(len(words), self.encoder.input_width, schedule.adversarial_size)
+            for words in {source.lesson.words for source in sources.values()}
+        }
         batch_words = schedule.batch_size(sources[CORPUS].n_words + sources[PARTIAL].n_words)
         for i, (time, name) in enumerate(track(self.steps, "Training the network")):
             if len(held_out) and time >= schedule.trial_share:
@@ -219,10 +226,13 @@ class _Trainer:
                 streams = self._streams(sources, held_out)
             if name not in streams:
                 continue
-            loss = self._loss(sources[name].lesson, next(streams[name]), time)
+            lesson = sources[name].lesson
+            adversary = adversaries[lesson.words]
+            loss = self._loss(lesson, next(streams[name]), adversary, time)
             if loss.requires_grad:
                 optimizer.zero_grad()
                 (loss / batch_words).backward()
+                adversary.learn()
                 nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT_NORM, foreach=True)
                 ramp = min((i + 1) / _WARM_UP_STEPS, 1, 2 * (1 - time))
                 optimizer.param_groups[0]["lr"] = schedule.learn_rate * ramp
@@ -243,10 +253,12 @@ class _Trainer:
                 streams[name] = batches(source.lesson.words, sentences, size, self.random)
         return streams
 
-    def _loss(self, lesson: Lesson, sentences: np.ndarray, time: float) -> Tensor:
+    def _loss(
+        self, lesson: Lesson, sentences: np.ndarray, adversary: Adversary, time: float
+    ) -> Tensor:
         words, rows = lesson.words.select(sentences)
         coarse_only = 0 <= time < self.coarse_until
-        vectors, total = self.encoder(words), torch.zeros(())
+        vectors, total = self.encoder(words, adversary.moves(rows)), torch.zeros(())
         for head, _, all_targets in lesson.tasks:
             if (targets := all_targets.take(rows)).known.any():
                 total = total + head.loss(vectors, words, targets, coarse_only=coarse_only)

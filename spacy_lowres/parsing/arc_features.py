@@ -48,6 +48,10 @@ _HEAD_VIEWS, _WORD_VIEWS, _BY_LENGTH = TEMPLATES.T.copy()
 _N_TEMPLATES = len(TEMPLATES)
 # A template whose view of both words is the tag.
 _TAG_PAIR = 4
+# Templates that have these views of the head.
+TAG, FORM, TAG_ENDING = (
+    _HEAD_VIEWS.tolist().index(_NAMES.index(name)) for name in ("tag", "form", "tag_ending")
+)
 
 
 def describe_words(sentences: Sentences) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..calibration import Calibration
 from ..softmax import normalized_runs
-from ..words import NO_HEAD, Words
+from ..words import Words
 
 # The deviation of the sharpness's prior, on a log scale.
 _LEEWAY = 0.25
@@ -14,59 +14,86 @@ _LEEWAY = 0.25
 _LABEL_WITHOUT_HEAD = 0.6
 
 
-class Confidence(NamedTuple):
-    """sharpness: what arc scores are multiplied by before the softmax."""
+class Guesses(NamedTuple):
+    """The scores of each word's options, in runs. `chosen` and `gold` are (N,) places in the runs.
+
+    `gold` is -1 where unknown.
+    """
+
+    scores: np.ndarray
+    offsets: np.ndarray
+    chosen: np.ndarray
+    gold: np.ndarray | None = None
+
+    @classmethod
+    def of_heads(
+        cls, words: Words, scores: np.ndarray, chosen: np.ndarray, gold: np.ndarray | None = None
+    ) -> "Guesses":
+        """From arc scores laid out by `words.arc_offsets`."""
+        scores = scores.astype(np.float32)
+        scores[words.own_arcs] = -np.inf
+        return cls(scores, words.arc_offsets, chosen, gold)
+
+    @classmethod
+    def of_labels(cls, scores: np.ndarray) -> "Guesses":
+        """From scores (N, R)."""
+        offsets = np.arange(0, scores.size + 1, scores.shape[1])
+        return cls(scores.ravel(), offsets, scores.argmax(1))
+
+    def softmax_at(self, places: np.ndarray, sharpness: float) -> np.ndarray:
+        log_probs = normalized_runs(np.float32(sharpness) * self.scores, self.offsets)
+        return np.exp(log_probs[self.offsets[:-1] + places])
+
+
+class Scale(NamedTuple):
+    """sharpness: what scores are multiplied by before the softmax."""
 
     sharpness: float = 1.0
-    heads: Calibration = Calibration()
-    labels: Calibration = Calibration()
+    line: Calibration = Calibration()
+
+    def __call__(self, guesses: Guesses, discount: np.ndarray | float = 1.0) -> np.ndarray:
+        """(N,) the chance that each choice is right."""
+        return self.line(discount * guesses.softmax_at(guesses.chosen, self.sharpness))
+
+    def fitted(self, guesses: Guesses, discount: np.ndarray | float = 1.0) -> "Scale":
+        """With this as the prior."""
+        from scipy.optimize import minimize_scalar
+
+        gold = guesses.gold
+        assert gold is not None
+
+        def surprise(change: float) -> float:
+            probs = guesses.softmax_at(gold.clip(0), self.sharpness * np.exp(change))
+            return -np.log(probs[gold >= 0] + 1e-4, dtype=float).sum() + (change / _LEEWAY) ** 2 / 2
+
+        sharpness = self.sharpness * float(np.exp(minimize_scalar(surprise, bounds=(-3, 4)).x))
+        probs = discount * guesses.softmax_at(guesses.chosen, sharpness)
+        return Scale(
+            sharpness, self.line.fitted(probs[gold >= 0], (guesses.chosen == gold)[gold >= 0])
+        )
+
+
+class Confidence(NamedTuple):
+    heads: Scale = Scale()
+    labels: Scale = Scale()
 
     @classmethod
     def usual(cls, total_trust: float) -> "Confidence":
         """What to expect, from experience with small corpora."""
         # Averaging several members' label scores flattens them.
-        labels = Calibration(1.15, min(total_trust, 3) - 1.3)
-        return cls(0.48 / total_trust**0.6, Calibration(0.9, 0.05), labels)
+        labels = Scale(min(total_trust, 3) ** 0.6, Calibration(1.0, 0.3))
+        return cls(Scale(0.48 / total_trust**0.6, Calibration(0.9, 0.05)), labels)
 
-    def of_heads(self, words: Words, scores: np.ndarray, heads: np.ndarray) -> np.ndarray:
-        """(N,) from arc scores laid out by `words.arc_offsets`."""
-        return self.heads(_softmax_at(words, self.sharpness * scores, heads))
+    def of_labels(self, labels: Guesses, head_probs: np.ndarray) -> np.ndarray:
+        return self.labels(labels, _even_without_head(head_probs))
 
-    def of_labels(self, probs: np.ndarray, head_probs: np.ndarray) -> np.ndarray:
-        """(N,) from the probabilities of the labels given the heads, and those of the heads."""
-        return self.labels(_either_way(probs, head_probs))
-
-    def fitted(
-        self,
-        words: Words,
-        scores: np.ndarray,
-        heads: tuple[np.ndarray, np.ndarray],
-        labels: tuple[np.ndarray, np.ndarray],
-        label_probs: np.ndarray,
-    ) -> "Confidence":
-        """With this as the prior. `heads` and `labels` are the predicted and the gold, all (N,)."""
-        from scipy.optimize import minimize_scalar
-
-        known = heads[1] != NO_HEAD
-
-        def surprise(change: float) -> float:
-            probs = _softmax_at(words, self.sharpness * np.exp(change) * scores, heads[1].clip(0))
-            return -np.log(probs[known] + 1e-4, dtype=float).sum() + (change / _LEEWAY) ** 2 / 2
-
-        sharpness = self.sharpness * float(np.exp(minimize_scalar(surprise, bounds=(-3, 4)).x))
-        probs = _softmax_at(words, sharpness * scores, heads[0])
-        for_heads = self.heads.fitted(probs[known], np.equal(*heads)[known])
-        probs, known = _either_way(label_probs, for_heads(probs)), labels[1] >= 0
-        for_labels = self.labels.fitted(probs[known], np.equal(*labels)[known])
-        return Confidence(sharpness, for_heads, for_labels)
+    def fitted(self, heads: Guesses, labels: Guesses) -> "Confidence":
+        for_heads = self.heads.fitted(heads)
+        return Confidence(
+            for_heads, self.labels.fitted(labels, _even_without_head(for_heads(heads)))
+        )
 
 
-def _either_way(label_probs: np.ndarray, head_probs: np.ndarray) -> np.ndarray:
-    return label_probs * (head_probs + (1 - head_probs) * _LABEL_WITHOUT_HEAD)
-
-
-def _softmax_at(words: Words, scores: np.ndarray, heads: np.ndarray) -> np.ndarray:
-    """(N,) the softmax over each word's arcs, at its head."""
-    scores = scores.astype(np.float32)
-    scores[words.own_arcs] = -np.inf
-    return np.exp(normalized_runs(scores, words.arc_offsets)[words.arc_offsets[:-1] + heads])
+def _even_without_head(head_probs: np.ndarray) -> np.ndarray:
+    """The chance that a label which suits the chosen head is right."""
+    return _LABEL_WITHOUT_HEAD + (1 - _LABEL_WITHOUT_HEAD) * head_probs

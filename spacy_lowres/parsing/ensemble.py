@@ -10,11 +10,10 @@ import numpy as np
 from ..calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
 from ..errors import LowresError
 from ..progress import track
-from ..softmax import softmax
 from ..storage import State, check_setting
 from ..words import NO_HEAD, Words, blanks, is_punctuation
 from .combiners import Combiner, Vote
-from .confidence import Confidence
+from .confidence import Confidence, Guesses, Scale
 from .member import Member, Proposal, Sentences, Treebank
 from .relations import Relations
 from .self_training import SelfTraining
@@ -55,8 +54,8 @@ class Ensemble:
         refit: bool,
         self_training: SelfTraining | None = None,
     ) -> None:
-        if not members:
-            raise LowresError("An ensemble needs at least one member.")
+        if all(member.revises for member in members.values()):
+            raise LowresError("An ensemble needs at least one member that is not a reviser.")
         if not 0 <= tuning_share < 1:
             raise LowresError(f"tuning_share must be from 0 to below 1, not {tuning_share}.")
         self.names, self.members = list(members), list(members.values())
@@ -138,7 +137,10 @@ class Ensemble:
         """For each member, what parses the raw text that it learns from."""
         if self.self_training and self.self_training.teacher == "ensemble":
             return [self] * len(self.members)
-        teachers = [Ensemble({"": m}, Vote(), tuning_share=0, refit=False) for m in self.members]
+        teachers = [
+            self if member.revises else Ensemble({"": member}, Vote(), tuning_share=0, refit=False)
+            for member in self.members
+        ]
         for teacher in teachers:
             teacher.relations = self.relations
         return teachers
@@ -153,28 +155,39 @@ class Ensemble:
 
     def tune(self, tuning: Treebank, trust: np.ndarray, *, seed: int) -> None:
         """Fit the combiner and the probabilities on trees that the members have not seen."""
-        words = tuning.words
-        proposals = [
-            self._settle_roots(words, member.parse_held_out(tuning.sentences))
-            for member in self.members
-        ]
+        words, proposals = tuning.words, self._propose(tuning.sentences, are_held_out=True)
+        proposals = [self._settle_roots(words, proposal) for proposal in proposals]
         if len(self.members) > 1:
             self.combiner.fit(words, proposals, trust, tuning.heads, seed=seed)
         scores = self.combiner.score(words, proposals, self.trust)
         heads, no_heads = best_trees(words, scores), np.full(len(words), NO_HEAD)
         label_scores = self._score_labels(proposals, heads)
-        labels, probs = self._best_labels(words, label_scores, heads, no_heads)
-        prior = self._expected_confidence()
-        fitted = prior.fitted(words, scores, (heads, tuning.heads), (labels, tuning.labels), probs)
-        growth = _GROWTH_IN_CONFIDENCE if self.refit else 1
-        self.confidence = fitted._replace(sharpness=fitted.sharpness / growth)
+        labels = self._label_guesses(words, label_scores, heads, no_heads)
+        fitted = self._expected_confidence().fitted(
+            Guesses.of_heads(words, scores, heads, tuning.heads),
+            labels._replace(gold=tuning.labels),
+        )
+        sharpness = fitted.heads.sharpness / (_GROWTH_IN_CONFIDENCE if self.refit else 1)
+        self.confidence = fitted._replace(heads=fitted.heads._replace(sharpness=sharpness))
+
+    def _propose(
+        self, sentences: Sentences, given: np.ndarray | None = None, *, are_held_out: bool = False
+    ) -> list[Proposal]:
+        """Each member's proposal. Revisers go last, and see the `given` heads in their draft."""
+        proposals: dict[int, Proposal] = {}
+        for i, member in sorted(enumerate(self.members), key=lambda item: item[1].revises):
+            if member.revises and not sentences.draft:
+                draft = next(iter(proposals.values()))
+                if given is not None:
+                    draft = draft._replace(heads=np.where(given == NO_HEAD, draft.heads, given))
+                sentences = replace(sentences, draft=draft)
+            proposals[i] = (member.parse_held_out if are_held_out else member.parse)(sentences)
+        return [proposals[i] for i in range(len(proposals))]
 
     def member_heads(self, sentences: Sentences) -> dict[str, np.ndarray]:
         heads = np.empty((len(self.members), len(sentences.words)), dtype=np.int64)
         for words, rows in sentences.words.chunks(_CHUNK_WORDS):
-            heads[:, rows] = [
-                member.parse(sentences.take(words, rows)).heads for member in self.members
-            ]
+            heads[:, rows] = [own.heads for own in self._propose(sentences.take(words, rows))]
         return dict(zip(self.names, heads, strict=True))
 
     def parse(
@@ -190,30 +203,27 @@ class Ensemble:
         head_probs = np.empty(len(whole))
         label_scores = np.empty((len(whole), len(self.relations.names)), dtype=np.float32)
         for words, rows in windows.chunks(_CHUNK_WORDS):
-            chunk = sentences.take(words, rows)
-            proposals = [self._settle_roots(words, member.parse(chunk)) for member in self.members]
+            proposals = self._propose(sentences.take(words, rows), fixed_in_window[rows])
+            proposals = [self._settle_roots(words, proposal) for proposal in proposals]
             scores = self.combiner.score(words, proposals, self.trust)
             scores[words.arc_offsets[:-1][root_sides[rows] < 0]] -= _WRONG_ROOT_COST
             trees = best_trees(words, scores, fixed_in_window[rows])
             heads[rows] = _attach_strays(words, trees, proposals, fixed_in_window[rows])
-            head_probs[rows] = self.confidence.of_heads(words, scores, heads[rows])
+            head_probs[rows] = self.confidence.heads(Guesses.of_heads(words, scores, heads[rows]))
             label_scores[rows] = self._score_labels(proposals, heads[rows])
         joined = join_windows(whole, windows, heads, fixed)
         head_probs[joined != whole.renumber(heads, windows)] = 0
-        best, label_probs = self._best_labels(whole, label_scores, joined, given)
-        joined[self.relations.is_extra_root[best] | (given == 0)] = 0
-        label_probs = self.confidence.of_labels(
-            label_probs, np.where(given == NO_HEAD, head_probs, 1)
-        )
-        return Parse(joined, self.relations.file_labels[best], head_probs, label_probs)
+        guesses = self._label_guesses(whole, label_scores, joined, given)
+        joined[self.relations.is_extra_root[guesses.chosen] | (given == 0)] = 0
+        label_probs = self.confidence.of_labels(guesses, np.where(given == NO_HEAD, head_probs, 1))
+        return Parse(joined, self.relations.file_labels[guesses.chosen], head_probs, label_probs)
 
-    def _best_labels(
+    def _label_guesses(
         self, words: Words, scores: np.ndarray, heads: np.ndarray, given: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The best of the labels that fit the tree, and their probabilities, from scores (N, R)."""
-        scores = np.where(self.relations.allowed(words, heads, given), scores, -np.inf)
-        best = scores.argmax(1)
-        return best, softmax(scores)[np.arange(len(best)), best]
+    ) -> Guesses:
+        """Among the labels that fit the tree, from scores (N, R)."""
+        allowed = self.relations.allowed(words, heads, given)
+        return Guesses.of_labels(np.where(allowed, scores, np.float32(-np.inf)))
 
     def _settle_roots(self, words: Words, proposal: Proposal) -> Proposal:
         """Keep punctuation, and words labelled as further roots, from rivalling the main root."""
@@ -269,8 +279,8 @@ class Ensemble:
         for name, member in members.items():
             member.load_state(state["members"][name])
         self.combiner.load_state(state["combiner"])
-        sharpness, *lines = state["confidence"]
-        self.confidence = Confidence(sharpness, *(Calibration(*line) for line in lines))
+        scales = (Scale(sharpness, Calibration(*line)) for sharpness, line in state["confidence"])
+        self.confidence = Confidence(*scales)
 
 
 def _attach_strays(

@@ -1,4 +1,4 @@
-"""A first-order graph parser on hashed features: a log-linear choice of each word's head."""
+"""Graph parsers on hashed features: a log-linear choice of each word's head."""
 
 import numpy as np
 
@@ -9,12 +9,16 @@ from .arc_features import MAX_KEYS, TEMPLATES, arc_keys, describe_words
 from .linear import KeyClassifier
 from .member import Member, Proposal, Sentences, Treebank
 from .spanning_tree import best_trees
+from .tree_features import N_TREE_KEYS, describe_draft, tree_keys
 
-_TABLE_SIZE = 2**20
+_TABLE_SIZE = 2**21
 _N_LABEL_KEYS = len(TEMPLATES)
 # Turns the label SVM's margins into rough logits.
-_LABEL_SHARPNESS = 2.0
+_LABEL_SHARPNESS = 1.4
 _IMPOSSIBLE = -1e4
+# The log-probability below which a draft's arcs get no second look.
+_WORTH_REVISING = -6.0
+_NO_DRAFT = np.empty((0, 5), dtype=np.int64)
 
 
 class GraphMember(Member):
@@ -23,8 +27,7 @@ class GraphMember(Member):
     epochs, learn_rate: of AdaGrad.
     """
 
-    # More than the network's, whose log-probabilities are far more extreme.
-    trust = 2.0
+    trust = 1.0
 
     def __init__(self, epochs: int = 3, learn_rate: float = 0.1) -> None:
         self.epochs, self.learn_rate = epochs, learn_rate
@@ -32,6 +35,7 @@ class GraphMember(Member):
     def fit(self, treebank: Treebank, *, seed: int) -> None:
         words, heads = treebank.words, treebank.heads
         views = describe_words(treebank.sentences)
+        draft = describe_draft(heads, words.starts) if self.revises else _NO_DRAFT
         random = np.random.default_rng(seed)
         weights = np.zeros(_TABLE_SIZE, dtype=np.float32)
         squares = np.full(_TABLE_SIZE, 0.1, dtype=np.float32)
@@ -39,7 +43,7 @@ class GraphMember(Member):
         for _ in range(self.epochs):
             rows = random.permutation(np.flatnonzero(heads >= 0))
             _train_epoch(
-                views, words.starts, lengths, heads, rows, self.learn_rate, weights, squares
+                views, draft, words.starts, lengths, heads, rows, self.learn_rate, weights, squares
             )
         labelled = (heads >= 0) & (treebank.labels >= 0)
         keys = _label_keys(views, words.starts, heads.clip(0))[labelled]
@@ -55,7 +59,22 @@ class GraphMember(Member):
     def parse(self, sentences: Sentences) -> Proposal:
         words = sentences.words
         views = describe_words(sentences)
-        arcs = _score_arcs(views, words.starts, words.arc_offsets, self._weights)
+        draft, wanted = _NO_DRAFT, np.ones(words.arc_offsets[-1], dtype=bool)
+        if self.revises and sentences.draft:
+            heads, _, log_probs, _ = sentences.draft
+            draft = describe_draft(heads, words.starts)
+            if log_probs is not None:
+                wanted = log_probs > _WORTH_REVISING
+                wanted[words.arc_offsets[:-1] + np.maximum(heads, 0)] = True
+        arcs = _score_arcs(
+            views,
+            draft,
+            words.starts,
+            words.arc_offsets,
+            wanted,
+            self._weights,
+            words.lengths.max(),
+        )
 
         def score_labels(heads: np.ndarray) -> np.ndarray:
             margins = np.full((len(words), self._state["n_labels"]), -2, dtype=np.float32)
@@ -75,32 +94,71 @@ class GraphMember(Member):
         self._labeller = KeyClassifier(state["labeller"])
 
 
-@inlined
-def _sum_weights(weights: np.ndarray, keys: np.ndarray, count: int) -> float:
-    total = np.float32(0)
-    for i in range(count):
-        total += weights[keys[i] & (_TABLE_SIZE - 1)]
-    return float(total)
+class ReviserMember(GraphMember):
+    """Scores the likely arcs of another member again, each among the rest of that member's tree.
+
+    It learns each gold arc among the other gold ones, which is as good as among predicted ones.
+    """
+
+    trust = 1.5
+    revises = True
+
+
+@compiled
+def _score_word(
+    views: np.ndarray,
+    draft: np.ndarray,
+    first: int,
+    word: int,
+    wanted: np.ndarray,
+    weights: np.ndarray,
+    keys: np.ndarray,
+    counts: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Fill `scores` with the log-probabilities of the `wanted` heads, and note their keys."""
+    for head in range(len(scores)):
+        scores[head], counts[head] = _IMPOSSIBLE, 0
+        if wanted[head] and head != word - first + 1:
+            count = arc_keys(views, first, word, head, keys[head])
+            if len(draft):
+                tree_keys(views, draft, first, len(scores) - 1, word, head, keys[head, count:])
+                count += N_TREE_KEYS
+            total = np.float32(0)
+            for i in range(count):
+                total += weights[keys[head, i] & (_TABLE_SIZE - 1)]
+            scores[head], counts[head] = total, count
+    normalize(scores)
 
 
 @compiled
 def _score_arcs(
-    views: np.ndarray, starts: np.ndarray, arc_offsets: np.ndarray, weights: np.ndarray
+    views: np.ndarray,
+    draft: np.ndarray,
+    starts: np.ndarray,
+    arc_offsets: np.ndarray,
+    wanted: np.ndarray,
+    weights: np.ndarray,
+    longest: int,
 ) -> np.ndarray:
     arcs = np.empty(arc_offsets[-1], dtype=np.float32)
-    keys = np.empty(MAX_KEYS, dtype=np.int64)
+    keys, counts = _room_for_keys(longest)
     for word, first in enumerate(starts):
-        scores = arcs[arc_offsets[word] : arc_offsets[word + 1]]
-        for head in range(len(scores)):
-            scores[head] = _sum_weights(weights, keys, arc_keys(views, first, word, head, keys))
-        scores[word - first + 1] = _IMPOSSIBLE
-        normalize(scores)
+        own = slice(arc_offsets[word], arc_offsets[word + 1])
+        _score_word(views, draft, first, word, wanted[own], weights, keys, counts, arcs[own])
     return arcs
+
+
+@inlined
+def _room_for_keys(longest: int) -> tuple[np.ndarray, np.ndarray]:
+    keys = np.empty((longest + 1, MAX_KEYS + N_TREE_KEYS), dtype=np.int64)
+    return keys, np.empty(len(keys), dtype=np.int64)
 
 
 @compiled
 def _train_epoch(
     views: np.ndarray,
+    draft: np.ndarray,
     starts: np.ndarray,
     lengths: np.ndarray,
     heads: np.ndarray,
@@ -110,15 +168,11 @@ def _train_epoch(
     squares: np.ndarray,
 ) -> None:
     """One AdaGrad step for each of `rows`."""
-    keys = np.empty((lengths.max() + 1, MAX_KEYS), dtype=np.int64)
-    counts = np.empty(len(keys), dtype=np.int64)
+    keys, counts = _room_for_keys(lengths.max())
+    wanted = np.ones(len(keys), dtype=np.bool_)
     for word in rows:
-        scores = np.zeros(lengths[word] + 1, dtype=np.float32)
-        for head in range(len(scores)):
-            counts[head] = arc_keys(views, starts[word], word, head, keys[head])
-            scores[head] = _sum_weights(weights, keys[head], counts[head])
-        scores[word - starts[word] + 1] = _IMPOSSIBLE
-        normalize(scores)
+        scores = np.empty(lengths[word] + 1, dtype=np.float32)
+        _score_word(views, draft, starts[word], word, wanted, weights, keys, counts, scores)
         for head in range(len(scores)):
             error = (head == heads[word]) - np.exp(scores[head])
             if abs(error) > 1e-3:

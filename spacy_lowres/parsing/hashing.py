@@ -47,6 +47,14 @@ def extend(key: int, codes: np.ndarray, start: int, end: int) -> int:
 
 
 @compiled
+def text_keys(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    keys = np.empty(len(offsets) - 1, dtype=np.int64)
+    for i in range(len(keys)):
+        keys[i] = extend(0, codes, offsets[i], offsets[i + 1])
+    return keys
+
+
+@compiled
 def build_table(keys: np.ndarray) -> np.ndarray:
     """An open-addressing table of (key, index in `keys`) rows, for `find`."""
     size = 2

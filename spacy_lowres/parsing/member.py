@@ -21,6 +21,7 @@ class Sentences:
     known: the tag cells that a person gave, which members may trust further.
     vectors: (N, width) the encoder's output, where a member listens to one.
     cells: (N,) each column that a member asks for, given or predicted.
+    draft: for a member that revises, the first other member's proposal, with any given heads.
     """
 
     words: Words
@@ -28,6 +29,7 @@ class Sentences:
     known: Tags
     vectors: np.ndarray | None = None
     cells: Mapping[str, np.ndarray] = field(default_factory=dict)
+    draft: "Proposal | None" = None
 
     @cached_property
     def form_keys(self) -> np.ndarray:
@@ -119,11 +121,13 @@ class Member:
     trust: the weight of its log-probabilities, or of its vote if it has none, before any tuning.
     columns: those of `form`, `lemma`, `upos`, `xpos` and `feats` that it wants in `cells`.
     is_pretrained: whether it can parse without learning from any tree.
+    revises: whether it needs another member's proposal as a `draft`.
     """
 
     trust = 0.4
     columns: tuple[str, ...] = ()
     is_pretrained = False
+    revises = False
 
     def prepare(self, corpus: Sentences) -> list[str]:
         """See the whole corpus before any training, and return labels known from elsewhere."""

@@ -16,7 +16,9 @@ from ..neural.schedule import Schedule
 from ..neural.training import Lesson, Task, Trial, sentence_digests, train_network
 from ..neural.transformer import Transformer
 from ..progress import logger
-from .base import FITTED, Predictions
+from ..tagging.tagset import Tagset
+from ..words import BLANK, blanks, strings
+from .base import FITTED, Predictions, has_tags
 from .batch import Batch
 from .donor import punctuated_like, tasks_on_own_tags
 from .extras import Extras
@@ -84,6 +86,7 @@ def train_heads(
         train_network,
         encoder,
         lesson(corpus),
+        _coarse_tags(corpus),
         schedule,
         seed=seed,
         donor=donor,
@@ -105,6 +108,14 @@ def train_heads(
         train(raw=lesson(Batch(docs)))
         trials = [trial and trial._replace(precedes_self_training=True) for trial in trials]
     adopt(trials)
+
+
+def _coarse_tags(corpus: Batch) -> np.ndarray:
+    if not has_tags(corpus):
+        return blanks(len(corpus.words))
+    tags = corpus.tags()
+    tagset = Tagset.from_corpus(tags)
+    return strings([*tagset.coarse_labels, BLANK])[tagset.coarse_options(tags).labels()]
 
 
 def _annotate(docs: list[Doc], pipes: Sequence[Any]) -> None:

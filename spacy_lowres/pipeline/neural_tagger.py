@@ -15,7 +15,7 @@ from ..neural.training import Task, Trial
 from ..progress import logger
 from ..softmax import softmax
 from ..storage import State
-from ..tagging.crf import CRF, Decoded
+from ..tagging.crf import CRF, Decoded, atomic_parts
 from ..tagging.tagset import Tags
 from ..words import Words
 from .batch import Batch
@@ -26,6 +26,7 @@ from .tagger import Decoder, Tagger
 
 # A network that has learned its own guesses is about this much surer, in log-odds.
 _SELF_TRAINED_OPTIMISM = 0.8
+_IMPOSSIBLE = np.float32(1e-30)
 
 
 class NeuralTagger(Tagger):
@@ -101,15 +102,19 @@ class NeuralTagger(Tagger):
 
     def _decoder(self, head: Head, vectors: np.ndarray, crf: CRF | None) -> Decoder:
         def decode(layer: str, words: Words, rows: np.ndarray, prior: np.ndarray) -> Decoded:
-            logits = head(vectors[rows], layer)
+            probs = softmax(head(vectors[rows], layer) + prior)
             if crf and layer == "fine":
-                prior += (1 - self.crf_weight) * logits
-                probs = crf.decode(words, prior=prior, weight=self.crf_weight).probabilities
-            else:
-                probs = softmax(logits + prior)
+                self._blend(probs, crf, words)
             return Decoded(probs.argmax(1), probs)
 
         return decode
+
+    def _blend(self, probs: np.ndarray, crf: CRF, words: Words) -> None:
+        """Rescale the fine tags' probabilities (N, L) to the coarse ones of both models."""
+        own = probs @ self.tagset.coarse_matrix + _IMPOSSIBLE
+        prior = np.where(own > _IMPOSSIBLE, (1 - self.crf_weight) * np.log(own), -np.inf)
+        blended = crf.decode(words, prior=prior, weight=self.crf_weight).probabilities
+        probs *= (blended / own).take(self.tagset.coarse_ids, 1)
 
     def state(self) -> State:
         return super().state() | {"network": self.listener.state()}
@@ -129,8 +134,9 @@ class CoarseTagger(NeuralTagger):
 class FineTagger(NeuralTagger):
     """Sets the tag, the morphology and the coarse tag (Steimel et al. 2020, section 4.2.3).
 
-    With a `crf`, the two models' distributions are multiplied, the CRF's to the power of
-    `crf_weight` and the network's to the rest of 1.
+    A `crf` learns the coarse tags. The two models' distributions over those are multiplied, the
+    CRF's to the power of `crf_weight` and the network's to the rest of 1. Among the fine tags of
+    one coarse tag the network decides alone: there a CRF knows less.
     """
 
     def __init__(
@@ -161,14 +167,14 @@ class FineTagger(NeuralTagger):
         if not self._crf_template:
             return None
         logger.info("  Training the CRF")
-        words, labels = corpus.words, self.tagset.fine_options(corpus.tags()).labels()
+        words, labels = corpus.words, self.tagset.coarse_options(corpus.tags()).labels()
         if sentences is not None:
             words, rows = words.select(sentences)
             labels = labels[rows]
         if not (labels >= 0).any():
             return None
         crf = self._crf_template.with_lexicon(self.lexicon)
-        crf.fit(words, labels, self.tagset.parts, seed=seed)
+        crf.fit(words, labels, atomic_parts(self.tagset.coarse_labels), seed=seed)
         return crf
 
     def state(self) -> State:

@@ -15,7 +15,7 @@ from ..neural.schedule import Schedule
 from ..neural.training import Task, Trial
 from ..parsing.biaffine_member import BiaffineMember
 from ..parsing.ensemble import Ensemble
-from ..parsing.graph_member import GraphMember
+from ..parsing.graph_member import GraphMember, ReviserMember
 from ..parsing.malt_member import MaltMember
 from ..parsing.member import Member, Sentences, Treebank
 from ..parsing.relations import Relations
@@ -41,6 +41,7 @@ def create_members(members: Sequence[str] | Mapping[str, Member | str]) -> dict[
     built_in: dict[str, Callable[[], Member]] = {
         "biaffine": lambda: BiaffineMember(biaffine_head()),
         "graph": GraphMember,
+        "reviser": ReviserMember,
         **{system: partial(TransitionMember, system) for system in SYSTEMS},
         **{f"malt:{system}": partial(MaltMember, system) for system in SYSTEMS},
     }

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import compiled, inlined
-from ..parsing.hashing import build_table, encode, extend, find, mix
+from ..parsing.hashing import build_table, encode, extend, find, mix, text_keys
 from ..storage import State, are_indices, check_arrays
 from ..words import offsets_of
 
@@ -56,14 +56,6 @@ class Entry(NamedTuple):
     lemma: str
     tag: int
     edit: Edit
-
-
-@compiled
-def text_keys(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    keys = np.empty(len(offsets) - 1, dtype=np.int64)
-    for i in range(len(keys)):
-        keys[i] = extend(0, codes, offsets[i], offsets[i + 1])
-    return keys
 
 
 class Tables(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..compiled import compiled
 from ..memo import Memo
-from ..parsing.hashing import encode, hash_strings
+from ..parsing.hashing import encode, hash_strings, text_keys
 from ..segmentation.characters import fold_case
 from ..storage import State
 from ..words import BLANK, strings
@@ -28,7 +28,6 @@ from .lemma_edits import (
     Tables,
     fill_keys,
     find_candidates,
-    text_keys,
 )
 
 _COST = 0.2

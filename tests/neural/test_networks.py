@@ -20,7 +20,7 @@ def test_a_sentences_vectors_do_not_depend_on_its_batch(architecture):
     model = architecture()
     network = model.attrs["network"]
     words = Words.from_sentences([["a", "Bé"], ["unheard-of" * 50, "a", "c", "d"]])
-    network.build(network.describe_corpus(words, [], {}))
+    network.build(network.describe_corpus(words, words.forms, [], {}))
     network.finish_training()
     alone = model.predict((Words.from_sentences([["a", "Bé"]]),))
     np.testing.assert_allclose(model.predict((words,))[:2], alone, atol=1e-5)
@@ -30,7 +30,8 @@ def test_frozen_networks_give_on_arrays_what_they_gave_on_tensors():
     torch.manual_seed(0)
     words = Words.from_sentences([["a"], list("bcdefgh"), ["Bé", "unseen", "a"]] * 7)
     encoder = affix_lstm(word_width=5, char_width=6, hidden_width=7).attrs["network"]
-    encoder.build(encoder.describe_corpus(words.select(np.arange(2))[0], [], {}))
+    corpus, _ = words.select(np.arange(2))
+    encoder.build(encoder.describe_corpus(corpus, corpus.forms, [], {}))
     head = biaffine_head(hidden_width=6, arc_width=5, label_width=3).attrs["network"]
     head.build({"width": encoder.width, "parts": list("xy"), "labels": list("abc")})
     for weights in (*encoder.parameters(), *head.parameters()):

@@ -92,7 +92,7 @@ def test_a_large_corpus_is_measured_on_a_sample(transformer, monkeypatch):
     encoder, sizes = affix_lstm().attrs["network"], []
     encoder.transformer = transformer
     words = Words.from_sentences([["ab", "c"]] * 50)
-    encoder.build(encoder.describe_corpus(words, [], {}))
+    encoder.build(encoder.describe_corpus(words, words.forms, [], {}))
     monkeypatch.setattr(lexical, "_MAX_MEASURED_WORDS", 20)
     monkeypatch.setattr(encoder.projection, "measure", lambda vectors: sizes.append(len(vectors)))
     encoder.measure(words)

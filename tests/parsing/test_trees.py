@@ -19,6 +19,7 @@ PARSERS = [
     *(([member], "Vote") for member in ("biaffine", "graph", *SYSTEMS)),
     *((["planar", "stacklazy", "nivreeager"], name) for name in ("Vote", "AgreementSVM")),
     (["biaffine", "graph", "2planar"], "ArcSVM"),
+    *((["reviser", member], "ArcSVM") for member in ("biaffine", "planar")),
     pytest.param(
         ["malt:planar"],
         "Vote",

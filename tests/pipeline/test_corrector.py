@@ -113,9 +113,12 @@ def test_a_rule_sets_upos_and_features_but_respects_either_if_given(sample):
 
 @pytest.mark.parametrize("shared", [True, False])
 def test_after_a_network_it_learns_from_the_held_out_fifth(corpus, shared, caplog):
-    # A network that learns nothing leaves many errors to count.
+    # The blind CRF has the last word, which leaves many errors to count.
+    blind = BLIND | {"crf_weight": 1.0}
     idle = {"schedule": STEPS | {"min_steps": 5, "max_steps": 5, "learn_rate": 0.0}}
-    taggers = {"lowres_encoder": idle, "fine_tagger": {}} if shared else {"fine_tagger": idle}
+    taggers = (
+        {"lowres_encoder": idle, "fine_tagger": blind} if shared else {"fine_tagger": idle | blind}
+    )
     nlp = initialized(corpus, **taggers, tbl_corrector={"min_gain": 1})
     lines = nlp.get_pipe("tbl_corrector").state()["rules"].split("# fixed ")[1:]
     gains = [int(line.split(",")[0]) - int(line.split()[2]) for line in lines]

@@ -159,6 +159,18 @@ def test_a_users_member_is_trained_on_the_tags_asked_for(sample, train_tags, cop
     assert [token.head.i for token in nlp("a b c")] == [0, 0, 1]
 
 
+def test_a_reviser_improves_on_its_draft(sample):
+    nlp = trained(sample / "train.conllu", members=["reviser", "planar"], train_tags="gold")
+    heads = nlp.get_pipe("ensemble_parser").member_heads(list(read(sample / "test.conllu")))
+    gold = [int(row[6]) for row in rows_of(sample / "test.conllu")]
+    assert (heads["reviser"] == gold).mean() > (heads["planar"] == gold).mean()
+
+
+def test_a_reviser_alone_is_refused():
+    with pytest.raises(LowresError, match="not a reviser"):
+        spacy.blank("xx").add_pipe("ensemble_parser", config={"members": ["reviser"]})
+
+
 def test_an_unknown_member_is_refused():
     with pytest.raises(LowresError, match="nivreeager"):
         spacy.blank("xx").add_pipe("ensemble_parser", config={"members": ["nivre"]})

@@ -1,0 +1,119 @@
+"""Features of an arc among the other arcs of a draft: siblings, grandparent, children, crossings.
+
+They reach as far as a third-order parser's, but need no search, since the draft is fixed.
+"""
+
+import numpy as np
+
+from ..compiled import compiled, inlined
+from .arc_features import FORM, TAG, TAG_ENDING
+from .hashing import mix
+
+N_TREE_KEYS = 30
+# What a draft says of each word. All are rows, with -1 for none.
+_HEAD, _FIRST_CHILD, _LAST_CHILD, _START, _END = range(5)
+
+
+@compiled
+def describe_draft(heads: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """(N + 1, 5) from heads (N,), which may have gaps and cycles. The last row is the root's."""
+    draft = np.empty((len(heads) + 1, 5), dtype=np.int64)
+    for word in range(len(draft)):
+        has_head = word < len(heads) and heads[word] > 0
+        draft[word, _HEAD] = starts[word] + heads[word] - 1 if has_head else -1
+        draft[word, _FIRST_CHILD] = draft[word, _LAST_CHILD] = -1
+        draft[word, _START], draft[word, _END] = word, -1
+    for word in range(len(heads)):
+        above = draft[word, _HEAD]
+        if above > word and draft[above, _FIRST_CHILD] < 0:
+            draft[above, _FIRST_CHILD] = word
+        if 0 <= above < word:
+            draft[above, _LAST_CHILD] = word
+        above = word
+        while above >= 0 and draft[above, _END] != word:
+            draft[above, _START], draft[above, _END] = min(draft[above, _START], word), word
+            above = draft[above, _HEAD]
+    return draft
+
+
+@inlined
+def tree_keys(
+    views: np.ndarray,
+    draft: np.ndarray,
+    first: int,
+    length: int,
+    word: int,
+    head: int,
+    keys: np.ndarray,
+) -> None:
+    """Fill `N_TREE_KEYS` keys, as `arc_keys` does. The word is no sibling of itself."""
+    tags, forms, endings = views[0, :, TAG], views[0, :, FORM], views[0, :, TAG_ENDING]
+    above = first + head - 1 if head else -1
+    side = (1 if above > word else -1) if head else 0
+    low, high = (min(word, above), max(word, above)) if head else (word, word)
+    # The word's nearest siblings, towards the head and away from it.
+    inner = outer = -1
+    n_inner = n_crossings = has_twin = child_tags = sibling_tags = 0
+    for other in range(first, first + length):
+        its_head = draft[other, _HEAD]
+        if other == word or its_head < 0:
+            continue
+        is_between = low < other < high
+        if its_head == word:
+            child_tags |= 1 << ((tags[other] + (other < word)) & 63)
+        elif its_head == above:
+            sibling_tags |= 1 << ((tags[other] + (other < above)) & 63)
+            has_twin |= endings[other] == endings[word]
+            n_inner += is_between
+            if is_between and (inner < 0 or side < 0):
+                inner = other
+            elif (other - word) * side < 0 and (outer < 0 or side > 0):
+                outer = other
+        elif other != above:
+            n_crossings += is_between != (low < its_head < high)
+
+    grand = draft[above, _HEAD]
+    grand_side = 0 if grand < 0 else 3 if grand == word else 1 if grand > above else 2
+    start, end = draft[word, _START], draft[word, _END]
+    before = start - 1 if start > first else -1
+    after = end + 1 if end + 1 < first + length else -1
+    edge = after if side > 0 else before
+    left, right = draft[word, _FIRST_CHILD], draft[word, _LAST_CHILD]
+    head_left, head_right = draft[above, _FIRST_CHILD], draft[above, _LAST_CHILD]
+    tag, head_tag, crossings = tags[word], tags[above], min(n_crossings, 2)
+    pair = mix(head_tag, tag)
+    values = (
+        (pair, tags[inner], 0),
+        (tag, tags[inner], 0),
+        (pair, tags[outer], 0),
+        (endings[word], endings[inner], 0),
+        (endings[word], endings[outer], 0),
+        (pair, forms[inner], 0),
+        (pair, forms[outer], 0),
+        (pair, min(n_inner, 4), 0),
+        (endings[word], head_tag, has_twin),
+        (pair, sibling_tags, 0),
+        (pair, tags[grand], grand_side),
+        (forms[word], head_tag, grand_side),
+        (endings[word], tags[grand], grand_side),
+        (endings[above], tag, grand_side),
+        (crossings, 0, 0),
+        (crossings, tag, 0),
+        (crossings, head_tag, 0),
+        (pair, child_tags, 0),
+        (pair, tags[left], 0),
+        (pair, tags[right], 0),
+        (pair, forms[left], 0),
+        (pair, forms[right], 0),
+        (forms[above], forms[left], 0),
+        (pair, forms[left], forms[head_left]),
+        (pair, forms[head_left], 0),
+        (pair, forms[head_right], 0),
+        (pair, tags[edge], int(edge == above)),
+        (pair, tags[before], tags[after]),
+        (pair, min(end - start, 5), 0),
+        (pair, forms[start], tags[end]),
+    )
+    for i in range(N_TREE_KEYS):
+        a, b, c = values[i]
+        keys[i] = mix(mix(mix(a, 4 * i + side), b), c)
