@@ -51,8 +51,8 @@ class BiaffineMember(Member):
 
     def _evidence(self, tags: Tags) -> TagEvidence:
         """A part is known where all the tags that fit a word's cells agree on it."""
-        if self._tagset is None:
-            nothing = np.zeros((len(tags.upos), 1), dtype=bool)
+        if self._tagset is None or tags.are_blank:
+            nothing = np.zeros((len(tags.upos), len(self._parts)), dtype=bool)
             return TagEvidence(nothing, nothing)
         kinds, allowed = self._tagset.fine_options(tags)
         with_part = allowed @ self._has_part

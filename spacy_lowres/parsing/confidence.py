@@ -78,11 +78,12 @@ class Confidence(NamedTuple):
     labels: Scale = Scale()
 
     @classmethod
-    def usual(cls, total_trust: float) -> "Confidence":
+    def usual(cls, total_trust: float, *, has_reviser: bool = False) -> "Confidence":
         """What to expect, from experience with small corpora."""
-        # Averaging several members' label scores flattens them.
-        labels = Scale(min(total_trust, 3) ** 0.6, Calibration(1.0, 0.3))
-        return cls(Scale(0.48 / total_trust**0.6, Calibration(0.9, 0.05)), labels)
+        # A reviser mostly repeats its draft. Averaging several members' label scores flattens them.
+        heads = (0.25 if has_reviser else 0.42) / total_trust**0.6
+        labels = 0.8 * min(total_trust, 3) ** 0.8
+        return cls(Scale(heads, Calibration(0.95, 0)), Scale(labels, Calibration(1.05, 0.2)))
 
     def of_labels(self, labels: Guesses, head_probs: np.ndarray) -> np.ndarray:
         return self.labels(labels, _even_without_head(head_probs))

@@ -76,7 +76,9 @@ class Ensemble:
             self.combiner.load_state(earlier.combiner.state())
 
     def _expected_confidence(self) -> Confidence:
-        return self.earlier_confidence or Confidence.usual(float(self.trust.sum()))
+        has_reviser = any(member.revises for member in self.members)
+        usual = Confidence.usual(float(self.trust.sum()), has_reviser=has_reviser)
+        return self.earlier_confidence or usual
 
     def hold_out(self, treebank: Treebank, *, seed: int) -> np.ndarray:
         """The sentences on which the combiner and the probabilities will be fitted."""

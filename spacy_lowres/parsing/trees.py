@@ -1,5 +1,7 @@
 """Trees as files have them, with any number of roots, and as parsers and Docs need them."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ..words import NO_HEAD, Words, is_punctuation
@@ -16,8 +18,8 @@ def single_rooted(words: Words, heads: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
     Returns the new heads and a mask of the words that were moved, both (N,).
     """
-    single = heads.copy()
-    for sentence in (words.count(heads == 0) > 1).nonzero()[0]:
+    single, owners = heads.copy(), words.sentence_ids[heads == 0].tolist()
+    for sentence in {first for first, second in pairwise(owners) if first == second}:
         start, end = words.offsets[sentence : sentence + 2]
         roots = start + np.flatnonzero(heads[start:end] == 0)
         main = min(roots, key=lambda row: is_punctuation(words.forms[row]))

@@ -72,7 +72,8 @@ class Batch:
         self._layout = Layout.of(self._attributes[ORTH], forms, self._starts, self._stores)
         self.rows = self._layout.rows
         self.sentences, self.words = self._layout.sentences, self._layout.words
-        self._has_whitespace = len(self.rows) < len(table)
+        self.n_tokens = len(table)
+        self._has_whitespace = len(self.rows) < self.n_tokens
         # The same as `rows`, but quicker to index with. It may give views.
         self._words = self.rows if self._has_whitespace else slice(None)
 

@@ -79,16 +79,13 @@ class SharedEncoder(FittedPipe):
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
         if self._fingerprint is None:  # Nothing listens.
             return {}
-        return {"vectors": Column(encode(self.model, batch.words), np.empty(0))}
+        return {"vectors": Column(encode(self.model, batch), np.empty(0))}
 
     def set_annotations(self, docs: Sequence[Doc], predictions: Predictions) -> None:
         batch, columns = predictions
         if not columns:
             return
         vectors = columns["vectors"].values
-        if len(vectors) < batch.doc_offsets[-1]:  # Whitespace gets zeros.
-            vectors = np.zeros((batch.doc_offsets[-1], vectors.shape[1]), np.float32)
-            vectors[batch.rows] = columns["vectors"].values
         for doc, span in zip(docs, batch.spans(), strict=True):
             # A copy, so that keeping one Doc does not keep its whole batch's vectors.
             doc.tensor = vectors[span].copy() if len(docs) > 1 else vectors

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from spacy.language import Language
@@ -16,7 +17,6 @@ from ..neural.schedule import Schedule
 from ..neural.training import Trial
 from ..storage import State
 from ..tagging.lexicon import Lexicon
-from ..words import Words
 from .batch import Batch
 from .networks import NeuralPipe, train_heads
 from .user_data import ENCODED_BY
@@ -24,11 +24,21 @@ from .user_data import ENCODED_BY
 _CHUNK_WORDS = 1000
 
 
-def encode(model: Model, words: Words) -> np.ndarray:
-    """(N, width)"""
-    vectors = np.empty((len(words), model.attrs["network"].width), dtype=np.float32)
-    for chunk, rows in words.chunks(_CHUNK_WORDS):
-        vectors[rows] = model.predict((chunk,))
+class Vectors:
+    """Some rows of a tensor. That of a long Doc is too large to copy for its whitespace's sake."""
+
+    def __init__(self, tensor: np.ndarray, rows: np.ndarray) -> None:
+        self._tensor, self._rows = tensor, rows
+
+    def __getitem__(self, words: np.ndarray) -> np.ndarray:
+        return self._tensor.take(self._rows[words], 0)
+
+
+def encode(model: Model, batch: Batch) -> np.ndarray:
+    """(tokens, width) with zeros for whitespace."""
+    vectors = np.zeros((batch.n_tokens, model.attrs["network"].width), dtype=np.float32)
+    for chunk, rows in batch.words.chunks(_CHUNK_WORDS):
+        vectors[batch.rows[rows]] = model.predict((chunk,))
     return vectors
 
 
@@ -110,10 +120,10 @@ class Listener:
         (trial,), self._trained = self._trained, None
         return trial
 
-    def vectors(self, batch: Batch, name: str) -> np.ndarray:
-        """(N, width)"""
+    def vectors(self, batch: Batch, name: str) -> Any:
+        """(N, width) to be indexed by arrays of words."""
         if self.source is None:
-            return encode(self.encoder, batch.words)
+            return Vectors(encode(self.encoder, batch), batch.rows)
         docs = [doc for doc in batch.docs if len(doc)]
         for doc in docs:
             shape = len(doc), self.head.spec["width"]
@@ -124,8 +134,7 @@ class Listener:
                 )
         empty = np.empty((0, self.head.spec["width"]), dtype=np.float32)
         tensors: list[np.ndarray] = [doc.tensor for doc in docs] or [empty]
-        vectors = np.concatenate(tensors) if len(tensors) > 1 else tensors[0]
-        return vectors if len(vectors) == len(batch.rows) else vectors[batch.rows]
+        return Vectors(np.concatenate(tensors) if len(tensors) > 1 else tensors[0], batch.rows)
 
     def state(self) -> State:
         private = None if self.source else self.encoder.attrs["network"].state()

@@ -12,13 +12,13 @@ from ..storage import State
 from ..tagging.crf import MAX_CELLS, Decoded
 from ..tagging.lexicon import Lexicon
 from ..tagging.tagset import Tags, Tagset
-from ..words import BLANK, Words, strings
+from ..words import BLANK, Words
 from .base import FittedPipe, has_tags
 from .batch import Batch, Column
 from .lexicon import LexiconSetting, lexicon_state, saved_lexicon
 
 # Decodes one layer (`coarse`, `fine` or `xpos`) for some words, given their rows in the batch and
-# a log-prior (words, labels) that is -inf for the labels ruled out.
+# a log-prior (words or 1, labels) that is -inf for the labels ruled out.
 Decoder = Callable[[str, Words, np.ndarray, np.ndarray], Decoded]
 
 # Copies of more words' vectors need fresh pages, which cost more than the arithmetic.
@@ -134,7 +134,7 @@ class Tagger(FittedPipe):
 
         priors = log_mask(options.allowed)
         for chunk, rows in words.chunks(min(MAX_CELLS // len(tagset), _MAX_WORDS)):
-            prior = priors[options.kinds[rows]]
+            prior = priors[options.kinds[rows]] if len(priors) > 1 else priors
             best, probs = decode("coarse" if self.coarse_only else "fine", chunk, rows, prior)
             if not self.coarse_only:
                 keep("fine", rows, best, probs)
@@ -151,20 +151,20 @@ class Tagger(FittedPipe):
         known = Tags.blank(len(batch.words)) if self.overwrite else batch.tags(given_only=True)
         tagged = self.tag(batch.words, known, self.decoder(batch, known))
 
-        def column(layer: str, names: list[str]) -> Column:
+        def column(layer: str, side: str) -> Column:
             labels, probs = tagged[layer]
             return Column(
-                strings(names)[labels], self.calibrations.get(layer, Calibration())(probs)
+                tagset.names[side][labels], self.calibrations.get(layer, Calibration())(probs)
             )
 
         is_derived = tagset.column == "xpos"
-        columns = {"coarse" if is_derived else "upos": column("coarse", tagset.coarse_labels)}
+        columns = {"coarse" if is_derived else "upos": column("coarse", "coarse_labels")}
         if is_derived and "fine" in tagged:
-            columns["xpos"] = column("fine", tagset.main)
+            columns["xpos"] = column("fine", "main")
         if any(tagset.feats) and "fine" in tagged:
-            columns["feats"] = column("fine", tagset.feats)
+            columns["feats"] = column("fine", "feats")
         if "xpos" in tagged:
-            columns["xpos"] = column("xpos", tagset.xpos)
+            columns["xpos"] = column("xpos", "xpos")
         return columns
 
     def state(self) -> State:
@@ -190,7 +190,7 @@ def _usual_calibration(labels: np.ndarray) -> Calibration:
     The share of tags seen once foretells that of unseen ones (Good-Turing), which no model doubts.
     """
     counts = np.bincount(labels[labels >= 0])
-    return Calibration(0.8, -0.2 - 6 * float((counts == 1).sum() / max(counts.sum(), 1)))
+    return Calibration(0.8, -0.2 - 5 * float((counts == 1).sum() / max(counts.sum(), 1)))
 
 
 def log_mask(allowed: np.ndarray) -> np.ndarray:

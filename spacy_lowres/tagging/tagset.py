@@ -24,6 +24,10 @@ class Tags(NamedTuple):
     def blank(cls, size: int) -> "Tags":
         return cls(blanks(size), blanks(size), blanks(size))
 
+    @property
+    def are_blank(self) -> bool:
+        return not any(any(column.tolist()) for column in self)
+
     def take(self, rows: np.ndarray) -> "Tags":
         return Tags(*(column[rows] for column in self))
 
@@ -150,8 +154,14 @@ class Tagset:
         ]
 
     @cached_property
+    def names(self) -> dict[str, np.ndarray]:
+        """The lists of strings as arrays, to be indexed by many labels at once."""
+        sides = "coarse_labels", "main", "feats", "xpos"
+        return {side: strings(getattr(self, side)) for side in sides}
+
+    @cached_property
     def _sides(self) -> tuple[np.ndarray, np.ndarray]:
-        return strings(self.main), np.fromiter(map(feature_set, self.feats), dtype=object)
+        return self.names["main"], np.fromiter(map(feature_set, self.feats), dtype=object)
 
     def fine_options(self, tags: Tags) -> Options:
         """The fine tags that agree with each word's cells. A cell that none fits is ignored."""
