@@ -114,7 +114,7 @@ def score_sentences(
 
     def same(column: str, key: Callable[[str], object] = str) -> np.ndarray:
         pairs = zip(gold[column][ours], system[column][theirs], strict=True)
-        return np.array([not a or key(a) == key(b) for a, b in pairs], dtype=bool)
+        return np.array([not a or a == b or key(a) == key(b) for a, b in pairs], dtype=bool)
 
     for name, column in (("pos_acc", "upos"), ("tag_acc", "xpos")):
         if any(system[column]):
