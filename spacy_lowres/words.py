@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, repeat
+from typing import Protocol
 
 import numpy as np
 
@@ -50,6 +51,12 @@ def distinct(values: Iterable[str]) -> list[str]:
 
 def is_punctuation(form: str) -> bool:
     return all(unicodedata.category(character)[0] == "P" for character in form)
+
+
+class Vectors(Protocol):
+    """(N, width) a vector for each word: an array, or something that gives arrays of them."""
+
+    def __getitem__(self, rows: np.ndarray, /) -> np.ndarray: ...
 
 
 @dataclass(frozen=True, eq=False)

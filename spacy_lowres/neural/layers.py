@@ -22,7 +22,9 @@ Rows = Any
 IMPOSSIBLE = -1e4
 _PID_AT_IMPORT = os.getpid()
 # On AMD processors, oneDNN multiplies twice as fast as the library behind `nn.Linear`.
-_ONEDNN_LINEAR = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._linear_pointwise
+_ONEDNN_LINEAR = torch.backends.mkldnn.is_available() and getattr(
+    torch.ops.mkldnn, "_linear_pointwise", None
+)
 # Libraries multiply faster than our loop, but take longer to begin.
 _MIN_LIBRARY_ROWS = 64
 

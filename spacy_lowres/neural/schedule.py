@@ -55,6 +55,8 @@ class Schedule:
     def __post_init__(self) -> None:
         if len(self.donor_shares) != 2 or not 0 < self.donor_shares[0] <= 1:
             raise LowresError("donor_shares takes two shares, the first above 0 and at most 1.")
+        if self.adversarial_size < 0:
+            raise LowresError(f"adversarial_size must be 0 or more, not {self.adversarial_size}.")
         if not all(0 <= share < 1 for share in (self.raw_share, self.donor_shares[1])):
             raise LowresError("raw_share and the second of donor_shares must be from 0 to below 1.")
 

@@ -53,6 +53,8 @@ def describe_parts(
     """Likewise the other parts of words, and the stems that the coarse `tags` (N,) teach."""
     table = earlier.get("respelling", {})
     state = describe_stems(map(str.lower, respell(words.forms.tolist(), table)), tags)
+    if not any(tags):
+        state = earlier.get("stems", state)
     stems = Stems(state)
 
     def count(texts: Sequence[Words]) -> Counter[str]:

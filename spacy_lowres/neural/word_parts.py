@@ -47,7 +47,7 @@ def _bounds(offsets: np.ndarray, stems: np.ndarray) -> tuple[np.ndarray, np.ndar
         if stem:
             put(row + 3, _REST, _REST + 1, start + stem, end)
             put(row + 4, offsets[tag], offsets[tag + 1], start + stem, end)
-            # Without the space, so that it differs from the last even for a short rest.
+            # The tag without its space, or a rest of two letters would give the same part twice.
             put(row + 5, offsets[tag], offsets[tag + 1] - 1, max(start + stem, end - 2), end)
         for size in range(1, min(end - start, AFFIX_LENGTH) + 1):
             put(row + 4 + 2 * size, _PREFIX, _PREFIX + 1, start, start + size)

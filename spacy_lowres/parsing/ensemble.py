@@ -237,7 +237,7 @@ class Ensemble:
         return proposal._replace(heads=np.where(moved, single, proposal.heads))
 
     def _score_labels(self, proposals: Sequence[Proposal], heads: np.ndarray) -> np.ndarray:
-        """(N, R) the members' log-probabilities and votes, averaged by trust."""
+        """(N, R) the members' logits and votes, averaged by trust."""
         scores = np.zeros((len(heads), len(self.relations.names)), dtype=np.float32)
         total = 0.0
         for i, (trust, proposal) in enumerate(zip(self.trust.tolist(), proposals, strict=True)):

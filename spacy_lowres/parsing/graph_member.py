@@ -9,7 +9,7 @@ from .arc_features import MAX_KEYS, TEMPLATES, arc_keys, describe_words
 from .linear import KeyClassifier
 from .member import Member, Proposal, Sentences, Treebank
 from .spanning_tree import best_trees
-from .tree_features import N_TREE_KEYS, describe_draft, tree_keys
+from .tree_features import N_TREE_KEYS, NO_DRAFT, describe_draft, tree_keys
 
 _TABLE_SIZE = 2**21
 _N_LABEL_KEYS = len(TEMPLATES)
@@ -18,7 +18,6 @@ _LABEL_SHARPNESS = 1.4
 _IMPOSSIBLE = -1e4
 # The log-probability below which a draft's arcs get no second look.
 _WORTH_REVISING = -6.0
-_NO_DRAFT = np.empty((0, 5), dtype=np.int64)
 
 
 class GraphMember(Member):
@@ -35,7 +34,7 @@ class GraphMember(Member):
     def fit(self, treebank: Treebank, *, seed: int) -> None:
         words, heads = treebank.words, treebank.heads
         views = describe_words(treebank.sentences)
-        draft = describe_draft(heads, words.starts) if self.revises else _NO_DRAFT
+        draft = describe_draft(heads, words.starts) if self.revises else NO_DRAFT
         random = np.random.default_rng(seed)
         weights = np.zeros(_TABLE_SIZE, dtype=np.float32)
         squares = np.full(_TABLE_SIZE, 0.1, dtype=np.float32)
@@ -59,7 +58,7 @@ class GraphMember(Member):
     def parse(self, sentences: Sentences) -> Proposal:
         words = sentences.words
         views = describe_words(sentences)
-        draft, wanted = _NO_DRAFT, np.ones(words.arc_offsets[-1], dtype=bool)
+        draft, wanted = NO_DRAFT, np.ones(words.arc_offsets[-1], dtype=bool)
         if self.revises and sentences.draft:
             heads, _, log_probs, _ = sentences.draft
             draft = describe_draft(heads, words.starts)

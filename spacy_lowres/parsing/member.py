@@ -9,7 +9,7 @@ import numpy as np
 
 from ..storage import State
 from ..tagging.tagset import Tags
-from ..words import Words, offsets_of
+from ..words import Vectors, Words, offsets_of
 from .hashing import hash_strings
 
 
@@ -27,7 +27,7 @@ class Sentences:
     words: Words
     tags: np.ndarray
     known: Tags
-    vectors: np.ndarray | None = None
+    vectors: Vectors | None = None
     cells: Mapping[str, np.ndarray] = field(default_factory=dict)
     draft: "Proposal | None" = None
 

@@ -12,12 +12,13 @@ from .hashing import mix
 N_TREE_KEYS = 30
 # What a draft says of each word. All are rows, with -1 for none.
 _HEAD, _FIRST_CHILD, _LAST_CHILD, _START, _END = range(5)
+NO_DRAFT = np.empty((0, _END + 1), dtype=np.int64)
 
 
 @compiled
 def describe_draft(heads: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """(N + 1, 5) from heads (N,), which may have gaps and cycles. The last row is the root's."""
-    draft = np.empty((len(heads) + 1, 5), dtype=np.int64)
+    draft = np.empty((len(heads) + 1, _END + 1), dtype=np.int64)
     for word in range(len(draft)):
         has_head = word < len(heads) and heads[word] > 0
         draft[word, _HEAD] = starts[word] + heads[word] - 1 if has_head else -1
@@ -79,6 +80,7 @@ def tree_keys(
     after = end + 1 if end + 1 < first + length else -1
     edge = after if side > 0 else before
     left, right = draft[word, _FIRST_CHILD], draft[word, _LAST_CHILD]
+    # These may be the word itself, which lends some weight to the draft's own arc.
     head_left, head_right = draft[above, _FIRST_CHILD], draft[above, _LAST_CHILD]
     tag, head_tag, crossings = tags[word], tags[above], min(n_crossings, 2)
     pair = mix(head_tag, tag)

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from spacy.language import Language
@@ -17,6 +16,7 @@ from ..neural.schedule import Schedule
 from ..neural.training import Trial
 from ..storage import State
 from ..tagging.lexicon import Lexicon
+from ..words import Vectors
 from .batch import Batch
 from .networks import NeuralPipe, train_heads
 from .user_data import ENCODED_BY
@@ -24,7 +24,7 @@ from .user_data import ENCODED_BY
 _CHUNK_WORDS = 1000
 
 
-class Vectors:
+class _WordRows:
     """Some rows of a tensor. That of a long Doc is too large to copy for its whitespace's sake."""
 
     def __init__(self, tensor: np.ndarray, rows: np.ndarray) -> None:
@@ -120,10 +120,9 @@ class Listener:
         (trial,), self._trained = self._trained, None
         return trial
 
-    def vectors(self, batch: Batch, name: str) -> Any:
-        """(N, width) to be indexed by arrays of words."""
+    def vectors(self, batch: Batch, name: str) -> Vectors:
         if self.source is None:
-            return Vectors(encode(self.encoder, batch), batch.rows)
+            return _WordRows(encode(self.encoder, batch), batch.rows)
         docs = [doc for doc in batch.docs if len(doc)]
         for doc in docs:
             shape = len(doc), self.head.spec["width"]
@@ -134,7 +133,7 @@ class Listener:
                 )
         empty = np.empty((0, self.head.spec["width"]), dtype=np.float32)
         tensors: list[np.ndarray] = [doc.tensor for doc in docs] or [empty]
-        return Vectors(np.concatenate(tensors) if len(tensors) > 1 else tensors[0], batch.rows)
+        return _WordRows(np.concatenate(tensors) if len(tensors) > 1 else tensors[0], batch.rows)
 
     def state(self) -> State:
         private = None if self.source else self.encoder.attrs["network"].state()

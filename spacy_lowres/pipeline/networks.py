@@ -23,6 +23,7 @@ from .batch import Batch
 from .donor import punctuated_like, tasks_on_own_tags
 from .extras import Extras
 from .records import batches
+from .tagger import Tagger
 
 
 class NeuralPipe(Protocol):
@@ -86,7 +87,7 @@ def train_heads(
         train_network,
         encoder,
         lesson(corpus),
-        _coarse_tags(corpus),
+        _coarse_tags(corpus, pipes),
         schedule,
         seed=seed,
         donor=donor,
@@ -110,11 +111,12 @@ def train_heads(
     adopt(trials)
 
 
-def _coarse_tags(corpus: Batch) -> np.ndarray:
+def _coarse_tags(corpus: Batch, pipes: Sequence[NeuralPipe]) -> np.ndarray:
     if not has_tags(corpus):
         return blanks(len(corpus.words))
     tags = corpus.tags()
-    tagset = Tagset.from_corpus(tags)
+    tagsets = [pipe.tagset for pipe in pipes if isinstance(pipe, Tagger)]
+    tagset = tagsets[0] if tagsets else Tagset.from_corpus(tags)
     return strings([*tagset.coarse_labels, BLANK])[tagset.coarse_options(tags).labels()]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from spacy.language import Language
 from thinc.api import Model
 
+from ..errors import LowresError
 from ..neural.modules import Encoder, Head
 from ..neural.schedule import Schedule
 from ..neural.tag_head import TagTargets
@@ -17,7 +18,7 @@ from ..softmax import softmax
 from ..storage import State
 from ..tagging.crf import CRF, Decoded, atomic_parts
 from ..tagging.tagset import Tags
-from ..words import Words
+from ..words import Vectors, Words
 from .batch import Batch
 from .corrector import Corrector
 from .lexicon import LexiconSetting, open_lexicon
@@ -26,7 +27,7 @@ from .tagger import Decoder, Tagger
 
 # A network that has learned its own guesses is about this much surer, in log-odds.
 _SELF_TRAINED_OPTIMISM = 0.8
-_IMPOSSIBLE = np.float32(1e-30)
+_LEAST_PROBABILITY = np.float32(1e-30)
 
 
 class NeuralTagger(Tagger):
@@ -100,7 +101,7 @@ class NeuralTagger(Tagger):
     def decoder(self, batch: Batch, known: Tags) -> Decoder:
         return self._decoder(self.listener.head, self.listener.vectors(batch, self.name), self.crf)
 
-    def _decoder(self, head: Head, vectors: np.ndarray, crf: CRF | None) -> Decoder:
+    def _decoder(self, head: Head, vectors: Vectors, crf: CRF | None) -> Decoder:
         def decode(layer: str, words: Words, rows: np.ndarray, prior: np.ndarray) -> Decoded:
             probs = softmax(head(vectors[rows], layer) + prior)
             if crf and layer == "fine":
@@ -111,8 +112,8 @@ class NeuralTagger(Tagger):
 
     def _blend(self, probs: np.ndarray, crf: CRF, words: Words) -> None:
         """Rescale the fine tags' probabilities (N, L) to the coarse ones of both models."""
-        own = probs @ self.tagset.coarse_matrix + _IMPOSSIBLE
-        prior = np.where(own > _IMPOSSIBLE, (1 - self.crf_weight) * np.log(own), -np.inf)
+        own = probs @ self.tagset.coarse_matrix + _LEAST_PROBABILITY
+        prior = np.where(own > _LEAST_PROBABILITY, (1 - self.crf_weight) * np.log(own), -np.inf)
         blended = crf.decode(words, prior=prior, weight=self.crf_weight).probabilities
         probs *= (blended / own).take(self.tagset.coarse_ids, 1)
 
@@ -150,6 +151,8 @@ class FineTagger(NeuralTagger):
         **settings: Any,
     ) -> None:
         super().__init__(name, model, **settings)
+        if not 0 <= crf_weight <= 1:
+            raise LowresError(f"crf_weight must be from 0 to 1, not {crf_weight}.")
         self._crf_template, self.crf_weight = crf, crf_weight
         self.start_from_coarse = start_from_coarse
 

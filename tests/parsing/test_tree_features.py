@@ -26,7 +26,7 @@ def keys_of(heads, word, head):
     return keys.tolist()
 
 
-def test_an_arc_sees_its_siblings_but_not_where_the_draft_has_its_word():
+def test_an_arc_sees_its_siblings_but_is_not_one_of_them():
     keys = keys_of([5, 5, 4, 5, 0], 1, 5)
     assert keys_of([5, 3, 4, 5, 0], 1, 5) == keys
     assert keys_of([5, 5, 5, 5, 0], 1, 5) != keys

@@ -3,7 +3,7 @@ import spacy
 import torch
 from spacy.tokens import Doc
 
-from spacy_lowres import evaluate, read, write
+from spacy_lowres import LowresError, evaluate, read, write
 from spacy_lowres.corpus import as_examples
 
 COMPOSITE = "bw\tDEM\nkitabny\tN-ACC\naldy\tVt-3\n\n"
@@ -56,6 +56,13 @@ def test_one_tag_column_goes_to_tag_with_a_derived_coarse_tag(tmp_path, pipeline
     assert not doc.has_annotation("POS")
 
 
+def test_the_encoders_stems_follow_the_taggers_coarse_map(tmp_path):
+    table = saved(tmp_path, "map.tsv", "N\tNOUN\nVt\tVERB\nVi\tVERB\n3\tINFL\n")
+    tagger = {"coarse_map": str(table), "schedule": schedule(1)}
+    nlp = trained(saved(tmp_path, "train.tsv", COMPOSITE), fine_tagger=tagger)
+    assert {"NOUN", "VERB"} < set(nlp.get_pipe("fine_tagger").listener.own_encoder.stems.tags)
+
+
 def test_a_coarse_map_sets_pos_but_no_upos_is_invented_in_files(tmp_path):
     table = saved(tmp_path, "map.tsv", "N\tNOUN\nVt\tVERB\nVi\tVERB\n3\tINFL\n")
     nlp = trained(saved(tmp_path, "train.tsv", COMPOSITE), crf_tagger={"coarse_map": str(table)})
@@ -106,3 +113,9 @@ def test_a_correction_outlives_the_next_run_and_a_prediction_does_not(nlp):
 def test_overwrite_replaces_given_tags(model_folder):
     nlp = spacy.load(model_folder, config={"components.fine_tagger.overwrite": True})
     assert nlp(Doc(nlp.vocab, words=["Ibu", "membeli"], pos=["X", "X"]))[1].pos_ == "VERB"
+
+
+@pytest.mark.parametrize("weight", [-0.1, 1.1])
+def test_a_crf_weight_that_is_no_share_is_refused(weight):
+    with pytest.raises(LowresError, match="crf_weight"):
+        spacy.blank("xx").add_pipe("fine_tagger", config={"crf_weight": weight})
