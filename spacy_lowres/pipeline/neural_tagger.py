@@ -16,8 +16,8 @@ from ..neural.training import Task, Trial
 from ..progress import logger
 from ..softmax import softmax
 from ..storage import State
-from ..tagging.crf import CRF, Decoded, atomic_parts
-from ..tagging.tagset import Tags
+from ..tagging.crf import CRF, Decoded
+from ..tagging.tagset import Options, Tags, feature_set
 from ..words import Vectors, Words
 from .batch import Batch
 from .corrector import Corrector
@@ -111,11 +111,12 @@ class NeuralTagger(Tagger):
         return decode
 
     def _blend(self, probs: np.ndarray, crf: CRF, words: Words) -> None:
-        """Rescale the fine tags' probabilities (N, L) to the coarse ones of both models."""
-        own = probs @ self.tagset.coarse_matrix + _LEAST_PROBABILITY
+        """Rescale the fine tags' probabilities (N, L) to both models' for the main tags."""
+        firsts, main_ids = self.tagset.by_main_tag
+        own = np.add.reduceat(probs, firsts, 1) + _LEAST_PROBABILITY
         prior = np.where(own > _LEAST_PROBABILITY, (1 - self.crf_weight) * np.log(own), -np.inf)
         blended = crf.decode(words, prior=prior, weight=self.crf_weight).probabilities
-        probs *= (blended / own).take(self.tagset.coarse_ids, 1)
+        probs *= (blended / own).take(main_ids, 1)
 
     def state(self) -> State:
         return super().state() | {"network": self.listener.state()}
@@ -135,9 +136,9 @@ class CoarseTagger(NeuralTagger):
 class FineTagger(NeuralTagger):
     """Sets the tag, the morphology and the coarse tag (Steimel et al. 2020, section 4.2.3).
 
-    A `crf` learns the coarse tags. The two models' distributions over those are multiplied, the
-    CRF's to the power of `crf_weight` and the network's to the rest of 1. Among the fine tags of
-    one coarse tag the network decides alone: there a CRF knows less.
+    A `crf` learns the main tags: UPOS, or a corpus's one tag column. The two models' distributions
+    over those are multiplied, the CRF's to the power of `crf_weight` and the network's to the rest
+    of 1. The network decides FEATS alone, since a CRF knows less of them.
     """
 
     def __init__(
@@ -170,14 +171,20 @@ class FineTagger(NeuralTagger):
         if not self._crf_template:
             return None
         logger.info("  Training the CRF")
-        words, labels = corpus.words, self.tagset.coarse_options(corpus.tags()).labels()
+        tagset, (firsts, _) = self.tagset, self.tagset.by_main_tag
+        kinds, allowed = tagset.fine_options(corpus.tags())
+        words, labels = (
+            corpus.words,
+            Options(kinds, np.logical_or.reduceat(allowed, firsts, 1)).labels(),
+        )
         if sentences is not None:
             words, rows = words.select(sentences)
             labels = labels[rows]
         if not (labels >= 0).any():
             return None
         crf = self._crf_template.with_lexicon(self.lexicon)
-        crf.fit(words, labels, atomic_parts(self.tagset.coarse_labels), seed=seed)
+        parts = [tagset.parts[i] - feature_set(tagset.feats[i]) for i in firsts]
+        crf.fit(words, labels, parts, seed=seed)
         return crf
 
     def state(self) -> State:

@@ -154,6 +154,11 @@ class Tagset:
         ]
 
     @cached_property
+    def by_main_tag(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first fine tag of each distinct main tag (M,), and each fine tag's main one (L,)."""
+        return np.unique(self.names["main"], return_index=True, return_inverse=True)[1:]
+
+    @cached_property
     def names(self) -> dict[str, np.ndarray]:
         """The lists of strings as arrays, to be indexed by many labels at once."""
         sides = "coarse_labels", "main", "feats", "xpos"
