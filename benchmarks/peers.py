@@ -24,19 +24,29 @@ from .tables import print_table, size_columns, with_means
 from .tasks import PEERS, Task, train_once, treebank_tasks
 
 TAGGED_CORPORA = ("chg_atmo", "usp_igt")
-TIMINGS = 3
+TIMINGS = 5
 
 
 def measure(task: Task, system: str, work: Path) -> dict[str, float]:
-    """Scores in per cent, and the best speed of a few runs, each with a freshly loaded model."""
+    """Scores in per cent, and the time that training took."""
     gold = task.gold()
     texts = [sentence.forms for sentence in gold]
-    annotate = PEERS.get(system, lowres).annotate
-    n_runs = TIMINGS if task.train.stem == "train" else 1
-    runs = [annotate(task.folder(work, system), texts) for _ in range(n_runs)]
-    scores = {name: 100 * score for name, score in score_sentences(gold, runs[0][0]).items()}
-    speed = sum(map(len, texts)) / min(seconds for _, seconds in runs)
-    return scores | train_once(task, system, work) | {"speed": speed}
+    predicted, _ = PEERS.get(system, lowres).annotate(task.folder(work, system), texts)
+    scores = {name: 100 * score for name, score in score_sentences(gold, predicted).items()}
+    return scores | train_once(task, system, work)
+
+
+def words_a_second(task: Task, systems: list[str], work: Path) -> dict[str, float]:
+    """The best of a few runs, each with a freshly loaded model.
+
+    The systems take turns, so that a slow spell of the machine falls on all of them.
+    """
+    texts = [sentence.forms for sentence in task.gold()]
+    speeds = dict.fromkeys(systems, 0.0)
+    for _, system in product(range(TIMINGS), systems):
+        _, seconds = PEERS.get(system, lowres).annotate(task.folder(work, system), texts)
+        speeds[system] = max(speeds[system], sum(map(len, texts)) / seconds)
+    return speeds
 
 
 def member_uas(task: Task, preset: str, work: Path) -> dict[str, float]:
@@ -59,6 +69,7 @@ def main() -> None:
     work, presets = options.work, options.presets
     more_seeds = [f"@{seed}" for seed in range(1, options.seeds)]
     systems = [*PEERS, *presets]
+    parsers = [system for system in systems if system != "crfsuite"]
     small, full = (treebank_tasks(options.data, size) for size in ("train-100", "train"))
     tagged = [Task(options.data / "tagged" / name / "train.tsv") for name in TAGGED_CORPORA]
     runs = [(task, system) for system in systems for task in (*full, *small)]
@@ -69,6 +80,7 @@ def main() -> None:
     with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
         Parallel(options.jobs, batch_size=1)(delayed(train_once)(*run, work) for run in runs)
         results = {run: measure(*run, work) for run in sorted(runs)}
+        timings = [words_a_second(task, parsers, work) for task in full]
     first_seed = results.copy()
     for task, preset in product(small, presets):
         seeds = [results[task, preset + seed] for seed in ("", *more_seeds)]
@@ -105,8 +117,7 @@ def main() -> None:
     rows = {preset: [results[task, preset]["fine_acc"] for task in tagged] for preset in presets}
     print_table("Tag accuracy", TAGGED_CORPORA, rows)
 
-    parsers = [system for system in systems if system != "crfsuite"]
-    speeds = {system: [results[task, system]["speed"] for task in full] for system in parsers}
+    speeds = {system: [own[system] for own in timings] for system in parsers}
     print_table("Words per CPU second", names, speeds, digits=0)
     fastest = np.maximum(speeds["udpipe"], speeds["spacy"])
     ratios = {preset: list(speeds[preset] / fastest) for preset in presets}

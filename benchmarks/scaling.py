@@ -151,17 +151,18 @@ def components(bench: Bench) -> None:
 
 def calls(bench: Bench) -> None:
     """One `nlp(sentence)` call on gold words, beside stock spaCy's."""
-    tasks = treebank_tasks(bench.data, "train")
+    tasks, systems = treebank_tasks(bench.data, "train"), ("spacy", *PRESETS)
 
-    def milliseconds(system: str, task: Task) -> float:
-        nlp = spacy.load(bench.model(system, task))
-        texts = [sentence.forms for sentence in task.gold()[:210]]
-        times = [timed(partial(nlp, doc)) for doc in lowres.gold_word_docs(nlp, texts)]
-        return 1e3 * median(times[10:])
+    def milliseconds(task: Task) -> list[float]:
+        """The systems take turns, so that a slow spell of the machine falls on all of them."""
+        pipelines = [spacy.load(bench.model(system, task)) for system in systems]
+        times: list[list[float]] = [[] for _ in systems]
+        for texts in minibatch([sentence.forms for sentence in task.gold()[:250]], 25):
+            for nlp, own in zip(pipelines, times, strict=True):
+                own += [timed(partial(nlp, doc)) for doc in lowres.gold_word_docs(nlp, texts)]
+        return [1e3 * median(own) for own in times]
 
-    rows = {
-        system: [milliseconds(system, task) for task in tasks] for system in ("spacy", *PRESETS)
-    }
+    rows = dict(zip(systems, zip(*map(milliseconds, tasks), strict=True), strict=True))
     rows = {system: [*values, geometric_mean(values)] for system, values in rows.items()}
     columns = [*(task.language for task in tasks), "geometric mean"]
     print_table("CPU ms a call", columns, rows, digits=2)

@@ -27,9 +27,8 @@ def normalize(scores: np.ndarray) -> None:
 
 
 @compiled
-def normalized_runs(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """(N,) each run of scores as log-probabilities."""
-    log_probs = scores.copy()
+def normalize_runs(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Turn each run of `scores` (N,) into log-probabilities in place, and return them."""
     for run in range(len(offsets) - 1):
-        normalize(log_probs[offsets[run] : offsets[run + 1]])
-    return log_probs
+        normalize(scores[offsets[run] : offsets[run + 1]])
+    return scores

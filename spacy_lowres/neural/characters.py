@@ -21,7 +21,7 @@ class CharacterGRU(nn.Module):
     def forward(self, types: list[str]) -> Tensor:
         spellings = [characters(form) for form in types]
         offsets = offsets_of(list(map(len, spellings)))
-        vectors = take(self.embedding.weight, self.alphabet.number("".join(spellings)))
+        vectors = take(self.embedding.weight, self.alphabet.number_characters("".join(spellings)))
         rightward, leftward = self.rnn(vectors, offsets).chunk(2, 1)
         return join(take(rightward, offsets[1:] - 1), take(leftward, offsets[:-1]))
 
@@ -56,7 +56,7 @@ class CharacterCNN(Layer):
         margin = self._WINDOW // 2
         spellings = list(map(characters, types))
         start, end = self._START * margin, self._END * margin
-        ids = self.alphabet.number(start + (end + start).join(spellings) + end)
+        ids = self.alphabet.number_characters(start + (end + start).join(spellings) + end)
         offsets = offsets_of(list(map(len, spellings)))
         responses = self._responses() if self._frozen is None else self._frozen
         strongest = pool_sums(responses, _grams(ids, offsets, self._WINDOW), offsets)

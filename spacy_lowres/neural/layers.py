@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..softmax import normalized_runs
+from ..softmax import normalize_runs
 from ..words import Words
 from . import kernels
 
@@ -103,7 +103,7 @@ def pair_products(
 def log_softmax_runs(scores: Rows, offsets: np.ndarray) -> Rows:
     """(N,) each run of scores as log-probabilities."""
     if type(scores) is np.ndarray:
-        return normalized_runs(scores, offsets)
+        return normalize_runs(scores.copy(), offsets)
     padding = Padding(offsets)
     padded = padding.pad(scores).masked_fill(torch.as_tensor(~padding.mask), IMPOSSIBLE)
     return padding.unpad(padded.log_softmax(1))
@@ -151,10 +151,13 @@ class _Affine:
         if len(rows) < _MIN_LIBRARY_ROWS:
             return kernels.affine(np.ascontiguousarray(rows), *self.arrays)
         leave_inherited_threads()
-        inputs = torch.from_numpy(rows), *self.tensors
-        if _ONEDNN_LINEAR:
-            return _ONEDNN_LINEAR(*inputs, "none", [], "").numpy()
-        return nn.functional.linear(*inputs).numpy()
+        if not _ONEDNN_LINEAR:
+            return nn.functional.linear(torch.from_numpy(rows), *self.tensors).numpy()
+        # It generates and keeps code for each shape that it meets, so let it meet few.
+        padded = np.empty((len(rows) + -len(rows) % _MIN_LIBRARY_ROWS, rows.shape[1]), np.float32)
+        padded[: len(rows)], padded[len(rows) :] = rows, 0
+        products = _ONEDNN_LINEAR(torch.from_numpy(padded), *self.tensors, "none", [], "")
+        return products.numpy()[: len(rows)]
 
 
 class Linear(nn.Linear, Layer):

@@ -7,7 +7,7 @@ from itertools import repeat
 
 import numpy as np
 
-from ..parsing.hashing import build_table, find_all
+from ..parsing.hashing import build_table, code_points, find_all
 from ..storage import State
 from ..tagging.feature_names import Names
 from ..words import Words
@@ -90,6 +90,14 @@ class Vocabulary:
     @cached_property
     def _table(self) -> np.ndarray:
         return build_table(Names.of([self._numbers]).keys(_ONE_PLACE))
+
+    @cached_property
+    def _code_table(self) -> np.ndarray:
+        return build_table(code_points("".join(self._numbers)))
+
+    def number_characters(self, text: str) -> np.ndarray:
+        """As `number`, for a vocabulary of single characters."""
+        return find_all(self._code_table, code_points(text)) + 1
 
     def number_names(self, names: Names) -> np.ndarray:
         """As `number`, without making a string of each."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..calibration import Calibration
-from ..softmax import normalized_runs
+from ..softmax import normalize_runs
 from ..words import Words
 
 # The deviation of the sharpness's prior, on a log scale.
@@ -41,7 +41,7 @@ class Guesses(NamedTuple):
         return cls(scores.ravel(), offsets, scores.argmax(1))
 
     def softmax_at(self, places: np.ndarray, sharpness: float) -> np.ndarray:
-        log_probs = normalized_runs(np.float32(sharpness) * self.scores, self.offsets)
+        log_probs = normalize_runs(np.float32(sharpness) * self.scores, self.offsets)
         return np.exp(log_probs[self.offsets[:-1] + places])
 
 

@@ -20,7 +20,7 @@ from .self_training import SelfTraining
 from .spanning_tree import best_trees
 from .trees import join_windows, single_rooted
 
-_CHUNK_WORDS = 2000
+_CHUNK_WORDS = 1500
 # A member's label for another head than the chosen one counts only where nothing else does.
 _OTHER_HEAD_WEIGHT = 0.01
 # A word labelled as a dependent is the root only if every word of its sentence is so labelled.
@@ -223,9 +223,9 @@ class Ensemble:
     def _label_guesses(
         self, words: Words, scores: np.ndarray, heads: np.ndarray, given: np.ndarray
     ) -> Guesses:
-        """Among the labels that fit the tree, from scores (N, R)."""
-        allowed = self.relations.allowed(words, heads, given)
-        return Guesses.of_labels(np.where(allowed, scores, np.float32(-np.inf)))
+        """Among the labels that fit the tree, from scores (N, R), which are changed."""
+        scores[~self.relations.allowed(words, heads, given)] = -np.inf
+        return Guesses.of_labels(scores)
 
     def _settle_roots(self, words: Words, proposal: Proposal) -> Proposal:
         """Keep punctuation, and words labelled as further roots, from rivalling the main root."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import compiled, inlined
+from ..compiled import allocating, compiled, inlined
 from ..softmax import normalize
 from ..storage import State, check_arrays
 from .arc_features import MAX_KEYS, TEMPLATES, arc_keys, describe_words
@@ -45,7 +45,7 @@ class GraphMember(Member):
                 views, draft, words.starts, lengths, heads, rows, self.learn_rate, weights, squares
             )
         labelled = (heads >= 0) & (treebank.labels >= 0)
-        keys = _label_keys(views, words.starts, heads.clip(0))[labelled]
+        keys = _arc_keys(views, words.starts, heads.clip(0))[labelled, :_N_LABEL_KEYS]
         labeller = KeyClassifier.fit(keys, treebank.labels[labelled], cost=0.03, seed=seed)
         self.load_state(
             {
@@ -76,19 +76,20 @@ class GraphMember(Member):
         )
 
         def score_labels(heads: np.ndarray) -> np.ndarray:
-            margins = np.full((len(words), self._state["n_labels"]), -2, dtype=np.float32)
-            keys = _label_keys(views, words.starts, heads)
+            margins = np.full((len(words), self._n_labels), -2, dtype=np.float32)
+            keys = _arc_keys(views, words.starts, heads)[:, :_N_LABEL_KEYS]
             margins[:, self._labeller.classes] = self._labeller.scores(keys)
             return _LABEL_SHARPNESS * margins
 
         return Proposal(best_trees(words, arcs), arcs=arcs, score_labels=score_labels)
 
     def state(self) -> State:
-        return self._state
+        weights, labeller = self._weights.astype(np.float16), self._labeller.state()
+        return {"weights": weights, "labeller": labeller, "n_labels": self._n_labels}
 
     def load_state(self, state: State) -> None:
         check_arrays(state["weights"].shape == (_TABLE_SIZE,))
-        self._state = state
+        self._n_labels = state["n_labels"]
         self._weights = state["weights"].astype(np.float32)
         self._labeller = KeyClassifier(state["labeller"])
 
@@ -103,7 +104,7 @@ class ReviserMember(GraphMember):
     revises = True
 
 
-@compiled
+@inlined
 def _score_word(
     views: np.ndarray,
     draft: np.ndarray,
@@ -148,7 +149,7 @@ def _score_arcs(
     return arcs
 
 
-@inlined
+@allocating
 def _room_for_keys(longest: int) -> tuple[np.ndarray, np.ndarray]:
     keys = np.empty((longest + 1, MAX_KEYS + N_TREE_KEYS), dtype=np.int64)
     return keys, np.empty(len(keys), dtype=np.int64)
@@ -182,8 +183,8 @@ def _train_epoch(
 
 
 @compiled
-def _label_keys(views: np.ndarray, starts: np.ndarray, heads: np.ndarray) -> np.ndarray:
+def _arc_keys(views: np.ndarray, starts: np.ndarray, heads: np.ndarray) -> np.ndarray:
     keys = np.empty((len(heads), MAX_KEYS), dtype=np.int64)
     for word, first in enumerate(starts):
         arc_keys(views, first, word, heads[word], keys[word])
-    return keys[:, :_N_LABEL_KEYS].copy()
+    return keys

@@ -15,10 +15,15 @@ def hash_strings(values: Iterable[str]) -> np.ndarray:
     return np.fromiter(map(hash_string, values), np.uint64).view(np.int64)
 
 
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le"), dtype=np.int32).astype(np.int64)
+
+
 def encode(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The texts' code points in one array, and where each text starts."""
-    codes = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.int32)
-    return codes.astype(np.int64), offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)))
+    return code_points("".join(texts)), offsets_of(
+        np.fromiter(map(len, texts), np.int64, len(texts))
+    )
 
 
 def one_hot(keys: np.ndarray) -> tuple[np.ndarray, Any]:
@@ -60,7 +65,9 @@ def build_table(keys: np.ndarray) -> np.ndarray:
     size = 2
     while size < 3 * len(keys):
         size *= 2
-    table = np.full((size, 2), -1, dtype=np.int64)
+    table = np.empty((size, 2), dtype=np.int64)
+    for slot in range(size):
+        table[slot, 0] = table[slot, 1] = -1
     for index, key in enumerate(keys):
         slot = key & (size - 1)
         while table[slot, 1] >= 0:
@@ -73,9 +80,18 @@ def build_table(keys: np.ndarray) -> np.ndarray:
 def find(table: np.ndarray, key: int) -> int:
     """The index of a key, or -1."""
     slot = key & (len(table) - 1)
-    while table[slot, 1] >= 0 and table[slot, 0] != key:
+    # Most searches end within two slots, and so take no branch that could be mispredicted.
+    slot = (slot + ((table[slot, 1] >= 0) & (table[slot, 0] != key))) & (len(table) - 1)
+    while (table[slot, 1] >= 0) & (table[slot, 0] != key):
         slot = (slot + 1) & (len(table) - 1)
     return table[slot, 1]
+
+
+@inlined
+def find_each(table: np.ndarray, keys: np.ndarray) -> None:
+    """Replace keys by their indices. Done together, the look-ups' waits for memory overlap."""
+    for i in range(len(keys)):
+        keys[i] = find(table, keys[i])
 
 
 @compiled

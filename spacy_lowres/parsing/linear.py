@@ -7,7 +7,7 @@ import numpy as np
 
 from ..compiled import compiled, inlined
 from ..storage import State, check_arrays
-from .hashing import build_table, find, one_hot
+from .hashing import build_table, find_each, one_hot
 
 
 def fit_svm(
@@ -38,9 +38,8 @@ class KeyClassifier:
     """
 
     def __init__(self, state: State) -> None:
-        self._state = state
         check_arrays(state["weights"].shape == (len(state["keys"]), len(state["classes"])))
-        self.classes = state["classes"]
+        self.classes, self._keys = state["classes"], state["keys"]
         self.table = build_table(state["keys"])
         self.weights = state["weights"].astype(np.float32)
 
@@ -64,7 +63,8 @@ class KeyClassifier:
         return cls({"classes": np.unique(classes), "keys": known[used], "weights": weights[used]})
 
     def state(self) -> State:
-        return self._state
+        weights = self.weights.astype(np.float16)
+        return {"classes": self.classes, "keys": self._keys, "weights": weights}
 
     def scores(self, keys: np.ndarray) -> np.ndarray:
         """(examples, K)"""
@@ -74,10 +74,9 @@ class KeyClassifier:
 @inlined
 def score_keys(table: np.ndarray, weights: np.ndarray, keys: np.ndarray, out: np.ndarray) -> None:
     """Fill `out` (K,). `keys` are replaced by their rows."""
-    # All the look-ups come first, so that their waits for memory overlap.
-    for i in range(len(keys)):
-        keys[i] = find(table, keys[i])
-    out[:] = 0
+    find_each(table, keys)
+    for column in range(len(out)):
+        out[column] = 0
     for row in keys:
         if row >= 0:
             for column in range(len(out)):

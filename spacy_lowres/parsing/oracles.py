@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import inlined
+from ..compiled import allocating, inlined
 from .transitions import (
     BUFFER,
     EAGER,
@@ -33,7 +33,7 @@ GOLD_HEAD, GOLD_LABEL, ORDER, COMPONENT, ARC_PLANE = range(5)
 _ANY_PLANE, _NO_PLANE = -1, 2
 
 
-@inlined
+@allocating
 def analyse(heads: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The gold array of one tree, from its heads and labels (n,)."""
     n = len(heads)
@@ -60,7 +60,7 @@ def _number_in_order(gold: np.ndarray) -> None:
                 pending.append((other, other == word))
 
 
-@inlined
+@allocating
 def _find_components(gold: np.ndarray) -> None:
     """Parse without swaps. Each subtree that is left over is a maximal projective component."""
     heads = gold[GOLD_HEAD]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import compiled, inlined
+from ..compiled import allocating, compiled
 from ..words import NO_HEAD, Words
 
 # Scores must be far smaller than this. A given arc outweighs it in turn.
@@ -28,22 +28,21 @@ def _best_trees(
     heads = np.empty(offsets[-1], dtype=np.int64)
     for sentence in range(len(offsets) - 1):
         start, end = offsets[sentence], offsets[sentence + 1]
-        n = end - start
-        arcs = scores[arc_offsets[start] : arc_offsets[end]].reshape(n, n + 1)
-        for word in range(n):
-            arcs[word, word + 1] = -np.inf
-            if given[start + word] != NO_HEAD:
-                arcs[word, given[start + word]] += _GIVEN_BONUS
-            heads[start + word] = arcs[word].argmax()
+        for word in range(start, end):
+            arcs = scores[arc_offsets[word] : arc_offsets[word + 1]]
+            arcs[word - start + 1] = -np.inf
+            if given[word] != NO_HEAD:
+                arcs[given[word]] += _GIVEN_BONUS
+            heads[word] = 0
+            for head in range(len(arcs)):
+                if arcs[head] > arcs[heads[word]]:
+                    heads[word] = head
         if not _is_tree(heads[start:end]):
-            # Every root now costs more than any tree can gain by it, so only one is left.
-            for word in range(n):
-                arcs[word, 0] -= _ROOT_COST
-            _contract_and_expand(arcs, heads[start:end])
+            _contract_and_expand(scores[arc_offsets[start] :], heads[start:end])
     return heads
 
 
-@inlined
+@allocating
 def _is_tree(heads: np.ndarray) -> bool:
     visited_from = np.zeros(len(heads) + 1, dtype=np.int64)
     n_roots = 0
@@ -58,22 +57,25 @@ def _is_tree(heads: np.ndarray) -> bool:
     return n_roots == 1
 
 
-@inlined
+@allocating
 def _contract_and_expand(arcs: np.ndarray, heads: np.ndarray) -> None:
-    """Fill `heads` (n,) from `arcs` (n, n + 1), whose rows are dependents and columns heads.
+    """Fill `heads` (n,) from `arcs`, which has the scores of each word's n + 1 heads in turn.
 
     Nodes 1 to n are words. Each cycle of best arcs is contracted into a further node.
     """
     n = len(heads)
     gain = np.empty((2 * n + 1, n + 1))  # The best arc into each node from each word...
     entry = np.empty((2 * n + 1, n + 1), dtype=np.int64)  # ...and the word that it enters at.
+    outermost = np.zeros(n + 1, dtype=np.int64)
     for word in range(1, n + 1):
         for head in range(n + 1):
-            gain[word, head] = arcs[word - 1, head]
+            gain[word, head] = arcs[(word - 1) * (n + 1) + head]
             entry[word, head] = word
+        # Every root costs more than any tree can gain by it, so only one is left.
+        gain[word, 0] -= _ROOT_COST
+        outermost[word] = word
     source = np.zeros(2 * n + 1, dtype=np.int64)
     container = np.zeros(2 * n + 1, dtype=np.int64)
-    outermost = np.arange(n + 1)
     node, last = 1, n
     while node <= last:
         for head in range(1, n + 1):
@@ -84,7 +86,8 @@ def _contract_and_expand(arcs: np.ndarray, heads: np.ndarray) -> None:
             ancestor = outermost[source[ancestor]]
         if ancestor == node:
             last += 1
-            gain[last] = -np.inf
+            for head in range(n + 1):
+                gain[last, head] = -np.inf
             while not container[ancestor]:
                 container[ancestor] = last
                 for head in range(n + 1):
@@ -98,11 +101,11 @@ def _contract_and_expand(arcs: np.ndarray, heads: np.ndarray) -> None:
                     outermost[word] = last
         node += 1
 
-    entered = np.zeros(last + 1, dtype=np.bool_)
+    entered = np.zeros(last + 1, dtype=np.int64)
     for node in range(last, 0, -1):
         if not entered[node]:
             inner = entry[node, source[node]]
             heads[inner - 1] = source[node]
             while inner != node:
-                entered[inner] = True
+                entered[inner] = 1
                 inner = container[inner]

@@ -63,6 +63,7 @@ class Batch:
             for key in doc.user_data
             if type(key) is tuple and key not in DOC_KEYS and key[:1] == (EXTENSION,)
         ]
+        self._stored_cells: list[Mapping[str, Any]] = []
         self._follow_tokens()
         forms = {
             token: form
@@ -85,6 +86,8 @@ class Batch:
             cells = doc.user_data.get(CELLS)
             if i in moved or (cells and cells[TOKENS][0] != texts[size * start : size * end]):
                 follow_tokens(doc)
+                cells = doc.user_data[CELLS]
+            self._stored_cells.append(cells or {})
             if RECORD in doc.user_data and record_of(doc):
                 self._starts[start:end] = False
             if start < end:
@@ -173,7 +176,7 @@ class Batch:
         if column in self._columns:
             return self._columns[column]
         marks = self._marks(column)
-        stored = [doc.user_data.get(CELLS, {}).get(column) for doc in self.docs]
+        stored = [cells.get(column) for cells in self._stored_cells]
         if not any(stored) and not np.count_nonzero(marks):
             self._blank_columns.add(column)
             self._columns[column] = Column(blanks(len(marks)), _ONE_GIVEN.repeat(len(marks)))

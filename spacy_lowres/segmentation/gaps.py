@@ -7,7 +7,7 @@ specific to a kind, so that what a corpus shows about hyphens says nothing about
 
 import numpy as np
 
-from ..compiled import compiled, inlined
+from ..compiled import allocating, compiled, inlined
 from ..parsing.hashing import find, mix
 from ..tagging.key_scorer import score
 from .characters import (
@@ -68,8 +68,10 @@ def _cuts_by_default(units: np.ndarray, i: int) -> bool:
 @compiled
 def survey(units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each gap's kind, and whether the rule cuts there. Paragraph breaks are no gaps, but cuts."""
-    kinds = np.full(len(units), NO_GAP, dtype=np.int64)
-    cuts = np.zeros(len(units), dtype=np.bool_)
+    kinds = np.empty(len(units), dtype=np.int64)
+    cuts = np.empty(len(units), dtype=np.bool_)
+    for i in range(len(units)):
+        kinds[i], cuts[i] = NO_GAP, False
     for i in range(MARGIN, len(units) - MARGIN):
         if units[i, FLAGS] & SPACE:
             continue
@@ -92,16 +94,20 @@ def prefix_keys(units: np.ndarray) -> np.ndarray:
     return keys
 
 
-@inlined
+@allocating
 def _match_lexicon(
-    units: np.ndarray, possible: np.ndarray, lexicon: np.ndarray, entries: np.ndarray
+    units: np.ndarray,
+    cuts: np.ndarray,
+    learned: np.ndarray,
+    lexicon: np.ndarray,
+    entries: np.ndarray,
 ) -> np.ndarray:
     """(units, 4) the length of the longest known token that ends at, starts at and spans each
-    gap, and of the longest unbroken one that starts there. Tokens run between `possible` cuts.
+    gap, and of the longest unbroken one that starts there. Tokens run between possible cuts.
     """
     lengths = np.zeros((len(units), 4), dtype=np.int8)
     for start in range(MARGIN, len(units) - MARGIN):
-        if not possible[start]:
+        if not (cuts[start] or learned[start]):
             continue
         key = 0
         for last in range(start, min(start + MAX_TOKEN_UNITS, len(units) - MARGIN)):
@@ -110,7 +116,7 @@ def _match_lexicon(
             if entry < 0 or units[last, SYMBOL] == ord("\n"):
                 break
             after = last + 2 if units[last + 1, FLAGS] & SPACE else last + 1
-            if entries[entry] != PREFIX and (after > last + 1 or possible[after]):
+            if entries[entry] != PREFIX and (after > last + 1 or cuts[after] or learned[after]):
                 length = last + 1 - start
                 lengths[after, 0], lengths[start, 1] = max(lengths[after, 0], length), length
                 for inside in range(start + 1, last + 1):
@@ -179,7 +185,7 @@ def _fill_keys(keys: np.ndarray, units: np.ndarray, i: int, kind: int, known: np
         keys[template] = mix(mix(kind, template), values[template])
 
 
-@inlined
+@allocating
 def _are_learned(kinds: np.ndarray, learned_kinds: np.ndarray) -> np.ndarray:
     learned = np.empty(len(kinds), dtype=np.bool_)
     for i in range(len(kinds)):
@@ -194,7 +200,7 @@ def gap_keys(
     """The gaps of the learned kinds (gaps,), and their features (gaps, templates)."""
     kinds, cuts = survey(units)
     learned = _are_learned(kinds, learned_kinds)
-    known = _match_lexicon(units, cuts | learned, lexicon, entries)
+    known = _match_lexicon(units, cuts, learned, lexicon, entries)
     gaps = np.flatnonzero(learned)
     keys = np.empty((len(gaps), _N_TEMPLATES), dtype=np.int64)
     for row in range(len(gaps)):
@@ -202,21 +208,27 @@ def gap_keys(
     return gaps, keys
 
 
+def find_tokens(characters: np.ndarray, *model: np.ndarray) -> np.ndarray:
+    """(2, tokens) the offsets at which the tokens start and end."""
+    offsets = unit_offsets(characters)
+    units = describe_units(characters, offsets, MARGIN)
+    return _decide(offsets, units, *survey(units), *model)
+
+
 @compiled
-def find_tokens(
-    characters: np.ndarray,
+def _decide(
+    offsets: np.ndarray,
+    units: np.ndarray,
+    kinds: np.ndarray,
+    cuts: np.ndarray,
     learned_kinds: np.ndarray,
     lexicon: np.ndarray,
     entries: np.ndarray,
     table: np.ndarray,
     weights: np.ndarray,
 ) -> np.ndarray:
-    """(2, tokens) the offsets at which the tokens start and end."""
-    offsets = unit_offsets(characters)
-    units = describe_units(characters, offsets, MARGIN)
-    kinds, cuts = survey(units)
     learned = _are_learned(kinds, learned_kinds)
-    known = _match_lexicon(units, cuts | learned, lexicon, entries)
+    known = _match_lexicon(units, cuts, learned, lexicon, entries)
     keys = np.empty(_N_TEMPLATES, dtype=np.int64)
     for i in range(len(units)):
         if learned[i]:

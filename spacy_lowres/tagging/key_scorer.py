@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..compiled import compiled, inlined
-from ..parsing.hashing import build_table, find, one_hot
+from ..parsing.hashing import build_table, find_each, one_hot
 from ..storage import State, check_arrays
 
 # Smaller weights change no decision that matters, and most weights are smaller.
@@ -16,14 +16,14 @@ _MIN_WEIGHT = 0.005
 class KeyScorer:
     """A weight for each known key. An example scores the sum of its keys' weights, a log-odds.
 
-    table: from a key to its index in `weights`.
+    table: from a key to its index in `weights`, which end in a 0 for the unknown ones.
     """
 
     def __init__(self, state: State | None = None) -> None:
         self._state = state or {"keys": np.empty(0, np.int64), "weights": np.empty(0, np.float16)}
         check_arrays(self._state["keys"].shape == self._state["weights"].shape)
         self.table = build_table(self._state["keys"])
-        self.weights = self._state["weights"].astype(np.float32)
+        self.weights = np.append(self._state["weights"], 0).astype(np.float32)
 
     @classmethod
     def fit(cls, keys: np.ndarray, labels: np.ndarray, *, cost: float) -> "KeyScorer":
@@ -65,7 +65,7 @@ class KeyScorer:
 
     def scores(self, keys: np.ndarray) -> np.ndarray:
         """(examples,)"""
-        return _score_all(self.table, self.weights, keys)
+        return _score_all(self.table, self.weights, keys.copy())
 
 
 def _scale_rows(sparse: Any, factors: np.ndarray) -> Any:
@@ -74,11 +74,11 @@ def _scale_rows(sparse: Any, factors: np.ndarray) -> Any:
 
 @inlined
 def score(table: np.ndarray, weights: np.ndarray, keys: np.ndarray) -> float:
+    """`keys` are replaced by their indices."""
+    find_each(table, keys)
     total = 0.0
-    for key in keys:
-        index = find(table, key)
-        if index >= 0:
-            total += weights[index]
+    for index in keys:
+        total += weights[index]
     return total
 
 

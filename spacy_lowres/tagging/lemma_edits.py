@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import compiled, inlined
-from ..parsing.hashing import build_table, encode, extend, find, mix, text_keys
+from ..parsing.hashing import build_table, code_points, encode, extend, find, mix, text_keys
 from ..storage import State, are_indices, check_arrays
 from ..words import offsets_of
 
@@ -135,7 +135,7 @@ class Edits:
 
 
 def _key(text: str) -> int:
-    return extend(0, np.array(list(map(ord, text)), dtype=np.int64), 0, len(text))
+    return extend(0, code_points(text), 0, len(text))
 
 
 @compiled

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import compress
+from itertools import chain, compress
 from operator import itemgetter, not_
 
 import numpy as np
@@ -62,12 +62,12 @@ def _commonest(pairs: Iterable[tuple[str, str]]) -> dict[str, tuple[str, float]]
     return {key: (value, round(count / total, 2)) for key, value, count, total in tops}
 
 
-def _contexts(words: Sequence[Word]) -> np.ndarray:
+def _contexts(words: Sequence[Word], shapes: Iterable[str]) -> np.ndarray:
     """(words, 3) as `fill_keys` takes them."""
-    cells = [_KEYS[cell] for form, tag, features in words for cell in (tag, features, _shape(form))]
-    contexts = np.array(cells, dtype=np.int64).reshape(-1, 3)
-    contexts[:, 1] += contexts[:, 0]
-    return contexts
+    cells = chain(map(itemgetter(1), words), map(itemgetter(2), words), shapes)
+    contexts = np.fromiter(map(_KEYS.__getitem__, cells), np.int64).reshape(3, -1)
+    contexts[1] += contexts[0]
+    return contexts.T.copy()
 
 
 class Lemmatizer:
@@ -93,7 +93,7 @@ class Lemmatizer:
             if len(form) <= _MAX_LENGTH and (edit := Edit.between(form, lemma)):
                 entries.setdefault((form, word[1], lemma), word)
                 edits[form, lemma] = edit
-        contexts = _contexts(list(entries.values()))
+        contexts = _contexts(list(entries.values()), (_shape(word[0]) for word in entries.values()))
         inventory = Edits.collect(
             [
                 Entry(form, lemma, tag, edits[form, lemma])
@@ -144,23 +144,27 @@ class Lemmatizer:
             return (form, 1.0) if len(form) > _MAX_LENGTH else None
         lemma, share = lemmas.get(tag) or lemmas[BLANK]
         edit = Edit.between(fold_case(form), lemma)
-        return (self._cased(form, tag, edit) if edit else lemma), share
+        return (self._cased(form, _shape(form), tag, edit) if edit else lemma), share
 
     def _guess(self, words: Sequence[Word]) -> list[tuple[str, float]]:
         if not words:
             return []
         forms = encode([fold_case(word[0]) for word in words])
         tables, scorer, additions = self._edits.tables, self._scorer, self._edits.additions
-        best, probs = _choose(*forms, _contexts(words), tables, scorer.table, scorer.weights)
+        shapes = [_shape(word[0]) for word in words]
+        contexts = _contexts(words, shapes)
+        best, probs = _choose(*forms, contexts, tables, scorer.table, scorer.weights)
         return [
-            (self._cased(form, tag, Edit(start, end, additions[front], additions[back])), prob)
-            for (form, tag, _), (start, end, front, back, _), prob in zip(
-                words, best.tolist(), probs.tolist(), strict=True
+            (
+                self._cased(form, shape, tag, Edit(start, end, additions[front], additions[back])),
+                prob,
+            )
+            for (form, tag, _), shape, (start, end, front, back, _), prob in zip(
+                words, shapes, best.tolist(), probs.tolist(), strict=True
             )
         ]
 
-    def _cased(self, form: str, tag: str, edit: Edit) -> str:
-        shape = _shape(form)
+    def _cased(self, form: str, shape: str, tag: str, edit: Edit) -> str:
         casing, _ = self._casings.get(f"{shape} {tag}") or self._casings.get(shape) or ("kept", 0)
         if casing == "lower":
             return edit.apply(fold_case(form))

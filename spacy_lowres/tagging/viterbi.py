@@ -24,7 +24,8 @@ def score_attributes(
     is scratch space for those labels. Indices are unsigned, so that none is checked for wrapping.
     """
     for word in range(len(bundles)):
-        totals[:] = 0
+        for label in range(len(totals)):
+            totals[label] = 0
         for column in range(bundles.shape[1]):
             bundle = bundles[word, column]
             for feature in range(starts[bundle], starts[bundle + 1]):
