@@ -38,7 +38,7 @@ def compiled(function: Function, **options: Any) -> Function:
         dispatcher = jit(cache=True)(function)
     except RuntimeError:  # No cache folder is writable.
         dispatcher = jit()(function)
-    dispatcher.compile = _collector_paused()(dispatcher.compile)
+    dispatcher.compile = _collector_paused()(dispatcher.compile)  # type: ignore[method-assign]
     return cast(Function, dispatcher)
 
 

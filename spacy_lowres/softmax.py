@@ -6,11 +6,11 @@ from .compiled import compiled, inlined
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    """Over each row of (N, L)."""
-    masses = scores - np.maximum.reduce(scores, 1, keepdims=True)
-    np.exp(masses, out=masses)
-    masses /= np.add.reduce(masses, 1, keepdims=True)
-    return masses
+    """Turn each row of (N, L) into probabilities in place, and return them."""
+    scores -= np.maximum.reduce(scores, 1, keepdims=True)
+    np.exp(scores, out=scores)
+    scores *= 1 / np.einsum("nl->n", scores)[:, None]  # Quicker than `sum` on short rows.
+    return scores
 
 
 @inlined

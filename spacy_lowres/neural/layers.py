@@ -65,7 +65,8 @@ def sigmoid(rows: Rows) -> Rows:
 
 def leaky_relu(rows: Rows, slope: float) -> Rows:
     if type(rows) is np.ndarray:
-        return np.maximum(rows, slope * rows)
+        leaks = slope * rows
+        return np.maximum(rows, leaks, out=leaks)
     return nn.functional.leaky_relu(rows, slope)
 
 

@@ -45,7 +45,7 @@ def analyse(heads: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return gold
 
 
-@inlined
+@allocating
 def _number_in_order(gold: np.ndarray) -> None:
     pending = [(0, False)]
     count = 0

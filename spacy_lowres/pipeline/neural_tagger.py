@@ -103,7 +103,8 @@ class NeuralTagger(Tagger):
 
     def _decoder(self, head: Head, vectors: Vectors, crf: CRF | None) -> Decoder:
         def decode(layer: str, words: Words, rows: np.ndarray, prior: np.ndarray) -> Decoded:
-            probs = softmax(head(vectors[rows], layer) + prior)
+            logits = head(vectors[rows], layer)
+            probs = softmax(np.add(logits, prior, out=logits))
             if crf and layer == "fine":
                 self._blend(probs, crf, words)
             return Decoded(probs.argmax(1), probs)
