@@ -116,7 +116,7 @@ def _is_pending(state: np.ndarray, gold: np.ndarray, row: int, plane: int) -> bo
     return word >= 0
 
 
-@inlined
+@allocating
 def _fix_plane(gold: np.ndarray, word: int, plane: int) -> None:
     """Put an arc on a plane, the arcs that cross it on the other, and so on."""
     if gold[ARC_PLANE, word] != _ANY_PLANE:
@@ -155,7 +155,7 @@ def _stack_oracle(state: np.ndarray, gold: np.ndarray, system: int) -> tuple[int
     return SHIFT, 0
 
 
-@inlined
+@allocating
 def oracle(state: np.ndarray, gold: np.ndarray, system: int) -> tuple[int, int]:
     """The next move and its label. For 2planar this also fixes planes in `gold`.
 
