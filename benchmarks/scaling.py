@@ -207,8 +207,6 @@ def formats(bench: Bench) -> None:
     """Each writer, and each reader on what that wrote."""
     vocab = Vocab()
     long_docs = list(spacy_lowres.read(bench.corpus(LONG), vocab))
-    for doc in long_docs:
-        doc.user_data.clear()  # Or `from_docs` would warn of each record that it drops.
     inputs = {
         "sentence": list(spacy_lowres.read(bench.corpus(1), vocab)),
         "long Doc": [Doc.from_docs(long_docs)],
@@ -226,7 +224,9 @@ def formats(bench: Bench) -> None:
     rows = {}
     for format in FORMATS:
         costs(format, inputs["sentence"])  # Imports its library.
-        rows[format] = [cost for docs in inputs.values() for cost in costs(format, docs)]
+        # A workbook of the whole corpus would be past the readers' limit.
+        own = inputs | {"corpus": long_docs} if format == "xlsx" else inputs
+        rows[format] = [cost for docs in own.values() for cost in costs(format, docs)]
     gc.unfreeze()
     columns = [f"{name}: {action}" for name in inputs for action in ("write", "read")]
     print_table("CPU µs a word", columns, rows)

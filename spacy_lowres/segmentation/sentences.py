@@ -19,6 +19,8 @@ STARTS, UNKNOWN, CONTINUES = 1, 0, -1
 _COST = 1.0
 _SHUFFLES = 3
 _FOLDS = 4
+# Each token takes 9 kB in training, so a larger corpus gives evenly spread passages.
+_MAX_TOKENS, _PASSAGE_SENTENCES = 50_000, 20
 # What may be added to every log-odds, and the fewest sentences from which to choose among them.
 _BIASES, _MIN_TO_TUNE = np.linspace(-2, 2.5, 10), 40
 # Longer sentences all count as this long.
@@ -61,7 +63,7 @@ class SentenceSplitter:
     @classmethod
     def fit(cls, sentences: Sequence[Tokens], *, seed: int) -> "SentenceSplitter":
         """Learn from two sentences or more. Cross-validation settles how readily to cut."""
-        sentences = with_usual_spacing(sentences)
+        sentences = with_usual_spacing(_sample(sentences))
         rng = np.random.default_rng(seed)
         bias = cls._best_bias(sentences, rng) if len(sentences) >= _MIN_TO_TUNE else 0.0
         return cls(_train(sentences, rng) | {"bias": bias})
@@ -106,6 +108,15 @@ class SentenceSplitter:
         is_start[texts.offsets[:-1]] = True
         gaps = np.flatnonzero(is_start | ((given == UNKNOWN) & (scores > _HOPELESS)))
         return best_starts(gaps, scores, is_start, self._state["length_scores"])
+
+
+def _sample(sentences: Sequence[Tokens]) -> list[Tokens]:
+    share = _MAX_TOKENS / sum(map(len, sentences))
+    return [
+        sentence
+        for i, sentence in enumerate(sentences)
+        if i // _PASSAGE_SENTENCES * share % 1 < share
+    ]
 
 
 def _train(sentences: Sequence[Tokens], rng: np.random.Generator) -> State:

@@ -4,6 +4,7 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
+from spacy_lowres.segmentation import sentences as splitting
 from spacy_lowres.segmentation.sentences import SentenceSplitter, best_starts
 from spacy_lowres.words import Words
 
@@ -52,3 +53,13 @@ def test_the_decoder_finds_the_best_of_all_choices():
         allowed = [choice for choice in choices if ((given <= choice) & (choice <= possible)).all()]
         found = best_starts(np.flatnonzero(possible), scores, given, length_scores)
         assert found.tolist() == max(allowed, key=total).tolist()
+
+
+def test_a_large_corpus_gives_passages_from_all_over(monkeypatch):
+    corpus = [[i] for i in range(1000)]
+    assert splitting._sample(corpus) == corpus
+    monkeypatch.setattr(splitting, "_MAX_TOKENS", 250)
+    sample = splitting._sample(corpus)
+    assert len(sample) == pytest.approx(250, abs=20)
+    assert sample[:20] == corpus[:20]
+    assert sample[-1] > [900]
