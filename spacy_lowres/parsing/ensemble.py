@@ -25,8 +25,6 @@ _CHUNK_WORDS = 1500
 _OTHER_HEAD_WEIGHT = 0.01
 # A word labelled as a dependent is the root only if every word of its sentence is so labelled.
 _WRONG_ROOT_COST = 1e4
-# Members that go on to learn the tuning trees grow surer of themselves faster than they improve.
-_GROWTH_IN_CONFIDENCE = 1.08
 
 
 class Parse(NamedTuple):
@@ -165,12 +163,10 @@ class Ensemble:
         heads, no_heads = best_trees(words, scores), np.full(len(words), NO_HEAD)
         label_scores = self._score_labels(proposals, heads)
         labels = self._label_guesses(words, label_scores, heads, no_heads)
-        fitted = self._expected_confidence().fitted(
+        self.confidence = self._expected_confidence().fitted(
             Guesses.of_heads(words, scores, heads, tuning.heads),
             labels._replace(gold=tuning.labels),
         )
-        sharpness = fitted.heads.sharpness / (_GROWTH_IN_CONFIDENCE if self.refit else 1)
-        self.confidence = fitted._replace(heads=fitted.heads._replace(sharpness=sharpness))
 
     def _propose(
         self, sentences: Sentences, given: np.ndarray | None = None, *, are_held_out: bool = False
