@@ -126,17 +126,14 @@ class Listener:
         docs = [doc for doc in batch.docs if len(doc)]
         width = self.head.spec["width"]
         for doc in docs:
-            if doc.user_data.get(ENCODED_BY) != self.source or doc.tensor.shape != (
-                len(doc),
-                width,
-            ):
+            shape = len(doc), width
+            if doc.user_data.get(ENCODED_BY) != self.source or doc.tensor.shape != shape:
                 raise LowresError(
                     f"{name!r} reads doc.tensor from the lowres_encoder that it was trained with. "
                     "Keep that encoder enabled and before it, with no tok2vec in between."
                 )
-        tensors: list[np.ndarray] = [doc.tensor for doc in docs] or [
-            np.empty((0, width), np.float32)
-        ]
+        empty = np.empty((0, width), dtype=np.float32)
+        tensors: list[np.ndarray] = [doc.tensor for doc in docs] or [empty]
         return _WordRows(np.concatenate(tensors) if len(tensors) > 1 else tensors[0], batch.rows)
 
     def state(self) -> State:

@@ -174,10 +174,8 @@ class FineTagger(NeuralTagger):
         logger.info("  Training the CRF")
         tagset, (firsts, _) = self.tagset, self.tagset.by_main_tag
         kinds, allowed = tagset.fine_options(corpus.tags())
-        words, labels = (
-            corpus.words,
-            Options(kinds, np.logical_or.reduceat(allowed, firsts, 1)).labels(),
-        )
+        labels = Options(kinds, np.logical_or.reduceat(allowed, firsts, 1)).labels()
+        words = corpus.words
         if sentences is not None:
             words, rows = words.select(sentences)
             labels = labels[rows]
