@@ -15,7 +15,7 @@ from .errors import LowresError
 
 State = dict[str, Any]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _INDEX = "json"
 _CHECKSUM = "checksum"
 _ARRAY = "$array"

@@ -26,6 +26,12 @@ def sample():
 
 
 @pytest.fixture(scope="session")
+def cases():
+    """The folder of small invented files, each of a kind that is easy to lose or misread."""
+    return ROOT / "tests" / "cases"
+
+
+@pytest.fixture(scope="session")
 def shared_data():
     """The folder of public corpora, which is no part of the project."""
     folder = ROOT.parent / "shared" / "data"
