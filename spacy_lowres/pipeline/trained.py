@@ -2,9 +2,12 @@
 
 import configparser
 import os
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import spacy
 from spacy.language import Language
@@ -48,7 +51,52 @@ def analyse(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
 
 
 def bounded_vocab(nlp: Language) -> AbstractContextManager:
-    """Docs made in this block must not be used after it."""
-    # The end of an inner zone would free the outer one's words too.
-    is_needed = len(nlp.vocab) > _MAX_LEXEMES and not nlp.vocab.in_memory_zone  # type: ignore[attr-defined]
-    return nlp.memory_zone() if is_needed else nullcontext()
+    """Docs made in this block must not be used after it. Several threads may be in it at once."""
+    return _zones(os.getpid()).setdefault(nlp, _SharedZone()).joined(nlp)
+
+
+class _SharedZone:
+    """One memory zone for all the threads that use a pipeline, as those of a Dask worker do.
+
+    The end of a zone frees the words of every thread, so the last thread to leave ends it.
+    """
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._threads: list[int] = []
+        self._zone = ExitStack()
+        self._size_at_start = 0
+
+    @contextmanager
+    def joined(self, nlp: Language) -> Iterator[None]:
+        thread = threading.get_ident()
+        with self._changed:
+            # Threads that kept overlapping would never end the zone, so a full one admits no more.
+            while self._threads and thread not in self._threads and self._is_full(nlp):
+                self._changed.wait()
+            if not self._threads:
+                self._start(nlp)
+            self._threads.append(thread)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._threads.remove(thread)
+                if not self._threads:
+                    self._zone.close()
+                    self._changed.notify_all()
+
+    def _start(self, nlp: Language) -> None:
+        self._size_at_start = len(nlp.vocab)
+        # If the caller has a zone, the end of ours would free its words too.
+        if len(nlp.vocab) > _MAX_LEXEMES and not nlp.vocab.in_memory_zone:  # type: ignore[attr-defined]
+            self._zone.enter_context(nlp.memory_zone())
+
+    def _is_full(self, nlp: Language) -> bool:
+        return len(nlp.vocab) - self._size_at_start > _MAX_LEXEMES
+
+
+@cache
+def _zones(process: int) -> WeakKeyDictionary[Language, _SharedZone]:
+    """A forked process needs its own, or it would wait for threads that only its parent has."""
+    return WeakKeyDictionary()
