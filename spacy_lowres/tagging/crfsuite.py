@@ -1,8 +1,10 @@
 """Train one linear-chain CRF with CRFsuite and take its weights out as arrays."""
 
 import ctypes
+import os
 import struct
 import sys
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,12 +37,26 @@ def train_crfsuite(
 
     # The perceptron shuffles with C's rand(), and CRFsuite has no setting for its seed.
     ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).srand(seed)
-    crf = sklearn_crfsuite.CRF(all_possible_transitions=True, **settings)
-    crf.fit(items, [[str(label) for label in sequence] for sequence in labels])
-    try:
-        return read_weights(Path(crf.modelfile.name).read_bytes(), n_labels)
-    finally:
-        crf.modelfile.cleanup()
+    with tempfile.TemporaryDirectory(dir=_ascii_temporary_folder()) as folder:
+        file = Path(folder, "model")
+        crf = sklearn_crfsuite.CRF(
+            all_possible_transitions=True, model_filename=str(file), **settings
+        )
+        crf.fit(items, [[str(label) for label in sequence] for sequence in labels])
+        model = file.read_bytes() if file.exists() else b""
+    # CRFsuite reports no failure to write. Its header, which it writes last, has the file's size.
+    if len(model) < _HEADER.size or _HEADER.unpack_from(model)[1] != len(model):
+        raise OSError(f"CRFsuite could not write in {file.parent.parent}. Is the disk full?")
+    return read_weights(model, n_labels)
+
+
+def _ascii_temporary_folder() -> str:
+    """On Windows, CRFsuite cannot open a path with other letters, such as many users' names have.
+
+    Any user may make a folder in ProgramData. The model holds only numbers, and no words.
+    """
+    folder = tempfile.gettempdir()
+    return folder if folder.isascii() else os.environ.get("PROGRAMDATA", "/tmp")
 
 
 def read_weights(model: bytes, n_labels: int) -> Weights:

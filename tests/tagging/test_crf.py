@@ -1,7 +1,9 @@
+import tempfile
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pycrfsuite
 import pytest
 import sklearn_crfsuite
 from scipy.special import softmax
@@ -10,7 +12,7 @@ from spacy_lowres.formats import read_sentences
 from spacy_lowres.tagging import viterbi
 from spacy_lowres.tagging.attributes import AttributeIndex
 from spacy_lowres.tagging.crf import CRF, atomic_parts
-from spacy_lowres.tagging.crfsuite import read_weights
+from spacy_lowres.tagging.crfsuite import read_weights, train_crfsuite
 from spacy_lowres.tagging.factors import factorize
 from spacy_lowres.tagging.features import AvineshFeatures, RichFeatures, SteimelFeatures
 from spacy_lowres.tagging.tagset import Tags, Tagset
@@ -166,3 +168,29 @@ def test_rich_features_of_a_word_at_each_offset():
         "bias i=an i=ana i=na i=nan length=7 p=b p=ba p=ban p=bana p=banan "
         "s=ananas s=anas s=as s=nanas s=nas s=s shape=LuLl stem=banana w=bananas"
     )
+
+
+def train_two_words():
+    return train_crfsuite([[["0"], ["1"]]], [[0, 1]], 2, seed=0, algorithm="ap", max_iterations=3)
+
+
+def test_training_works_where_the_temporary_folder_is_not_ascii(tmp_path, monkeypatch):
+    class WindowsTrainer(pycrfsuite.Trainer):
+        def train(self, model, holdout=-1):
+            if model.isascii():  # Otherwise its `fopen` fails, and it says nothing.
+                super().train(model, holdout)
+
+    expected = train_two_words()
+    for name in ("Şükrü", "ProgramData"):
+        (tmp_path / name).mkdir()
+    monkeypatch.setattr(pycrfsuite, "Trainer", WindowsTrainer)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "Şükrü"))
+    monkeypatch.setenv("PROGRAMDATA", str(tmp_path / "ProgramData"))
+    assert train_two_words().values.tolist() == expected.values.tolist() != []
+    assert not list(tmp_path.glob("*/*"))
+
+
+def test_a_model_that_crfsuite_failed_to_write_is_reported(monkeypatch):
+    monkeypatch.setattr(sklearn_crfsuite.CRF, "fit", lambda *_: None)
+    with pytest.raises(OSError, match="CRFsuite could not write"):
+        train_two_words()
