@@ -13,6 +13,7 @@ from joblib import effective_n_jobs
 from threadpoolctl import threadpool_limits
 
 from .errors import LowresError
+from .installation import needing_extra
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,10 +32,8 @@ def check_workers(jobs: int, scheduler: str | None) -> None:
 
 
 def dask_client(scheduler: str) -> Any:
-    try:
+    with needing_extra("dask", "A cluster"):
         from distributed import Client
-    except ImportError as error:
-        raise LowresError("A cluster needs Dask: pip install 'spacy-lowres[dask]'") from error
     try:
         return Client(scheduler)
     except (OSError, ValueError) as error:

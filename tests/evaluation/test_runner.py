@@ -85,7 +85,7 @@ def test_mistakes_are_refused_before_any_run(tagged, crf, performed, monkeypatch
     for settings, message in [
         ({"jobs": 0}, "1 or more"),
         ({"jobs": 2, "scheduler": "unused"}, "not both"),
-        ({"scheduler": "unused"}, r"spacy-lowres\[dask\]"),
+        ({"scheduler": "unused"}, r"pip install .*\[dask\]"),
         ({"work": tagged}, "is a file"),
     ]:
         with pytest.raises(LowresError, match=message):
