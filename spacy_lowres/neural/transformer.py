@@ -1,7 +1,6 @@
 """A frozen Hugging Face encoder as a source of word vectors."""
 
 import json
-import logging
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from ..errors import LowresError
 from ..progress import track
 from ..storage import State
 from ..words import Words, offsets_of
+from .hugging_face import read_config, read_model, read_tokenizer, rebuild_model
 from .respelling import familiar_spelling, respell
 
 _BANDS = 3
@@ -23,29 +23,8 @@ _MAX_WINDOW = 512
 # A word with more pieces keeps those at its two ends.
 _MAX_WORD_PIECES = 16
 _PIECES_AT_ONCE = 1024
-# A config can name attention code for transformers to download. These settings overrule it.
-_BUILT_IN_CODE = {"attn_implementation": "eager", "dtype": torch.float32}
-
-
-@contextmanager
-def _transformers() -> Iterator[Any]:
-    """The library, kept from reporting the layers that we leave out on purpose."""
-    try:
-        import transformers
-    except ImportError as error:
-        raise LowresError(
-            "A pretrained encoder needs an extra: pip install 'spacy-lowres[transformers]'"
-        ) from error
-    logger = logging.getLogger("transformers")
-    level, shows_bars = logger.level, transformers.logging.is_progress_bar_enabled()
-    logger.setLevel(logging.ERROR)
-    transformers.logging.disable_progress_bar()
-    try:
-        yield transformers
-    finally:
-        logger.setLevel(level)
-        if shows_bars:
-            transformers.logging.enable_progress_bar()
+# States that differ by less than this share of the largest differ only by rounding.
+_ROUNDING = 1e-4
 
 
 class Transformer:
@@ -55,7 +34,7 @@ class Transformer:
     The bands cover layers 5 to 10 of 12, which know the most syntax. Those above are never run.
 
     settings: its `name`, the `first_layer` of the bands, the `window` in pieces, the `unknown`
-        piece's id, and a `respelling` of letters.
+        piece's id, a `respelling` of letters, and whether it `sees_padding` despite the mask.
     """
 
     def __init__(self, model: Any, tokenizer: Any, settings: State) -> None:
@@ -70,39 +49,60 @@ class Transformer:
     @classmethod
     def from_name(cls, name: str, corpus: Words) -> Self:
         """`name` is a model's on the Hugging Face hub, or a folder's."""
-        with _transformers() as library:
-            try:
-                config = library.AutoConfig.from_pretrained(name, trust_remote_code=False)
-                if config.is_encoder_decoder:
-                    raise ValueError("it has a decoder, and we take encoders such as XLM-R")
-                depth = config.num_hidden_layers
-                config.num_hidden_layers = -(-5 * depth // 6)
-                if getattr(config, "layer_types", None):
-                    config.layer_types = config.layer_types[: config.num_hidden_layers]
-                tokenizer = library.AutoTokenizer.from_pretrained(
-                    name, add_prefix_space=True, trust_remote_code=False
-                )
-                model = library.AutoModel.from_pretrained(
-                    name, config=config, trust_remote_code=False, **_BUILT_IN_CODE
-                )
-                pieces = tokenizer.backend_tokenizer
-            except (OSError, ValueError, AttributeError) as error:
-                raise LowresError(f"Cannot use {name!r} as an encoder: {error}") from error
-        # RoBERTa's positions start at 2.
-        positions = getattr(config, "max_position_embeddings", _MAX_WINDOW) - 2
-        settings = {
-            "name": Path(name).name,
-            "first_layer": depth // 3 + 1,
-            "window": min(tokenizer.model_max_length, positions, _MAX_WINDOW),
-            "unknown": tokenizer.unk_token_id or 0,
-        }
-        for weights in model.parameters():  # As saving does, so that a reloaded model is the same.
-            weights.data = weights.data.half().float()
-        loaded = cls(model, pieces, settings)
-        settings["respelling"] = familiar_spelling(
+        described = repr(name)
+        try:
+            config = read_config(name)
+            described += f" ({config.model_type})"
+            # Train with what a saved model will load: the same settings, and rounded weights.
+            loaded = cls.from_state(cls._read(name, config).state())
+            loaded.settings["sees_padding"] = loaded._sees_padding()
+        except LowresError:
+            raise
+        except Exception as error:  # Each of hundreds of architectures fails in its own way.
+            raise LowresError(f"Cannot use {described} as an encoder: {error}") from error
+        loaded.settings["respelling"] = familiar_spelling(
             corpus, lambda forms: sum(map(len, loaded._pieces(forms)))
         )
         return loaded
+
+    @classmethod
+    def _read(cls, name: str, config: Any) -> Self:
+        if config.is_encoder_decoder:
+            raise ValueError("it has a decoder, and we take encoders such as XLM-R")
+        depth, tokenizer = config.num_hidden_layers, read_tokenizer(name)
+        model = read_model(name, config, n_layers=-(-5 * depth // 6))
+        if tokenizer.vocab_size > config.vocab_size:
+            raise ValueError(
+                f"its tokenizer has {tokenizer.vocab_size} pieces, "
+                f"but its weights are for {config.vocab_size}"
+            )
+        # RoBERTa's positions start at 2. XLNet has no limit, and says so with -1.
+        positions = getattr(config, "max_position_embeddings", _MAX_WINDOW) - 2
+        limits = tokenizer.model_max_length, positions, _MAX_WINDOW
+        settings = {
+            "name": Path(name).name,
+            "first_layer": depth // 3 + 1,
+            "window": min(limit for limit in limits if limit > 0),
+            "unknown": tokenizer.unk_token_id or 0,
+        }
+        return cls(model, tokenizer.backend_tokenizer, settings)
+
+    def _sees_padding(self) -> bool:
+        """Whether padding changes a run's states, as it does through ConvBERT's convolutions.
+
+        This runs the model on a full window, so it also shows that the model works.
+        """
+        run = [piece for own in self._pieces(["a", "b", "c"]) for piece in own]
+        alone = self._states([run])
+        padded = self._states([run, (run * self._room)[: self._room]])[: len(run)]
+        if alone.shape[2] != self.shape[1] or not padded.isfinite().all():
+            raise ValueError("its layers do not give a vector of its hidden size for each piece")
+        return bool((alone - padded).abs().max() > _ROUNDING * alone.abs().max())
+
+    @property
+    def _room(self) -> int:
+        """The number of pieces that fit in a window, beside the special ones."""
+        return self.settings["window"] - len(self._before) - len(self._after)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -138,8 +138,7 @@ class Transformer:
         by_type = self._pieces(respell(words.types, self.settings["respelling"]))
         pieces = [by_type[i] for i in words.type_ids.tolist()]
         sizes = np.array([len(own) for own in pieces])
-        room = self.settings["window"] - len(self._before) - len(self._after)
-        windows = Words(words.types, words.type_ids, _window_offsets(words, sizes, room))
+        windows = Words(words.types, words.type_ids, _window_offsets(words, sizes, self._room))
         vectors = torch.empty(len(words), math.prod(self.shape))
         for chunk, rows in windows.chunks(max(_PIECES_AT_ONCE * len(words) // sizes.sum(), 1)):
             runs = [[i for row in rows[span] for i in pieces[row]] for span in chunk.spans()]
@@ -159,12 +158,15 @@ class Transformer:
 
     def _states(self, runs: list[list[int]]) -> Tensor:
         """(pieces, bands, width) for all the runs' pieces in order."""
+        if len(runs) > 1 and self.settings.get("sees_padding"):
+            return torch.cat([self._states([run]) for run in runs])
         rows = [torch.tensor(self._before + run + self._after) for run in runs]
         pad = self.model.config.pad_token_id or 0
         ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=pad)
         steps, lengths = torch.arange(ids.shape[1]), torch.tensor([[len(row)] for row in rows])
+        mask = (steps < lengths).long()  # Some architectures do arithmetic on it.
         with torch.no_grad():
-            output = self.model(ids, attention_mask=steps < lengths, output_hidden_states=True)
+            output = self.model(ids, attention_mask=mask, output_hidden_states=True)
         layers = torch.stack(output.hidden_states[self.settings["first_layer"] :])
         states = torch.stack([band.mean(0) for band in layers.tensor_split(self.shape[0] - 1)], 2)
         return states[(steps >= len(self._before)) & (steps < lengths - len(self._after))]
@@ -184,25 +186,11 @@ class Transformer:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        with _transformers() as library:
-            from tokenizers import Tokenizer
+        weights = {name: torch.from_numpy(value) for name, value in state["weights"].items()}
+        model = rebuild_model(json.loads(state["config"]), weights)
+        from tokenizers import Tokenizer  # It comes with transformers, which was just found.
 
-            config = library.AutoConfig.for_model(**_plain_settings(json.loads(state["config"])))
-            weights = {name: torch.from_numpy(value) for name, value in state["weights"].items()}
-            model = library.MODEL_MAPPING[type(config)].from_pretrained(
-                None, config=config, state_dict=weights, **_BUILT_IN_CODE
-            )
         return cls(model, Tokenizer.from_str(state["tokenizer"]), state["settings"])
-
-
-def _plain_settings(config: State) -> State:
-    """A saved config, less anything that could have transformers fetch and run code."""
-    risky = ("implementation", "auto_map", "quantization", "kernel")
-    return {
-        key: value
-        for key, value in config.items()
-        if not key.startswith("_") and not any(word in key for word in risky)
-    }
 
 
 def _keys(words: Words) -> list[tuple[str, ...]]:

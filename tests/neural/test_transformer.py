@@ -1,12 +1,14 @@
 import json
 import pickle
 import shutil
+import sys
 
 import pytest
+import sentencepiece
 import spacy
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
-from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModel, BertConfig, BertModel, PreTrainedTokenizerFast
 
 import spacy_lowres
 from spacy_lowres import LowresError
@@ -17,6 +19,15 @@ from spacy_lowres.words import Words
 
 WINDOW = 40
 WORDS = Words.from_sentences([["ab", "c"]])
+TINY = {
+    "vocab_size": 300,
+    "hidden_size": 16,
+    "num_hidden_layers": 6,
+    "num_attention_heads": 2,
+    "intermediate_size": 16,
+    "initializer_range": 0.3,
+    "pad_token_id": 0,
+}
 
 
 @pytest.fixture(scope="module")
@@ -102,3 +113,117 @@ def test_a_large_corpus_is_measured_on_a_sample(transformer, monkeypatch):
 def test_a_folder_that_is_no_encoder_is_refused(tmp_path):
     with pytest.raises(LowresError, match="as an encoder"):
         Transformer.from_name(str(tmp_path), WORDS)
+
+
+def save_encoder(path, kind, tokenizer_folder=None, **settings):
+    """Six layers with random weights."""
+    if tokenizer_folder:
+        shutil.copytree(tokenizer_folder, path, dirs_exist_ok=True)
+    torch.manual_seed(0)
+    model = AutoModel.from_config(AutoConfig.for_model(kind, **TINY | settings))
+    model.half().float().eval().save_pretrained(path)
+    return model
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("deberta-v2", {"conv_kernel_size": 3}),
+        ("convbert", {"conv_kernel_size": 5, "embedding_size": 16}),
+        ("xlnet", {"d_head": 8, "d_inner": 16}),
+        ("xmod", {"languages": ["en_XX", "id_ID"], "default_language": "id_ID"}),
+        ("longformer", {"attention_window": [8] * 6}),
+        ("modernbert", {}),
+    ],
+)
+def test_an_architecture_gives_its_own_states_in_any_batch_and_after_saving(
+    folder, tmp_path, kind, settings
+):
+    model = save_encoder(tmp_path, kind, folder, **settings)
+    states = model(torch.tensor([[2, 4, 6, 3]]), output_hidden_states=True).hidden_states
+    expected = torch.stack(states[3:6], 2)[0, 1:3]
+    transformer = Transformer.from_name(str(tmp_path), WORDS)
+    words = Words.from_sentences([["a", "c"], ["abc", "de"] * 9, ["f"] * 600])
+    vectors = transformer(words)
+    # ModernBERT normalizes the last layer that it runs.
+    torch.testing.assert_close(vectors[:2, :2], expected[:, :2], atol=1e-3, rtol=1e-3)
+    assert torch.equal(Transformer.from_state(transformer.state())(words), vectors)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "cause"),
+    [
+        ("xmod", {"languages": ["en_XX", "id_ID"]}, "default_language .* en_XX, id_ID"),
+        ("t5", {"d_kv": 8, "d_ff": 16}, "it has a decoder"),
+        ("vit", {"image_size": 16}, ""),
+        ("bert", {"vocab_size": 20}, "56 pieces, but its weights are for 20"),
+    ],
+)
+def test_what_we_cannot_serve_is_refused_by_name(folder, tmp_path, kind, settings, cause):
+    save_encoder(tmp_path, kind, folder, **settings)
+    with pytest.raises(LowresError, match=rf"\({kind}\) as an encoder: .*{cause}"):
+        Transformer.from_name(str(tmp_path), WORDS)
+
+
+def test_missing_weights_are_not_made_up(folder, tmp_path):
+    save_encoder(tmp_path, "bert", folder, num_hidden_layers=2)
+    AutoConfig.for_model("bert", **TINY).save_pretrained(tmp_path)
+    with pytest.raises(LowresError, match=r"lack 48 of its weights, such as encoder\.layer\.2"):
+        Transformer.from_name(str(tmp_path), WORDS)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta", "deberta-v2", "camembert"])
+def test_a_folder_with_no_tokenizer_files_is_refused(tmp_path, kind):
+    save_encoder(tmp_path, kind)
+    with pytest.raises(LowresError, match="no tokenizer files"):
+        Transformer.from_name(str(tmp_path), WORDS)
+
+
+def pieces_of(transformer, *forms):
+    tokenizer = Transformer.from_state(transformer.state()).tokenizer
+    return tokenizer.encode(forms, is_pretokenized=True, add_special_tokens=False).tokens
+
+
+@pytest.mark.parametrize(
+    ("kind", "file"), [("xlm-roberta", "sentencepiece.bpe.model"), ("deberta-v2", "spm.model")]
+)
+def test_a_sentencepiece_file_is_enough(tmp_path, kind, file, monkeypatch):
+    save_encoder(tmp_path, kind)
+    with (tmp_path / file).open("wb") as writer:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(["ibu membeli ikan", "ikan itu dibeli ibu"] * 9),
+            model_writer=writer,
+            vocab_size=30,
+            hard_vocab_limit=False,
+            minloglevel=2,
+        )
+    expected = sentencepiece.SentencePieceProcessor(str(tmp_path / file)).encode_as_pieces(
+        "ibu makan"
+    )
+    assert pieces_of(Transformer.from_name(str(tmp_path), WORDS), "ibu", "makan") == expected
+
+    monkeypatch.setitem(sys.modules, "sentencepiece", None)
+    with pytest.raises(LowresError, match=r"pip install .*\[transformers\]"):
+        Transformer.from_name(str(tmp_path), WORDS)
+
+
+@pytest.mark.parametrize("kind", ["modernbert", "roberta"])
+@pytest.mark.parametrize("adds_space", [False, True])
+def test_byte_level_words_keep_the_mark_of_the_space_before_them(tmp_path, kind, adds_space):
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "Ġ", "a", "b", "c", "Ġb"]
+    tokenizer = Tokenizer(models.BPE({p: i for i, p in enumerate(pieces)}, [("Ġ", "b")]))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=adds_space)
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(tmp_path)
+    if kind == "roberta":  # Its own class of tokenizer then reads the file.
+        (tmp_path / "tokenizer_config.json").unlink()
+    save_encoder(tmp_path, kind)
+    transformer = Transformer.from_name(str(tmp_path), WORDS)
+    assert pieces_of(transformer, "ba", "b", "c") == ["Ġb", "a", "Ġb", "Ġ", "c"]
+
+
+def test_nested_settings_cannot_name_code_either(transformer):
+    state = transformer.state()
+    inner = {"_attn_implementation": "nobody/kernel", "use_kernels": True, "kernel_sizes": [3, 5]}
+    config = json.loads(state["config"]) | {"parts": [{"text_config": inner}]}
+    loaded = Transformer.from_state(state | {"config": json.dumps(config)})
+    assert loaded.model.config.parts == [{"text_config": {"kernel_sizes": [3, 5]}}]
