@@ -3,11 +3,12 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import compress, groupby
 from typing import NamedTuple, Unpack
 
 import numpy as np
 
+from ..copies import copy_groups
 from ..corpus import PathLike, Source
 from ..errors import LowresError, check_seed
 from ..pipeline.records import to_sentences
@@ -58,7 +59,8 @@ class Units:
 
     files: the kind in some of the corpus's files or folders. A `# unit = ...` comment overrules it.
     train, balance, limit: select from each run's training part, as `select_units` does.
-    test: the one kind to divide and test on. The others are always in the training part.
+    test: the one kind to divide and test on. The others are in the training part, but for
+        copies of what is tested.
     """
 
     files: Mapping[PathLike, str] = field(default_factory=dict)
@@ -74,7 +76,10 @@ class Division(NamedTuple):
 
 
 class Sampler:
-    """Draws the parts of a corpus. Each part keeps the corpus's order."""
+    """Draws the parts of a corpus. Each part keeps the corpus's order.
+
+    Copies of a sentence are drawn as one, or a model would be tested on what it was trained on.
+    """
 
     def __init__(
         self, corpus: Source, units: Units, *, seed: int, **reading: Unpack[ReadOptions]
@@ -90,14 +95,16 @@ class Sampler:
         if not self.items:
             raise LowresError("The corpus has no sentences.")
         check_units([*units.train, *filter(None, [units.test])], {item.unit for item in self.items})
-        self._testable = [i for i, item in enumerate(self.items) if units.test in (None, item.unit)]
+        self._groups = copy_groups([item.sentence for item in self.items])
+        self._is_testable = np.array([units.test in (None, item.unit) for item in self.items])
+        self._testable = np.unique(self._groups[self._is_testable])
 
     def folds(self, n: int) -> list[Division]:
         """Each testable unit is tested once. The folds are random and not stratified."""
         if not 2 <= n <= len(self._testable):
             raise LowresError(
                 f"The folds must number from 2 to the {len(self._testable)} units that can be "
-                f"tested, not {n}."
+                f"tested, not {n}. Copies of a unit count as one."
             )
         shuffled = np.random.default_rng(self.seed).permutation(self._testable)
         return [self._divide(fold) for fold in np.array_split(shuffled, n)]
@@ -106,7 +113,10 @@ class Sampler:
         """One of a split's samples, whose training part includes the tuning one, and its seed."""
         size = round(len(self._testable) * split.test / 100)
         if not 0 < size < len(self._testable):
-            raise LowresError(f"{len(self._testable)} units are too few for the split {split}.")
+            raise LowresError(
+                f"{len(self._testable)} units are too few for the split {split}. Copies of a unit "
+                "count as one."
+            )
         random = np.random.default_rng([self.seed, *split, number])
         division = self._divide(random.permutation(self._testable)[:size])
         return division, int(random.integers(2**31))
@@ -123,9 +133,7 @@ class Sampler:
             raise LowresError("Once the test part is taken out, no unit is left to train on.")
         return [items[row] for row in rows]
 
-    def _divide(self, test: np.ndarray) -> Division:
-        tested = set(test.tolist())
-        rest = [item for i, item in enumerate(self.items) if i not in tested]
-        return Division(
-            self.subset(rest, self.units.limit), [self.items[i] for i in sorted(tested)]
-        )
+    def _divide(self, tested_groups: np.ndarray) -> Division:
+        is_held_out = np.isin(self._groups, tested_groups)
+        train = self.subset(list(compress(self.items, ~is_held_out)), self.units.limit)
+        return Division(train, list(compress(self.items, is_held_out & self._is_testable)))

@@ -1,9 +1,7 @@
 """Choose the sentences most worth annotating from a stream of any length."""
 
-import hashlib
 import heapq
 import math
-import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..copies import fingerprints
 from ..formats.sentence import Sentence
 from ..pipeline.user_data import GIVEN
 from .analyses import Analysis
@@ -20,14 +19,6 @@ STRATEGIES = ("common", "diverse", "uncertain", "random")
 _COUNTERS = 2**20
 # Opening a sentence costs an annotator about as much as this many words.
 _OVERHEAD = 2
-
-
-def fingerprint(sentence: Sentence) -> bytes:
-    """The same for copies of a text, however they are spaced, split into words or capitalized."""
-    text = "".join("".join(token.form for token in sentence.tokens()).split())
-    return hashlib.blake2b(
-        unicodedata.normalize("NFC", text.casefold()).encode(), digest_size=12
-    ).digest()
 
 
 def doubts_of(analysis: Analysis) -> np.ndarray | None:
@@ -46,10 +37,12 @@ def doubts_of(analysis: Analysis) -> np.ndarray | None:
 
 
 class _Candidate(NamedTuple):
-    """types: each word's counter."""
+    """keys: its fingerprints.
+    types: each word's counter.
+    """
 
     priority: float
-    key: bytes
+    keys: tuple[bytes, bytes]
     analysis: Analysis
     types: list[int]
     doubts: list[float]
@@ -71,28 +64,35 @@ class Shortlist:
 
     def exclude(self, sentence: Sentence) -> None:
         """Pick no copy of this sentence, earlier or later."""
-        self._done.add(key := fingerprint(sentence))
-        self._candidates.pop(key, None)
+        self._done.update(fingerprints(sentence))
 
     def offer(self, analysis: Analysis) -> None:
         sentence, doubts = analysis.sentence, doubts_of(analysis)
         if doubts is None:
             self.exclude(sentence)
             return
-        key = fingerprint(sentence)
-        if key in self._done or key in self._candidates:
+        keys = fingerprints(sentence)
+        if any(key in self._done or key in self._candidates for key in keys):
             return
         types = [zlib.crc32(form.casefold().encode()) % _COUNTERS for form in sentence.forms]
         self._counts[types] += 1
         priority = doubts.sum() / (len(sentence) + _OVERHEAD)
         if self.strategy == "random":
-            priority = np.random.default_rng([self.seed, int.from_bytes(key)]).random()
-        self._candidates[key] = _Candidate(priority, key, analysis, types, doubts.tolist())
-        if len(self._candidates) > 1.5 * self.size:
-            self._candidates = {candidate.key: candidate for candidate in self._best()}
+            priority = np.random.default_rng([self.seed, int.from_bytes(keys[0])]).random()
+        self._add(_Candidate(priority, keys, analysis, types, doubts.tolist()))
+        # A candidate has one or two entries, so at least a third of these can go.
+        if len(self._candidates) > 3 * self.size:
+            best, self._candidates = self._best(), {}
+            for candidate in best:
+                self._add(candidate)
+
+    def _add(self, candidate: _Candidate) -> None:
+        self._candidates.update(dict.fromkeys(candidate.keys, candidate))
 
     def _best(self) -> list[_Candidate]:
-        return heapq.nlargest(self.size, self._candidates.values())
+        distinct = {candidate.keys: candidate for candidate in self._candidates.values()}
+        wanted = (own for keys, own in distinct.items() if self._done.isdisjoint(keys))
+        return heapq.nlargest(self.size, wanted)
 
     def ranked(self) -> Iterator[Analysis]:
         """The best first, each one judged as if those before it had been annotated."""

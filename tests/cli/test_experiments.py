@@ -13,8 +13,10 @@ CROSS_VALIDATE = "cross-validate corpus.tsv --config crf.cfg --folds 2"
 @pytest.fixture(autouse=True)
 def folder(tmp_path, crf_config, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("corpus.tsv").write_text("a\tN\nb\tV\n\n" * 10, encoding="utf-8")
-    Path("lines.tsv").write_text("a\tV\nb\tV\n\n" * 10, encoding="utf-8")
+    Path("corpus.tsv").write_text(
+        "".join(f"a{i}\tN\nb\tV\n\n" for i in range(10)), encoding="utf-8"
+    )
+    Path("lines.tsv").write_text("".join(f"a{i}\tV\nb\tV\n\n" for i in range(10)), encoding="utf-8")
 
 
 def run(command):
@@ -36,6 +38,7 @@ def test_cross_validate_prints_saves_and_resumes():
 
 
 def test_training_on_lines_and_testing_on_sentences():
+    Path("lines.tsv").write_text("a\tV\nb\tV\n\n" * 10, encoding="utf-8")
     units = "lines.tsv --unit line=lines.tsv --train-unit line --test-unit sentence --max-units 7"
     run(f"{CROSS_VALIDATE} {units} --json out.json")
     assert saved()["train_sentences"] == 7

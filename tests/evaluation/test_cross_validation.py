@@ -37,9 +37,8 @@ def test_the_learning_curve_ends_at_the_scores(sample, crf):
 
 
 def test_chunks_are_predicted_and_not_copied(crf_config, tmp_path):
-    sentences = ["a\tD\tB-NP\nb\tN\tI-NP\nc\tV\tB-VP\n"] * 7 + [
-        "a\tD\tB-NP\nb\tN\tI-NP\nc\tV\tB-X\n"
-    ]
+    labels = ["B-VP"] * 7 + ["B-X"]
+    sentences = [f"a\tD\tB-NP\nb{i}\tN\tI-NP\nc\tV\t{last}\n" for i, last in enumerate(labels)]
     (tmp_path / "chunks.tsv").write_text("\n".join(sentences), encoding="utf-8")
     overrides = {
         "nlp.pipeline": ["crf_tagger", "crf_chunker"],

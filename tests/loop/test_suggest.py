@@ -1,7 +1,7 @@
 import pytest
 
 from spacy_lowres import LowresError, read, suggest
-from spacy_lowres.formats.sentence import Sentence
+from spacy_lowres.formats.sentence import Sentence, multiword_row
 from spacy_lowres.loop.analyses import Analysis
 from spacy_lowres.loop.selection import STRATEGIES, Shortlist
 
@@ -64,6 +64,17 @@ def test_the_command_never_replaces_earlier_picks(run, model_folder, sample, tmp
     assert "also an input" in run(*command, pool).output
     assert run(*command, tmp_path / "next.xlsx", "--exclude", picks).exit_code == 0
     assert len({doc.text for path in (picks, tmp_path / "next.xlsx") for doc in read(path)}) == 10
+
+
+def test_a_sentence_is_excluded_by_a_copy_that_lost_its_multiword_token():
+    whole = Sentence(["de", "el"], multiwords=[multiword_row("del", 0, 1, space_after=True)])
+    shortlist = Shortlist("common", 5, seed=0)
+    for sentence in (whole, Sentence(["Del"]), Sentence(["otro"])):
+        sentence.cells["upos"] = ["X"] * len(sentence)
+        shortlist.offer(Analysis(sentence, {"upos": [0.5] * len(sentence)}))
+    assert len(list(shortlist.ranked())) == 2
+    shortlist.exclude(Sentence(["de", "el"]))
+    assert [pick.sentence.forms for pick in shortlist.ranked()] == [["otro"]]
 
 
 def test_picks_keep_the_pools_layout(run, model_folder, tmp_path):
