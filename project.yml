@@ -25,7 +25,7 @@ vars:
   release: "r2.15"
   ud_url: "https://raw.githubusercontent.com/UniversalDependencies"
 
-directories: ["assets", "data", "training", "metrics", "packages"]
+directories: ["data", "training", "metrics", "packages"]
 
 workflows:
   all: [convert, train, evaluate, package, show]

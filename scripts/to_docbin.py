@@ -5,6 +5,7 @@ exits with 0 when it fails.
 """
 
 import sys
+import tempfile
 from pathlib import Path
 from urllib.request import urlretrieve
 
@@ -13,9 +14,13 @@ import spacy_lowres
 # On Windows, `spacy project` leaves the quotes around an argument.
 source, output = (argument.strip('"') for argument in sys.argv[1:])
 try:
-    if "://" in source:
-        Path("assets").mkdir(exist_ok=True)
-        source, _ = urlretrieve(source, Path("assets", source.rpartition("/")[2]))
-    spacy_lowres.write(spacy_lowres.read(source), output)
+    # A download is not kept, so that no later one can replace a copy that has been corrected.
+    with tempfile.TemporaryDirectory() as folder:
+        file = source
+        if "://" in source:
+            file, _ = urlretrieve(source, Path(folder, source.rpartition("/")[2]))
+        # The project makes its DocBins anew on each run, but never from themselves.
+        if Path(file).resolve() != Path(output).resolve():
+            spacy_lowres.convert(file, output, force=True)
 except (OSError, spacy_lowres.LowresError) as error:
     sys.exit(f"Could not convert {source}:\n{error}")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .annotation import annotate
     from .combination import combine
+    from .conversion import convert
     from .corpus import read, write
     from .errors import CorpusError, LowresError
     from .evaluation.comparison import compare
@@ -33,6 +34,7 @@ __all__ = [
     "combine",
     "compare",
     "compare_predictions",
+    "convert",
     "cross_validate",
     "evaluate",
     "load_system",
@@ -59,6 +61,7 @@ _MODULES = {
     "combine": "combination",
     "compare": "evaluation.comparison",
     "compare_predictions": "evaluation.predictions",
+    "convert": "conversion",
     "cross_validate": "evaluation.cross_validation",
     "evaluate": "evaluation.scores",
     "load_system": "evaluation.systems",

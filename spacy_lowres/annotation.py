@@ -17,10 +17,10 @@ from .loop.analyses import analyses_of
 from .loop.filling import filling
 from .loop.pieces import inputs_of
 from .loop.targets import Target, plan_targets
-from .outputs import replacing
 from .pipeline.base import FittedPipe
 from .pipeline.records import to_sentences
 from .pipeline.trained import load_model
+from .protection import Output, protecting
 from .read_options import ReadOptions
 from .workers import check_workers
 
@@ -58,23 +58,23 @@ def annotate(
     output: a file for all the inputs together, or a folder for each in its own format.
     mark: note in MISC which cells were filled, with their probabilities.
     jobs, scheduler: the processes to work in (-1 is one a core), or a Dask scheduler's address.
-    force: allow replacing an input, or files in the output folder.
+    force: allow replacing files that exist, which may hold corrections.
     format: any that `read` takes, `text` for running text, or `lines` for a sentence a line.
         By default the name and content tell, though never `lines`.
     """
     check_workers(jobs, scheduler)
-    targets = plan_targets(list(inputs_of(source, reading)), output, output_format, force=force)
+    targets = plan_targets(list(inputs_of(source, reading)), output, output_format)
     if mark:
         for target in set(targets.values()):
             marks.check_format(target.path, target.format)
     to_text = _marked_sentences if mark else _plain_sentences
     inputs = [(item, _packed if to.format == DOCBIN else to_text) for item, to in targets.items()]
+    distinct = list(dict.fromkeys(targets.values()))
+    outputs = [Output(target.path) for target in distinct]
+    sources = [item.path for item in targets if item.docs is None]
     with ExitStack() as stack:
-        # No draft takes its place until all are complete.
-        drafts = {
-            target: stack.enter_context(replacing(target.path))
-            for target in dict.fromkeys(targets.values())
-        }
+        paths = stack.enter_context(protecting(outputs, sources, reading, force=force))
+        drafts = dict(zip(distinct, paths, strict=True))
         nlp = load_model(model)
         if replace_annotations:
             stack.enter_context(_overwriting(nlp))

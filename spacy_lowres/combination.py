@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
@@ -14,13 +13,13 @@ from spacy.vocab import Vocab
 from .corpus import PathLike, read, write
 from .errors import LowresError, check_seed
 from .formats.sentence import Sentence
-from .outputs import replacing
-from .parsing.combiners import AgreementSVM, Vote
+from .parsing.combiners import AgreementSVM, Combiner, Vote
 from .parsing.ensemble import Ensemble
 from .parsing.member import Member, Proposal, Sentences, Treebank
 from .parsing.relations import Relations, label_numbers
 from .parsing.trees import single_rooted
 from .pipeline.records import to_docs, to_sentences
+from .protection import Output, protecting
 from .read_options import ReadOptions
 from .storage import state_from_bytes, state_to_bytes
 from .tagging.tagset import Tags
@@ -64,6 +63,7 @@ def combine(
     save_svm: PathLike | None = None,
     seed: int = 0,
     output_format: str | None = None,
+    force: bool = False,
     **reading: Unpack[ReadOptions],
 ) -> None:
     """Write the first input with each sentence's combined tree, which has one root.
@@ -72,26 +72,34 @@ def combine(
     gold, tuning: a treebank that the parsers have not seen, and their outputs for it in the order
         of `inputs`. With these, the agreement SVM of Green et al. (2012) chooses the heads.
     save_svm, svm: where to save that SVM, and where to take it from instead of fitting it.
+    force: allow replacing a file that exists. An SVM that was saved before needs none.
     """
     _check_arguments(inputs, output, gold, tuning, svm, save_svm, seed)
-    files = _read_alike(inputs, reading)
+    outputs = [Output(Path(output))]
+    if save_svm is not None:
+        outputs.append(Output(Path(save_svm), is_corpus=False, is_ours=_is_svm))
+    with protecting(outputs, [*inputs, *tuning, gold, svm], reading, force=force) as drafts:
+        files = _read_alike(inputs, reading)
+        ensemble = _ensemble(files, Vote() if gold is None and svm is None else AgreementSVM())
+        if svm is not None:
+            _load_svm(ensemble, Path(svm))
+        if gold is not None:
+            reference, *parses = _read_alike([gold, *tuning], reading)
+            _tune(ensemble, reference, parses, seed=seed)
+        write(to_docs(_combined(ensemble, files), Vocab()), drafts[0], format=output_format)
+        if save_svm is not None:
+            state = {"kind": _SVM_KIND, "n_parsers": len(files), "svm": ensemble.combiner.state()}
+            drafts[1].write_bytes(state_to_bytes(state))
+
+
+def _ensemble(files: Sequence[_File], combiner: Combiner) -> Ensemble:
     members = {str(number): _Recorded(number) for number in range(len(files))}
-    combiner = Vote() if gold is None and svm is None else AgreementSVM()
     ensemble = Ensemble(members, combiner, tuning_share=0, refit=False)
     ensemble.relations = Relations.of_parses(
         np.concatenate([file.heads() for file in files]),
         np.concatenate([file.labels() for file in files]),
     )
-    if svm is not None:
-        _load_svm(ensemble, Path(svm))
-    if gold is not None:
-        reference, *outputs = _read_alike([gold, *tuning], reading)
-        _tune(ensemble, reference, outputs, seed=seed)
-    with nullcontext() if save_svm is None else replacing(Path(save_svm)) as draft:
-        if draft:
-            state = {"kind": _SVM_KIND, "n_parsers": len(files), "svm": combiner.state()}
-            draft.write_bytes(state_to_bytes(state))
-        write(to_docs(_combined(ensemble, files), Vocab()), output, format=output_format)
+    return ensemble
 
 
 def _check_arguments(
@@ -173,6 +181,13 @@ def _tune(ensemble: Ensemble, gold: _File, outputs: Sequence[_File], *, seed: in
     labels = label_numbers(sentences.words, gold.heads(), gold.labels(), relations.names)
     treebank = Treebank(sentences, heads, labels, relations.names, int(relations.on_root.argmax()))
     ensemble.tune(treebank, ensemble.trust, seed=seed)
+
+
+def _is_svm(path: Path) -> bool:
+    try:
+        return state_from_bytes(path.read_bytes(), str(path)).get("kind") == _SVM_KIND
+    except LowresError:
+        return False
 
 
 def _load_svm(ensemble: Ensemble, path: Path) -> None:

@@ -15,7 +15,7 @@ from .pipeline.extras import SECTION
 from .pipeline.trained import load_model
 from .tagging.lexicon import Lexicon
 
-_NOTES = "lowres"
+NOTES = "lowres"
 
 
 class Inheritance(NamedTuple):
@@ -34,12 +34,12 @@ def hand_down(nlp: Language, coarse_map: Mapping[str, str] | None, *, has_lexico
     }
     for name in skipped:
         nlp.remove_pipe(name)
-    nlp.meta[_NOTES] = {"skipped": skipped, "coarse_map": coarse_map, "has_lexicon": has_lexicon}
+    nlp.meta[NOTES] = {"skipped": skipped, "coarse_map": coarse_map, "has_lexicon": has_lexicon}
 
 
 def inherit(model: Path) -> Inheritance:
     nlp = load_model(model)
-    config, notes = nlp.config.copy(), nlp.meta.get(_NOTES, {})
+    config, notes = nlp.config.copy(), nlp.meta.get(NOTES, {})
     for name, pipe in notes.get("skipped", {}).items():
         if name not in config["components"]:
             config["nlp"]["pipeline"].insert(pipe["place"], name)

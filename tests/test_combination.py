@@ -141,13 +141,13 @@ def test_the_svm_learns_whom_to_follow_and_is_reused(tmp_path, out, lone_voice):
     combine(files, out)
     assert heads_in(out) == [2, 0, 1]
     svm, again = tmp_path / "svm.npz", tmp_path / "again.conll"
-    options = [part for path in tuning for part in ("--tuning", path)]
+    options = ["--force", "--tuning", *tuning]
     assert run(*files, "-o", out, "--gold", gold, *options, "--save-svm", svm).exit_code == 0
     assert heads_in(out) == [2, 0, 2]
     assert run(*files, "-o", again, "--svm", svm).exit_code == 0
     assert again.read_bytes() == out.read_bytes()
     with pytest.raises(LowresError, match="fitted for 3 parsers, but 2 files"):
-        combine(files[:2], out, svm=svm)
+        combine(files[:2], out, svm=svm, force=True)
 
 
 def test_the_component_gives_the_same_trees(sample, tmp_path, out):

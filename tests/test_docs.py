@@ -120,6 +120,11 @@ def test_the_tutorials_commands_run(run, sample, few_steps, tmp_path, monkeypatc
     for arguments in commands(ROOT / "docs/tutorial.md"):
         result = run(*arguments)
         assert result.exit_code == 0, (arguments, result.output)
+    sheets = {path: path.read_bytes() for path in Path().rglob("*.xlsx")}
+    for arguments in commands(ROOT / "docs/tutorial.md"):
+        writes_a_sheet = arguments[0] in ("suggest", "annotate")
+        assert run(*arguments).exit_code == writes_a_sheet, arguments
+    assert {path: path.read_bytes() for path in sheets} == sheets
     assert len({doc.text for doc in read("rounds")}) == 40
     assert [doc.has_annotation("POS") for doc in read("pool.xlsx")] == [True] * 70
 

@@ -7,11 +7,11 @@ PACKAGE = Path(spacy_lowres.__file__).parent
 # As docs/architecture.md lists them. Any other module is in the last layer.
 LAYERS = [
     "__init__ cli factories",
-    "annotation",
+    "annotation conversion",
     "loop",
     "evaluation",
-    "training combination units raw_corpus inheritance",
-    "corpus raw_text",
+    "training combination units raw_corpus inheritance model_folder",
+    "corpus raw_text copies",
     "pipeline",
     "formats",
     "segmentation tagging parsing neural",

@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from ..read_options import ReadOptions
-from .protection import protect_inputs
 from .shell import Force, Model, OutputFormat, reads_files
 
 Mark = Annotated[
@@ -47,8 +46,6 @@ def annotate(
     """Fill in the blank cells of a corpus, or analyse raw text."""
     from .. import annotation
 
-    if Path(output).is_file():
-        protect_inputs(Path(output), [*inputs, Path(model)], force=force)
     gc.freeze()  # Looking through the libraries' objects again and again takes a tenth of the time.
     written = annotation.annotate(
         model,

@@ -1,14 +1,12 @@
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..errors import LowresError, check_choice
-from ..outputs import replacing
+from ..errors import check_choice
+from ..protection import protecting
 from ..read_options import ReadOptions
 from .experiment import DEFAULT_WORK, CoarseMap, Corpus, Jobs, Lexicon, Scheduler, Seed, Work
-from .protection import protect_inputs
 from .shell import Force, reads_files
 
 _LAYERS = {"tags": ("upos", "feats", "xpos"), "heads": ("head",), "labels": ("deprel",)}
@@ -46,22 +44,12 @@ def audit(
         check_choice("layer", layer, _LAYERS)
     preset = preset or (None if config else auditing.DEFAULT_PRESET)
     system = load_system(preset, config=config, coarse_map=coarse_map, lexicon=lexicon)
-    with ExitStack() as stack:
-        if output:
-            findings_sheet.check_name(output)
-            protect_inputs(
-                output, [*corpus, *system.files, *filter(None, [coarse_map, lexicon])], force=force
-            )
-            if (
-                any(output.resolve().is_relative_to(path.resolve()) for path in corpus)
-                and not force
-            ):
-                raise LowresError(f"{output} would become part of the corpus. Save it elsewhere.")
-            draft = stack.enter_context(replacing(output))
+    outputs = [findings_sheet.findings_file(output, corpus)] if output else []
+    with protecting(outputs, [*corpus, *system.files], reading, force=force) as drafts:
         runner = Runner(work, jobs, scheduler)
         findings = auditing.audit(corpus, system, folds=folds, seed=seed, runner=runner, **reading)
         findings = [own for own in findings if not layer or own.column in _LAYERS[layer]]
-        if output:
+        for draft in drafts:
             findings_sheet.write_findings(findings[:n], draft)
     for own in () if output else findings[:n]:
         typer.echo(

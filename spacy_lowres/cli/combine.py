@@ -5,7 +5,6 @@ import typer
 
 from ..read_options import ReadOptions
 from .file_lists import file_list
-from .protection import protect_inputs
 from .shell import Force, OutputFormat, reads_files
 
 
@@ -32,19 +31,16 @@ def combine(
     """Combine several parsers' files into one, by vote or by an SVM on their agreement."""
     from .. import combination
 
-    tuning = tuning or []
-    sources = [*inputs, *tuning, *filter(None, [gold, svm])]
-    for target in filter(None, [output, save_svm]):
-        protect_inputs(target, sources, force=force)
     combination.combine(
         inputs,
         output,
         gold=gold,
-        tuning=tuning,
+        tuning=tuning or (),
         svm=svm,
         save_svm=save_svm,
         seed=seed,
         output_format=output_format,
+        force=force,
         **reading,
     )
     typer.echo(f"Wrote {output}")

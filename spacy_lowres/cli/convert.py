@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 from ..read_options import ReadOptions
-from .protection import protect_inputs
 from .shell import Force, OutputFormat, reads_files
 
 
@@ -18,10 +17,7 @@ def convert(
     reading: ReadOptions,
 ) -> None:
     """Convert corpora to DocBin or another format."""
-    from spacy.vocab import Vocab
+    from .. import conversion
 
-    from ..corpus import read_all, write
-
-    protect_inputs(output, inputs, force=force)
-    write(read_all(inputs, Vocab(), **reading), output, format=output_format)
+    conversion.convert(inputs, output, output_format=output_format, force=force, **reading)
     typer.echo(f"Wrote {output}")

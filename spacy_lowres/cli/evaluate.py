@@ -1,13 +1,10 @@
-import json
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..outputs import replacing
+from ..protection import protecting
 from ..read_options import ReadOptions
-from .protection import protect_inputs
 from .shell import Force, Model, reads_files
 
 
@@ -27,13 +24,13 @@ def evaluate(
 ) -> None:
     """Score a model against an annotated corpus."""
     from ..evaluation import scores as scoring
+    from ..evaluation.report import report_file, scores_to_json
     from ..evaluation.tables import score_title
 
-    if json_file:
-        protect_inputs(json_file, [gold, Path(model)], force=force)
-    with replacing(json_file) if json_file else nullcontext() as draft:
+    outputs = [report_file(json_file)] if json_file else []
+    with protecting(outputs, [gold], reading, force=force) as drafts:
         scores = scoring.evaluate(model, gold, raw_text=raw_text, **reading)
         for name, score in scores.items():
             typer.echo(f"{score_title(name):<16}{100 * score:7.2f}")
-        if draft:
-            draft.write_text(json.dumps(scores, indent=2) + "\n", encoding="utf-8")
+        for draft in drafts:
+            draft.write_text(scores_to_json(scores), encoding="utf-8")

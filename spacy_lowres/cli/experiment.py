@@ -1,15 +1,13 @@
 """What `cross-validate` and `compare` share: options, and the showing and saving of results."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..errors import LowresError
-from ..outputs import replacing
-from .protection import protect_inputs
+from ..protection import protecting
 
 if TYPE_CHECKING:
     from ..evaluation.tables import Result
@@ -48,21 +46,19 @@ def conduct(
     force: bool,
 ) -> None:
     """Check the outputs, and only then run the experiment."""
-    from ..evaluation.report import to_html, to_json, to_text
+    from ..evaluation import report
 
     if json_file and report_file and json_file.resolve() == report_file.resolve():
         raise LowresError("--json and --report need a file each.")
-    wanted = [(json_file, to_json), (report_file, to_html)]
+    wanted = [(json_file, report.to_json), (report_file, report.to_html)]
     outputs = {path: render for path, render in wanted if path}
     for path in outputs:
-        protect_inputs(path, inputs, force=force)
-        if work and work.resolve().is_relative_to(path.resolve()):
+        if work and not path.is_dir() and work.resolve().is_relative_to(path.resolve()):
             raise LowresError(f"{path} cannot be both a file and the folder for finished runs.")
-    with ExitStack() as stack:
-        drafts = {path: stack.enter_context(replacing(path)) for path in outputs}
+    with protecting(list(map(report.report_file, outputs)), inputs, {}, force=force) as drafts:
         result = experiment()
-        for path, render in outputs.items():
-            drafts[path].write_text(render(result), encoding="utf-8")
-    typer.echo(to_text(result))
+        for draft, render in zip(drafts, outputs.values(), strict=True):
+            draft.write_text(render(result), encoding="utf-8")
+    typer.echo(report.to_text(result))
     for path in outputs:
         typer.echo(f"Wrote {path}")

@@ -1,7 +1,9 @@
 """What the commands share: options and messages."""
 
 import inspect
+import io
 import logging
+import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
@@ -14,7 +16,9 @@ Model = Annotated[str, typer.Argument(help="A model's folder, or an installed mo
 OutputFormat = Annotated[
     str | None, typer.Option(help="The output's format, where its extension leaves doubt.")
 ]
-Force = Annotated[bool, typer.Option("--force", help="Allow replacing a protected file.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace an existing file, though it may hold work.")
+]
 
 
 def _reading_option(
@@ -76,6 +80,10 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**arguments: Any) -> None:
+        # On Windows, a pipe or a file would get a code page that lacks most languages' letters.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         logger, handler = logging.getLogger("spacy_lowres"), logging.StreamHandler()
         level = logger.level
         logger.addHandler(handler)

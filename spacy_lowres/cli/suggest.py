@@ -3,12 +3,11 @@ from typing import Annotated
 
 import typer
 
-from ..errors import LowresError, check_choice
-from ..outputs import replacing
+from ..errors import check_choice
+from ..protection import Output, protecting
 from ..read_options import ReadOptions
 from .annotate import Jobs, Mark
 from .file_lists import file_list
-from .protection import protect_inputs
 from .shell import Force, Model, OutputFormat, reads_files
 
 
@@ -46,16 +45,11 @@ def suggest(
     from ..loop.pieces import inputs_of
     from ..loop.targets import file_format
 
-    protect_inputs(output, [*pool, *(exclude or ()), Path(model)], force=force)
-    if output.exists() and not force:
-        raise LowresError(
-            f"{output} exists, and may hold corrections. Choose another name, or add --force."
-        )
-    format = output_format or file_format(output, next(inputs_of(pool, reading)))
-    check_choice("output format", format, FORMATS)
-    if mark:
-        marks.check_format(output, format)
-    with replacing(output) as draft:
+    with protecting([Output(output)], [*pool, *(exclude or ())], reading, force=force) as [draft]:
+        format = output_format or file_format(output, next(inputs_of(pool, reading)))
+        check_choice("output format", format, FORMATS)
+        if mark:
+            marks.check_format(output, format)
         picks = suggesting.suggest(
             model,
             pool,

@@ -6,11 +6,9 @@ import typer
 
 from ..errors import check_seed
 from ..named_paths import named_paths
-from ..outputs import replacing
 from ..read_options import ReadOptions
 from .experiment import CoarseMap, Corpus, Lexicon
 from .file_lists import file_list
-from .protection import protect_folder
 from .shell import Force, reads_files
 from .unit_options import Balance, MaxUnits, TrainUnits, UnitFiles, unit_files
 
@@ -50,15 +48,20 @@ def train(
 ) -> None:
     """Train every layer that a corpus has."""
     from .. import training
+    from ..model_folder import replacing_model
     from ..units import read_units, select_units
 
     check_seed(seed or 0)
-    inputs = [*corpus, *(raw or ()), *(donor or ()), config, coarse_map, lexicon, encoder]
-    # A model that training only starts from may be replaced by its successor.
-    sources = [*_named_in(config), *([Path(init_from)] if init_from else [])]
-    inputs += [path for path in sources if path.resolve() != output.resolve() or path.is_file()]
-    protect_folder(output, map(Path, filter(None, inputs)), force=force)
-    with replacing(output) as draft:
+    inputs = [
+        *corpus,
+        *(raw or ()),
+        *(donor or ()),
+        config,
+        coarse_map,
+        lexicon,
+        *_named_in(config),
+    ]
+    with replacing_model(output, filter(None, inputs), force=force) as draft:
         docs = read_units(corpus, unit_files(unit), **reading)
         nlp = training.train(
             select_units(docs, train_unit or (), balance=balance, limit=max_units, seed=seed or 0),

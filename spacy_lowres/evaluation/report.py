@@ -1,15 +1,51 @@
 """An experiment's results as text, as JSON, and as one self-contained HTML page."""
 
+import dataclasses
 import json
-from dataclasses import asdict
+import re
 from pathlib import Path
+from typing import get_args
 
 import jinja2
 
+from ..protection import Output
 from .charts import heat_map, plots
 from .cross_validation import CrossValidation
 from .diagrams import diagram
+from .scores import Scores
 from .tables import Result, Table, confusion_table, describe, mistakes_of, score_tables
+
+_PAGE = re.compile(rb"\s*<!doctype html>.*<title>[^<]* spacy-lowres</title>", re.DOTALL)
+_SCORE_KEY = re.compile(r"\w+_(acc|p|r|f|uas|las)")
+_BYTES_SNIFFED = 1024
+
+
+def report_file(path: Path) -> Output:
+    """An output that replaces any earlier report, since that can be made again."""
+    return Output(path, is_corpus=False, is_ours=_is_report)
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(_BYTES_SNIFFED)
+    if not start.startswith(b"{"):
+        return _PAGE.match(start) is not None
+    try:
+        fields = json.loads(path.read_bytes())
+    except ValueError:
+        return False
+    is_experiment = {"words", "mistakes"} <= fields.keys() and any(
+        fields.keys() <= {field.name for field in dataclasses.fields(kind)}
+        for kind in get_args(Result)
+    )
+    return is_experiment or all(
+        _SCORE_KEY.fullmatch(key) and isinstance(score, float | int) and 0 <= score <= 1
+        for key, score in fields.items()
+    )
+
+
+def scores_to_json(scores: Scores) -> str:
+    return json.dumps(scores, indent=2) + "\n"
 
 
 def to_text(result: Result) -> str:
@@ -20,7 +56,9 @@ def to_text(result: Result) -> str:
 
 def to_json(result: Result) -> str:
     """The result's fields by their names. Scores are from 0 to 1."""
-    return json.dumps(asdict(result), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+    return (
+        json.dumps(dataclasses.asdict(result), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+    )
 
 
 def to_html(result: Result) -> str:

@@ -17,6 +17,7 @@ from ..errors import LowresError
 from ..named_paths import named_paths
 from ..pipeline.extras import SECTION as EXTRAS
 from ..progress import logger
+from ..protection import files_in
 from ..training import DEFAULT_PRESET, config_text, train
 
 # The columns that `gold_tags` gives, and the attributes of the components that it makes needless.
@@ -130,10 +131,6 @@ def _files_read(settings: Mapping[str, Any], blocks: Mapping[str, Any]) -> Itera
     """The files that a config names, and those of its pipelines, encoder, raw text and donors."""
     for path in named_paths([blocks, settings.get("initialize", {})]):
         if path.is_file() or (path / "config.cfg").is_file():
-            yield from _files_in(path)
+            yield from files_in(path)
     for path in named_paths(settings.get(EXTRAS, {})):
-        yield from _files_in(path)
-
-
-def _files_in(path: Path) -> Iterator[Path]:
-    return filter(Path.is_file, [path, *sorted(path.rglob("*"))])
+        yield from files_in(path)

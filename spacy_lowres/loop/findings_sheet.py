@@ -7,14 +7,19 @@ from pathlib import Path
 from ..errors import LowresError
 from ..formats.spreadsheet_text import protect
 from ..formats.workbook import write_rows
+from ..protection import Output
 from .auditing import Finding
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
-def check_name(path: Path) -> None:
+def findings_file(path: Path, corpus: Iterable[Path]) -> Output:
+    """The sheet is protected like a corpus, since people note their decisions in it."""
     if path.suffix.lower() not in (*_SEPARATORS, ".xlsx"):
         raise LowresError(f"The findings go in a sheet. End {path.name} with .xlsx, .csv or .tsv.")
+    if any(folder.resolve() in path.resolve().parents for folder in corpus):
+        raise LowresError(f"{path} would become part of the corpus. Save it elsewhere.")
+    return Output(path, is_corpus=False)
 
 
 def write_findings(findings: Iterable[Finding], path: Path) -> None:

@@ -25,36 +25,15 @@ def _is_folder(output: PathLike, format: str | None = None) -> bool:
     return not (path.exists() or path.suffix or format)
 
 
-def plan_targets(
-    inputs: list[Input], output: PathLike, format: str | None, *, force: bool
-) -> dict[Input, Target]:
+def plan_targets(inputs: list[Input], output: PathLike, format: str | None) -> dict[Input, Target]:
     if format is not None:
         check_choice("output format", format, FORMATS)
     if not inputs:
         raise LowresError("There is nothing to annotate.")
     path = Path(output)
     if _is_folder(output, format):
-        targets = _mirror(inputs, path, format, force=force)
-    else:
-        target = Target(path, format or file_format(path, inputs[0]))
-        targets = dict.fromkeys(inputs, target)
-    existing = {_identity(target.path) for target in targets.values() if target.path.exists()}
-    for item in inputs:
-        if _identity(item.path) in existing:
-            if not force:
-                raise LowresError(f"{path} is also an input. Choose another name, or add --force.")
-            if item.reading.get("skip_invalid"):
-                raise LowresError(
-                    f"With --skip-invalid, {item.path} would lose its faulty sentences. Write to "
-                    "another place."
-                )
-    return targets
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    """The same for all names of a file."""
-    status = path.stat()
-    return status.st_dev, status.st_ino
+        return _mirror(inputs, path, format)
+    return dict.fromkeys(inputs, Target(path, format or file_format(path, inputs[0])))
 
 
 def file_format(path: Path, first: Input) -> str:
@@ -72,9 +51,7 @@ def _extension(format: str) -> str:
     return min(known, key=lambda extension: EXTENSIONS[extension].index(format))
 
 
-def _mirror(
-    inputs: list[Input], folder: Path, format: str | None, *, force: bool
-) -> dict[Input, Target]:
+def _mirror(inputs: list[Input], folder: Path, format: str | None) -> dict[Input, Target]:
     if any(item.docs for item in inputs):
         raise LowresError(f"Docs have no file name. Give a file for them, not the folder {folder}.")
     targets: dict[Input, Target] = {}
@@ -92,9 +69,5 @@ def _mirror(
             )
         if path.is_dir():
             raise LowresError(f"{path} is a folder, so {item.path} cannot be written there.")
-        if path.exists() and not force:
-            raise LowresError(
-                f"{path} exists, and may hold corrections. Choose another folder, or add --force."
-            )
         sources[key], targets[item] = item.path, Target(path, own)
     return targets

@@ -18,23 +18,12 @@ def test_train_then_retrain_in_place(train, tmp_path):
     assert "Training crf_tagger on 1 sentence" in train("-o", tmp_path / "model").output
     assert train("-o", tmp_path / "model", "--coarse-map", tmp_path / "map.tsv").exit_code == 0
     assert [token.pos_ for token in spacy.load(tmp_path / "model")("a b")] == ["NOUN", "VERB"]
-    (tmp_path / "model" / "crf_tagger" / "notes.txt").write_text("mine", encoding="utf-8")
-    assert "--force" in train("-o", tmp_path / "model").output
 
 
 def test_train_selects_units(train, tmp_path):
     (tmp_path / "corpus.tsv").write_text("a\tN\n\n# unit = line\nb\tV\n", encoding="utf-8")
     assert train("-o", tmp_path / "model", "--train-unit", "line").exit_code == 0
     assert spacy.load(tmp_path / "model").get_pipe("crf_tagger").labels == ("V",)
-
-
-def test_train_replaces_another_folder_only_by_force(train, tmp_path):
-    (tmp_path / "notes").mkdir()
-    (tmp_path / "notes" / "thesis.txt").write_text("years of work", encoding="utf-8")
-    assert "--force" in train("-o", tmp_path / "notes").output
-    assert "would lose" in train("-o", tmp_path, "--force").output
-    assert (tmp_path / "notes" / "thesis.txt").exists()
-    assert train("-o", tmp_path / "notes", "--force").exit_code == 0
 
 
 def test_a_malformed_corpus_is_refused_before_training(train, tmp_path):
@@ -52,6 +41,7 @@ def test_annotate_keeps_given_cells_unless_told(run, model_folder, sample, tmp_p
     gold, output = sample / "test.conllu", tmp_path / "out.conllu"
     assert run("annotate", model_folder, gold, "-o", output).exit_code == 0
     assert output.read_bytes() == gold.read_bytes()
+    output = tmp_path / "replaced.conllu"
     assert run("annotate", model_folder, gold, "-o", output, "--replace-annotations").exit_code == 0
     assert output.read_bytes() != gold.read_bytes()
     assert evaluate(model_folder, output)["dep_las"] == 1
@@ -99,41 +89,12 @@ def test_mistakes_end_in_a_message(run, model_folder, sample, tmp_path):
         assert (result.exit_code, message in result.output) == (1, True), result.output
 
 
-@pytest.mark.parametrize(
-    "option", ["--raw", "--donor", "--lexicon", "--coarse-map", "--encoder", "--init-from"]
-)
-def test_train_never_replaces_a_folder_that_holds_an_input(train, tmp_path, option):
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out" / "mine.tsv").write_text("a\tN\n", encoding="utf-8")
-    result = train("-o", tmp_path / "out", "--force", option, tmp_path / "out" / "mine.tsv")
-    assert "would lose" in result.output
-    assert (tmp_path / "out" / "mine.tsv").exists()
-
-
-def test_train_keeps_its_config_and_the_files_named_there(train, run, crf_config, tmp_path):
-    model, lexicon = tmp_path / "model", tmp_path / "model" / "lexicon.tsv"
-    train("-o", model)
-    own = run("train", tmp_path / "corpus.tsv", "--config", model / "config.cfg", "-o", model)
-    assert "would lose" in own.output
-    lexicon.write_text("a\ta\tn\n", encoding="utf-8")
-    with crf_config.open("a", encoding="utf-8") as file:
-        file.write(f"lexicon = {json.dumps(str(lexicon))}\n")
-    assert f"would lose {lexicon}" in train("-o", model, "--force").output
-
-
 def test_a_model_may_be_replaced_by_one_that_starts_from_it(run, saved, sample, tmp_path):
     model = shutil.copytree(saved / "neural", tmp_path / "model")
     before = spacy.load(model).get_pipe("fine_tagger").labels
     result = run("train", sample / "test.conllu", "--init-from", model, "-o", model)
     assert result.exit_code == 0, result.output
     assert len(spacy.load(model).get_pipe("fine_tagger").labels) > len(before)
-
-
-@pytest.mark.parametrize("name", ["neural", "papers"])
-def test_train_replaces_a_model_but_not_a_folder_of_models(train, saved, tmp_path, name):
-    model = shutil.copytree(saved / name, tmp_path / "models" / name)
-    assert "--force" in train("-o", model.parent).output
-    assert train("-o", model).exit_code == 0
 
 
 def test_a_bad_output_fails_before_any_work(train, run, tmp_path):

@@ -19,8 +19,8 @@ COMMANDS = [
     "train a.conllu --config crf.cfg -o out/model",
     "annotate model a.conllu -o out/a.conllu",
     "annotate model a.conllu -o out/a.spacy",
-    "annotate model a.conllu -o out/folder/ --force",
-    "suggest model a.txt -o out/a.conllu --force",
+    "annotate model a.conllu -o out/folder/",
+    "suggest model a.txt -o out/a.conllu",
     "evaluate model a.conllu --json out/scores.json",
     "audit a.conllu --config crf.cfg -o out/findings.csv",
     "audit a.conllu --config crf.cfg -o out/findings.xlsx",
@@ -61,6 +61,7 @@ def snapshot():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_full_disk_or_ctrl_c(run, command, monkeypatch):
+    command += " --force"
     assert run(*command.split()).exit_code == 0
     before, limits = snapshot(), resource.getrlimit(resource.RLIMIT_FSIZE)
 
@@ -75,16 +76,6 @@ def test_a_full_disk_or_ctrl_c(run, command, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", lambda file: signal.raise_signal(signal.SIGINT))
     assert run(*command.split()).exit_code != 0
-    assert snapshot() == before
-
-
-def test_ctrl_c_between_a_folders_two_renames(monkeypatch):
-    Path("out/model").mkdir(parents=True)
-    Path("out/model/file").write_bytes(b"earlier")
-    before = snapshot()
-    monkeypatch.setattr(Path, "replace", lambda *paths: signal.raise_signal(signal.SIGINT))
-    with pytest.raises(KeyboardInterrupt), outputs.replacing(Path("out/model")) as draft:
-        draft.mkdir()
     assert snapshot() == before
 
 

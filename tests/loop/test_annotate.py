@@ -73,7 +73,7 @@ def test_contradictions_can_be_skipped_or_replaced(nlp, conllu, tmp_path, caplog
     source, output = conllu("in.conllu", "x y", "a/_/0 b/_/0 c"), tmp_path / "out.conllu"
     annotate(nlp, source, output, skip_invalid=True)
     assert (len(word_rows(output)), "line 5" in caplog.text) == (2, True)
-    annotate(nlp, source, output, replace_annotations=True)
+    annotate(nlp, source, output, replace_annotations=True, force=True)
     assert len(word_rows(output)) == 5
     with pytest.raises(LowresError, match="would lose"):
         annotate(nlp, source, source, skip_invalid=True, force=True)
@@ -185,7 +185,7 @@ def test_the_vocabulary_stops_growing(nlp, model_folder, mixed, tmp_path, monkey
     assert len(fresh.vocab.strings) == size
     with fresh.memory_zone():
         callers = fresh("Zxqv")
-        annotate(fresh, mixed, tmp_path / "o.conllu")
+        annotate(fresh, mixed, tmp_path / "again.conllu")
         assert "Zxqv" in fresh.vocab.strings
         assert callers.text == "Zxqv"
     assert fresh("Mereka berharap.").to_json() == nlp("Mereka berharap.").to_json()

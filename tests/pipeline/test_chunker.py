@@ -64,7 +64,7 @@ def test_given_labels_are_kept_and_the_rest_fits_them(chunking, tmp_path):
     annotate(chunking, source, tmp_path / "out.tsv")
     assert chunks(next(read(tmp_path / "out.tsv"))) == [("the hen", "VG"), ("fish", "ODD")]
     assert (tmp_path / "out.tsv").read_text("utf-8").split()[2::3][:2] == ["B-VG", "I-VG"]
-    annotate(chunking, source, tmp_path / "out.tsv", replace_annotations=True)
+    annotate(chunking, source, tmp_path / "out.tsv", replace_annotations=True, force=True)
     assert chunks(next(read(tmp_path / "out.tsv")))[0] == ("the hen", "NP")
 
 

@@ -152,7 +152,7 @@ def test_a_files_sentence_and_lemmas_stay_unless_lemmas_are_replaced(nlp, tmp_pa
     rows = [f"{i}\t{w}\t{'X' if i == 2 else '_'}" + "\t_" * 7 for i, w in enumerate(words, 1)]
     source = saved(tmp_path, "in.conllu", "\n".join(rows))
     for replace, lemma in ((False, "X"), (True, "beli")):
-        annotate(nlp, source, tmp_path / "out.conllu", replace_annotations=replace)
+        annotate(nlp, source, tmp_path / "out.conllu", replace_annotations=replace, force=True)
         (doc,) = read(tmp_path / "out.conllu")
         assert (doc[1].lemma_, doc[4].lemma_, len(list(doc.sents))) == (lemma, "pergi", 1)
 
@@ -225,7 +225,7 @@ def test_running_text_or_a_sentence_a_line(nlp, tmp_path):
     source = saved(tmp_path, "in.txt", "Ibu tidur. Ayah pergi\nke pasar.\n")
     annotate(nlp, source, tmp_path / "out.conllu")
     assert sentence_texts(tmp_path / "out.conllu") == ["Ibu tidur.", "Ayah pergi ke pasar."]
-    annotate(nlp, source, tmp_path / "out.conllu", format="lines")
+    annotate(nlp, source, tmp_path / "out.conllu", format="lines", force=True)
     assert sentence_texts(tmp_path / "out.conllu") == ["Ibu tidur. Ayah pergi", "ke pasar."]
 
 

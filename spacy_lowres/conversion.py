@@ -1,0 +1,29 @@
+"""Convert corpora from one format to another."""
+
+from pathlib import Path
+from typing import Unpack
+
+from spacy.vocab import Vocab
+
+from .corpus import PathLike, Source, items_of, read_all, write
+from .protection import Output, protecting
+from .read_options import ReadOptions
+
+
+def convert(
+    inputs: Source,
+    output: PathLike,
+    *,
+    output_format: str | None = None,
+    force: bool = False,
+    **reading: Unpack[ReadOptions],
+) -> None:
+    """Write all the inputs as one file.
+
+    inputs: a file or folder, or any mix of those and Docs.
+    output_format: by default the output's extension tells.
+    force: allow replacing a file that exists.
+    """
+    items = list(items_of(inputs))
+    with protecting([Output(Path(output))], items, reading, force=force) as [draft]:
+        write(read_all(items, Vocab(), **reading), draft, format=output_format)
