@@ -31,8 +31,7 @@ from threadpoolctl import threadpool_limits
 
 import spacy_lowres
 from spacy_lowres.evaluation.scores import score_sentences
-from spacy_lowres.formats import FORMATS
-from spacy_lowres.formats.conll import write_conllu
+from spacy_lowres.formats import FORMATS, write_sentences
 from spacy_lowres.formats.sentence import Sentence
 from spacy_lowres.pipeline.records import to_sentences
 from spacy_lowres.progress import logger
@@ -105,7 +104,7 @@ class Bench:
     def corpus(self, words: int) -> Path:
         path = self.scratch / f"{words}.conllu"
         if not path.exists():
-            write_conllu(self.sentences(words), path)
+            write_sentences(self.sentences(words), path, "conllu")
         return path
 
     def text(self, words: int, separator: str = "\n\n") -> Path:

@@ -78,7 +78,9 @@ def annotate(
         nlp = load_model(model)
         if replace_annotations:
             stack.enter_context(_overwriting(nlp))
-        results = stack.enter_context(filling(nlp, inputs, jobs=jobs, scheduler=scheduler))
+        results = stack.enter_context(
+            filling(nlp, inputs, jobs=jobs, scheduler=scheduler, carry_skipped=True)
+        )
         for target, own in groupby(results, key=lambda result: targets[result[0]]):
             _save((result for _, result in own), target, drafts[target])
         for target, draft in drafts.items():

@@ -78,9 +78,17 @@ def run():
     return run
 
 
+@pytest.fixture(scope="session")
+def crf_settings(tmp_path_factory):
+    """A config that trains in no time. Tests must not change it."""
+    path = tmp_path_factory.mktemp("config") / "crf.cfg"
+    path.write_text(CRF_CONFIG, encoding="utf-8")
+    return path
+
+
 @pytest.fixture
 def crf_config(tmp_path):
-    """A config that trains in no time."""
+    """The same, in the test's own folder."""
     (tmp_path / "crf.cfg").write_text(CRF_CONFIG, encoding="utf-8")
     return tmp_path / "crf.cfg"
 

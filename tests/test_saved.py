@@ -54,6 +54,8 @@ def test_they_have_every_component(saved):
 def test_they_name_no_place_on_the_machine_that_made_them(saved):
     for file in filter(Path.is_file, saved.rglob("*")):
         data = file.read_bytes()
+        if file.parent.name == "sources" and file.suffix != ".spacy":
+            continue
         if zipfile.is_zipfile(file):
             data = np.load(file)["json"].tobytes()
         assert b'"/' not in data.replace(b'"/"', b""), file
@@ -64,6 +66,23 @@ def test_the_docbin_gives_back_its_source(saved, sample, tmp_path):
     write(read(saved / "test.spacy"), tmp_path / "out.conllu")
     sentences = (sample / "test.conllu").read_bytes().split(b"\n\n")[:10]
     assert (tmp_path / "out.conllu").read_bytes() == b"\n\n".join([*sentences, b""])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("sheet.csv", "columns.tsv", "tagged.txt", "chunks.ssf"),
+        *("toolbox.sfm", "text.flextext", "edition.xml"),
+    ],
+)
+def test_a_docbin_of_any_format_gives_back_its_source(saved, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(saved.parent.parent)  # XML is patched from the path that it was read from.
+    docs = list(read(saved / "sources" / f"{name}.spacy"))
+    write(docs, tmp_path / name)
+    assert (tmp_path / name).read_bytes() == (saved / "sources" / name).read_bytes()
+    next(token for token in docs[0] if not token.tag_).tag_ = "NEW"
+    write(docs, tmp_path / name)
+    assert [token.tag_ for token in next(read(tmp_path / name))].count("NEW") == 1
 
 
 def test_the_edited_rules_apply(saved, tmp_path):

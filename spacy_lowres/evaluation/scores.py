@@ -14,19 +14,23 @@ from spacy.training import Example
 from ..corpus import PathLike, Source, read_all
 from ..errors import LowresError
 from ..formats.sentence import Sentence
+from ..layers import LAYERS
 from ..pipeline.records import to_sentences, words_only
 from ..pipeline.tagger import Tagger
 from ..pipeline.trained import analyse, load_model
 from ..raw_text import paragraphs
 from ..read_options import ReadOptions
 from ..tagging.bio import BEGIN, Chunk, find_chunks, with_beginnings
-from ..tagging.tagset import feature_set
+from ..tagging.tag_columns import are_mostly_upos
+from ..tagging.tagset import Tags, feature_set
+from ..tagging.unfinished_features import chances_of_none, has_features, unfinished_sentences
 from ..words import BLANK, NO_HEAD, Words, strings
 from .alignment import align, lay_out
 
 Scores = dict[str, float]
 
 _nfc = partial(normalize, "NFC")
+_NEARLY_ALL = 0.95
 
 
 class _Table:
@@ -38,9 +42,50 @@ class _Table:
         heads = np.array([head for sentence in sentences for head in sentence.heads], dtype=int)
         self.has_head = heads != NO_HEAD
         self.heads = np.where(heads > 0, self.words.starts + heads - 1, heads - 1)
+        self.columns: dict[str, np.ndarray] = {}
 
     def __getitem__(self, column: str) -> np.ndarray:
-        return strings(cell for sentence in self.sentences for cell in sentence.cells[column])
+        if column not in self.columns:
+            self.columns[column] = strings(
+                cell for sentence in self.sentences for cell in sentence.cells[column]
+            )
+        return self.columns[column]
+
+    @property
+    def tags(self) -> Tags:
+        return Tags(*(self[column] for column in Tags._fields))
+
+    @property
+    def has_one_tagset(self) -> bool:
+        """Whether XPOS only repeats UPOS, as it does from a model of one tag."""
+        both = (self["upos"] != BLANK) & (self["xpos"] != BLANK)
+        return bool(both.any() and (self["upos"] == self["xpos"])[both].mean() > _NEARLY_ALL)
+
+
+def _settle_tags(gold: _Table, system: _Table) -> np.ndarray:
+    """Leave each side the tags that can be scored. Returns (N,) the gold tags of one-tag files."""
+    one_tag = strings(tag for own in gold.sentences for tag in own.tags or [BLANK] * len(own))
+    has_one = one_tag != BLANK
+    is_upos = any(system["upos"]) and (system.has_one_tagset or are_mostly_upos(one_tag))
+    gold["upos"][has_one] = one_tag[has_one] if is_upos else BLANK
+    if is_upos and not system.has_one_tagset:
+        gold["xpos"][has_one] = BLANK
+    if system.has_one_tagset and any(gold["upos"]) and not gold.has_one_tagset:
+        system["xpos"][:] = BLANK
+    return one_tag
+
+
+def _settle_features(gold: _Table, system: _Table) -> None:
+    """Score no FEATS unless both sides have some, and none of a sentence that is not done.
+
+    A single `_` among features is always scored, as it is by the CoNLL scorer.
+    """
+    if not (has_features(gold["feats"]).any() and has_features(system["feats"]).any()):
+        gold["feats"][:], system["feats"][:] = BLANK, BLANK
+        return
+    both = _Table([*gold.sentences, *system.sentences])
+    chances = chances_of_none(both.words, both.tags)[: len(gold.words)]
+    gold["feats"][unfinished_sentences(gold.words, gold["feats"], chances)] = BLANK
 
 
 def _f1(ours: set, theirs: set) -> float:
@@ -96,6 +141,8 @@ def score_sentences(
     `raw_text` asks for the token, word and sentence scores even if all the words are the same.
     """
     gold, system = _Table(gold_sentences), _Table(system_sentences)
+    one_tag = _settle_tags(gold, system)
+    _settle_features(gold, system)
     scores: Scores = {}
     if not raw_text and [s.forms for s in gold_sentences] == [s.forms for s in system_sentences]:
         ours = theirs = np.arange(len(gold.words))
@@ -116,15 +163,20 @@ def score_sentences(
         pairs = zip(gold[column][ours], system[column][theirs], strict=True)
         return np.array([not a or a == b or key(a) == key(b) for a, b in pairs], dtype=bool)
 
-    for name, column in (("pos_acc", "upos"), ("tag_acc", "xpos")):
+    def add_layer(name: str, scored: np.ndarray, right: np.ndarray) -> None:
+        add(str(LAYERS[name].score), scored, right)
+
+    same_tags = {"upos": same("upos"), "xpos": same("xpos"), "feats": same("feats", feature_set)}
+    for column, right in same_tags.items():
         if any(system[column]):
-            add(name, gold[column] != BLANK, same(column))
-    same_feats = same("feats", feature_set)
-    if any(system["feats"]):
-        add("morph_acc", gold["feats"] != BLANK, same_feats)
+            add_layer(column, gold[column] != BLANK, right)
     main = "upos" if any(gold["upos"]) and any(system["upos"]) else "xpos"
     if any(system[main]):
-        tagged, right = gold[main] != BLANK, same(main) & same_feats
+        tagged, right = (gold[main] != BLANK) | (one_tag != BLANK), same_tags[main]
+        # A file's one tag may be of either kind, so that no other cell decides how it is scored.
+        is_either = [one_tag[ours] == system[column][theirs] for column in ("upos", "xpos")]
+        right = np.where(one_tag[ours] != BLANK, is_either[0] | is_either[1], right)
+        right &= same_tags["feats"]
         add("fine_acc", tagged, right)
         if known_words is not None:
             known = np.array([form in known_words for form in gold.words.forms[ours]], dtype=bool)
@@ -132,18 +184,18 @@ def score_sentences(
                 if (chosen & tagged[ours]).any():
                     scores[name] = float(right[chosen & tagged[ours]].mean())
     if any(system["lemma"]) and any(gold["lemma"]):
-        add("lemma_acc", np.ones(len(gold.words), dtype=bool), same("lemma", _nfc))
+        add_layer("lemma", np.ones(len(gold.words), dtype=bool), same("lemma", _nfc))
     if any(system["chunk"]) and any(gold["chunk"]):
         scores |= _chunk_scores(gold, system, ours, theirs)
         expected, found = (with_beginnings(side.words, side["chunk"]) for side in (gold, system))
-        add("chunk_acc", expected != BLANK, expected[ours] == found[theirs])
+        add_layer("chunk", expected != BLANK, expected[ours] == found[theirs])
     if system.has_head.any():
         as_gold_row = np.append(np.full(len(system.words), -3), [-2, -1])
         as_gold_row[theirs] = ours
         attached = gold.heads[ours] == as_gold_row[system.heads[theirs]]
-        add("dep_uas", gold.has_head, attached)
+        add_layer("head", gold.has_head, attached)
         labelled = same("deprel", lambda label: label.partition(":")[0])
-        add("dep_las", gold.has_head & (gold["deprel"] != BLANK), attached & labelled)
+        add_layer("deprel", gold.has_head & (gold["deprel"] != BLANK), attached & labelled)
     return scores
 
 

@@ -6,20 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import CorpusError, Fault
+from ..layers import LAYERS
 from ..progress import logger
 from ..read_options import ReadOptions
-from .columns import read_columns, write_columns
-from .conll import read_conll, write_conllu, write_conllx
+from . import columns, conll, flextext, sheet, ssf, tagged, tei, toolbox
 from .delimited import read_delimited, write_delimited
 from .detection import DOCBIN, EXTENSIONS, check_rereadable, input_format, output_format
 from .faults import Parsed
-from .flextext import read_flextext, write_flextext
-from .layers import filled_layers
+from .losses import Losses
 from .sentence import Sentence
-from .ssf import read_ssf, write_ssf
-from .tagged import read_tagged, write_tagged
-from .tei import read_tei, write_tei
-from .toolbox import read_toolbox, write_toolbox
+from .skipped import carrying_skipped
 from .workbook import read_workbook, write_workbook
 
 __all__ = [
@@ -33,29 +29,40 @@ __all__ = [
     "write_sentences",
 ]
 
-_LAYER_NAMES = {"lemma": "lemmas", "feats": "features", "head": "trees", "chunk": "chunks"}
+Writer = Callable[[Iterable[Sentence], Path, Losses], None]
 
 
 class Format(NamedTuple):
-    """holds: the layers that it has a place for, besides a tag."""
+    """holds: the layers that it has a place for. One place for a tag counts for UPOS and XPOS,
+        since `Survey.tags` names the one that is lost.
+    kin: other formats whose sentences it gives back with all that their source had.
+    """
 
     read: Callable[[Path, ReadOptions], Iterator[Parsed]]
-    write: Callable[[Iterable[Sentence], Path], None]
-    holds: Collection[str] = tuple(_LAYER_NAMES)
+    write: Writer
+    holds: Collection[str]
+    kin: Collection[str] = ()
+
+
+def _delimited(format: str) -> Format:
+    read, write = partial(read_delimited, format=format), partial(write_delimited, format=format)
+    return Format(read, write, sheet.HOLDS, sheet.FORMATS)
 
 
 _FORMATS = {
-    "conllu": Format(partial(read_conll, format="conllu"), write_conllu),
-    "conllx": Format(partial(read_conll, format="conllx"), write_conllx),
-    "columns": Format(read_columns, write_columns, ["chunk"]),
-    "csv": Format(partial(read_delimited, format="csv"), partial(write_delimited, format="csv")),
-    "tsv": Format(partial(read_delimited, format="tsv"), partial(write_delimited, format="tsv")),
-    "xlsx": Format(read_workbook, write_workbook),
-    "tagged": Format(read_tagged, write_tagged, []),
-    "ssf": Format(read_ssf, write_ssf, ["lemma", "chunk"]),
-    "toolbox": Format(read_toolbox, write_toolbox, []),
-    "flextext": Format(read_flextext, write_flextext, []),
-    "tei": Format(read_tei, write_tei, ["lemma", "feats"]),
+    "conllu": Format(partial(conll.read_conll, format="conllu"), conll.write_conllu, LAYERS),
+    "conllx": Format(
+        partial(conll.read_conll, format="conllx"), conll.write_conllx, conll.CONLLX_HOLDS
+    ),
+    "columns": Format(columns.read_columns, columns.write_columns, columns.HOLDS),
+    "csv": _delimited("csv"),
+    "tsv": _delimited("tsv"),
+    "xlsx": Format(read_workbook, write_workbook, sheet.HOLDS, sheet.FORMATS),
+    "tagged": Format(tagged.read_tagged, tagged.write_tagged, tagged.HOLDS),
+    "ssf": Format(ssf.read_ssf, ssf.write_ssf, ssf.HOLDS),
+    "toolbox": Format(toolbox.read_toolbox, toolbox.write_toolbox, toolbox.HOLDS),
+    "flextext": Format(flextext.read_flextext, flextext.write_flextext, flextext.HOLDS),
+    "tei": Format(tei.read_tei, tei.write_tei, tei.HOLDS),
 }
 FORMATS = (*_FORMATS, DOCBIN)
 
@@ -66,14 +73,25 @@ def parse_file(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     return _FORMATS[input_format(path, reading)].read(path, reading)
 
 
-def read_sentences(path: Path, reading: ReadOptions) -> Iterator[Sentence]:
-    """After a fault, read on only to report the others, unless `skip_invalid` is set."""
+def read_sentences(
+    path: Path, reading: ReadOptions, *, carry_skipped: bool = False
+) -> Iterator[Sentence]:
+    """After a fault, read on only to report the others, unless `skip_invalid` is set.
+
+    carry_skipped: have the sound sentences carry the faulty ones' lines, so that writing them all
+        back to the same format loses nothing.
+    """
+    parsed = parse_file(path, reading)
+    return _sound(path, carrying_skipped(parsed) if carry_skipped else parsed, reading)
+
+
+def _sound(path: Path, results: Iterable[Parsed], reading: ReadOptions) -> Iterator[Sentence]:
     faults: list[Fault] = []
     n_faulty, skips = 0, reading.get("skip_invalid")
     try:
-        for parsed in parse_file(path, reading):
+        for parsed in results:
             if not isinstance(parsed, Sentence):
-                faults += parsed
+                faults += parsed.faults
                 n_faulty += 1
             elif skips or not faults:
                 yield parsed
@@ -88,18 +106,16 @@ def read_sentences(path: Path, reading: ReadOptions) -> Iterator[Sentence]:
 
 def write_sentences(sentences: Iterable[Sentence], path: Path, format: str) -> None:
     """Write what the format can hold, and say what it cannot."""
-    _, write, holds = _FORMATS[format]
-    unheld = _LAYER_NAMES.keys() - holds
-    lost: set[str] = set()
+    _, write, holds, kin = _FORMATS[format]
+    losses = Losses(format, holds)
 
     def watched() -> Iterator[Sentence]:
         for sentence in sentences:
-            if lost != unheld:
-                lost.update(unheld & filled_layers(sentence))
+            if sentence.format == format or sentence.format in kin:
+                losses.note_given_back(sentence)
+            else:
+                losses.note_rebuilt(sentence)
             yield sentence
 
-    write(watched(), path)
-    if names := [name for layer, name in _LAYER_NAMES.items() if layer in lost]:
-        logger.warning(
-            "The %s format has no place for %s. CoNLL-U would keep them.", format, ", ".join(names)
-        )
+    write(watched(), path, losses)
+    losses.report()

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from ..errors import LowresError
 from ..read_options import ReadOptions
 from ..tagging import bio
+from ..tagging.tag_columns import are_mostly_upos
 from ..words import BLANK
 from .faults import LineError, Parsed, add_line, parse_each, parse_lines
-from .layers import Survey, are_upos, surveying, tagged_sentence
 from .lines import Line, join_cells, read_lines, write_blocks
+from .losses import Losses
 from .roles import NOTHING, named_roles
 from .sentence import Sentence
 from .sheet import ROWS_SAMPLED
@@ -25,7 +26,12 @@ from .sheet_layout import (
     find_header,
     may_be_header,
 )
+from .skipped import among_skipped
 from .spreadsheet_text import is_quoted, protect, quote, unprotect, unquote
+from .survey import Survey, surveying
+from .tag_cells import tagged_sentence
+
+HOLDS = ("upos", "xpos", "chunk")
 
 # `#` is also a word, so where spaces separate the columns a comment needs `key = value`.
 _KEYED_COMMENT = re.compile(r"# ?[^\s=]+( \w+)? =( .*)?")
@@ -60,7 +66,7 @@ def read_columns(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
             _check_layout(list(islice(rows(split), ROWS_SAMPLED)))
     except LayoutError as error:
         raise LowresError(f"{path}: {error}.") from None
-    upos = are_upos(row[1] for row in rows(split) if len(row) > 1 and row[1] != "_")
+    upos = are_mostly_upos(row[1] for row in rows(split) if len(row) > 1 and row[1] != "_")
     parse = partial(_parse_sentence, split=split, tabbed=tabbed, is_escaped=is_escaped, upos=upos)
     return parse_each(path, _sentence_blocks(path, lines(), tabbed), parse)
 
@@ -178,13 +184,14 @@ def _parse_row(number: int, text: str, *, split: Split, tabbed: bool) -> tuple[s
     return row[0], tag, chunk
 
 
-def write_columns(sentences: Iterable[Sentence], path: Path) -> None:
-    with surveying(sentences) as survey:
+def write_columns(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
+    with surveying(sentences, losses) as survey:
         # Whatever reads a plain source expects plain cells back.
         is_plain = path.suffix.lower() != _SHEET_SUFFIX or all(
             sentence.source.get("is_plain") for sentence in survey
         )
-        write_blocks(path, (_lines(sentence, survey, is_plain) for sentence in survey))
+        blocks = (among_skipped(own, _lines(own, survey, is_plain), "columns") for own in survey)
+        write_blocks(path, chain.from_iterable(blocks))
 
 
 def _lines(sentence: Sentence, survey: Survey, is_plain: bool) -> list[str]:

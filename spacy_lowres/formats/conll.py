@@ -6,16 +6,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
+from ..layers import LAYERS
 from ..read_options import ReadOptions
-from ..words import BLANK, NO_HEAD
+from ..words import BLANK
 from .faults import LineError, Parsed, add_line, parse_each, parse_heads, parse_lines
-from .layers import known_features
 from .lines import Line, join_cells, read_lines, write_blocks
-from .sentence import Sentence
+from .losses import Losses
+from .sentence import TEXT_COLUMNS, Sentence
+from .skipped import among_skipped
+from .tag_cells import known_features
 
-_COLUMNS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "deprel": 7, "deps": 8, "misc": 9}
+CONLLX_HOLDS = ("lemma", "upos", "xpos", "feats", "head", "deprel")
+
+_COLUMNS = {name: column for name in TEXT_COLUMNS if (column := LAYERS[name].column)}
 _FORM, _HEAD = 1, 6
 # CoNLL-X may stop before the tree, or before the projective tree.
 _WIDTHS = {"conllu": (10,), "conllx": (6, 8, 10)}
@@ -25,17 +31,12 @@ _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]+")
 
 
 def read_conll(path: Path, reading: ReadOptions, *, format: str) -> Iterator[Parsed]:
-    encoding = reading.get("encoding")
-    main = "upos" if _has_column(path, encoding, "upos") else "xpos"
-    analysed_by = main if _has_column(path, encoding, "feats") else None
-    parse = partial(_parse_sentence, format=format, analysed_by=analysed_by)
-    return parse_each(path, _sentence_blocks(path, read_lines(path, encoding)), parse)
+    blocks = _sentence_blocks(path, read_lines(path, reading.get("encoding")))
+    return parse_each(path, blocks, partial(_parse_sentence, format=format), _id_of)
 
 
-def _has_column(path: Path, encoding: str | None, name: str) -> bool:
-    column = _COLUMNS[name]
-    is_filled = re.compile(rf"(?!#)(?:[^\t]*+\t){{{column}}} *+(?!_? *(?:\t|$))").match
-    return any(is_filled(text) for _, text in read_lines(path, encoding))
+def _id_of(block: list[Line]) -> str:
+    return Sentence([], comments=[text for _, text in block if text[0] == "#"]).value("sent_id")
 
 
 def _sentence_blocks(path: Path, lines: Iterable[Line]) -> Iterator[list[Line]]:
@@ -60,7 +61,7 @@ def _sentence_blocks(path: Path, lines: Iterable[Line]) -> Iterator[list[Line]]:
         yield sentence
 
 
-def _parse_sentence(block: list[Line], *, format: str, analysed_by: str | None) -> Sentence:
+def _parse_sentence(block: list[Line], *, format: str) -> Sentence:
     words: list[list[str]] = []
     numbers, multiwords, empty_nodes = [], [], []
     comments = [text for _, text in block if text.startswith("#")]
@@ -92,8 +93,7 @@ def _parse_sentence(block: list[Line], *, format: str, analysed_by: str | None) 
         for column, i in _COLUMNS.items()
     }
     cells["chunk"] = [_chunk_in(misc) for misc in cells["misc"]]
-    if analysed_by:
-        cells["feats"] = known_features(cells["feats"], cells[analysed_by])
+    cells["feats"] = known_features(cells["feats"], cells["upos"], cells["xpos"])
     return Sentence(
         forms=[row[_FORM] for row in words],
         heads=parse_heads([row[_HEAD] for row in words], numbers),
@@ -135,9 +135,8 @@ def _split_row(number: int, text: str, widths: tuple[int, ...]) -> list[str]:
 
 
 def _word_rows(sentence: Sentence) -> list[list[str]]:
-    heads = [BLANK if head == NO_HEAD else str(head) for head in sentence.heads]
     columns = [sentence.cells[column] for column in _COLUMNS]
-    columns.insert(_HEAD - 2, heads)
+    columns.insert(_HEAD - 2, sentence.values("head"))
     rows = zip(sentence.forms, *columns, strict=True)
     return [[str(i), *row] for i, row in enumerate(rows, 1)]
 
@@ -169,8 +168,12 @@ def _conllu_lines(sentence: Sentence, number: int) -> list[str]:
     return lines if sentence.format else [unicodedata.normalize("NFC", line) for line in lines]
 
 
-def write_conllu(sentences: Iterable[Sentence], path: Path) -> None:
-    write_blocks(path, (_conllu_lines(sentence, i) for i, sentence in enumerate(sentences, 1)))
+def write_conllu(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
+    blocks = (
+        among_skipped(sentence, _conllu_lines(sentence, number), *_WIDTHS)
+        for number, sentence in enumerate(sentences, 1)
+    )
+    write_blocks(path, chain.from_iterable(blocks))
 
 
 def _conllx_lines(sentence: Sentence) -> list[str]:
@@ -183,5 +186,6 @@ def _conllx_lines(sentence: Sentence) -> list[str]:
     return [join_cells([*row[:8], BLANK, BLANK]) for row in _word_rows(sentence)]
 
 
-def write_conllx(sentences: Iterable[Sentence], path: Path) -> None:
-    write_blocks(path, map(_conllx_lines, sentences))
+def write_conllx(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
+    blocks = (among_skipped(each, _conllx_lines(each), *_WIDTHS) for each in sentences)
+    write_blocks(path, chain.from_iterable(blocks))

@@ -11,13 +11,14 @@ from typing import Any
 from ..errors import CorpusError, Fault, LowresError
 from ..read_options import ReadOptions
 from .faults import Parsed
-from .layers import surveying
 from .lines import PLAIN, first_lines, read_lines, text_style, write_text
+from .losses import Losses
 from .sentence import Sentence
 from .sheet import Row, read_sheet
 from .sheet_layout import find_header
 from .sheet_rows import Sheet
 from .spreadsheet_text import is_quoted, protect, quote, unprotect
+from .survey import surveying
 
 # Excel's way to name the separator, on the first line.
 _SEPARATOR_LINE = re.compile("sep=(.) *", re.IGNORECASE)
@@ -102,8 +103,10 @@ def _quote_bare_marks(text: str, separator: str) -> str:
     return separator.join(quote(c) if bare else c for bare, c in zip(are_bare, cells, strict=True))
 
 
-def write_delimited(sentences: Iterable[Sentence], path: Path, *, format: str) -> None:
-    with surveying(sentences) as survey:
+def write_delimited(
+    sentences: Iterable[Sentence], path: Path, losses: Losses, *, format: str
+) -> None:
+    with surveying(sentences, losses) as survey:
         saved: dict[str, Any] = {
             "style": PLAIN | {"has_bom": True},  # Or Excel does not take the file for UTF-8.
             "separator": "\t" if format == "tsv" else ",",

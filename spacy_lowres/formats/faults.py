@@ -3,15 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ..errors import CorpusError, Fault
 from ..limits import MAX_SENTENCE_LINES, MAX_SENTENCE_WORDS, MAX_WORD_CHARACTERS
-from ..words import NO_HEAD
+from ..words import BLANK, NO_HEAD
 from .sentence import Sentence
 
+
+class Faulty(NamedTuple):
+    """block: what the reader could not make a sentence of, such as its numbered lines."""
+
+    faults: list[Fault]
+    block: Any
+
+
 # What a reader yields: a sentence, or the faults in the place of one.
-Parsed = Sentence | list[Fault]
+Parsed = Sentence | Faulty
 
 _Source = TypeVar("_Source")
 _Result = TypeVar("_Result")
@@ -26,17 +34,27 @@ class LineError(Exception):
 
 
 def parse_each(
-    path: Path, blocks: Iterable[_Source], parse: Callable[[_Source], Sentence]
+    path: Path,
+    blocks: Iterable[_Source],
+    parse: Callable[[_Source], Sentence],
+    id_of: Callable[[_Source], str] = lambda block: BLANK,
 ) -> Iterator[Parsed]:
+    """`id_of` finds the id of a sentence that cannot be parsed, for its faults to give."""
     name = str(path)
     for block in blocks:
         try:
             _check_words(sentence := parse(block))
         except LineError as error:
-            yield [Fault(name, line, cause) for line, cause in error.faults]
+            where = in_sentence(id_of(block))
+            yield Faulty([Fault(name, line, cause + where) for line, cause in error.faults], block)
         else:
             sentence.path = name
             yield sentence
+
+
+def in_sentence(sentence_id: str) -> str:
+    """What a fault's cause ends in. Editors find a sentence by its id, not by its line."""
+    return f" (sentence {sentence_id})" if sentence_id else BLANK
 
 
 def _check_words(sentence: Sentence) -> None:

@@ -7,23 +7,18 @@ from typing import Any
 
 from ..errors import LowresError
 from ..read_options import ReadOptions
+from ..tagging.tag_columns import are_mostly_upos
 from ..words import BLANK, is_punctuation
 from .faults import Parsed, parse_each
-from .glosses import (
-    GLOSS,
-    MORPHEME_GLOSSES,
-    MORPHEMES,
-    comments_of,
-    join_morphemes,
-    misc_of,
-    misc_value,
-    one_line,
-    translation_of,
-)
-from .layers import Survey, are_upos, check_same_words, surveying, tagged_sentence
+from .losses import Losses
+from .morphemes import join_morphemes
 from .originals import original_xml, read_document, stamp
-from .sentence import NO_SPACE_AFTER, Sentence
+from .sentence import NO_SPACE_AFTER, Sentence, comments_of, misc_of, misc_value, one_line
+from .survey import Survey, check_same_words, surveying
+from .tag_cells import tagged_sentence
 from .xml_files import add_element, check_xml_text, parse_xml, xml_bytes
+
+HOLDS = ("upos", "xpos", "gloss", "spacing", "translation")
 
 # What FieldWorks shows for a morpheme with no category.
 _UNKNOWN = {"<Not Sure>", "***", BLANK}
@@ -70,7 +65,7 @@ def read_flextext(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     root = parse_xml(content, str(path), encoding)
     if not (phrases := _phrases(root)):
         raise LowresError(f"{path} has no <word> in a phrase. Export it as FLEx Interlinear.")
-    upos = are_upos(_tag(word) for phrase in phrases for word in _words(phrase))
+    upos = are_mostly_upos(_tag(word) for phrase in phrases for word in _words(phrase))
     languages = [dict(language.attrib) for language in root.iter("language")]
     languages = list({language.get("lang"): language for language in languages}.values())
     parse = partial(_parse_sentence, upos=upos, languages=languages)
@@ -88,9 +83,9 @@ def _parse_sentence(phrase: Any, *, upos: bool, languages: list[dict[str, str]])
         morphemes = _morphemes(word)
         glosses = join_morphemes(morpheme.get("gls", BLANK) for morpheme in morphemes)
         values = {
-            GLOSS: own.get("gls") or glosses,
-            MORPHEME_GLOSSES: glosses if "gls" in own else BLANK,
-            MORPHEMES: join_morphemes(morpheme.get("txt", BLANK) for morpheme in morphemes),
+            "gloss": own.get("gls") or glosses,
+            "morpheme_glosses": glosses if "gls" in own else BLANK,
+            "morphemes": join_morphemes(morpheme.get("txt", BLANK) for morpheme in morphemes),
         }
         misc.append("|".join(filter(None, [misc_of(values), NO_SPACE_AFTER * touches])))
     prefixes = {"gls": "text", "lit": "literal", "note": "note"}
@@ -123,8 +118,8 @@ def _touching(phrase: Any, forms: list[str]) -> list[bool]:
     return touches
 
 
-def write_flextext(sentences: Iterable[Sentence], path: Path) -> None:
-    with surveying(sentences) as survey:
+def write_flextext(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
+    with surveying(sentences, losses) as survey:
         original = original_xml(survey, "flextext")
         root = _new_document(survey) if original is None else original
         phrases = _phrases(root)
@@ -184,7 +179,7 @@ def _add_phrase(phrases: Any, sentence: Sentence, number: int) -> None:
         word = add_element(words, "word")
         kind = "punct" if is_punctuation(form) else "txt"
         add_element(word, "item", form, type=kind, lang=_UNNAMED)
-        if gloss := misc_value(misc, GLOSS):
+        if gloss := misc_value(misc, "gloss"):
             add_element(word, "item", gloss, type="gls", lang=_ENGLISH)
-    if translation := translation_of(sentence):
+    if translation := sentence.value("translation"):
         add_element(phrase, "item", translation, type="gls", lang=_ENGLISH)

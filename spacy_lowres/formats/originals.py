@@ -8,8 +8,8 @@ from typing import Any
 from ..errors import LowresError
 from ..limits import MAX_DOCUMENT_BYTES
 from .faults import Parsed
-from .layers import Survey
 from .sentence import Sentence
+from .survey import Survey
 from .xml_files import parse_xml
 
 

@@ -1,13 +1,28 @@
 """The one sentence type that every file format is read into and written from."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..words import BLANK, NO_HEAD
+from ..layers import LAYERS, Place
+from ..words import BLANK, NO_FEATURES, NO_HEAD
 
-# The cells of a word that hold text, by their CoNLL-U names. `chunk` is a BIO label.
-TEXT_COLUMNS = ("lemma", "upos", "xpos", "feats", "deprel", "deps", "misc", "chunk")
+# The cells of a word that hold text. Heads are numbers, and MISC holds several layers.
+TEXT_COLUMNS = (
+    *(name for name, layer in LAYERS.items() if layer.place is Place.COLUMN and name != "head"),
+    "misc",
+)
 NO_SPACE_AFTER = "SpaceAfter=No"
+
+_NAMED_ITEMS = tuple(
+    f"{layer.key}=" for layer in LAYERS.values() if layer.key and layer.place is not Place.COMMENT
+)
+_COMMENT_LAYERS = {
+    layer.key: name for name, layer in LAYERS.items() if layer.key and layer.place is Place.COMMENT
+} | {"newdoc": "document"}
+# UD treebanks name a translation by its language.
+_TRANSLATION = re.compile(r"text_[a-z]{2,3}(-\S+)?")
 
 
 class Token(NamedTuple):
@@ -27,7 +42,10 @@ class Sentence:
     multiwords: the CoNLL-U range lines, split at tabs.
     empty_nodes: the CoNLL-U empty node lines, split at tabs.
     format, path, lines: where the sentence came from, with the line of each word.
-    tags_are_upos: whether its file has one tag column, and only UD tags in it.
+    tags: in a file with one tag a word, those tags as they are to be written. Otherwise empty.
+    tags_are_upos: whether most of that file's tags are UD tags. It changes the reading of no
+        cell, and only says whether a model's UPOS or its XPOS should fill the blank ones.
+    unread: what its source has that no layer holds, as a message names it: `the column "notes"`.
     source: what its format's writer needs to give back all that the cells do not hold, as JSON
         values. Sentences may share parts of it, so it is never changed.
     """
@@ -39,7 +57,9 @@ class Sentence:
     multiwords: list[list[str]] = field(default_factory=list)
     empty_nodes: list[list[str]] = field(default_factory=list)
     format: str = ""
+    tags: list[str] = field(default_factory=list)
     tags_are_upos: bool = False
+    unread: list[str] = field(default_factory=list)
     path: str = ""
     lines: list[int] = field(default_factory=list)
     source: dict[str, Any] = field(default_factory=dict)
@@ -57,6 +77,49 @@ class Sentence:
         """The value in a `# key = value` comment, or a blank."""
         pairs = (comment.partition("=") for comment in self.comments)
         return next((value.strip() for name, _, value in pairs if name.strip("# ") == key), BLANK)
+
+    def values(self, name: str) -> list[str]:
+        """Any layer as text: a cell for each word, or else the sentence's own values or lines.
+
+        `misc` and `comments` have only what belongs to no other layer.
+        """
+        layer = LAYERS[name]
+        if name == "head":
+            return [BLANK if head == NO_HEAD else str(head) for head in self.heads]
+        if layer.place is Place.COLUMN:
+            return self.cells[name]
+        if layer.place is Place.ROWS:
+            return ["\t".join(row) for row in getattr(self, name)]
+        if layer.place is Place.COMMENT:
+            return self._comments_by_layer().get(name, [])
+        if layer.key:
+            return [misc and misc_value(misc, name) for misc in self.cells["misc"]]
+        return [
+            misc and "|".join(item for item in misc.split("|") if not item.startswith(_NAMED_ITEMS))
+            for misc in self.cells["misc"]
+        ]
+
+    def value(self, name: str) -> str:
+        """A layer that the sentence has once, such as its id or its translation, or a blank."""
+        return next(iter(self.values(name)), BLANK)
+
+    def has(self, name: str) -> bool:
+        values = self.values(name)
+        if LAYERS[name].place is Place.COMMENT:  # A text may start here, and have no name.
+            return any(values) or (name == "document" and bool(values))
+        return not set(values) <= {BLANK, NO_FEATURES} if name == "feats" else any(values)
+
+    def _comments_by_layer(self) -> dict[str, list[str]]:
+        """A second id or translation is just a comment. `# text` only repeats the words."""
+        found: dict[str, list[str]] = {}
+        for comment in self.comments:
+            key, _, value = (part.strip() for part in comment.lstrip("#").partition("="))
+            name = "translation" if _TRANSLATION.fullmatch(key) else _COMMENT_LAYERS.get(key)
+            if name and name not in found:
+                found[name] = [value]
+            elif key != "text":
+                found.setdefault("comments", []).append(comment)
+        return found
 
     def tokens(self) -> list[Token]:
         """The surface tokens: a multiword token stands for all of its words."""
@@ -78,3 +141,29 @@ class Sentence:
 def multiword_row(form: str, first: int, last: int, *, space_after: bool) -> list[str]:
     """The range line for words `first` to `last`, counted from 0."""
     return [f"{first + 1}-{last + 1}", form, *"_" * 7, "_" if space_after else NO_SPACE_AFTER]
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def misc_of(values: Mapping[str, str]) -> str:
+    """A MISC cell, from the values of some layers by their names."""
+    escaped = {name: one_line(value).replace("|", r"\p") for name, value in values.items() if value}
+    return "|".join(f"{LAYERS[name].key}={value}" for name, value in escaped.items() if value)
+
+
+def misc_value(misc: str, name: str) -> str:
+    """The value that a MISC cell has for a layer, or a blank."""
+    wanted = LAYERS[name].key
+    items = (item.partition("=") for item in misc.split("|"))
+    return next((value.replace(r"\p", "|") for key, _, value in items if key == wanted), BLANK)
+
+
+def comments_of(values: Mapping[str, str]) -> list[str]:
+    """`# key = value` for each value that is not blank."""
+    return [f"# {key} = {one_line(value)}" for key, value in values.items() if value.strip()]
+
+
+def sentence_id(name: str) -> str:
+    return "_".join(name.split())

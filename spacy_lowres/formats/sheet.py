@@ -13,15 +13,18 @@ from typing import TypedDict
 from spacy.pipeline import Sentencizer
 
 from ..errors import LowresError
+from ..layers import LAYERS
 from ..tagging import bio
+from ..tagging.tag_columns import are_mostly_upos
 from ..words import BLANK, is_punctuation
 from .faults import LineError, Parsed, add_line, parse_each, parse_heads, parse_lines
-from .glosses import GLOSS, comments_of, misc_of, sentence_id
-from .layers import are_upos, known_features, tagged_sentence
-from .sentence import Sentence
+from .sentence import Sentence, comments_of, misc_of, sentence_id
 from .sheet_layout import Cells, LayoutError, cell_at, find_columns, is_comment_row
+from .tag_cells import known_features, tagged_sentence
 
 Row = tuple[int, list[str]]
+FORMATS = ("csv", "tsv", "xlsx")
+HOLDS = LAYERS.keys() - {"deps", "multiwords", "empty_nodes", "document", "comments"}
 LAYER_ROLES = ("lemma", "tag", "upos", "xpos", "feats", "head", "deprel", "chunk", "misc")
 
 ROWS_SAMPLED = 1000
@@ -76,13 +79,11 @@ def read_sheet(
     )
     if layout["ends"] == "rows" and "head" not in columns and not _has_gaps(body(), layout):
         layout["ends"] = "punctuation"
-    main = next((role for role in ("upos", "xpos", "tag") if role in columns), None)
     parse = partial(
         _parse_sentence,
         layout=layout,
         format=format,
-        upos="tag" in columns and are_upos(column("tag")),
-        analysed_by=main if "feats" in columns and any(column("feats")) else None,
+        upos="tag" in columns and are_mostly_upos(column("tag")),
         is_named=bool(option),
     )
     return parse_each(path, _sentence_blocks(path, body(), layout), parse)
@@ -198,7 +199,6 @@ def _parse_sentence(
     layout: Layout,
     format: str,
     upos: bool,
-    analysed_by: str | None,
     is_named: bool,
 ) -> Sentence:
     columns = layout["columns"]
@@ -217,11 +217,14 @@ def _parse_sentence(
         if role in (*LAYER_ROLES, "gloss")
     }
     blank = [BLANK] * len(words)
-    if analysed_by:
-        cells["feats"] = known_features(cells["feats"], cells[analysed_by])
+    if "feats" in cells:
+        tag_columns = (cells[role] for role in ("upos", "xpos", "tag") if role in cells)
+        cells["feats"] = known_features(cells["feats"], *tag_columns)
+    if "xpos" in cells:  # A column of that name is not UPOS as well.
+        cells.setdefault("upos", list(blank))
     if "gloss" in cells:
         pairs = zip(cells.pop("gloss"), cells.get("misc", blank), strict=True)
-        cells["misc"] = ["|".join(filter(None, [misc_of({GLOSS: a}), b])) for a, b in pairs]
+        cells["misc"] = ["|".join(filter(None, [misc_of({"gloss": a}), b])) for a, b in pairs]
     heads = cells.pop("head", [])
     if any(heads) and "id" in columns:
         for expected, (number, row) in enumerate(words, 1):

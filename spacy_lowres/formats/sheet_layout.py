@@ -6,8 +6,8 @@ from itertools import groupby, pairwise
 
 from ..errors import LowresError
 from ..tagging import bio
+from ..tagging.tag_columns import are_mostly_upos
 from ..words import BLANK
-from .layers import are_upos
 from .roles import NOTHING, named_roles
 
 Cells = Sequence[str]
@@ -228,7 +228,7 @@ def check_order(body: Sequence[Cells], columns: Sequence[int]) -> None:
     if len(columns) < 2:
         return
     first, second = ({cell_at(row, i) for row in body} - {BLANK, "_"} for i in columns[:2])
-    starts_with_upos = len(first) > 1 and are_upos(first) and not are_upos(second)
+    starts_with_upos = len(first) > 1 and are_mostly_upos(first) and not are_mostly_upos(second)
     if second and (starts_with_upos or len(second) > max(2 * len(first), _FEW_TAGS)):
         raise LayoutError(
             f"in a row such as {list(body[0])[:3]}, the tag may stand before the word. Give their "

@@ -1,14 +1,15 @@
 """Sentences as the rows of a sheet: those that they came from, filled in, or new ones."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from ..progress import logger
-from ..words import BLANK, NO_FEATURES, NO_HEAD
-from .glosses import GLOSS, misc_value, translation_of
-from .layers import Survey, check_same_words
+from ..words import BLANK, NO_FEATURES
 from .sentence import Sentence
-from .sheet import LAYER_ROLES, Layout, is_word_row, value_at
+from .sheet import FORMATS, LAYER_ROLES, Layout, is_word_row, value_at
 from .sheet_layout import ROLES, Cells, cell_at
+from .skipped import AFTER, BEFORE, skipped
+from .survey import Survey, check_same_words
 
 
 class Sheet:
@@ -30,29 +31,27 @@ class Sheet:
         self.columns = own | self._added
 
     def _wanted(self, own: dict[str, int]) -> list[str]:
-        roles = self._survey.layers - {"upos", "xpos", "misc"}
+        roles = self._survey.layers & set(LAYER_ROLES) - {"upos", "xpos", "misc"}
         tags = self._survey.layers & {"upos", "xpos"}
         has_header = self.source is None or self.source["header_line"]
         if own.keys() & {"upos", "xpos"}:
             roles |= tags
         elif has_header and "tag" not in own and len(tags) == 2:
-            roles |= {"tag"} if all(each.tags_are_upos for each in self._survey) else tags
+            roles |= tags if self._survey.has_two_tags else {"tag"}
         elif tags or self.source is None:
             roles.add("tag")
         if "head" in roles and "head" not in own:
             roles.add("id")
-        if "misc" in self._survey.layers and any(any(self._misc(s)) for s in self._survey):
+        if any(any(self._misc(s)) for s in self._survey):
             roles.add("misc")
         if self.source is None:
             roles |= {"sentence", "word"}
-            for sentence in self._survey:
-                roles |= {"translation"} if translation_of(sentence) else set()
-                roles |= {"gloss"} if f"{GLOSS}=" in "".join(sentence.cells["misc"]) else set()
+            roles |= self._survey.layers & {"translation", "gloss"}
         return [role for role in ROLES if role in roles]
 
     def _misc(self, sentence: Sentence) -> list[str]:
         """Less what has a column of its own."""
-        apart = ("Chunk=", f"{GLOSS}=") if self._has_gloss else ("Chunk=",)
+        apart = ("Chunk=", "Gloss=") if self._has_gloss else ("Chunk=",)
         return [
             misc and "|".join(item for item in misc.split("|") if not item.startswith(apart))
             for misc in sentence.cells["misc"]
@@ -69,9 +68,9 @@ class Sheet:
 
     def _values(self, sentence: Sentence) -> dict[str, Sequence[str]]:
         values = sentence.cells | {
-            "tag": self._survey.tags(sentence),
+            "tag": self._survey.tags(sentence) if "tag" in self.columns else [],
             "feats": [BLANK if own == NO_FEATURES else own for own in sentence.cells["feats"]],
-            "head": [BLANK if head == NO_HEAD else str(head) for head in sentence.heads],
+            "head": sentence.values("head"),
             "misc": self._misc(sentence),
             "id": [str(number) for number in range(1, len(sentence) + 1)],
         }
@@ -100,10 +99,12 @@ class Sheet:
         for sentence in self._survey:
             if needs_gap and not (self.source["ends"] == "sentence" and _name(sentence)):
                 yield []
+            yield from chain.from_iterable(skipped(sentence, BEFORE, *FORMATS))
             words = self.word_rows(sentence)
             for row in sentence.source["rows"]:
                 is_word = is_word_row(row, self.source)
                 yield next(words)[1] if is_word else list(row)
+            yield from chain.from_iterable(skipped(sentence, AFTER, *FORMATS))
             needs_gap = is_word and self.source["ends"] in ("rows", "sentence")
 
     def _new_rows(self) -> Iterator[list[str]]:
@@ -114,8 +115,8 @@ class Sheet:
             values = self._values(sentence) | {
                 "sentence": [name] * len(sentence),
                 "word": sentence.forms,
-                "gloss": [misc and misc_value(misc, GLOSS) for misc in sentence.cells["misc"]],
-                "translation": [translation_of(sentence)] + [BLANK] * (len(sentence) - 1),
+                "gloss": sentence.values("gloss"),
+                "translation": [sentence.value("translation")] + [BLANK] * (len(sentence) - 1),
             }
             yield from map(list, zip(*(values[role] for role in self.columns), strict=True))
 

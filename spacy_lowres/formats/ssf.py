@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,12 +12,15 @@ import numpy as np
 from ..errors import LowresError
 from ..read_options import ReadOptions
 from ..tagging import bio
+from ..tagging.tag_columns import are_mostly_upos
 from ..words import BLANK, Words
 from .faults import LineError, Parsed, add_line, parse_lines
-from .glosses import comments_of, sentence_id
-from .layers import are_upos, check_same_words, surveying, tagged_sentence
 from .lines import Line, read_lines
-from .sentence import Sentence
+from .losses import Losses
+from .sentence import Sentence, comments_of, sentence_id
+from .skipped import among_skipped
+from .survey import check_same_words, surveying
+from .tag_cells import tagged_sentence
 from .verbatim import (
     check_unspaced,
     first_source,
@@ -25,6 +29,8 @@ from .verbatim import (
     with_rest,
     write_verbatim,
 )
+
+HOLDS = ("upos", "xpos", "lemma", "chunk", "sent_id")
 
 SENTENCE_START = re.compile(
     r"""\s*<Sentence\b(?:[^>]*?\bid\s*=\s*["']?([^"'>]*))?""", re.IGNORECASE
@@ -115,7 +121,7 @@ def read_ssf(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     encoding = reading.get("encoding")
     rows = (text.split() for _, text in read_lines(path, encoding) if text[:1].isdigit())
     tags = (row[2] for row in rows if len(row) > 2 and row[1] != _OPEN and row[2][:1] != "<")
-    parse = partial(_parse_sentence, upos=are_upos(tags))
+    parse = partial(_parse_sentence, upos=are_mostly_upos(tags))
     blocks = with_rest(_blocks(path, read_lines(path, encoding)))
     return parse_verbatim(path, encoding, blocks, parse)
 
@@ -155,10 +161,13 @@ def _parse_sentence(block: list[Line], *, upos: bool) -> Sentence:
     )
 
 
-def write_ssf(sentences: Iterable[Sentence], path: Path) -> None:
-    with surveying(sentences) as survey:
-        blocks = (_lines(each, survey.tags(each), number) for number, each in enumerate(survey, 1))
-        write_verbatim(path, blocks, first_source(survey, "ssf"))
+def write_ssf(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
+    with surveying(sentences, losses) as survey:
+        blocks = (
+            among_skipped(each, _lines(each, survey.tags(each), number), "ssf")
+            for number, each in enumerate(survey, 1)
+        )
+        write_verbatim(path, chain.from_iterable(blocks), first_source(survey, "ssf"))
 
 
 def _with_root(node: _Node, lemma: str) -> str:

@@ -3,15 +3,21 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from ..errors import LowresError
 from ..read_options import ReadOptions
+from ..tagging.tag_columns import are_mostly_upos
 from ..words import BLANK
 from .faults import Parsed, add_line
-from .layers import Survey, are_upos, surveying, tagged_sentence
 from .lines import Line, first_lines, read_lines
+from .losses import Losses
 from .sentence import Sentence
+from .skipped import among_skipped
+from .survey import Survey, surveying
+from .tag_cells import tagged_sentence
 from .verbatim import (
     check_unspaced,
     first_source,
@@ -20,6 +26,8 @@ from .verbatim import (
     with_rest,
     write_verbatim,
 )
+
+HOLDS = ("upos", "xpos")
 
 _SEPARATORS = "/_"
 _ITEM = re.compile("[^ \t]+")
@@ -91,12 +99,12 @@ def read_tagged(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         raise LowresError(f"--separator must be one character, such as '/', not {separator!r}.")
     lengths = [len(_ITEM.findall(text)) for text in sample if not _is_comment(text)]
     is_vertical = max(lengths, default=0) == 1 and 0 < lengths[:-1].count(0) < len(lengths) / 2 - 1
-    upos = are_upos(
+    upos = are_mostly_upos(
         tag for line in read_lines(path, encoding) for _, tag in _pairs(line[1], separator)
     )
     blocks = with_rest(_blocks(path, read_lines(path, encoding), is_vertical))
     parse = partial(_parse_sentence, separator=separator, upos=upos)
-    layout = {"separator": separator, "is_vertical": is_vertical}
+    layout: dict[str, Any] = {"separator": separator, "is_vertical": is_vertical}
     return parse_verbatim(path, encoding, blocks, parse, **layout)
 
 
@@ -132,12 +140,13 @@ def _parse_sentence(block: list[Line], *, separator: str, upos: bool) -> Sentenc
     )
 
 
-def write_tagged(sentences: Iterable[Sentence], path: Path) -> None:
-    with surveying(sentences) as survey:
+def write_tagged(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
+    with surveying(sentences, losses) as survey:
         source = first_source(survey, "tagged")
         separator = source.get("separator") or _free_separator(survey)
         lines = partial(_lines, separator=separator, is_vertical=source.get("is_vertical", False))
-        write_verbatim(path, (lines(each, survey.tags(each)) for each in survey), source)
+        blocks = (among_skipped(each, lines(each, survey.tags(each)), "tagged") for each in survey)
+        write_verbatim(path, chain.from_iterable(blocks), source)
 
 
 def _free_separator(survey: Survey) -> str:

@@ -9,14 +9,19 @@ from typing import Any
 
 from ..errors import LowresError
 from ..read_options import ReadOptions
+from ..tagging.tag_columns import are_mostly_upos
 from ..words import BLANK, is_punctuation
 from .faults import Parsed, parse_each
-from .glosses import comments_of, join_morphemes, one_line
-from .layers import Survey, are_upos, check_same_words, known_features, surveying, tagged_sentence
+from .losses import Losses
+from .morphemes import join_morphemes
 from .originals import original_xml, read_document, stamp
 from .roles import NOTHING, named_roles
-from .sentence import NO_SPACE_AFTER, Sentence
+from .sentence import NO_SPACE_AFTER, Sentence, comments_of, one_line
+from .survey import Survey, check_same_words, surveying
+from .tag_cells import known_features, tagged_sentence
 from .xml_files import add_element, check_xml_text, parse_xml, xml_bytes
+
+HOLDS = ("upos", "xpos", "lemma", "feats", "spacing")
 
 _NAMESPACE = "http://www.tei-c.org/ns/1.0"
 _ID = "{http://www.w3.org/XML/1998/namespace}id"
@@ -118,7 +123,6 @@ def _find_layout(words: Sequence[Any], option: str | None, path: Path) -> dict[s
     layout: dict[str, Any] = {"tag": tag, "lemma": named.get("lemma", "lemma")}
     is_second_tag = bool(values) and not has_features
     layout["msd"] = None if tag == "msd" else "xpos" if is_second_tag else "feats"
-    layout["has_features"] = has_features and any(_msd(word)[0] for word in words)
     layout["has_xpos"] = tag != "msd" and (is_second_tag or any(_XPOS in msd for msd in values))
     layout["has_upos_in_msd"] = has_features and any(_UPOS in msd for msd in values)
     return layout
@@ -161,7 +165,7 @@ def read_tei(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     parse = partial(
         _parse_sentence,
         layout=layout,
-        upos=are_upos(_cells(word, layout).get("tag", "-") for word in words),
+        upos=are_mostly_upos(_cells(word, layout).get("tag", "-") for word in words),
         is_spaced=any(word.tail == " " for word in words),
     )
     return iter(stamp(parse_each(path, sentences, parse), content, encoding=encoding))
@@ -180,8 +184,8 @@ def _parse_sentence(
     rows = [_cells(word, layout) for word in words]
     cells = {name: [row[name] for row in rows] for name in rows[0]}
     tags = cells.pop("tag", []) or cells["xpos"]
-    if layout["has_features"]:
-        cells["feats"] = known_features(cells["feats"], cells.get("upos", tags))
+    if "feats" in cells:
+        cells["feats"] = known_features(cells["feats"], cells.get("upos", tags), tags)
     spacing = [NO_SPACE_AFTER * _touches(*pair, is_spaced) for pair in pairwise(words)]
     unit = _unit(words[0])
     return tagged_sentence(
@@ -196,22 +200,20 @@ def _parse_sentence(
     )
 
 
-def write_tei(sentences: Iterable[Sentence], path: Path) -> None:
-    with surveying(sentences) as survey:
+def write_tei(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
+    with surveying(sentences, losses) as survey:
         original = original_xml(survey, "tei")
         if original is None or survey.first is None:
             root = _new_document(survey)
-            has_both = {"upos", "xpos"} <= survey.layers and not all(
-                s.tags_are_upos for s in survey
-            )
-            layout = _NEW_LAYOUT | {"has_xpos": has_both}
+            layout = _NEW_LAYOUT | {"has_xpos": survey.has_two_tags}
         else:
             root, layout = original, survey.first.source["attributes"]
         units = _sentences(root)
         for number, sentence in enumerate(survey):
             words = units[sentence.source["place"] if root is original else number]
             check_same_words(sentence, list(map(_form, words)))
-            values = sentence.cells | {"tag": survey.tags(sentence)}
+            has_two_tags = layout["has_xpos"] or layout["has_upos_in_msd"]
+            values = sentence.cells | ({} if has_two_tags else {"tag": survey.tags(sentence)})
             for i, word in enumerate(words):
                 _update(word, {name: cells[i] for name, cells in values.items()}, layout)
         path.write_bytes(xml_bytes(root))

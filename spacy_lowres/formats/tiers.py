@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from ..words import is_punctuation
-from .glosses import BOUNDARIES
+from .morphemes import BOUNDARIES
 
 _ITEM = re.compile("[^ \t\xa0]+")
 

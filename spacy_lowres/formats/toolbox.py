@@ -9,23 +9,16 @@ from typing import Any
 
 from ..errors import LowresError
 from ..read_options import ReadOptions
+from ..tagging.tag_columns import are_mostly_upos
 from ..words import BLANK
 from .faults import Parsed, add_line
-from .glosses import (
-    GLOSS,
-    MORPHEME_GLOSSES,
-    MORPHEMES,
-    comments_of,
-    misc_of,
-    misc_value,
-    one_line,
-    sentence_id,
-    translation_of,
-)
-from .layers import are_upos, check_same_words, surveying, tagged_sentence
 from .lines import Line, first_lines, read_lines, text_style
+from .losses import Losses
 from .roles import NOTHING, named_roles
-from .sentence import Sentence
+from .sentence import Sentence, comments_of, misc_of, misc_value, one_line, sentence_id
+from .skipped import among_skipped
+from .survey import check_same_words, surveying
+from .tag_cells import tagged_sentence
 from .tiers import RULERS, Ruler
 from .toolbox_record import MARKER, UNKNOWN, Alignment, bundles_of, fields_of
 from .verbatim import (
@@ -36,6 +29,8 @@ from .verbatim import (
     with_rest,
     write_verbatim,
 )
+
+HOLDS = ("upos", "xpos", "gloss", "morphemes", "sent_id", "translation")
 
 # Each role's usual markers. A new file has the first.
 _MARKERS = {
@@ -107,14 +102,14 @@ def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     has_header = "\\_sh" in "".join(header)
     is_utf8 = text_style(path, encoding)["encoding"] == "utf-8"
     rulers = [_TOOLBOX_RULER] * (has_header and is_utf8) + RULERS
-    layout = {
+    layout: dict[str, Any] = {
         "markers": markers,
         "ruler": list(max(rulers, key=lambda ruler: sum(bundle.fit(ruler) for bundle in bundles))),
         "is_aligned": has_header or 5 * sum(b.is_padded() for b in bundles) > len(bundles),
     }
     tiers = {markers["tag"], markers.get("wordtag")}
     rows = (text.split() for _, text in lines())
-    upos = are_upos(
+    upos = are_mostly_upos(
         t for row in rows if row and row[0][1:] in tiers for t in row[1:] if t != UNKNOWN
     )
     parse = partial(_parse_sentence, layout=layout, upos=upos)
@@ -169,7 +164,7 @@ def _parse_sentence(block: list[Line], *, layout: Mapping[str, Any], upos: bool)
         notes |= {role: " ".join(texts(role)) for role, own in values.items() if own is None}
         blank = [BLANK] * len(bundle.words)
         misc += [
-            misc_of({GLOSS: gloss, MORPHEMES: parts})
+            misc_of({"gloss": gloss, "morphemes": parts})
             for parts, gloss in zip(*(own or blank for own in values.values()), strict=True)
         ]
     names = [
@@ -186,13 +181,13 @@ def _parse_sentence(block: list[Line], *, layout: Mapping[str, Any], upos: bool)
     )
 
 
-def write_toolbox(sentences: Iterable[Sentence], path: Path) -> None:
-    with surveying(sentences) as survey:
+def write_toolbox(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
+    with surveying(sentences, losses) as survey:
         source = first_source(survey, "toolbox")
         markers = source.get("markers", _NEW_MARKERS)
-        blocks = (
-            _lines(sentence, survey.tags(sentence), number, markers)
-            for number, sentence in enumerate(survey, 1)
+        blocks = chain.from_iterable(
+            among_skipped(each, _lines(each, survey.tags(each), number, markers), "toolbox")
+            for number, each in enumerate(survey, 1)
         )
         write_verbatim(path, chain([list(source.get("header", _NEW_HEADER))], blocks), source)
 
@@ -223,8 +218,8 @@ def _new_record(
 
     tiers = {
         "word": sentence.forms,
-        "morphemes": column(MORPHEMES),
-        "gloss": column(MORPHEME_GLOSSES, GLOSS),
+        "morphemes": column("morphemes"),
+        "gloss": column("morpheme_glosses", "gloss"),
         "tag": tags,
     }
     tiers = {role: [c or UNKNOWN for c in cells] for role, cells in tiers.items() if any(cells)}
@@ -239,6 +234,6 @@ def _new_record(
     ]
     if "sentence" in markers:
         lines.insert(0, f"\\{markers['sentence']} {sentence.comment('sent_id') or number}")
-    if translation := one_line(translation_of(sentence)):
+    if translation := one_line(sentence.value("translation")):
         lines.append(f"\\{named['translation']} {translation}")
     return [*lines, BLANK]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ..words import BLANK
 from .faults import LineError
-from .glosses import BOUNDARIES, join_morphemes
 from .lines import Line
+from .morphemes import BOUNDARIES, join_morphemes
 from .tiers import RULERS, Item, Ruler, by_column, in_order, spread, widened
 
 MARKER = re.compile(r"\\([^\s\\]+)[ \t]?")

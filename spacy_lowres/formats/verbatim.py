@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import LowresError
+from ..words import BLANK
 from .faults import Parsed, parse_each
-from .layers import Survey
 from .lines import PLAIN, Line, text_style, write_text
 from .sentence import Sentence
+from .survey import Survey
 
 
 def parse_verbatim(
@@ -16,6 +17,7 @@ def parse_verbatim(
     encoding: str | None,
     blocks: Iterable[list[Line]],
     parse: Callable[[list[Line]], Sentence],
+    id_of: Callable[[list[Line]], str] = lambda block: BLANK,
     **layout: Any,
 ) -> Iterator[Parsed]:
     """Each sentence's `source` gets its block's `text`, the file's `style` and the `layout`."""
@@ -26,7 +28,7 @@ def parse_verbatim(
         sentence.source |= shared | {"text": "\n".join([text for _, text in block])}
         return sentence
 
-    return parse_each(path, blocks, parse_and_keep)
+    return parse_each(path, blocks, parse_and_keep, id_of)
 
 
 def with_rest(blocks: Iterable[tuple[list[Line], bool]]) -> Iterator[list[Line]]:

@@ -17,13 +17,14 @@ from ..errors import LowresError, check_choice
 from ..limits import MAX_DOCUMENT_BYTES, MAX_SHEET_COLUMNS
 from ..read_options import ReadOptions
 from .faults import Parsed
-from .layers import surveying
+from .losses import Losses
 from .originals import original_of, read_document, stamp
 from .roles import named_roles
 from .sentence import Sentence
 from .sheet import ROWS_SAMPLED, Row, Unreadable, read_sheet
 from .sheet_layout import ROLES, find_header
 from .sheet_rows import Sheet
+from .survey import surveying
 from .workbook_patch import check_cell, patch_workbook, typed_word
 
 _EXCEL_ROWS = 1_048_576
@@ -148,8 +149,8 @@ def _number_text(value: float, number_format: str) -> str:
     return whole.zfill(len(match[1])) + point + decimals + match[3]
 
 
-def write_workbook(sentences: Iterable[Sentence], path: Path) -> None:
-    with surveying(sentences) as survey:
+def write_workbook(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
+    with surveying(sentences, losses) as survey:
         sheet = Sheet(survey)
         content = original_of(survey, "xlsx")
         if content is None or survey.first is None or sheet.source is None:

@@ -8,12 +8,11 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..formats.sentence import Sentence
+from ..layers import PREDICTED
 from ..pipeline.batch import Batch, Column
 from ..pipeline.records import batches, to_docs, to_sentences
 from ..pipeline.user_data import GIVEN
-from ..words import BLANK, NO_HEAD
-
-PREDICTED_COLUMNS = ("lemma", "upos", "xpos", "feats", "head", "deprel", "chunk")
+from ..words import BLANK
 
 
 class Analysis(NamedTuple):
@@ -23,19 +22,12 @@ class Analysis(NamedTuple):
     probs: dict[str, list[float]]
 
 
-def cells_of(sentence: Sentence, column: str) -> list[str]:
-    """Any of `PREDICTED_COLUMNS` as text."""
-    if column == "head":
-        return [BLANK if head == NO_HEAD else str(head) for head in sentence.heads]
-    return sentence.cells[column]
-
-
 def analyses_of(docs: Iterable[Doc]) -> Iterator[Analysis]:
     """One for each sentence of Docs that a pipeline has run on."""
     for group in batches(docs):
         batch = Batch(group)
         columns = {}
-        for name in PREDICTED_COLUMNS:
+        for name in PREDICTED:
             column = batch.column(name)
             columns[name] = np.where(column.values == BLANK, GIVEN, column.probs).tolist()
         for span, sentence in zip(batch.sentences.spans(), to_sentences(group), strict=True):

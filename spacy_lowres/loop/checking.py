@@ -13,17 +13,14 @@ from ..errors import CorpusError, Fault, LowresError, check_choice
 from ..formats import DOCBIN, FORMATS, input_format, parse_file
 from ..formats.faults import Parsed
 from ..formats.sentence import Sentence
+from ..layers import LAYERS, PREDICTED
 from ..limits import check_tags
 from ..parsing.trees import ROOT_LABEL
 from ..pipeline.records import to_sentences
 from ..read_options import ReadOptions, check_options
 from ..words import NO_FEATURES
-from .analyses import PREDICTED_COLUMNS, cells_of
 from .contradictions import fault_at, misplaced_roots
 from .typos import find_typos
-
-# The columns of labels. FEATS are counted one by one.
-_LABELLED = ("upos", "xpos", "feats", "deprel", "chunk")
 
 
 @dataclass
@@ -84,7 +81,7 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> Check:
         result.words += len(sentence)
         result.longest_sentence = max(result.longest_sentence, len(sentence))
         forms += sentence.forms
-        tags += sentence.cells["upos" if any(sentence.cells["upos"]) else "xpos"]
+        tags += sentence.tags or sentence.cells["upos" if sentence.has("upos") else "xpos"]
         _count_layers(sentence, layers)
         for column, word, label in _labels(sentence):
             layers[column].labels[label] += 1
@@ -107,7 +104,9 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> Check:
     result.faults.sort()
     result.warnings.sort()
     result.forms = len(set(forms))
-    result.layers = {name: layers[name] for name in PREDICTED_COLUMNS if layers[name].words}
+    if not layers["feats"].labels:  # Every word says that it has none.
+        del layers["feats"]
+    result.layers = {name: layers[name] for name in PREDICTED if layers[name].words}
     for column, layer in result.layers.items():
         counts = layer.labels
         result.seen_once += (
@@ -134,7 +133,7 @@ def _readable(corpus: Source, reading: ReadOptions, faults: list[Fault]) -> Iter
                     if isinstance(parsed, Sentence):
                         yield parsed
                     else:
-                        faults += parsed
+                        faults += parsed.faults
             except CorpusError as error:  # The rest of this file cannot be read.
                 faults += error.faults
             except LowresError as error:
@@ -148,9 +147,13 @@ def _parse(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
 
 
 def _columns(sentence: Sentence) -> dict[str, list[str]]:
-    """Less the copy that a file's one tag column leaves in XPOS."""
-    names = (name for name in PREDICTED_COLUMNS if name != "xpos" or not sentence.tags_are_upos)
-    return {name: cells_of(sentence, name) for name in names}
+    """A file's one tag column is listed once, as UPOS if it mostly has UD tags."""
+    columns = {name: sentence.values(name) for name in PREDICTED}
+    if sentence.tags:
+        kept, dropped = ("upos", "xpos") if sentence.tags_are_upos else ("xpos", "upos")
+        columns[kept] = sentence.tags
+        del columns[dropped]
+    return columns
 
 
 def _count_layers(sentence: Sentence, layers: dict[str, Layer]) -> None:
@@ -161,7 +164,7 @@ def _count_layers(sentence: Sentence, layers: dict[str, Layer]) -> None:
 
 def _labels(sentence: Sentence) -> Iterator[tuple[str, int, str]]:
     for column, cells in _columns(sentence).items():
-        for word, cell in enumerate(cells if column in _LABELLED else ()):
+        for word, cell in enumerate(cells if LAYERS[column].has_labels else ()):
             for label in cell.split("|") if column == "feats" else [cell]:
                 if label and label != NO_FEATURES:
                     yield column, word, label

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from spacy.language import Language
 
 from ..errors import Fault
+from ..formats.faults import in_sentence
 from ..formats.sentence import Sentence
 from ..parsing.relations import Relations
 from ..parsing.trees import ROOT_LABEL
@@ -27,7 +28,8 @@ def relations_of(nlp: Language) -> Relations | None:
 def fault_at(sentence: Sentence, word: int, cause: str) -> Fault:
     """Docs that were not read from a file have no lines, so the message has the word too."""
     line = sentence.lines[word] if sentence.lines else 0
-    return Fault(sentence.path or "A Doc", line, f"{sentence.forms[word]!r} {cause}")
+    cause = f"{sentence.forms[word]!r} {cause}{in_sentence(sentence.value('sent_id'))}"
+    return Fault(sentence.path or "A Doc", line, cause)
 
 
 def misplaced_roots(sentence: Sentence) -> Iterator[Fault]:

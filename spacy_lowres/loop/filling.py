@@ -28,11 +28,13 @@ def filling(
     *,
     jobs: int = 1,
     scheduler: str | None = None,
+    carry_skipped: bool = False,
 ) -> Iterator[Iterator[tuple[Input, Any]]]:
     """Yield a stream with each piece's input and result, in order.
 
     One stream runs through all the inputs, so that many small files keep the workers busy too.
     It ends in a `CorpusError` for all the inputs' faults, if they have any.
+    `carry_skipped` is as for `read_sentences`.
     """
     owners: deque[Input] = deque()
 
@@ -41,7 +43,7 @@ def filling(
         faults: list[Fault] = []
         for source, finish in inputs:
             try:
-                for piece in pieces_of(source, nlp):
+                for piece in pieces_of(source, nlp, carry_skipped=carry_skipped):
                     if relations:
                         piece = _vet(piece, source, nlp, relations, faults)
                     if not faults:
@@ -59,17 +61,16 @@ def filling(
 def _vet(
     piece: Piece, source: Input, nlp: Language, relations: Relations, faults: list[Fault]
 ) -> Piece:
-    """Add the piece's contradictions to `faults`, or with `skip_invalid` leave them out of it."""
-    kept, found = [], []
-    for sentence in piece.sentences(nlp):
-        if own := list(contradictions(sentence, relations)):
-            found.append(own)
-        else:
-            kept.append(sentence)
-    error = CorpusError([fault for own in found for fault in own])
+    """Add the piece's contradictions to `faults`, or with `skip_invalid` have them passed over."""
+    found = {
+        place: own
+        for place, sentence in enumerate(piece.sentences(nlp))
+        if (own := list(contradictions(sentence, relations)))
+    }
+    error = CorpusError([fault for own in found.values() for fault in own])
     if found and source.reading.get("skip_invalid") and piece.kind == SENTENCES:
         logger.warning("%s\nSkipped %d contradictory sentence(s)", error, len(found))
-        return Piece(SENTENCES, kept)
+        return piece._replace(passed_over=frozenset(found))
     faults += error.faults
     return piece
 
@@ -77,4 +78,8 @@ def _vet(
 def _fill(nlp: Language, task: tuple[Piece, Finish]) -> Any:
     piece, finish = task
     with bounded_vocab(nlp):
-        return finish(nlp.pipe(piece.docs(nlp)))
+        docs = list(piece.docs(nlp))
+        analysed = nlp.pipe(doc for i, doc in enumerate(docs) if i not in piece.passed_over)
+        return finish(
+            doc if i in piece.passed_over else next(analysed) for i, doc in enumerate(docs)
+        )

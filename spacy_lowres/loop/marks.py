@@ -5,12 +5,13 @@ from pathlib import Path
 
 from ..errors import LowresError
 from ..formats.sentence import Sentence
+from ..layers import PREDICTED
 from ..pipeline.user_data import GIVEN
-from .analyses import PREDICTED_COLUMNS, Analysis
+from .analyses import Analysis
 
 _FORMATS_WITH_MISC = ("conllu", "csv", "tsv", "xlsx")
 _KEY = "Predicted="
-_CELL = rf"(?:{'|'.join(PREDICTED_COLUMNS)}):[01]\.\d\d"
+_CELL = rf"(?:{'|'.join(PREDICTED)}):[01]\.\d\d"
 _MARK = re.compile(rf"{_KEY}{_CELL}(?:,{_CELL})*")
 
 

@@ -44,10 +44,14 @@ class Input:
 
 
 class Piece(NamedTuple):
-    """`SENTENCES` in a list, the bytes of a `DOCBIN`, or a list of texts in a raw format."""
+    """`SENTENCES` in a list, the bytes of a `DOCBIN`, or a list of texts in a raw format.
+
+    passed_over: the places of the sentences that the model must leave as they are.
+    """
 
     kind: str
     content: Any
+    passed_over: frozenset[int] = frozenset()
 
     def docs(self, nlp: Language) -> Iterable[Doc]:
         if self.kind == SENTENCES:
@@ -79,7 +83,7 @@ def inputs_of(source: Source, reading: ReadOptions) -> Iterator[Input]:
                 yield Input(found, reading, file, name)
 
 
-def pieces_of(source: Input, nlp: Language) -> Iterator[Piece]:
+def pieces_of(source: Input, nlp: Language, *, carry_skipped: bool = False) -> Iterator[Piece]:
     is_guessed = not source.reading.get("format") and source.path.suffix.lower() in ("", ".txt")
     if is_guessed and source.docs is None:
         logger.info("Reading %s as %s. If it is not, give --format.", source.path, source.format)
@@ -92,7 +96,7 @@ def pieces_of(source: Input, nlp: Language) -> Iterator[Piece]:
         texts = read_texts(nlp, source.path, reading)
         yield from (Piece(source.format, group) for group in _groups(texts))
     else:
-        sentences = read_sentences(source.path, reading)
+        sentences = read_sentences(source.path, reading, carry_skipped=carry_skipped)
         yield from (Piece(SENTENCES, group) for group in batches(sentences))
 
 

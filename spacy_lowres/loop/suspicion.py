@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from ..formats.sentence import Sentence
 from ..tagging.tagset import feature_set
-from .analyses import Analysis, cells_of
+from .analyses import Analysis
 
 # A word's columns in each layer. Only the first that differs is reported: the rest follow from it.
 _TAG_COLUMNS, _TREE_COLUMNS = ("upos", "feats", "xpos"), ("head", "deprel")
@@ -60,7 +60,7 @@ def _disagreements(
         for layer in (_TAG_COLUMNS, _TREE_COLUMNS):
             reported = set()
             for column in filter(probs.__contains__, layer):
-                cells = cells_of(sentence, column), cells_of(predicted, column), probs[column]
+                cells = sentence.values(column), predicted.values(column), probs[column]
                 meaning = feature_set if column == "feats" else str
                 for word, (given, proposed, prob) in enumerate(zip(*cells, strict=True)):
                     differs = given and proposed and meaning(given) != meaning(proposed)

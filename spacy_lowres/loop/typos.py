@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from ..formats.layers import UPOS
+from ..tagging.tag_columns import UPOS
 
 _SEPARATORS = re.compile(r"[-+=._:|/\s\u2010-\u2015\u2212]+")
 # A tag that is one letter off another is a slip only if it is this rare, and this much rarer.

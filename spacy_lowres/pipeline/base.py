@@ -15,6 +15,7 @@ from ..progress import logger
 from ..storage import State, read_saved, restore, state_to_bytes
 from .batch import Batch, Column
 from .extras import check_use
+from .gold import gold_batch
 
 if TYPE_CHECKING:
     from .listener import Listener
@@ -76,7 +77,7 @@ class FittedPipe(Pipe):
     ) -> None:
         """Fit on all the examples, or on `corpus`, a reader, which is how `spacy assemble` can."""
         examples = corpus(nlp) if corpus and nlp else get_examples()
-        batch = Batch([example.reference for example in examples])
+        batch = gold_batch([example.reference for example in examples])
         if self.can_learn(batch):
             seed = training_seed(nlp)
             if nlp:

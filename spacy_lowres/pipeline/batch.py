@@ -232,6 +232,11 @@ class Batch:
             values[probs[self._words] != GIVEN] = BLANK
         return values
 
+    def read_as(self, column: str, values: np.ndarray) -> None:
+        """Take (N,) strings for a column's cells from now on. The Docs do not change."""
+        self._load(column).values[self.rows] = values
+        self._blank_columns.discard(column)
+
     def column(self, column: str) -> Column:
         """(N,) a copy of a column's strings and probabilities, to change and `write` back."""
         return Column(*(array[self.rows] for array in self._load(column)))

@@ -20,11 +20,12 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
-from spacy.attrs import DEP, HEAD, LEMMA, MORPH, POS, TAG
+from spacy.attrs import IDS, POS
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, Token
 from spacy.vocab import Vocab
 
+from ..layers import LAYERS
 from ..memo import Memo
 from ..parsing.trees import EXTRA_ROOT, ROOT_LABEL
 from ..words import BLANK, NO_FEATURES
@@ -34,14 +35,8 @@ from .user_data import CELLS, GIVEN, ID, NUMBERS, RECORD, TOKENS
 DOC_ROOT = "ROOT"
 
 # `coarse` is a coarse tag derived from a composite one. A head's mark includes its label's.
-ATTRIBUTES = {
-    "lemma": LEMMA,
-    "upos": POS,
-    "coarse": POS,
-    "xpos": TAG,
-    "feats": MORPH,
-    "head": HEAD,
-    "deprel": DEP,
+ATTRIBUTES = {name: IDS[own.attribute] for name, own in LAYERS.items() if own.attribute} | {
+    "coarse": POS
 }
 _UD_FEATS = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
 _IS_REGULAR: Memo[str, bool] = Memo(

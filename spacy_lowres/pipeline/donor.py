@@ -9,6 +9,7 @@ from ..neural.training import Task
 from ..tagging.tagset import Tagset
 from ..words import is_punctuation
 from .batch import Batch
+from .gold import gold_batch
 from .records import to_docs, to_sentences
 
 _HARDLY_ANY = 0.01
@@ -17,9 +18,9 @@ _HARDLY_ANY = 0.01
 def punctuated_like(corpus: Batch, donor: Batch) -> Batch:
     """Manuscripts and transcripts often have no punctuation, and then the donor's would mislead."""
     if np.mean([is_punctuation(form) for form in corpus.words.forms]) > _HARDLY_ANY:
-        return donor
+        return gold_batch(donor.docs)
     sentences = (_without_punctuation(sentence) for sentence in to_sentences(donor.docs))
-    return Batch(list(to_docs(filter(len, sentences), Vocab())))
+    return gold_batch(list(to_docs(filter(len, sentences), Vocab())))
 
 
 def _without_punctuation(sentence: Sentence) -> Sentence:

@@ -8,21 +8,24 @@ from spacy.attrs import SENT_START, SPACY
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..formats.sentence import NO_SPACE_AFTER, Sentence, multiword_row
+from ..formats.sentence import NO_SPACE_AFTER, TEXT_COLUMNS, Sentence, multiword_row
+from ..formats.tag_cells import upos_of
+from ..layers import LAYERS
 from ..words import BLANK, strings
 from .batch import Batch, Column
 from .cells import record_of
 from .multiwords import copy_marks
 from .user_data import GIVEN, N_CHARACTERS, RECORD
 
-_ON_TOKENS = ("lemma", "upos", "xpos", "feats", "deprel")
-_CELLS_IN_RECORD = ("deps", "misc")
+_ON_TOKENS = tuple(name for name in TEXT_COLUMNS if LAYERS[name].attribute)
+_CELLS_IN_RECORD = tuple(name for name in TEXT_COLUMNS if not LAYERS[name].is_predicted)
 _FIELDS_IN_RECORD = (
     "comments",
     "multiwords",
     "empty_nodes",
     "format",
     "tags_are_upos",
+    "unread",
     "path",
     "lines",
     "source",
@@ -85,15 +88,42 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
         heads = batch.heads().tolist()
         firsts = batch.rows[batch.sentences.offsets[:-1]]
         owners = np.searchsorted(batch.doc_offsets, firsts, "right") - 1
+        are_given = {
+            column: (batch.column(column).probs == GIVEN).tolist() for column in ("upos", "xpos")
+        }
         for span, owner in zip(batch.sentences.spans(), owners.tolist(), strict=True):
             cells = {column: values[span] for column, values in columns.items()}
             fields = {}
             if record := record_of(group[owner]):
                 cells |= {column: list(record[column]) for column in _CELLS_IN_RECORD}
-                fields = {field: _as_lists(record[field]) for field in _FIELDS_IN_RECORD}
+                fields = {key: _as_lists(record[key]) for key in _FIELDS_IN_RECORD if key in record}
+                if record["source"].get("has_one_tag"):
+                    given = {column: flags[span] for column, flags in are_given.items()}
+                    fields["tags"] = _one_tag_each(record, cells, given)
             else:
                 cells["misc"], fields["multiwords"] = _surface(batch, span)
             yield Sentence(forms[span], heads[span], cells, **fields)
+
+
+def _one_tag_each(
+    record: dict[str, Any], cells: dict[str, list[str]], are_given: dict[str, list[bool]]
+) -> list[str]:
+    """The tags for the one column that a sentence was read from.
+
+    A tag went into `tag_` and perhaps `pos_`, and either may have been changed since. Where both
+    have, as when a model fills a blank, the file gets the kind of tag that it mostly has.
+    """
+    read = record["source"].get("tags", ())
+    if len(read) != len(cells["xpos"]):  # The Doc has been retokenized.
+        read = cells["xpos"]
+    tags = []
+    for i, (old, upos, xpos) in enumerate(zip(read, cells["upos"], cells["xpos"], strict=True)):
+        is_xpos_new = xpos != old or not are_given["xpos"][i]
+        # Beside a tag of another kind, a UPOS adds to the tag and does not replace it.
+        is_upos_new = upos and old == upos_of(old) and (upos != old or not are_given["upos"][i])
+        takes_upos = is_upos_new and (record["tags_are_upos"] or not (is_xpos_new and xpos))
+        tags.append(upos if takes_upos else xpos)
+    return tags
 
 
 def _surface(batch: Batch, span: slice) -> tuple[list[str], list[list[str]]]:

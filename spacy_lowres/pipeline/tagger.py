@@ -1,6 +1,6 @@
 """What the three taggers share: the tagset, given tags as constraints, and the columns they set."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +11,9 @@ from ..formats.coarse_map import read_coarse_map
 from ..storage import State
 from ..tagging.crf import MAX_CELLS, Decoded
 from ..tagging.lexicon import Lexicon
-from ..tagging.tagset import Tags, Tagset
-from ..words import BLANK, Words
+from ..tagging.tagset import Options, Tags, Tagset
+from ..tagging.unfinished_features import unfinished_words
+from ..words import BLANK, NO_FEATURES, Words
 from .base import FittedPipe, has_tags
 from .batch import Batch, Column
 from .lexicon import LexiconSetting, lexicon_state, saved_lexicon
@@ -132,9 +133,7 @@ class Tagger(FittedPipe):
             tagged[layer].labels[rows] = best
             tagged[layer].probs[rows] = probs[np.arange(len(rows)), best]
 
-        priors = log_mask(options.allowed)
-        for chunk, rows in words.chunks(min(MAX_CELLS // len(tagset), _MAX_WORDS)):
-            prior = priors[options.kinds[rows]] if len(priors) > 1 else priors
+        for chunk, rows, prior in self._chunks(words, options):
             best, probs = decode("coarse" if self.coarse_only else "fine", chunk, rows, prior)
             if not self.coarse_only:
                 keep("fine", rows, best, probs)
@@ -146,9 +145,34 @@ class Tagger(FittedPipe):
                 keep("xpos", rows, *decode("xpos", chunk, rows, log_mask(allowed)))
         return tagged
 
+    def _chunks(
+        self, words: Words, options: Options
+    ) -> Iterator[tuple[Words, np.ndarray, np.ndarray]]:
+        """Some sentences at a time, with their rows and the log-prior that `options` give."""
+        priors = log_mask(options.allowed)
+        for chunk, rows in words.chunks(min(MAX_CELLS // len(self.tagset), _MAX_WORDS)):
+            yield chunk, rows, priors[options.kinds[rows]] if len(priors) > 1 else priors
+
+    def _given_tags(self, batch: Batch) -> Tags:
+        """The cells to keep. FEATS `_` is not one where the model is nearly sure of features."""
+        given = batch.tags(given_only=True)
+        is_bare = given.feats == NO_FEATURES
+        if not is_bare.any():
+            return given
+        others = given._replace(feats=np.where(is_bare, BLANK, given.feats))
+        if self.coarse_only or not any(self.tagset.feats):
+            return others
+        decode, chances = self.decoder(batch, others), np.zeros(len(is_bare))
+        has_none = self.tagset.names["feats"] == NO_FEATURES
+        for chunk, rows, prior in self._chunks(batch.words, self.tagset.fine_options(others)):
+            chances[rows] = decode("fine", chunk, rows, prior).probabilities[:, has_none].sum(1)
+        unfinished = unfinished_words(batch.sentences, given.feats, chances)
+        batch.read_as("feats", np.where(unfinished, BLANK, batch.read("feats")))
+        return batch.tags(given_only=True)
+
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
         tagset = self.tagset
-        known = Tags.blank(len(batch.words)) if self.overwrite else batch.tags(given_only=True)
+        known = Tags.blank(len(batch.words)) if self.overwrite else self._given_tags(batch)
         tagged = self.tag(batch.words, known, self.decoder(batch, known))
 
         def column(layer: str, side: str) -> Column:

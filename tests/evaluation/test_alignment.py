@@ -7,7 +7,7 @@ from udtools import udeval
 
 from spacy_lowres import LowresError
 from spacy_lowres.evaluation.scores import score_sentences
-from spacy_lowres.formats.conll import write_conllu
+from spacy_lowres.formats import write_sentences
 from spacy_lowres.formats.sentence import Sentence, multiword_row
 
 METRICS = {
@@ -51,7 +51,7 @@ def random_analysis(rng, text):
 
 def test_raw_text_scores_equal_the_official_scorers(tmp_path):
     def official_form(sentences):
-        write_conllu(sentences, tmp_path / "file.conllu")
+        write_sentences(sentences, tmp_path / "file.conllu", "conllu")
         text = (tmp_path / "file.conllu").read_text(encoding="utf-8")
         return udeval.load_conllu(io.StringIO(text), "file", {})
 

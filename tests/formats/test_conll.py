@@ -147,10 +147,9 @@ def test_public_files_come_back_byte_for_byte(shared_data, tmp_path):
         assert (tmp_path / file.name).read_bytes() == file.read_bytes(), file
 
 
-def test_feats_stay_unknown_beside_xpos_alone(source):
-    source.write_text(CONLLU + "1\tw\t_\t_\tn\t_\t_\t_\t_\t_\n", encoding="utf-8")
-    first, *_, last = read(source)
-    assert (first[1].has_morph(), last[0].has_morph()) == (True, False)
+def test_feats_are_unknown_only_on_a_word_with_no_tag(source):
+    source.write_text("1\tw\t_\t_\tn\t_\t_\t_\t_\t_\n2\tw" + "\t_" * 8, encoding="utf-8")
+    assert [token.has_morph() for token in next(read(source))] == [True, False]
 
 
 def test_a_folder_is_read_without_its_licence(source):

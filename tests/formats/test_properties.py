@@ -88,6 +88,7 @@ def test_what_is_written_reads_back_and_can_be_retagged(format, data):
         for sentence in sentences:
             sentence.cells["xpos"] = [data.draw(TAGS) for _ in sentence.forms]
             sentence.cells["upos"] = [""] * len(sentence)
+            sentence.tags = sentence.tags and sentence.cells["xpos"]
         write_sentences(sentences, second, format)
         assert pairs(load(second, format)) == as_held(pairs(sentences), format)
 
@@ -139,9 +140,10 @@ def test_a_damaged_file_gives_a_message_and_no_traceback(format, data):
 def test_the_specimens_come_back_unchanged(shared_data, tmp_path):
     from lxml import etree
 
-    for file in shared_data.glob("formats/*.*"):
+    suffixes = (".txt", ".conll", ".ssf", ".flextext", ".xml")
+    for file in (file for file in shared_data.glob("formats/*.*") if file.suffix in suffixes):
         write(read(file), output := tmp_path / file.name)
-        if file.suffix == ".flextext":
+        if file.suffix in (".flextext", ".xml"):
             written, source = (etree.tostring(etree.parse(path)) for path in (output, file))
             assert written == source, file
         else:

@@ -34,4 +34,4 @@ def test_a_word_with_a_space_is_not_split_in_two(saved, tmp_path):
 
 def test_layers_with_no_place_are_named(sample, tmp_path, caplog):
     write(read(sample / "test.conllu"), tmp_path / "out.txt", format="tagged")
-    assert "no place for lemmas, features, trees" in caplog.text
+    assert "tagged output: lemmas, features, trees" in caplog.text

@@ -72,7 +72,8 @@ def test_contradictions_in_all_files_are_reported_at_once(nlp, conllu, tmp_path)
 def test_contradictions_can_be_skipped_or_replaced(nlp, conllu, tmp_path, caplog):
     source, output = conllu("in.conllu", "x y", "a/_/0 b/_/0 c"), tmp_path / "out.conllu"
     annotate(nlp, source, output, skip_invalid=True)
-    assert (len(word_rows(output)), "line 5" in caplog.text) == (2, True)
+    assert (word_rows(output)[2:], "line 5" in caplog.text) == (word_rows(source)[2:], True)
+    assert word_rows(output)[:2] != word_rows(source)[:2]
     annotate(nlp, source, output, replace_annotations=True, force=True)
     assert len(word_rows(output)) == 5
     with pytest.raises(LowresError, match="would lose"):

@@ -37,7 +37,7 @@ def test_copies_and_finished_sentences_are_not_picked(nlp, conllu, strategy):
         "Kami/PRON/2/nsubj makan/VERB/0/root",
     )
     text = pool.read_text(encoding="utf-8").replace("PRON\t_\t_", "PRON\t_\tPerson=1")
-    pool.write_text(text, encoding="utf-8")
+    pool.write_text(text.replace("VERB\t_\t_\t0", "VERB\t_\tVoice=Act\t0"), encoding="utf-8")
     picks = suggest(nlp, pool, exclude=conllu("done.conllu", "Dia tidur"), strategy=strategy)
     assert sorted(doc.text for doc in picks) == ["Ayah datang", "Ibu pergi"]
     assert all(token.pos_ and token._.lowres_head_prob < 1 for doc in picks for token in doc)

@@ -1,0 +1,57 @@
+"""Which of a model's tag columns learns from the sentences that have one tag a word.
+
+Such a tag is read as XPOS, and as UPOS too if it is a UD tag. That gives a sheet of UD tags a copy
+in XPOS, and a sheet of other tags some UPOS by chance, such as `NUM`. Neither should be learned.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..words import BLANK, Words
+from .tagset import Tags
+
+UPOS = frozenset(
+    {
+        *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
+        *("PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"),
+    }
+)
+# Below this share of UD tags, a tagset is its corpus's own, and its coarse tags are derived.
+_UD_TAGSET_SHARE = 0.75
+# A sentence goes another way than its corpus only if it has so many more tags of the other kind.
+_WORDS_TO_DIFFER = 4
+# A column with fewer cells than this, and under this share of the other's, holds only strays.
+_FEW_CELLS, _STRAY_SHARE = 20, 0.05
+
+
+def are_mostly_upos(tags: Iterable[str], share: float = 0.5) -> bool:
+    """Whether UD tags are at least that share of the tags that are not blank."""
+    n_tags = n_upos = 0
+    for tag in filter(None, tags):
+        n_tags += 1
+        n_upos += tag in UPOS
+    return n_upos >= share * n_tags > 0
+
+
+def settle_columns(sentences: Words, tags: Tags) -> Tags:
+    """A corpus's tags, each in the columns that should learn from it."""
+    upos, xpos = tags.upos.copy(), tags.xpos.copy()
+    has_own_upos = (upos != BLANK) & (upos != xpos)
+    has_one_tag = sentences.count(has_own_upos)[sentences.sentence_ids] == 0
+    as_upos = np.full(len(upos), are_mostly_upos(xpos[has_one_tag], _UD_TAGSET_SHARE))
+    separate_xpos = xpos[~has_one_tag]
+    if any(separate_xpos) and not are_mostly_upos(separate_xpos):
+        # The corpus has two tagsets, and its files of one tag a word may use either.
+        is_ud = np.fromiter(map(UPOS.__contains__, xpos), bool, len(xpos))
+        lead = sentences.count(is_ud) - sentences.count(~is_ud & (xpos != BLANK))
+        is_clear = abs(lead) >= _WORDS_TO_DIFFER
+        as_upos = np.where(
+            is_clear[sentences.sentence_ids], lead[sentences.sentence_ids] > 0, as_upos
+        )
+        xpos[has_one_tag & as_upos] = BLANK
+    upos[has_one_tag] = np.where(as_upos, tags.xpos, BLANK)[has_one_tag]
+    for column, other in ((upos, xpos), (xpos, upos)):
+        if (column != BLANK).sum() < min(_FEW_CELLS, _STRAY_SHARE * (other != BLANK).sum()):
+            column[:] = BLANK
+    return Tags(upos, xpos, tags.feats)
