@@ -1,7 +1,7 @@
 """Combine the files that any parsers wrote for the same sentences."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
@@ -10,17 +10,18 @@ from typing import NamedTuple, Unpack
 import numpy as np
 from spacy.vocab import Vocab
 
-from .corpus import PathLike, read, write
-from .errors import LowresError, check_seed
+from .corpus import PathLike, annotated_files, read, write
+from .errors import LowresError, check_choice, check_seed
+from .formats import DOCBIN, FORMATS, read_parses
 from .formats.sentence import Sentence
 from .parsing.combiners import AgreementSVM, Combiner, Vote
 from .parsing.ensemble import Ensemble
 from .parsing.member import Member, Proposal, Sentences, Treebank
 from .parsing.relations import Relations, label_numbers
-from .parsing.trees import single_rooted
+from .parsing.trees import ROOT_LABEL, single_rooted
 from .pipeline.records import to_docs, to_sentences
 from .protection import Output, protecting
-from .read_options import ReadOptions
+from .read_options import ReadOptions, check_options
 from .storage import state_from_bytes, state_to_bytes
 from .tagging.tagset import Tags
 from .words import NO_HEAD, Words, blanks, strings
@@ -69,22 +70,29 @@ def combine(
     """Write the first input with each sentence's combined tree, which has one root.
 
     inputs: each parser's output for the same sentences. They vote, and the earlier wins a tie.
+        Their heads need not be trees.
     gold, tuning: a treebank that the parsers have not seen, and their outputs for it in the order
         of `inputs`. With these, the agreement SVM of Green et al. (2012) chooses the heads.
     save_svm, svm: where to save that SVM, and where to take it from instead of fitting it.
     force: allow replacing a file that exists. An SVM that was saved before needs none.
     """
     _check_arguments(inputs, output, gold, tuning, svm, save_svm, seed)
+    check_options(reading)
+    if format := reading.get("format"):
+        check_choice("format", format, FORMATS)
     outputs = [Output(Path(output))]
     if save_svm is not None:
         outputs.append(Output(Path(save_svm), is_corpus=False, is_ours=_is_svm))
     with protecting(outputs, [*inputs, *tuning, gold, svm], reading, force=force) as drafts:
-        files = _read_alike(inputs, reading)
+        files = [_read_votes(path, reading) for path in inputs]
+        _check_alike(files)
         ensemble = _ensemble(files, Vote() if gold is None and svm is None else AgreementSVM())
         if svm is not None:
             _load_svm(ensemble, Path(svm))
         if gold is not None:
-            reference, *parses = _read_alike([gold, *tuning], reading)
+            reference = _File(Path(gold), list(to_sentences(read(gold, **reading))))
+            parses = [_read_votes(path, reading) for path in tuning]
+            _check_alike([reference, *parses])
             _tune(ensemble, reference, parses, seed=seed)
         write(to_docs(_combined(ensemble, files), Vocab()), drafts[0], format=output_format)
         if save_svm is not None:
@@ -127,9 +135,28 @@ def _check_arguments(
     check_seed(seed)
 
 
-def _read_alike(paths: Sequence[PathLike], reading: ReadOptions) -> list[_File]:
-    """Files that have trees, and the same words in the same sentences."""
-    files = [_File(Path(path), list(to_sentences(read(path, **reading)))) for path in paths]
+def _read_votes(path: PathLike, reading: ReadOptions) -> _File:
+    sentences: list[Sentence] = []
+    for file, settled in annotated_files(path, reading):
+        if settled["format"] == DOCBIN:
+            sentences += to_sentences(read(file, **settled))
+        else:
+            sentences += read_parses(file, settled)
+    return _File(Path(path), [replace(own, heads=list(_votes(own))) for own in sentences])
+
+
+def _votes(sentence: Sentence) -> Iterator[int]:
+    """Each word's head, or `NO_HEAD` where no tree could have that arc."""
+    arcs = zip(sentence.heads, sentence.cells["deprel"], strict=True)
+    for word, (head, label) in enumerate(arcs, 1):
+        if head == word:  # As in spaCy, a root may be written as its own head.
+            yield 0 if label.lower() == ROOT_LABEL else NO_HEAD
+        else:
+            yield head if 0 <= head <= len(sentence) else NO_HEAD
+
+
+def _check_alike(files: Sequence[_File]) -> None:
+    """The files must have heads, and the same words in the same sentences."""
     for number, sentences in enumerate(zip_longest(*(file.sentences for file in files))):
         forms = [sentence and _normal_forms(sentence) for sentence in sentences]
         for word, found in enumerate(zip_longest(*(own or [] for own in forms))):
@@ -142,7 +169,6 @@ def _read_alike(paths: Sequence[PathLike], reading: ReadOptions) -> list[_File]:
     for file in files:
         if (file.heads() == NO_HEAD).all():
             raise LowresError(f"{file.path} has no heads. Give files that have been parsed.")
-    return files
 
 
 def _normal_forms(sentence: Sentence) -> list[str]:

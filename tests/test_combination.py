@@ -64,6 +64,9 @@ def lone_voice(tmp_path):
         ([[2, 0, 1], [2, 0, 2]], [2, 0, 1]),
         ([[2, 0, 2], [2, 0, 1]], [2, 0, 2]),
         ([["_", "_", 2], [2, 0, 1]], [2, 0, 2]),
+        # A cycle's arcs are votes too.
+        ([[2, 0, 2], [2, 3, 1], [0, 3, 1], [2, 3, 0], [3, 3, 0], [2, 1, 0]], [2, 3, 0]),
+        ([[1, 9, 1], [2, 0, 1], [2, 2, -1]], [2, 0, 1]),
         # All agree on two roots, and the second joins the first, not just any word.
         ([[2, 0, 2, 0], [2, 0, 2, 0]], [2, 0, 2, 2]),
     ],
@@ -90,14 +93,34 @@ def test_labels_come_from_the_parsers_that_chose_the_head(tmp_path, out):
     assert column(out, 7) == ["Sb", "Pred", "Adv"]
 
 
-def test_any_forests_give_trees(tmp_path, out):
+def test_a_root_may_be_its_own_head(tmp_path, out):
+    own = save(tmp_path / "own.conll", [2, 2], labels=["nsubj", "ROOT"])
+    combine([own, own, save(tmp_path / "other.conll", [0, 1])], out)
+    assert heads_in(out) == [2, 0]
+
+
+def test_the_svm_takes_cycles_in_all_but_the_gold(tmp_path, out):
+    files = parsers(tmp_path, [2, 1, 2], [2, 1, 2], [2, 0, 2], repeats=20)
+    combine(files, out, gold=files[2], tuning=files)
+    assert heads_in(out) == [2, 0, 2] * 20
+    with pytest.raises(LowresError, match="line 1: the heads form a cycle"):
+        combine(files, out, gold=files[0], tuning=files, force=True)
+
+
+def test_a_head_that_is_no_number_is_a_fault(tmp_path, out):
+    with pytest.raises(LowresError, match="line 2: the head must be"):
+        combine(parsers(tmp_path, [0, 1], [0, "obj"]), out)
+
+
+@pytest.mark.parametrize("are_forests", [True, False])
+def test_any_heads_give_trees(tmp_path, out, are_forests):
     rng = random.Random(0)
     lengths = [rng.randint(1, 12) for _ in range(60)] + [260]
 
     def forest(length):
         order, heads = rng.sample(range(1, length + 1), length), [0] * length
         for i, word in enumerate(order):
-            heads[word - 1] = rng.choice([0, *order[:i]])
+            heads[word - 1] = rng.choice([0, *order[:i]] if are_forests else range(-1, length + 2))
         return heads
 
     forms = "ab,c" * 65

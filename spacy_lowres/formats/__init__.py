@@ -12,7 +12,7 @@ from ..read_options import ReadOptions
 from . import columns, conll, flextext, sheet, ssf, tagged, tei, toolbox
 from .delimited import read_delimited, write_delimited
 from .detection import DOCBIN, EXTENSIONS, check_rereadable, input_format, output_format
-from .faults import Parsed
+from .faults import Faulty, Parsed
 from .losses import Losses
 from .sentence import Sentence
 from .skipped import carrying_skipped
@@ -25,6 +25,7 @@ __all__ = [
     "input_format",
     "output_format",
     "parse_file",
+    "read_parses",
     "read_sentences",
     "write_sentences",
 ]
@@ -83,6 +84,15 @@ def read_sentences(
     """
     parsed = parse_file(path, reading)
     return _sound(path, carrying_skipped(parsed) if carry_skipped else parsed, reading)
+
+
+def read_parses(path: Path, reading: ReadOptions) -> Iterator[Sentence]:
+    """`read_sentences` for a parser's output, whose heads may form cycles or point anywhere."""
+    results = (
+        parsed.sentence or parsed if isinstance(parsed, Faulty) else parsed
+        for parsed in parse_file(path, reading)
+    )
+    return _sound(path, results, reading)
 
 
 def _sound(path: Path, results: Iterable[Parsed], reading: ReadOptions) -> Iterator[Sentence]:

@@ -12,10 +12,13 @@ from .sentence import Sentence
 
 
 class Faulty(NamedTuple):
-    """block: what the reader could not make a sentence of, such as its numbered lines."""
+    """block: what the reader could not make a sentence of, such as its numbered lines.
+    sentence: the sentence as it stands, if its only fault is that its heads are no tree.
+    """
 
     faults: list[Fault]
     block: Any
+    sentence: Sentence | None = None
 
 
 # What a reader yields: a sentence, or the faults in the place of one.
@@ -24,6 +27,8 @@ Parsed = Sentence | Faulty
 _Source = TypeVar("_Source")
 _Result = TypeVar("_Result")
 _TOO_LONG = f"the sentence is over the limit of {MAX_SENTENCE_WORDS:,} words"
+# The head of a word that a parser left unattached, and marked with -1.
+_UNATTACHED = NO_HEAD - 1
 
 
 class LineError(Exception):
@@ -42,13 +47,16 @@ def parse_each(
     """`id_of` finds the id of a sentence that cannot be parsed, for its faults to give."""
     name = str(path)
     for block in blocks:
+        readable = None
         try:
             _check_words(sentence := parse(block))
+            sentence.path, readable = name, sentence
+            _check_tree(sentence)
         except LineError as error:
             where = in_sentence(id_of(block))
-            yield Faulty([Fault(name, line, cause + where) for line, cause in error.faults], block)
+            faults = [Fault(name, line, cause + where) for line, cause in error.faults]
+            yield Faulty(faults, block, readable)
         else:
-            sentence.path = name
             yield sentence
 
 
@@ -93,14 +101,34 @@ def parse_lines(
 def _parse_head(number: int, cell: str, *, n_words: int) -> int:
     if cell in ("_", ""):
         return NO_HEAD
-    if not (cell.isascii() and cell.isdigit() and len(cell) < 10 and int(cell) <= n_words):
-        raise LineError(number, f"the head must be _ or 0 to {n_words}, found {cell!r}")
+    if cell == "-1":
+        return _UNATTACHED
+    if not (cell.isascii() and cell.isdigit() and len(cell) < 10):
+        raise _bad_head(number, cell, n_words)
     return int(cell)
 
 
+def _check_head(number: int, head: int, *, n_words: int) -> None:
+    if not NO_HEAD <= head <= n_words:
+        raise _bad_head(number, "-1" if head == _UNATTACHED else str(head), n_words)
+
+
+def _bad_head(number: int, cell: str, n_words: int) -> LineError:
+    return LineError(number, f"the head must be _ or 0 to {n_words}, found {cell!r}")
+
+
 def parse_heads(cells: Sequence[str], numbers: Sequence[int]) -> list[int]:
-    """A sentence's heads. There may be several roots or unknown heads, but no cycle."""
-    heads = parse_lines(partial(_parse_head, n_words=len(cells)), zip(numbers, cells, strict=True))
+    """A sentence's heads as numbers. `parse_each` checks that they can be a tree."""
+    return parse_lines(partial(_parse_head, n_words=len(cells)), zip(numbers, cells, strict=True))
+
+
+def _check_tree(sentence: Sentence) -> None:
+    """There may be several roots or unknown heads, but no head outside it and no cycle."""
+    heads, numbers = sentence.heads, sentence.lines
+    if min(heads) < NO_HEAD or max(heads) > len(heads):
+        parse_lines(partial(_check_head, n_words=len(heads)), zip(numbers, heads, strict=True))
+    if max(heads) <= 0:
+        return
     visited_from = [0] * (len(heads) + 1)
     for start in range(1, len(heads) + 1):
         path, word = [], start
@@ -111,4 +139,3 @@ def parse_heads(cells: Sequence[str], numbers: Sequence[int]) -> list[int]:
         if word > 0 and visited_from[word] == start:
             cycle = " -> ".join(map(str, [*path[path.index(word) :], word]))
             raise LineError(numbers[word - 1], f"the heads form a cycle: {cycle}")
-    return heads

@@ -95,6 +95,7 @@ def test_the_way_a_file_was_saved_makes_no_difference(source, saved):
         (row(1, 0) + "2\tw\t_\n", 2, "expected 10 columns, found 3"),
         (row(1, 0).replace("\t", " "), 1, "tabs, not spaces"),
         (row(1, 0) + row(2, 3), 2, "head must be _ or 0 to 2"),
+        (row(1, 0) + row(2, -1), 2, "found '-1'"),
         (row(1, "x"), 1, "head must be"),
         (row(1, 0) + row(2, 3) + row(3, 2), 2, "cycle: 2 -> 3 -> 2"),
         (row(1, 1), 1, "cycle"),
