@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -91,6 +92,17 @@ def crf_config(tmp_path):
     """The same, in the test's own folder."""
     (tmp_path / "crf.cfg").write_text(CRF_CONFIG, encoding="utf-8")
     return tmp_path / "crf.cfg"
+
+
+@pytest.fixture
+def small_folder(saved, sample, crf_config, tmp_path, monkeypatch):
+    """Work among `model`, `crf.cfg`, `story.txt` and three copies of six sentences."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(saved / "papers", "model")
+    sentences = (sample / "test.conllu").read_bytes().split(b"\n\n")[:6]
+    for name in "abc":
+        Path(f"{name}.conllu").write_bytes(b"\n\n".join([*sentences, b""]))
+    Path("story.txt").write_text("Ibu membeli ikan di pasar.", encoding="utf-8")
 
 
 @pytest.fixture

@@ -49,7 +49,10 @@ def test_download_fetches_a_treebank_by_its_name(project, sample):
     }
 
     options = (f"--vars.{name}={value}" for name, value in variables.items())
-    python("-m", "spacy", "project", "run", "download", ".", *options, cwd=project)
+    command = ["-m", "spacy", "project", "run", "download", ".", *options]
+    (project / "data").mkdir()
+    (project / "data/test.spacy").write_bytes(b"an earlier run's")
+    python(*command, cwd=project)
 
     assert sorted(file.name for file in project.glob("data/*")) == ["test.spacy", "train.spacy"]
 

@@ -35,15 +35,7 @@ REPORTERS = [
 ]
 MINE = b"word,tag\nkata,N\n"
 
-
-@pytest.fixture(autouse=True)
-def folder(saved, sample, crf_config, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copytree(saved / "papers", "model")
-    sentences = (sample / "test.conllu").read_bytes().split(b"\n\n")[:6]
-    for name in "ab":
-        Path(f"{name}.conllu").write_bytes(b"\n\n".join([*sentences, b""]))
-    Path("story.txt").write_text("Ibu membeli ikan di pasar.", encoding="utf-8")
+pytestmark = pytest.mark.usefixtures("small_folder")
 
 
 @pytest.fixture

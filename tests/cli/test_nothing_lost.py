@@ -13,6 +13,7 @@ import pytest
 from spacy_lowres import LowresError, outputs
 
 resource = pytest.importorskip("resource")
+pytestmark = pytest.mark.usefixtures("small_folder")
 
 PARSES = "b.conllu c.conllu"
 COMMANDS = [
@@ -20,7 +21,7 @@ COMMANDS = [
     "annotate model a.conllu -o out/a.conllu",
     "annotate model a.conllu -o out/a.spacy",
     "annotate model a.conllu -o out/folder/",
-    "suggest model a.txt -o out/a.conllu",
+    "suggest model story.txt -o out/a.conllu",
     "evaluate model a.conllu --json out/scores.json",
     "audit a.conllu --config crf.cfg -o out/findings.csv",
     "audit a.conllu --config crf.cfg -o out/findings.xlsx",
@@ -41,16 +42,6 @@ def ctrl_c_interrupts():
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, inherited)
-
-
-@pytest.fixture(autouse=True)
-def folder(saved, sample, crf_config, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copytree(saved / "papers", "model")
-    sentences = (sample / "test.conllu").read_bytes().split(b"\n\n")[:6]
-    for name in "abc":
-        Path(f"{name}.conllu").write_bytes(b"\n\n".join([*sentences, b""]))
-    Path("a.txt").write_text("Ibu membeli ikan di pasar.", encoding="utf-8")
 
 
 def snapshot():
