@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -10,12 +12,14 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
 from .corpus import PathLike, Source
+from .docbins import pack, report_left_out
 from .formats import DOCBIN, write_sentences
+from .formats.joining import as_text, text_name
 from .formats.sentence import Sentence
 from .loop import marks
 from .loop.analyses import analyses_of
-from .loop.filling import filling
-from .loop.pieces import inputs_of
+from .loop.filling import Finish, filling
+from .loop.pieces import Input, inputs_of
 from .loop.targets import Target, plan_targets
 from .pipeline.base import FittedPipe
 from .pipeline.records import to_sentences
@@ -67,8 +71,7 @@ def annotate(
     if mark:
         for target in set(targets.values()):
             marks.check_format(target.path, target.format)
-    to_text = _marked_sentences if mark else _plain_sentences
-    inputs = [(item, _packed if to.format == DOCBIN else to_text) for item, to in targets.items()]
+    inputs = [(item, _finish(item, target, mark=mark)) for item, target in targets.items()]
     distinct = list(dict.fromkeys(targets.values()))
     outputs = [Output(target.path) for target in distinct]
     sources = [item.path for item in targets if item.docs is None]
@@ -82,11 +85,17 @@ def annotate(
             filling(nlp, inputs, jobs=jobs, scheduler=scheduler, carry_skipped=True)
         )
         for target, own in groupby(results, key=lambda result: targets[result[0]]):
-            _save((result for _, result in own), target, drafts[target])
+            _save(own, target, drafts[target], are_joined=len(distinct) < len(targets))
         for target, draft in drafts.items():
             if not draft.exists():
-                _save((), target, draft)
+                _save((), target, draft, are_joined=False)
     return [target.path for target in drafts]
+
+
+def _finish(source: Input, target: Target, *, mark: bool) -> Finish:
+    if target.format == DOCBIN:  # One that was made to keep its sources goes on doing so.
+        return partial(_packed, keep_source=source.format == DOCBIN and source.docs is None)
+    return _marked_sentences if mark else _plain_sentences
 
 
 def _plain_sentences(docs: Iterable[Doc]) -> list[Sentence]:
@@ -97,15 +106,27 @@ def _marked_sentences(docs: Iterable[Doc]) -> list[Sentence]:
     return list(map(marks.mark, analyses_of(docs)))
 
 
-def _packed(docs: Iterable[Doc]) -> bytes:
-    return DocBin(docs=docs, store_user_data=True).to_bytes()
+def _packed(docs: Iterable[Doc], *, keep_source: bool) -> tuple[bytes, list[str]]:
+    packed, left_out = pack(docs, keep_source=keep_source)
+    return packed.to_bytes(), left_out
 
 
-def _save(results: Iterable[Any], target: Target, draft: Path) -> None:
+def _save(
+    results: Iterable[tuple[Input, Any]], target: Target, draft: Path, *, are_joined: bool
+) -> None:
     if target.format == DOCBIN:
-        merged = DocBin(store_user_data=True)
-        for result in results:
-            merged.merge(DocBin(store_user_data=True).from_bytes(result))
+        merged, left_out = DocBin(store_user_data=True), []
+        for _, (data, names) in results:
+            merged.merge(DocBin(store_user_data=True).from_bytes(data))
+            left_out += names
         merged.to_disk(draft)
-    else:
-        write_sentences(chain.from_iterable(results), draft, target.format)
+        report_left_out(left_out)
+        return
+    texts = (
+        as_text(
+            chain.from_iterable(sentences for _, sentences in own),
+            text_name(source.name) if are_joined and source.docs is None else None,
+        )
+        for source, own in groupby(results, key=itemgetter(0))
+    )
+    write_sentences(chain.from_iterable(texts), draft, target.format)

@@ -1,17 +1,17 @@
 """Read corpora as Docs, and write Docs as corpora."""
 
 import os
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Unpack
 
 from spacy.language import Language
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
+from .docbins import pack, read_docbin, report_left_out
 from .errors import LowresError, chain_faults, check_choice
 from .formats import (
     DOCBIN,
@@ -22,7 +22,8 @@ from .formats import (
     read_sentences,
     write_sentences,
 )
-from .formats.detection import is_corpus_file
+from .formats.detection import why_unread
+from .formats.joining import as_text, text_name
 from .formats.text import RAW_FORMATS
 from .outputs import replacing
 from .pipeline.noun_chunks import provide_noun_chunks
@@ -34,6 +35,20 @@ from .read_options import ReadOptions, check_options
 PathLike = str | os.PathLike[str]
 Source = PathLike | Iterable[PathLike | Doc]
 
+# Of each kind that a folder has and we do not read, such as its recordings.
+_FILES_NAMED = 10
+_ABOUT_THE_CORPUS = ("README", "LICENSE", "LICENCE")
+
+
+def _files_below(folder: Path) -> list[Path]:
+    """Less hidden ones, and the lock file that Excel keeps beside an open workbook."""
+    return [
+        file
+        for file in sorted(folder.rglob("*"))
+        if not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+        and file.is_file()
+    ]
+
 
 def corpus_files(path: PathLike) -> list[Path]:
     """The file itself, or the files in and below a folder that have an extension of ours."""
@@ -42,23 +57,49 @@ def corpus_files(path: PathLike) -> list[Path]:
         raise LowresError(f"{path} does not exist.")
     if not path.is_dir():
         return [path]
-    files = [
-        file
-        for file in sorted(path.rglob("*"))
-        if not any(part.startswith(".") for part in file.relative_to(path).parts)
-        and is_corpus_file(file)
-    ]
-    if not files:
-        raise LowresError(f"The folder {path} has no file ending in {', '.join(EXTENSIONS)}.")
+    if not (files := [file for file in _files_below(path) if not why_unread(file)]):
+        others = "".join(f"\n{file}: {cause}." for file, cause in passed_over(path))
+        raise LowresError(
+            f"The folder {path} has no file ending in {', '.join(EXTENSIONS)}.{others}"
+        )
     return files
 
 
-def annotated_files(path: PathLike, reading: ReadOptions) -> Iterator[tuple[Path, ReadOptions]]:
-    """`corpus_files`, less a folder's running text such as its licence, and how to read each."""
-    for file in corpus_files(path):
+def path_within(file: Path, given: Path) -> Path:
+    """A file's path within the folder that was given, or else its name."""
+    return file.relative_to(given if given.is_dir() else given.parent)
+
+
+def passed_over(path: PathLike) -> Iterator[tuple[Path, str]]:
+    """A folder's other files, and why they are not read."""
+    kinds: dict[tuple[str, str], list[Path]] = {}
+    for file in _files_below(Path(path)):
+        if (cause := why_unread(file)) and not file.name.upper().startswith(_ABOUT_THE_CORPUS):
+            kinds.setdefault((file.suffix.lower(), cause), []).append(file)
+    for (_, cause), files in kinds.items():
+        yield from ((file, cause) for file in files[: _FILES_NAMED - 1])
+        if rest := files[_FILES_NAMED - 1 :]:
+            yield rest[0], f"{cause}. So it is with {len(rest) - 1:,} more" if rest[1:] else cause
+
+
+def warn_of_skipping(file: Path, cause: str) -> None:
+    logger.warning("Skipping %s: %s", file, cause)
+
+
+def annotated_files(
+    path: PathLike, reading: ReadOptions, skip: Callable[[Path, str], None] = warn_of_skipping
+) -> Iterator[tuple[Path, ReadOptions]]:
+    """`corpus_files`, less a folder's running text such as its licence, and how to read each.
+
+    skip: is told of each file that is left out, and why.
+    """
+    files = corpus_files(path)
+    for file, cause in passed_over(path):
+        skip(file, cause)
+    for file in files:
         file_format = input_format(file, reading, may_be_raw=file != Path(path))
         if not reading.get("format") and file_format in RAW_FORMATS:
-            logger.warning("Skipping %s: it is running text", file)
+            skip(file, "it is running text")
         else:
             yield file, reading | {"format": file_format}
 
@@ -76,27 +117,7 @@ def read(
     """
     if vocab is None:
         provide_noun_chunks(vocab := Vocab())
-    check_options(reading)
-    format = reading.get("format")
-    if format in RAW_FORMATS:
-        raise LowresError("Raw text has no words until a model finds them. Use `annotate` on it.")
-    if format is not None:
-        check_choice("format", format, FORMATS)
-    files = annotated_files(path, reading)
-    yield from chain_faults(_read_file(file, vocab, settled) for file, settled in files)
-
-
-def _read_file(path: Path, vocab: Vocab, reading: ReadOptions) -> Iterator[Doc]:
-    if reading["format"] == DOCBIN:
-        return _read_docbin(path, vocab)
-    return to_docs(read_sentences(path, reading), vocab)
-
-
-def _read_docbin(path: Path, vocab: Vocab) -> Iterator[Doc]:
-    try:
-        return DocBin().from_disk(path).get_docs(vocab)
-    except (ValueError, KeyError, zlib.error) as error:
-        raise LowresError(f"{path} is not a spaCy DocBin, or is damaged.") from error
+    yield from read_all(path, vocab, **reading)
 
 
 def items_of(source: Source) -> Iterable[PathLike | Doc]:
@@ -106,16 +127,40 @@ def items_of(source: Source) -> Iterable[PathLike | Doc]:
 def read_all(source: Source, vocab: Vocab, **reading: Unpack[ReadOptions]) -> Iterator[Doc]:
     """The Docs of a path, or of any mix of paths and Docs."""
     check_options(reading)
-    return chain_faults(
-        [item] if isinstance(item, Doc) else read(item, vocab, **reading)
-        for item in items_of(source)
-    )
+    format = reading.get("format")
+    if format in RAW_FORMATS:
+        raise LowresError("Raw text has no words until a model finds them. Use `annotate` on it.")
+    if format is not None:
+        check_choice("format", format, FORMATS)
+    items = list(items_of(source))
+    are_several = sum(not isinstance(item, Doc) for item in items) > 1
+
+    def docs_by_file() -> Iterator[Iterable[Doc]]:
+        for item in items:
+            if isinstance(item, Doc):
+                yield [item]
+                continue
+            files = list(annotated_files(item, reading))
+            for file, settled in files:
+                name = text_name(path_within(file, Path(item)))
+                yield _read_file(file, vocab, settled, name if are_several or files[1:] else None)
+
+    return chain_faults(docs_by_file())
 
 
-def write(docs: Iterable[Doc], path: PathLike, *, format: str | None = None) -> None:
+def _read_file(path: Path, vocab: Vocab, reading: ReadOptions, name: str | None) -> Iterator[Doc]:
+    if reading["format"] == DOCBIN:
+        return read_docbin(path, vocab)
+    return to_docs(as_text(read_sentences(path, reading), name), vocab)
+
+
+def write(
+    docs: Iterable[Doc], path: PathLike, *, format: str | None = None, keep_source: bool = False
+) -> None:
     """Save Docs, whole or not at all. What `read` found and nothing has changed is kept as it was.
 
     format: as for `read`; by default the extension tells.
+    keep_source: have a DocBin keep each source's path, and the parts that we do not read.
     """
     path = Path(path)
     docs = iter([docs] if isinstance(docs, Doc) else docs)
@@ -130,7 +175,9 @@ def write(docs: Iterable[Doc], path: PathLike, *, format: str | None = None) -> 
             )
         check_choice("output format", format, FORMATS)
         if format == DOCBIN:
-            DocBin(docs=chain(first, docs), store_user_data=True).to_disk(draft)
+            packed, left_out = pack(chain(first, docs), keep_source=keep_source)
+            packed.to_disk(draft)
+            report_left_out(left_out)
         else:
             write_sentences(to_sentences(chain(first, docs)), draft, format)
 

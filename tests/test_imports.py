@@ -11,7 +11,7 @@ LAYERS = [
     "loop",
     "evaluation",
     "training combination units raw_corpus inheritance model_folder",
-    "corpus raw_text copies",
+    "corpus docbins raw_text copies",
     "pipeline",
     "formats",
     "segmentation tagging parsing neural",

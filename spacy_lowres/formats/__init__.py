@@ -9,10 +9,11 @@ from ..errors import CorpusError, Fault
 from ..layers import LAYERS
 from ..progress import logger
 from ..read_options import ReadOptions
-from . import columns, conll, flextext, sheet, ssf, tagged, tei, toolbox
+from . import columns, conll, flextext, sheet, ssf, tagged, tei, toolbox, vertical
 from .delimited import read_delimited, write_delimited
 from .detection import DOCBIN, EXTENSIONS, check_rereadable, input_format, output_format
 from .faults import Faulty, Parsed
+from .joining import joined
 from .losses import Losses
 from .sentence import Sentence
 from .skipped import carrying_skipped
@@ -52,6 +53,7 @@ def _delimited(format: str) -> Format:
 
 _FORMATS = {
     "conllu": Format(partial(conll.read_conll, format="conllu"), conll.write_conllu, LAYERS),
+    "conllup": Format(partial(conll.read_conll, format="conllu"), conll.write_conllu_plus, LAYERS),
     "conllx": Format(
         partial(conll.read_conll, format="conllx"), conll.write_conllx, conll.CONLLX_HOLDS
     ),
@@ -60,6 +62,7 @@ _FORMATS = {
     "tsv": _delimited("tsv"),
     "xlsx": Format(read_workbook, write_workbook, sheet.HOLDS, sheet.FORMATS),
     "tagged": Format(tagged.read_tagged, tagged.write_tagged, tagged.HOLDS),
+    "vertical": Format(vertical.read_vertical, vertical.write_vertical, vertical.HOLDS),
     "ssf": Format(ssf.read_ssf, ssf.write_ssf, ssf.HOLDS),
     "toolbox": Format(toolbox.read_toolbox, toolbox.write_toolbox, toolbox.HOLDS),
     "flextext": Format(flextext.read_flextext, flextext.write_flextext, flextext.HOLDS),
@@ -120,7 +123,7 @@ def write_sentences(sentences: Iterable[Sentence], path: Path, format: str) -> N
     losses = Losses(format, holds)
 
     def watched() -> Iterator[Sentence]:
-        for sentence in sentences:
+        for sentence in joined(sentences, holds, losses):
             if sentence.format == format or sentence.format in kin:
                 losses.note_given_back(sentence)
             else:

@@ -11,11 +11,13 @@ from ..read_options import ReadOptions
 from ..tagging import bio
 from ..tagging.tag_columns import are_mostly_upos
 from ..words import BLANK
-from .faults import LineError, Parsed, add_line, parse_each, parse_lines
-from .lines import Line, join_cells, read_lines, write_blocks
+from .conll import commented_id
+from .faults import LineError, Parsed, parse_each, parse_lines
+from .lines import Line, first_lines, join_cells, read_lines, write_blocks
 from .losses import Losses
+from .markers import find_ends, sentence_blocks
 from .roles import NOTHING, named_roles
-from .sentence import Sentence
+from .sentence import Sentence, one_line
 from .sheet import ROWS_SAMPLED
 from .sheet_layout import (
     ROLES,
@@ -31,7 +33,7 @@ from .spreadsheet_text import is_quoted, protect, quote, unprotect, unquote
 from .survey import Survey, surveying
 from .tag_cells import tagged_sentence
 
-HOLDS = ("upos", "xpos", "chunk")
+HOLDS = ("upos", "xpos", "chunk", "document", "sent_id", "translation", "comments")
 
 # `#` is also a word, so where spaces separate the columns a comment needs `key = value`.
 _KEYED_COMMENT = re.compile(r"# ?[^\s=]+( \w+)? =( .*)?")
@@ -68,7 +70,14 @@ def read_columns(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         raise LowresError(f"{path}: {error}.") from None
     upos = are_mostly_upos(row[1] for row in rows(split) if len(row) > 1 and row[1] != "_")
     parse = partial(_parse_sentence, split=split, tabbed=tabbed, is_escaped=is_escaped, upos=upos)
-    return parse_each(path, _sentence_blocks(path, lines(), tabbed), parse)
+
+    def words_of(text: str) -> list[str]:
+        return split(text)[:1] if text.strip() and not is_comment(text, tabbed=tabbed) else []
+
+    ends = find_ends(first_lines(path, reading.get("encoding")), words_of)
+    blocks = sentence_blocks(path, lines(), words_of, ends)
+    filled = ([line for line in block if line[1].strip()] for block, _ in blocks)
+    return parse_each(path, filter(None, filled), parse, commented_id)
 
 
 def _order(option: str | None) -> list[int]:
@@ -116,21 +125,6 @@ def _is_escaped(lines: Iterable[Line]) -> bool:
             found = found or any(re.search('[",;]', cell[1:-1]) for cell in quoted)
             found = found or any(unprotect(cell) != cell for cell in cells)
     return found
-
-
-def _sentence_blocks(path: Path, lines: Iterable[Line], tabbed: bool) -> Iterator[list[Line]]:
-    """Comments that stand apart belong to the next sentence."""
-    block: list[Line] = []
-    has_words = False
-    for line in lines:
-        if line[1].strip():
-            add_line(path, block, line)
-            has_words = has_words or not is_comment(line[1], tabbed=tabbed)
-        elif has_words:
-            yield block
-            block, has_words = [], False
-    if block:
-        yield block
 
 
 def _parse_sentence(
@@ -200,5 +194,10 @@ def _lines(sentence: Sentence, survey: Survey, is_plain: bool) -> list[str]:
         columns.append(sentence.cells["chunk"])
     if not is_plain:
         columns = [[quote(c) if c[:1] == '"' else protect(c) for c in cells] for cells in columns]
-    comments = [text for text in sentence.comments if is_comment(text, tabbed=True)]
+    # With no space after it, or with a tab, the mark would be read as a word.
+    comments = [
+        text if is_comment(text, tabbed=True) else f"# {one_line(text[1:])}"
+        for text in sentence.comments
+        if text[1:].strip()
+    ]
     return comments + [join_cells(list(row)) for row in zip(*columns, strict=True)]

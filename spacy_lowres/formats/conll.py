@@ -12,11 +12,13 @@ from pathlib import Path
 from ..layers import LAYERS
 from ..read_options import ReadOptions
 from ..words import BLANK
+from .conllu_plus import STANDARD, StandardLines, declared_row
 from .faults import LineError, Parsed, add_line, parse_each, parse_heads, parse_lines
-from .lines import Line, join_cells, read_lines, write_blocks
+from .lines import Line, join_cells, read_lines, write_blocks, write_text
 from .losses import Losses
 from .sentence import TEXT_COLUMNS, Sentence
 from .skipped import among_skipped
+from .survey import surveying
 from .tag_cells import known_features
 
 CONLLX_HOLDS = ("lemma", "upos", "xpos", "feats", "head", "deprel")
@@ -31,11 +33,19 @@ _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]+")
 
 
 def read_conll(path: Path, reading: ReadOptions, *, format: str) -> Iterator[Parsed]:
-    blocks = _sentence_blocks(path, read_lines(path, reading.get("encoding")))
-    return parse_each(path, blocks, partial(_parse_sentence, format=format), _id_of)
+    lines = StandardLines(path, read_lines(path, reading.get("encoding")))
+
+    def parse(block: list[Line]) -> Sentence:
+        for number in lines.misfits.keys() & dict(block) if lines.misfits else ():
+            raise LineError(number, lines.misfits[number])
+        sentence = _parse_sentence(block, format="conllu" if lines.names else format)
+        sentence.source = {"names": lines.names} if lines.names else {}
+        return sentence
+
+    return parse_each(path, _sentence_blocks(path, lines), parse, commented_id)
 
 
-def _id_of(block: list[Line]) -> str:
+def commented_id(block: list[Line]) -> str:
     return Sentence([], comments=[text for _, text in block if text[0] == "#"]).value("sent_id")
 
 
@@ -168,12 +178,30 @@ def _conllu_lines(sentence: Sentence, number: int) -> list[str]:
     return lines if sentence.format else [unicodedata.normalize("NFC", line) for line in lines]
 
 
+def _conllu_blocks(sentences: Iterable[Sentence]) -> Iterator[list[str]]:
+    for number, sentence in enumerate(sentences, 1):
+        yield from among_skipped(sentence, _conllu_lines(sentence, number), *_WIDTHS)
+
+
 def write_conllu(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
-    blocks = (
-        among_skipped(sentence, _conllu_lines(sentence, number), *_WIDTHS)
-        for number, sentence in enumerate(sentences, 1)
-    )
-    write_blocks(path, chain.from_iterable(blocks))
+    write_blocks(path, _conllu_blocks(sentences))
+
+
+def write_conllu_plus(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
+    """With the columns that the sources declared, and then any others that are filled."""
+    with surveying(sentences, losses) as survey:
+        names = dict.fromkeys(name for own in survey for name in own.source.get("names", STANDARD))
+        for text in chain.from_iterable(_conllu_blocks(survey)):
+            row = declared_row(text, list(names))
+            names |= {name: None for name, cell in row.items() if cell != "_"}
+        columns = list(names or STANDARD)
+
+        def declared(text: str) -> str:
+            row = declared_row(text, columns)
+            return "\t".join(row.get(name, "_") for name in columns) if row else text
+
+        blocks = ("\n".join(map(declared, lines)) + "\n\n" for lines in _conllu_blocks(survey))
+        write_text(path, chain([f"# global.columns = {' '.join(columns)}\n"], blocks))
 
 
 def _conllx_lines(sentence: Sentence) -> list[str]:

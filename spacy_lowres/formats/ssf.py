@@ -17,7 +17,8 @@ from ..words import BLANK, Words
 from .faults import LineError, Parsed, add_line, parse_lines
 from .lines import Line, read_lines
 from .losses import Losses
-from .sentence import Sentence, comments_of, sentence_id
+from .markers import marked_comments, marked_id, unread_markers, with_id
+from .sentence import Sentence
 from .skipped import among_skipped
 from .survey import check_same_words, surveying
 from .tag_cells import tagged_sentence
@@ -32,9 +33,7 @@ from .verbatim import (
 
 HOLDS = ("upos", "xpos", "lemma", "chunk", "sent_id")
 
-SENTENCE_START = re.compile(
-    r"""\s*<Sentence\b(?:[^>]*?\bid\s*=\s*["']?([^"'>]*))?""", re.IGNORECASE
-)
+SENTENCE_START = re.compile(r"\s*<Sentence\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"\s*</Sentence", re.IGNORECASE)
 _OPEN, _CLOSE = "((", "))"
 # Some tools put a bracket of this category around the whole sentence.
@@ -117,13 +116,18 @@ def _root(node: _Node) -> str:
     return match[2] if match else BLANK
 
 
+def _has_more(node: _Node) -> bool:
+    """Whether its features say more than the root."""
+    return bool(_ROOT.sub("", node.features).removeprefix("<fs").strip(" ,'\"/>"))
+
+
 def read_ssf(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     encoding = reading.get("encoding")
     rows = (text.split() for _, text in read_lines(path, encoding) if text[:1].isdigit())
     tags = (row[2] for row in rows if len(row) > 2 and row[1] != _OPEN and row[2][:1] != "<")
     parse = partial(_parse_sentence, upos=are_mostly_upos(tags))
     blocks = with_rest(_blocks(path, read_lines(path, encoding)))
-    return parse_verbatim(path, encoding, blocks, parse)
+    return parse_verbatim(path, encoding, blocks, parse, marked_id)
 
 
 def _blocks(path: Path, lines: Iterable[Line]) -> Iterator[tuple[list[Line], bool]]:
@@ -149,13 +153,20 @@ def _parse_sentence(block: list[Line], *, upos: bool) -> Sentence:
         number = next(number for number, text in reversed(block) if text.strip())
         raise LineError(number, "expected words between <Sentence> and </Sentence>")
     words = [tree.nodes[i] for i in tree.words]
-    starts = (SENTENCE_START.match(text) for _, text in reversed(block[: tree.words[0]]))
+    unread = unread_markers(line for i, line in enumerate(block) if i not in tree.nodes)
+    if any(_has_more(node) for node in tree.nodes.values()):
+        unread.append("the features in <fs>, other than the root")
+    if sum(node.token == _OPEN and node.category != _WHOLE for node in tree.nodes.values()) > len(
+        tree.chunks
+    ):
+        unread.append("the brackets inside chunks")
     return tagged_sentence(
         [word.token for word in words],
         [word.category for word in words],
         upos=upos,
         cells={"lemma": list(map(_root, words)), "chunk": tree.labels()},
-        comments=comments_of({"sent_id": sentence_id(next(filter(None, starts))[1] or BLANK)}),
+        comments=marked_comments(block[: tree.words[0]]),
+        unread=unread,
         format="ssf",
         lines=[block[i][0] for i in tree.words],
     )
@@ -164,7 +175,7 @@ def _parse_sentence(block: list[Line], *, upos: bool) -> Sentence:
 def write_ssf(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
     with surveying(sentences, losses) as survey:
         blocks = (
-            among_skipped(each, _lines(each, survey.tags(each), number), "ssf")
+            among_skipped(each, _lines(each, survey.tags(each), number, losses), "ssf")
             for number, each in enumerate(survey, 1)
         )
         write_verbatim(path, chain.from_iterable(blocks), first_source(survey, "ssf"))
@@ -182,10 +193,10 @@ def _with_root(node: _Node, lemma: str) -> str:
     return (node.features or "<fs>").replace("<fs", f"<fs af={mark}{lemma},,,,,,,{mark}", 1)
 
 
-def _lines(sentence: Sentence, tags: list[str], number: int) -> list[str]:
+def _lines(sentence: Sentence, tags: list[str], number: int, losses: Losses) -> list[str]:
     check_unspaced([*sentence.forms, *tags, *sentence.cells["lemma"]], "ssf", "\t\r\n")
     if sentence.format == "ssf":
-        lines = own_lines(sentence)
+        lines = with_id(own_lines(sentence), sentence.value("sent_id"))
     else:
         name = re.sub("[\"'>]", "_", sentence.comment("sent_id") or str(number))
         words = [f"{i}\t{form}" for i, form in enumerate(sentence.forms, 1)]
@@ -197,6 +208,8 @@ def _lines(sentence: Sentence, tags: list[str], number: int) -> list[str]:
     for i, tag, lemma in zip(tree.words, tags, sentence.cells["lemma"], strict=True):
         old = tree.nodes[i]
         tree.nodes[i] = new = old._replace(category=tag, features=_with_root(old, lemma))
+        if _root(new) != lemma:
+            losses.add("lemmas with a comma or quotation marks")
         if new != old:
             lines[i] = new.line()
     if sentence.cells["chunk"] != tree.labels():

@@ -11,13 +11,25 @@ from ..errors import LowresError
 from ..read_options import ReadOptions
 from ..tagging.tag_columns import are_mostly_upos
 from ..words import BLANK
-from .faults import Parsed, add_line
+from .faults import LineError, Parsed
 from .lines import Line, first_lines, read_lines
 from .losses import Losses
+from .markers import (
+    Ends,
+    find_ends,
+    marked_comments,
+    marked_id,
+    markers_in,
+    sentence_blocks,
+    unread_markers,
+    with_id,
+    without_markers,
+)
 from .sentence import Sentence
 from .skipped import among_skipped
 from .survey import Survey, surveying
 from .tag_cells import tagged_sentence
+from .text import is_final_mark
 from .verbatim import (
     check_unspaced,
     first_source,
@@ -30,6 +42,8 @@ from .verbatim import (
 HOLDS = ("upos", "xpos")
 
 _SEPARATORS = "/_"
+# A file has a word a line if this share of its lines do, whatever a few others have.
+_NEARLY_ALL = 0.8
 _ITEM = re.compile("[^ \t]+")
 
 
@@ -54,10 +68,15 @@ def _is_comment(text: str) -> bool:
     return text.startswith("# ")
 
 
+def _items(text: str) -> list[str]:
+    """A line's words, each with its tag."""
+    return [] if _is_comment(text) or text.isspace() else _ITEM.findall(without_markers(text))
+
+
 def _tagged_lines(lines: Sequence[str], separator: str) -> list[list[tuple[str, str]]]:
     """Those with the separator in most of their words."""
     split = _splitter(separator)
-    rows = [_ITEM.findall(text) for text in lines if not _is_comment(text)]
+    rows = list(map(_items, lines))
     return [
         list(map(split, row))
         for row in rows
@@ -81,7 +100,7 @@ def is_tagged_text(lines: Sequence[str], separator: str | None) -> bool:
 
 
 def _find_separator(path: Path, lines: Sequence[str]) -> str:
-    items = [item for text in lines if not _is_comment(text) for item in _ITEM.findall(text)]
+    items = [item for text in lines for item in _items(text)]
     slashes, underscores = (sum(mark in item[1:] for item in items) for mark in _SEPARATORS)
     if slashes == underscores > 0:
         raise LowresError(
@@ -97,46 +116,48 @@ def read_tagged(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     separator = reading.get("separator") or _find_separator(path, sample)
     if len(separator) != 1 or separator.isspace():
         raise LowresError(f"--separator must be one character, such as '/', not {separator!r}.")
-    lengths = [len(_ITEM.findall(text)) for text in sample if not _is_comment(text)]
-    is_vertical = max(lengths, default=0) == 1 and 0 < lengths[:-1].count(0) < len(lengths) / 2 - 1
+
+    def words_of(text: str) -> list[str]:
+        return [form for form, _ in _pairs(text, separator)]
+
+    lengths = [length for text in sample if (length := len(_items(text)))]
+    n_gaps = "\n".join(map(str.strip, sample)).strip().count("\n\n")
+    is_vertical = lengths.count(1) > _NEARLY_ALL * len(lengths) and n_gaps < len(lengths) - 1
+    ends = find_ends(sample, words_of) if is_vertical else Ends.LINE
+    if ends == Ends.BLANK_LINE and not n_gaps:  # Nothing shows that these are not short sentences.
+        is_vertical, ends = False, Ends.LINE
     upos = are_mostly_upos(
         tag for line in read_lines(path, encoding) for _, tag in _pairs(line[1], separator)
     )
-    blocks = with_rest(_blocks(path, read_lines(path, encoding), is_vertical))
+    blocks = with_rest(sentence_blocks(path, read_lines(path, encoding), words_of, ends))
     parse = partial(_parse_sentence, separator=separator, upos=upos)
-    layout: dict[str, Any] = {"separator": separator, "is_vertical": is_vertical}
-    return parse_verbatim(path, encoding, blocks, parse, **layout)
+    layout: dict[str, Any] = {
+        "separator": separator,
+        "is_vertical": is_vertical,
+        "ends": ends.value,
+    }
+    return parse_verbatim(path, encoding, blocks, parse, marked_id, **layout)
 
 
 def _pairs(text: str, separator: str) -> list[tuple[str, str]]:
-    if _is_comment(text) or text.isspace():
-        return []
-    return list(map(_splitter(separator), _ITEM.findall(text)))
-
-
-def _blocks(
-    path: Path, lines: Iterable[Line], is_vertical: bool
-) -> Iterator[tuple[list[Line], bool]]:
-    """In a file with one word on every line, blank lines end the sentences."""
-    block: list[Line] = []
-    has_words = has_ended = False
-    for line in lines:
-        is_blank = not line[1].strip()
-        if has_ended and not is_blank:
-            yield block, True
-            block, has_words = [], False
-        add_line(path, block, line)
-        has_words = has_words or not (is_blank or _is_comment(line[1]))
-        has_ended = has_words and (is_blank or not is_vertical)
-    yield block, has_words
+    return list(map(_splitter(separator), _items(text)))
 
 
 def _parse_sentence(block: list[Line], *, separator: str, upos: bool) -> Sentence:
     words = [(number, *pair) for number, text in block for pair in _pairs(text, separator)]
     numbers, forms, tags = map(list, zip(*words, strict=True))
-    comments = [text for _, text in block if _is_comment(text)]
+    for number, text in block:
+        after_first_word = text[len(text) - len(without_markers(text).lstrip()) :]
+        if any(marker.opens_sentence for marker in markers_in(after_first_word)):
+            raise LineError(number, "a sentence starts in the middle of this line. Break it there")
     return tagged_sentence(
-        forms, tags, upos=upos, comments=comments, format="tagged", lines=numbers
+        forms,
+        tags,
+        upos=upos,
+        comments=marked_comments(block) + [text for _, text in block if _is_comment(text)],
+        format="tagged",
+        lines=numbers,
+        unread=unread_markers(block),
     )
 
 
@@ -155,7 +176,7 @@ def _free_separator(survey: Survey) -> str:
 
 def _item(form: str, tag: str, separator: str) -> str:
     item = form + separator + tag
-    if _splitter(separator)(item) != (form, tag):
+    if _splitter(separator)(item) != (form, tag) or markers_in(item):
         raise LowresError(f"{item!r} would not read back as {form!r}. Write a sheet or CoNLL-U.")
     return item
 
@@ -164,15 +185,22 @@ def _lines(sentence: Sentence, tags: list[str], *, separator: str, is_vertical: 
     check_unspaced([*sentence.forms, *tags], "tagged")
     new = list(zip(sentence.forms, tags, strict=True))
     layout = sentence.source.get("separator"), sentence.source.get("is_vertical")
+    has_gaps = sentence.source.get("ends") != Ends.PUNCTUATION
     lines = own_lines(sentence) if layout == (separator, is_vertical) else []
     if sum(len(_pairs(text, separator)) for text in lines) != len(new):
         items = [_item(form, tag, separator) for form, tag in new]
         return [*items, BLANK] if is_vertical else [" ".join(items)]
     pairs = iter(new)
 
-    def replace(old: re.Match[str]) -> str:
-        pair = next(pairs)
-        return old[0] if _splitter(separator)(old[0]) == pair else _item(*pair, separator)
+    def retagged(text: str) -> str:
+        parts, end = [], 0
+        for old in _ITEM.finditer(without_markers(text)):
+            if _splitter(separator)(old[0]) != (pair := next(pairs)):
+                parts += [text[end : old.start()], _item(*pair, separator)]
+                end = old.end()
+        return "".join(parts) + text[end:]
 
-    lines = [_ITEM.sub(replace, text) if _pairs(text, separator) else text for text in lines]
-    return [*lines, BLANK] if is_vertical and lines[-1].strip() else lines
+    lines = [retagged(text) if _items(text) else text for text in lines]
+    # In a file with no blank lines, punctuation has ended the sentence, and will again.
+    has_end = not _items(lines[-1]) or (is_final_mark(new[-1][0]) and not has_gaps)
+    return with_id(lines, sentence.value("sent_id")) + [BLANK] * (is_vertical and not has_end)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from spacy.pipeline import Sentencizer
+
 from ..limits import MAX_DOC_CHARACTERS
 from ..words import is_punctuation
 from .lines import BYTE_ORDER_MARK, read_pieces
@@ -12,6 +14,11 @@ RUNNING_TEXT, SENTENCE_LINES = RAW_FORMATS = "text", "lines"
 END_OF_PARAGRAPH = ""
 
 _LONGEST_WORD = 30
+_FINAL_MARKS = "".join(Sentencizer.default_punct_chars)
+
+
+def is_final_mark(word: str) -> bool:
+    return bool(word) and not word.strip(_FINAL_MARKS)
 
 
 def read_text(path: Path, encoding: str | None) -> Iterator[str]:
@@ -48,6 +55,16 @@ def is_running_text(lines: Sequence[str]) -> bool:
     are_capitals = 2 * sum(tag == "_" or tag[0].isupper() for tag in tags) > len(tags)
     are_repeated = 2 * len(set(tags)) <= len(tags)
     return not (are_capitals or are_repeated)
+
+
+def has_column_of_sentences(lines: Sequence[str]) -> bool:
+    """Whether most lines start with a sentence between tabs, or have one after their number."""
+    rows = [line.split("\t") for line in lines if not line.startswith("#")]
+    cells = [
+        row[len(row) > 1 and any(map(str.isdigit, row[0])) and " " not in row[0]] for row in rows
+    ]
+    sentences = [words for cell in cells if len(words := cell.split()) > 1 and _is_prose(words)]
+    return 2 * len(sentences) > len(rows)
 
 
 def _is_prose(row: list[str]) -> bool:

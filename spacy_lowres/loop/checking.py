@@ -22,6 +22,9 @@ from ..words import NO_FEATURES
 from .contradictions import fault_at, misplaced_roots
 from .typos import find_typos
 
+_TAG_COLUMNS = ("upos", "xpos")
+_FEW_SENTENCES = 2
+
 
 @dataclass
 class Layer:
@@ -76,7 +79,10 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> Check:
     copies: dict[tuple[str, ...], Sentence] = {}
     names: dict[tuple[str, str], Fault] = {}
     other_roots: list[Fault] = []
-    for sentence in _readable(corpus, reading, result.faults):
+    # For each tag column: its sentences, and the tags that all the words of one of them have.
+    n_tagged: Counter[str] = Counter()
+    uniform: dict[str, dict[str, Fault]] = defaultdict(dict)
+    for sentence in _readable(corpus, reading, result):
         result.sentences += 1
         result.words += len(sentence)
         result.longest_sentence = max(result.longest_sentence, len(sentence))
@@ -91,10 +97,23 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> Check:
         result.warnings += _further_roots(sentence)
         result.warnings += _repeated_name(sentence, names)
         result.warnings += _conflict(sentence, copies.setdefault(tuple(sentence.forms), sentence))
+        for column in _TAG_COLUMNS:
+            if (cells := _columns(sentence).get(column)) and len(cells) > 1 and all(cells):
+                n_tagged[column] += 1
+                if len(set(cells)) == 1:
+                    uniform[column][cells[0]] = fault_at(
+                        sentence, 0, f"has the {column} {cells[0]}"
+                    )
         other_roots += _other_root_labels(sentence)
     # Other conventions give roots many labels.
     if len(other_roots) < layers["deprel"].labels[ROOT_LABEL]:
         result.warnings += other_roots
+    for column, places in uniform.items():
+        if len(places) > max(_FEW_SENTENCES, n_tagged[column] / 2):
+            place = next(iter(places.values()))
+            cause = f"{place.cause}. Most sentences have one {column} of their own on all their "
+            cause += "words, so this column may hold their ids"
+            result.warnings.append(place._replace(cause=cause))
     try:
         check_tags(forms, tags)
     except LowresError as error:
@@ -122,12 +141,16 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> Check:
     return result
 
 
-def _readable(corpus: Source, reading: ReadOptions, faults: list[Fault]) -> Iterator[Sentence]:
+def _readable(corpus: Source, reading: ReadOptions, result: Check) -> Iterator[Sentence]:
+    def skip(file: Path, cause: str) -> None:
+        result.warnings.append(Fault(str(file), 1, f"this file is not read: {cause}"))
+
+    faults = result.faults
     for item in items_of(corpus):
         if isinstance(item, Doc):
             yield from to_sentences([item])
             continue
-        for file, settled in annotated_files(item, reading):
+        for file, settled in annotated_files(item, reading, skip):
             try:
                 for parsed in _parse(file, settled):
                     if isinstance(parsed, Sentence):

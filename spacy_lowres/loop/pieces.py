@@ -12,7 +12,15 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
-from ..corpus import Source, corpus_files, items_of, read
+from ..corpus import (
+    Source,
+    corpus_files,
+    items_of,
+    passed_over,
+    path_within,
+    read,
+    warn_of_skipping,
+)
 from ..errors import check_choice
 from ..formats import DOCBIN, FORMATS, input_format, read_sentences
 from ..formats.sentence import Sentence
@@ -77,10 +85,12 @@ def inputs_of(source: Source, reading: ReadOptions) -> Iterator[Input]:
             yield Input(DOCBIN, reading, docs=list(items))  # type: ignore[arg-type]
             continue
         for item in map(Path, items):  # type: ignore[arg-type]
-            for file in corpus_files(item):
+            files = corpus_files(item)
+            for file, cause in passed_over(item):
+                warn_of_skipping(file, cause)
+            for file in files:
                 found = input_format(file, reading, may_be_raw=True)
-                name = file.relative_to(item if item.is_dir() else item.parent)
-                yield Input(found, reading, file, name)
+                yield Input(found, reading, file, path_within(file, item))
 
 
 def pieces_of(source: Input, nlp: Language, *, carry_skipped: bool = False) -> Iterator[Piece]:

@@ -25,7 +25,6 @@ _FIELDS_IN_RECORD = (
     "empty_nodes",
     "format",
     "tags_are_upos",
-    "unread",
     "path",
     "lines",
     "source",
@@ -62,6 +61,7 @@ def _bare_doc(sentence: Sentence, vocab: Vocab) -> Doc:
     spaces[-1] = False
     record: dict[str, Any] = {field: getattr(sentence, field) for field in _FIELDS_IN_RECORD}
     record |= {column: sentence.cells[column] for column in _CELLS_IN_RECORD}
+    record["unread"] = sentence.unread
     record[N_CHARACTERS] = sum(map(len, sentence.forms)) + sum(spaces)
     return Doc(vocab, words=sentence.forms, spaces=spaces, user_data={RECORD: record})
 
@@ -96,13 +96,20 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
             fields = {}
             if record := record_of(group[owner]):
                 cells |= {column: list(record[column]) for column in _CELLS_IN_RECORD}
-                fields = {key: _as_lists(record[key]) for key in _FIELDS_IN_RECORD if key in record}
+                fields = {field: _as_lists(record[field]) for field in _FIELDS_IN_RECORD}
+                fields["unread"] = unread_of(record)
                 if record["source"].get("has_one_tag"):
                     given = {column: flags[span] for column, flags in are_given.items()}
                     fields["tags"] = _one_tag_each(record, cells, given)
             else:
                 cells["misc"], fields["multiwords"] = _surface(batch, span)
             yield Sentence(forms[span], heads[span], cells, **fields)
+
+
+def unread_of(record: dict[str, Any]) -> list[str]:
+    """`Sentence.unread`. A record of format 1 does not list it, though it may hold such parts."""
+    has_more = record["source"].keys() & {"rows", "text", "original"}
+    return list(record.get("unread", ["any other parts of the source file"] if has_more else []))
 
 
 def _one_tag_each(

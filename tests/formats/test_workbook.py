@@ -93,7 +93,11 @@ def test_chosen_sentences_make_a_new_workbook_of_text(workbook, tmp_path):
 
 
 def test_a_workbook_goes_back_through_a_docbin(workbook, tmp_path):
-    write(read(workbook(A=[["word", "tag"], ["a", "N"]], B=[["x"]])), tmp_path / "a.spacy")
+    write(
+        read(workbook(A=[["word", "tag"], ["a", "N"]], B=[["x"]])),
+        tmp_path / "a.spacy",
+        keep_source=True,
+    )
     write(read(tmp_path / "a.spacy"), tmp_path / "out.xlsx")
     assert openpyxl.load_workbook(tmp_path / "out.xlsx").sheetnames == ["A", "B"]
 
