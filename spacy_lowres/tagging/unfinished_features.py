@@ -6,8 +6,9 @@ from ..words import BLANK, NO_FEATURES, Words
 from .tagset import Tags
 
 # `_` is taken for work not done where it is this unlikely to be true: of a whole sentence that has
-# no features, and of one word. Clean treebanks have many odd words, so the second is stricter.
-_UNLIKELY_SENTENCE, _UNLIKELY_WORD = 0.1, 0.02
+# no features, of a word in a sentence that is at most half done, and of any word. Finished
+# treebanks have many odd words, so the last is strict.
+_UNLIKELY_SENTENCE, _UNLIKELY_WORD, _VERY_UNLIKELY_WORD = 0.1, 0.05, 0.003
 
 
 def has_features(feats: np.ndarray) -> np.ndarray:
@@ -27,8 +28,11 @@ def unfinished_sentences(sentences: Words, feats: np.ndarray, chances: np.ndarra
 
 def unfinished_words(sentences: Words, feats: np.ndarray, chances: np.ndarray) -> np.ndarray:
     """(N,) the same, and any other `_` on a word that is nearly sure to have features."""
-    is_odd = (feats == NO_FEATURES) & (chances < _UNLIKELY_WORD)
-    return is_odd | unfinished_sentences(sentences, feats, chances)
+    is_bare = feats == NO_FEATURES
+    is_odd = is_bare & (chances < _UNLIKELY_WORD)
+    is_half_done = sentences.count(is_odd) >= sentences.count(has_features(feats))
+    is_clear = is_half_done[sentences.sentence_ids] | (chances < _VERY_UNLIKELY_WORD)
+    return (is_odd & is_clear) | unfinished_sentences(sentences, feats, chances)
 
 
 def chances_of_none(sentences: Words, tags: Tags) -> np.ndarray:
