@@ -40,8 +40,6 @@ _KEYED_COMMENT = re.compile(r"# ?[^\s=]+( \w+)? =( .*)?")
 # Under this name, a file may come from a spreadsheet or go to one.
 _SHEET_SUFFIX = ".tsv"
 _ROLES = ("word", "tag", "chunk")
-# Among so many tagged words, a first line that stands apart with no tag is hardly a word.
-_MIN_ROWS_UNDER_TITLE = 20
 
 Split = Callable[[str], list[str]]
 
@@ -102,9 +100,10 @@ def _check_layout(rows: list[list[str]]) -> None:
     if len(body) < 2:
         return
     first = body[0]
-    stands_apart = len(first) == 1 and not any(rows[rows.index(first) + 1])
-    is_alone = len(body) > _MIN_ROWS_UNDER_TITLE and all(len(row) > 1 for row in body[1:])
-    if (stands_apart and is_alone) or find_header(body) == 0 or may_be_header(body, [0, 1]):
+    # Above a body of tagged words, a line with no tag is hardly a word.
+    inner = body[1:-1]
+    is_alone = len(first) == 1 and len(inner) > 1 and all(len(row) > 1 for row in inner)
+    if is_alone or find_header(body) == 0 or may_be_header(body, [0, 1]):
         raise LayoutError(
             f"{' '.join(first)!r} may be a title or a header. If it is, remove that line; if it "
             "is a word, give --columns word,tag"

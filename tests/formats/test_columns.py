@@ -75,7 +75,7 @@ def test_tags_before_words_need_saying_in_a_sheet(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "top", ["Ottoman corpus\n", "Ottoman corpus\n\n", "Corpus\n\n", "word tag\n"]
+    "top", ["Ottoman corpus\n", "Ottoman corpus\n\n", "Corpus\n\n", "```tsv\n", "word tag\n"]
 )
 def test_a_title_is_not_taken_for_a_word(tmp_path, top):
     path = tmp_path / "corpus.txt"
