@@ -130,7 +130,7 @@ def save_encoder(path, kind, tokenizer_folder=None, **settings):
     [
         ("deberta-v2", {"conv_kernel_size": 3}),
         ("convbert", {"conv_kernel_size": 5, "embedding_size": 16}),
-        ("xlnet", {"d_head": 8, "d_inner": 16}),
+        ("xlnet", {"d_model": 16, "n_head": 2, "d_head": 8, "d_inner": 16}),
         ("xmod", {"languages": ["en_XX", "id_ID"], "default_language": "id_ID"}),
         ("longformer", {"attention_window": [8] * 6}),
         ("modernbert", {}),
