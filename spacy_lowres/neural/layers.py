@@ -21,12 +21,10 @@ Rows = Any
 
 IMPOSSIBLE = -1e4
 _PID_AT_IMPORT = os.getpid()
-# On AMD processors, oneDNN multiplies twice as fast as the library behind `nn.Linear`.
-_ONEDNN_LINEAR = torch.backends.mkldnn.is_available() and getattr(
-    torch.ops.mkldnn, "_linear_pointwise", None
-)
-# Libraries multiply faster than our loop, but take longer to begin.
-_MIN_LIBRARY_ROWS = 64
+# PyTorch multiplies faster than our loop, but takes longer to begin.
+_MIN_LIBRARY_ROWS = 128
+# It generates and keeps code for each shape that it meets, so rows are added in steps of this size.
+_ROW_STEP = 32
 
 
 def leave_inherited_threads() -> None:
@@ -141,24 +139,30 @@ def _in_blocks(weights: Tensor) -> np.ndarray:
     return nn.functional.pad(weights.mT, margins).contiguous().numpy()
 
 
+def _as_images(rows: np.ndarray, n_images: int) -> Tensor:
+    """A view of `rows` (N, K) as images (n_images, K, 1, N / n_images), a row to each pixel."""
+    return torch.from_numpy(rows.reshape(n_images, 1, -1, rows.shape[1]).transpose(0, 3, 1, 2))
+
+
 class _Affine:
     """Frozen weights (J, K) and their bias (J,)."""
 
     def __init__(self, weights: Tensor, bias: Tensor) -> None:
-        self.tensors = weights, bias
+        self.tensors = _as_images(weights.numpy().T.copy(), weights.shape[1]), bias
         self.arrays = _in_blocks(weights), bias.numpy().copy()
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         if len(rows) < _MIN_LIBRARY_ROWS:
             return kernels.affine(np.ascontiguousarray(rows), *self.arrays)
         leave_inherited_threads()
-        if not _ONEDNN_LINEAR:
-            return nn.functional.linear(torch.from_numpy(rows), *self.tensors).numpy()
-        # It generates and keeps code for each shape that it meets, so let it meet few.
-        padded = np.empty((len(rows) + -len(rows) % _MIN_LIBRARY_ROWS, rows.shape[1]), np.float32)
+        padded = np.empty((len(rows) + -len(rows) % _ROW_STEP, rows.shape[1]), np.float32)
         padded[: len(rows)], padded[len(rows) :] = rows, 0
-        products = _ONEDNN_LINEAR(torch.from_numpy(padded), *self.tensors, "none", [], "")
-        return products.numpy()[: len(rows)]
+        # A convolution one pixel wide is the same product as `nn.Linear`'s, but runs on oneDNN,
+        # which is twice as fast on AMD processors. The transposed kind rearranges weights least.
+        # The two images and the dilation change no number. Without them, PyTorch would choose a
+        # slower library on one thread.
+        products = nn.functional.conv_transpose2d(_as_images(padded, 2), *self.tensors, dilation=2)
+        return products.numpy().transpose(0, 2, 3, 1).reshape(len(padded), -1)[: len(rows)]
 
 
 class Linear(nn.Linear, Layer):
