@@ -1,34 +1,68 @@
 """How this package compiles loops."""
 
 import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable
+from functools import partial, update_wrapper
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from numba.core import event
+from numba.extending import register_jitable, typeof_impl
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Nothing calls ours from C, and a wrapper for that would take time to compile.
 _OPTIONS: dict[str, Any] = {"no_cfunc_wrapper": True, "error_model": "numpy"}
-
-
 # Arithmetic may be reordered, and has no infinities.
 _LOOSE_ARITHMETIC = {"fastmath": True}
+_dispatchers: set[Any] = set()
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Compiling makes so many objects that collections would take a sixth of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
+class _Loop:
+    """A compiled function that Ctrl-C ends with `KeyboardInterrupt`.
+
+    Python handles a signal only after the loop, while numba is making the arrays to return.
+    If there are several, numba overlooks the handler's exception, and `SystemError` follows.
+    """
+
+    def __init__(self, dispatcher: Any) -> None:
+        update_wrapper(self, dispatcher.py_func)
+        self.dispatcher = dispatcher
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            return self.dispatcher(*arguments, **keywords)
+        except SystemError as error:
+            cause: BaseException = error
+            while isinstance(cause, SystemError) and cause.__cause__:
+                cause = cause.__cause__
+            raise cause from None
+
+
+@typeof_impl.register(_Loop)
+def _type_of_loop(loop: _Loop, context: Any) -> Any:
+    """Lets one compiled function call another directly."""
+    return typeof_impl(loop.dispatcher, context)
+
+
+class _CollectorPause(event.Listener):
+    """Compiling our loops makes so many objects that collections would take a sixth of its time."""
+
+    def __init__(self) -> None:
+        # A stack, since compiling a function compiles those that it calls.
+        self._was_enabled: list[bool] = []
+
+    def on_start(self, compiling: event.Event) -> None:
+        if compiling.data["dispatcher"] in _dispatchers:
+            self._was_enabled.append(gc.isenabled())
+            gc.disable()
+
+    def on_end(self, compiling: event.Event) -> None:
+        if compiling.data["dispatcher"] in _dispatchers and self._was_enabled.pop():
             gc.enable()
+
+
+event.register("numba:compile", _CollectorPause())
 
 
 def compiled(function: Function, **options: Any) -> Function:
@@ -38,20 +72,12 @@ def compiled(function: Function, **options: Any) -> Function:
         dispatcher = jit(cache=True)(function)
     except RuntimeError:  # No cache folder is writable.
         dispatcher = jit()(function)
-    dispatcher.compile = _collector_paused()(dispatcher.compile)  # type: ignore[method-assign]
-    return cast(Function, dispatcher)
+    _dispatchers.add(dispatcher)
+    return cast(Function, _Loop(dispatcher))
 
 
 def inlined(function: Function, **options: Any) -> Function:
-    """For a helper of compiled functions. Called from Python, it runs as plain Python.
-
-    It counts no references to its arrays, so it compiles and runs sooner, but cannot make any.
-    """
-    return allocating(function, _nrt=False, **options)
-
-
-def allocating(function: Function, **options: Any) -> Function:
-    """For a helper that makes arrays."""
+    """For a helper of compiled functions. Called from Python, it runs as plain Python."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS, **options)(function))
 
 

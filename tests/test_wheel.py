@@ -96,13 +96,14 @@ def test_it_trains_when_read_only_and_its_packaged_model_loads_by_name(home, sam
     assert tag == "VERB"
     assert Path(module).is_relative_to(home)
     requires = PathDistribution(next(site_packages(home).glob("xx_mine-*"))).requires
-    assert any(re.match("spacy.lowres", line) for line in requires)
+    [ours] = [line for line in requires if "lowres" in line]
+    assert re.fullmatch(r"spacy.lowres ?@ file://.*/dist/spacy_lowres-.*\.whl", ours)
 
 
 def test_it_compiles_with_nowhere_to_keep_the_result(home):
     script = (
         "from spacy_lowres.parsing.hashing import mix\n"
-        "assert mix(1, 2) != mix(2, 1) and mix.stats.cache_path is None"
+        "assert mix(1, 2) != mix(2, 1) and mix.dispatcher.stats.cache_path is None"
     )
     nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), os.devnull)
     call(home / "bin" / "python", "-c", script, cwd=home, **nowhere)

@@ -6,7 +6,7 @@ On one sentence PyTorch spends far longer on calls than on arithmetic, and on ma
 
 import numpy as np
 
-from ..compiled import allocating, vectorised, vectorised_helper
+from ..compiled import inlined, vectorised, vectorised_helper
 
 # Products are taken this many rows and inputs at a time, so that each weight read is used again.
 BLOCK = 4
@@ -37,7 +37,7 @@ def _add_product(rows: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None
             out[3, j] = out[3, j] + d0 * w0 + d1 * w1 + d2 * w2 + d3 * w3
 
 
-@allocating
+@inlined
 def _scratch(width: int) -> np.ndarray:
     """(BLOCK, width) zeros that start at a cache line, where vectors are read twice as fast."""
     room = np.zeros(BLOCK * width + LINE, dtype=np.float32)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import allocating, compiled, inlined
+from ..compiled import compiled, inlined
 from ..softmax import normalize
 from ..storage import State, check_arrays
 from .arc_features import MAX_KEYS, TEMPLATES, arc_keys, describe_words
@@ -149,7 +149,7 @@ def _score_arcs(
     return arcs
 
 
-@allocating
+@inlined
 def _room_for_keys(longest: int) -> tuple[np.ndarray, np.ndarray]:
     keys = np.empty((longest + 1, MAX_KEYS + N_TREE_KEYS), dtype=np.int64)
     return keys, np.empty(len(keys), dtype=np.int64)

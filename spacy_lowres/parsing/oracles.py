@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import allocating, inlined
+from ..compiled import inlined
 from .transitions import (
     BUFFER,
     EAGER,
@@ -33,7 +33,7 @@ GOLD_HEAD, GOLD_LABEL, ORDER, COMPONENT, ARC_PLANE = range(5)
 _ANY_PLANE, _NO_PLANE = -1, 2
 
 
-@allocating
+@inlined
 def analyse(heads: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The gold array of one tree, from its heads and labels (n,)."""
     n = len(heads)
@@ -45,7 +45,7 @@ def analyse(heads: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return gold
 
 
-@allocating
+@inlined
 def _number_in_order(gold: np.ndarray) -> None:
     pending = [(0, False)]
     count = 0
@@ -60,7 +60,7 @@ def _number_in_order(gold: np.ndarray) -> None:
                 pending.append((other, other == word))
 
 
-@allocating
+@inlined
 def _find_components(gold: np.ndarray) -> None:
     """Parse without swaps. Each subtree that is left over is a maximal projective component."""
     heads = gold[GOLD_HEAD]
@@ -116,7 +116,7 @@ def _is_pending(state: np.ndarray, gold: np.ndarray, row: int, plane: int) -> bo
     return word >= 0
 
 
-@allocating
+@inlined
 def _fix_plane(gold: np.ndarray, word: int, plane: int) -> None:
     """Put an arc on a plane, the arcs that cross it on the other, and so on."""
     if gold[ARC_PLANE, word] != _ANY_PLANE:
@@ -155,7 +155,7 @@ def _stack_oracle(state: np.ndarray, gold: np.ndarray, system: int) -> tuple[int
     return SHIFT, 0
 
 
-@allocating
+@inlined
 def oracle(state: np.ndarray, gold: np.ndarray, system: int) -> tuple[int, int]:
     """The next move and its label. For 2planar this also fixes planes in `gold`.
 

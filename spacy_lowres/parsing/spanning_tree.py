@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import allocating, compiled
+from ..compiled import compiled, inlined
 from ..words import NO_HEAD, Words
 
 # Scores must be far smaller than this. A given arc outweighs it in turn.
@@ -42,7 +42,7 @@ def _best_trees(
     return heads
 
 
-@allocating
+@inlined
 def _is_tree(heads: np.ndarray) -> bool:
     visited_from = np.zeros(len(heads) + 1, dtype=np.int64)
     n_roots = 0
@@ -57,7 +57,7 @@ def _is_tree(heads: np.ndarray) -> bool:
     return n_roots == 1
 
 
-@allocating
+@inlined
 def _contract_and_expand(arcs: np.ndarray, heads: np.ndarray) -> None:
     """Fill `heads` (n,) from `arcs`, which has the scores of each word's n + 1 heads in turn.
 

@@ -7,7 +7,7 @@ and Gómez-Rodríguez and Nivre (2010).
 
 import numpy as np
 
-from ..compiled import allocating, inlined
+from ..compiled import inlined
 
 SYSTEMS = (
     "nivreeager",
@@ -31,7 +31,7 @@ SHIFTED, LAST_MOVE, PLANE = range(3)
 NONE = -1
 
 
-@allocating
+@inlined
 def start(n: int) -> np.ndarray:
     """The root on the stack, and all n words in the buffer."""
     state = np.full((8, n + 2), NONE, dtype=np.int64)

@@ -7,7 +7,7 @@ specific to a kind, so that what a corpus shows about hyphens says nothing about
 
 import numpy as np
 
-from ..compiled import allocating, compiled, inlined
+from ..compiled import compiled, inlined
 from ..parsing.hashing import find, mix
 from ..tagging.key_scorer import score
 from .characters import (
@@ -94,7 +94,7 @@ def prefix_keys(units: np.ndarray) -> np.ndarray:
     return keys
 
 
-@allocating
+@inlined
 def _match_lexicon(
     units: np.ndarray,
     cuts: np.ndarray,
@@ -185,7 +185,7 @@ def _fill_keys(keys: np.ndarray, units: np.ndarray, i: int, kind: int, known: np
         keys[template] = mix(mix(kind, template), values[template])
 
 
-@allocating
+@inlined
 def _are_learned(kinds: np.ndarray, learned_kinds: np.ndarray) -> np.ndarray:
     learned = np.empty(len(kinds), dtype=np.bool_)
     for i in range(len(kinds)):
