@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
 
 # It parts words as a space does, so it is no part of a word.
 ZERO_WIDTH_SPACE = "\u200b"
@@ -22,15 +24,19 @@ LOOK_ALIKES = {
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212\ufe63\uff0d", "-"),
 }
 _TO_ASCII = str.maketrans(LOOK_ALIKES)
-# These stand for one another only once words are cut: the letters that look like an apostrophe
-# never end a word, and a long dash never joins one.
-_TO_KEY = str.maketrans(
+# These stand for others only once words are cut: a letter that looks like an apostrophe never ends
+# a word, and a long dash never joins one. The tatweel only stretches Arabic letters.
+VARIANTS = (
     LOOK_ALIKES
     | dict.fromkeys("\u02b9\u02bb\u02bc\ua78c", "'")
     | dict.fromkeys("\u2014\u2015", "-")
-    | dict.fromkeys(JOINERS + "\u0640", "")  # The last stretches Arabic letters to fill a line.
-    | {"\u2026": "...", "\u0131": "i"}
+    | dict.fromkeys(JOINERS + "\u0640", "")
+    | dict.fromkeys("\u00a0\u2009\u202f", " ")
+    | {"\u2026": "..."}
 )
+_WITHOUT_VARIANTS = str.maketrans(VARIANTS)
+# A few foreign names do not change an alphabet.
+_DOTLESS_SHARE = 0.03
 
 
 def visible(word: str) -> str:
@@ -45,13 +51,44 @@ def plain_punctuation(text: str) -> str:
     return text.translate(_TO_ASCII)
 
 
+def cased_key(word: str) -> str:
+    """A string that is the same for all ways of typing the word that agree on its capitals."""
+    return word.replace("`", "'") if word.isascii() else visible(word).translate(_WITHOUT_VARIANTS)
+
+
 def spelling_key(word: str) -> str:
     """A string that is the same for every way of typing the word.
 
     `I` is the capital of `i` in some languages and of dotless `ı` in others, so these meet. Two
     different words may therefore share a key.
     """
-    if word.isascii():
-        return word.lower().replace("`", "'")
-    folded = visible(word).casefold().translate(_TO_KEY).replace("i\u0307", "i")
+    folded = cased_key(word.casefold()).replace("ı", "i").replace("i\u0307", "i")
     return unicodedata.normalize("NFC", folded)
+
+
+class Casing(NamedTuple):
+    """How an alphabet pairs its small and capital letters.
+
+    dotless: whether `I` goes with `ı` and `İ` with `i`.
+    """
+
+    dotless: bool = False
+
+    @classmethod
+    def of(cls, words: Iterable[str]) -> "Casing":
+        text = "".join(words)
+        return cls(text.count("ı") + text.count("İ") > _DOTLESS_SHARE * text.count("i"))
+
+    def lower(self, word: str) -> str:
+        """As long as the word was, which `str.lower` does not promise."""
+        return (word.replace("I", "ı") if self.dotless else word).replace("İ", "i").lower()
+
+    def upper(self, word: str) -> str:
+        return (word.replace("i", "İ") if self.dotless else word).upper()
+
+    def capitalize(self, word: str) -> str:
+        """The word with a capital first letter, and the rest as it is."""
+        for i, character in enumerate(word):
+            if character.isupper() or character.islower():
+                return word[:i] + self.upper(character).title() + word[i + 1 :]
+        return word

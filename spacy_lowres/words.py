@@ -6,10 +6,10 @@ from 1 within the sentence, with 0 for the root and `NO_HEAD` for an unknown one
 """
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, repeat
+from itertools import compress, pairwise, repeat
 from typing import Protocol
 
 import numpy as np
@@ -51,6 +51,10 @@ def distinct(values: Iterable[str]) -> list[str]:
 
 def is_punctuation(form: str) -> bool:
     return all(unicodedata.category(character)[0] == "P" for character in form)
+
+
+def has_alphanumeric(form: str) -> bool:
+    return form.isalnum() or any(map(str.isalnum, form))
 
 
 class Vectors(Protocol):
@@ -112,6 +116,13 @@ class Words:
         return np.arange(len(self)) - self.starts
 
     @cached_property
+    def are_first(self) -> np.ndarray:
+        """(N,) whether each word is the first of its sentence that has a letter or a digit."""
+        is_word = np.fromiter(map(has_alphanumeric, self.types), bool, len(self.types))
+        n_before = offsets_of(is_word[self.type_ids])
+        return is_word[self.type_ids] & (n_before[:-1] == n_before[self.starts])
+
+    @cached_property
     def arc_offsets(self) -> np.ndarray:
         """(N + 1,) the layout of arc arrays: head h of word i is at `arc_offsets[i] + h`."""
         return offsets_of(self.lengths[self.sentence_ids] + 1)
@@ -144,6 +155,18 @@ class Words:
         rows = np.arange(offsets[-1]) + (self.offsets[sentences] - offsets[:-1]).repeat(lengths)
         used, type_ids = np.unique(self.type_ids[rows], return_inverse=True)
         return Words(self._types[used].tolist(), type_ids, offsets), rows
+
+    def respelled(self, types: list[str], changes: Mapping[int, str]) -> "Words":
+        """With another form for each type, and yet others for the words in some rows."""
+        if not changes and types == self.types:
+            return self
+        index: dict[str, int] = {}
+        numbers = np.array([index.setdefault(form, len(index)) for form in types], dtype=np.int64)
+        type_ids = numbers[self.type_ids]
+        type_ids[list(changes)] = [index.setdefault(form, len(index)) for form in changes.values()]
+        is_used = np.bincount(type_ids, minlength=len(index)) > 0
+        kept = list(compress(index, is_used.tolist()))
+        return Words(kept, (is_used.cumsum() - 1)[type_ids], self.offsets)
 
     def chunks(self, max_words: int) -> Iterator[tuple["Words", np.ndarray]]:
         """`select` groups of about `max_words` words, sentences of like length together."""

@@ -14,7 +14,7 @@ LAYERS = [
     "corpus docbins raw_text copies",
     "pipeline",
     "formats",
-    "segmentation tagging parsing neural",
+    "segmentation tagging parsing neural orthography",
 ]
 
 

@@ -128,7 +128,7 @@ def test_a_missing_or_truncated_file_is_refused_or_is_not_needed(model):
 def test_a_flipped_bit_is_noticed_or_changes_nothing(model):
     rng = random.Random(0)
     for part, _, file in parts(model):
-        sound = part.to_bytes()
+        sound = part.from_bytes(file.read_bytes()).to_bytes()
         for _ in range(20):
             data = bytearray(file.read_bytes())
             # The zip's directory is at its end.

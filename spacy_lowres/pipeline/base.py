@@ -11,11 +11,13 @@ from spacy.training import Example
 from spacy.util import minibatch
 
 from ..errors import LowresError
+from ..orthography.orthography import Orthography
 from ..progress import logger
 from ..storage import State, read_saved, restore, state_to_bytes
 from .batch import Batch, Column
 from .extras import check_use
 from .gold import gold_batch
+from .saved_orthography import orthography_of_tagger
 
 if TYPE_CHECKING:
     from .listener import Listener
@@ -37,12 +39,16 @@ class FittedPipe(Pipe):
 
     status: `unfitted` until it sees annotation; `skipped`, and doing nothing, if the corpus
         lacked its layer; or `fitted`.
+    orthography: its corpus's. The component sees all words restored to that, in training too.
     """
 
     # What the corpus must have, for the message when it does not.
     layer: str
     # Set by components that have a network. They are `networks.NeuralPipe`s.
     listener: "Listener | None" = None
+    orthography: Orthography | None = None
+    # Set by a component that reads clues in how the words were typed.
+    reads_typed_words = False
 
     def __init__(
         self, name: str, *, overwrite: bool = False, scorer: Callable | None = None
@@ -84,6 +90,10 @@ class FittedPipe(Pipe):
                 self._check_extras(nlp, batch)
             size = batch.sentences.n_sentences, len(batch.words)
             logger.info("Training %s on %d sentences, %d words", self.name, *size)
+            # A pretrained parser is also initialized on a dummy Doc, which shows no orthography.
+            restores = not self.reads_typed_words and is_annotated(batch)
+            self.orthography = Orthography.of_corpus(batch.sentences) if restores else None
+            batch.spell(self.orthography)
             self.fit(batch, nlp, seed=seed)
             self.status = FITTED
         elif self.status != FITTED and is_annotated(batch):
@@ -106,7 +116,7 @@ class FittedPipe(Pipe):
             )
         if self.status == SKIPPED:
             return NOTHING
-        batch = Batch(docs)
+        batch = Batch(docs, self.orthography)
         return Predictions(batch, self.analyse(batch))
 
     def set_annotations(self, docs: Sequence[Doc], predictions: Predictions) -> None:
@@ -131,9 +141,9 @@ class FittedPipe(Pipe):
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         fitted = self.state() if self.status == FITTED else None
-        return state_to_bytes(
-            {"kind": type(self).__name__, "status": self.status, "fitted": fitted}
-        )
+        state = {"kind": type(self).__name__, "status": self.status, "fitted": fitted}
+        orthography = self.orthography.state() if self.orthography else None
+        return state_to_bytes(state | {"orthography": orthography})
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         return self._load(data, f"The data for {self.name!r}")
@@ -144,14 +154,18 @@ class FittedPipe(Pipe):
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         file = Path(path, STATE_FILE)
-        return self._load(read_saved(file), str(file))
+        return self._load(read_saved(file), str(file), file)
 
-    def _load(self, data: bytes, source: str) -> Self:
+    def _load(self, data: bytes, source: str, file: Path | None = None) -> Self:
         def load(state: State) -> None:
             # One that fails halfway must not run on a mixture of two models.
-            self.status = UNFITTED
+            self.status, self.orthography = UNFITTED, None
             if state["status"] == FITTED:
                 self.load_state(state["fitted"])
+                if state.get("orthography"):
+                    self.orthography = Orthography(**state["orthography"])
+                elif "orthography" not in state and file and not self.reads_typed_words:
+                    self.orthography = orthography_of_tagger(file)
             self.status = state["status"]
 
         restore(data, source, type(self).__name__, load)

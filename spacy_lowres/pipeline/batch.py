@@ -12,6 +12,7 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
 from ..compiled import compiled
+from ..orthography.orthography import Orthography
 from ..parsing.trees import EXTRA_ROOT, PLAIN_LABEL, mark_extra_roots, single_rooted
 from ..segmentation.characters import PARAGRAPH_BREAK
 from ..tagging.bio import find_chunks
@@ -45,7 +46,7 @@ class Batch:
     rows: (N,) each word's place among all the tokens.
     """
 
-    def __init__(self, docs: Sequence[Doc]) -> None:
+    def __init__(self, docs: Sequence[Doc], orthography: Orthography | None = None) -> None:
         self.docs = docs
         arrays = [doc.to_array(_READ) for doc in docs]
         self._bounds = list(pairwise(accumulate(map(len, arrays), initial=0)))
@@ -72,11 +73,18 @@ class Batch:
         }
         self._layout = Layout.of(self._attributes[ORTH], forms, self._starts, self._stores)
         self.rows = self._layout.rows
-        self.sentences, self.words = self._layout.sentences, self._layout.words
+        self.spell(orthography)
         self.n_tokens = len(table)
         self._has_whitespace = len(self.rows) < self.n_tokens
         # The same as `rows`, but quicker to index with. It may give views.
         self._words = self.rows if self._has_whitespace else slice(None)
+
+    def spell(self, orthography: Orthography | None) -> None:
+        """Have `sentences` and `words` in a corpus's orthography, or else as they were typed."""
+        self.orthography, layout = orthography, self._layout
+        self.sentences, self.words = (
+            layout.restored(orthography) if orthography else (layout.sentences, layout.words)
+        )
 
     def _follow_tokens(self) -> None:
         """Bring the cells up to date, and start a sentence at each Doc and nowhere in a record."""
@@ -231,6 +239,11 @@ class Batch:
         if given_only and column not in self._blank_columns:
             values[probs[self._words] != GIVEN] = BLANK
         return values
+
+    def restored_forms(self) -> np.ndarray:
+        """(N,) as `words.forms`, but a word that `spell` left alone is not put in NFC."""
+        forms = self.words.forms
+        return np.where(forms == self._layout.words.forms, self.read("form"), forms)
 
     def read_as(self, column: str, values: np.ndarray) -> None:
         """Take (N,) strings for a column's cells from now on. The Docs do not change."""

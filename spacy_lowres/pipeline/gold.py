@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from spacy.tokens import Doc
 
 from ..tagging.tag_columns import settle_columns
 from ..tagging.unfinished_features import settle_features
+from ..words import BLANK
 from .batch import Batch
+
+_LATER_PART = "goeswith"
 
 
 def gold_batch(docs: Sequence[Doc]) -> Batch:
@@ -16,4 +20,21 @@ def gold_batch(docs: Sequence[Doc]) -> Batch:
         tags = settle_features(batch.sentences, settle_columns(batch.sentences, batch.tags()))
         for column, values in tags._asdict().items():
             batch.read_as(column, values)
+        _blank_split_words(batch)
     return batch
+
+
+def _blank_split_words(batch: Batch) -> None:
+    """UD gives the first part of a wrongly split word the whole word's lemma and features.
+
+    A part may be a word in its own right, which must not learn them.
+    """
+    later = np.flatnonzero(batch.read("deprel") == _LATER_PART)
+    if not len(later):
+        return
+    heads = batch.heads()[later]
+    parts = np.append(later, (batch.sentences.starts[later] + heads - 1)[heads > 0])
+    for column in ("lemma", "feats"):
+        values = batch.read(column)
+        values[parts] = BLANK
+        batch.read_as(column, values)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from spacy.strings import StringStore
 
+from ..orthography.orthography import Orthography
 from ..words import Words, strings
 
 
@@ -61,6 +62,14 @@ class Layout:
         type_ids = types.type_ids[(is_word.cumsum() - 1)[self.text_ids[self.rows]]]
         self.sentences = Words(types.types, type_ids, offsets)
         self.words = self.sentences.windows()
+        self._restored: dict[bytes, tuple[Words, Words]] = {}
+
+    def restored(self, orthography: Orthography) -> tuple[Words, Words]:
+        """`sentences` and `words` in that orthography, which a pipeline's components share."""
+        if orthography.digest not in self._restored:
+            sentences = orthography.restore(self.sentences)
+            self._restored[orthography.digest] = sentences, sentences.windows()
+        return self._restored[orthography.digest]
 
 
 def look_up(keys: Sequence[Any], stores: Sequence[StringStore]) -> list[str]:

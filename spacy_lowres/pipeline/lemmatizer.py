@@ -3,12 +3,17 @@
 from collections.abc import Iterator, Mapping
 from unicodedata import normalize
 
+import numpy as np
 from spacy.language import Language
 
+from ..calibration import Calibration
 from ..storage import State
+from ..tagging.lemma_calibration import USUAL_LINES, calibrated, fit_lines
 from ..tagging.lemmas import Lemmatizer, Word
+from ..words import BLANK, has_alphanumeric, strings
 from .base import FittedPipe
 from .batch import Batch, Column
+from .user_data import GIVEN
 
 
 class EditLemmatizer(FittedPipe):
@@ -19,25 +24,46 @@ class EditLemmatizer(FittedPipe):
 
     layer = "lemmas"
     lemmatizer: Lemmatizer
+    calibrations: Mapping[str, Calibration]
     _tag_column = "upos"
 
     def can_learn(self, corpus: Batch) -> bool:
         return any(corpus.read("lemma"))
 
     def _words(self, batch: Batch) -> Iterator[Word]:
-        columns = batch.words.forms, batch.read(self._tag_column), batch.read("feats")
+        words = batch.sentences
+        columns = words.forms, batch.read(self._tag_column), batch.read("feats"), words.are_first
         return zip(*(column.tolist() for column in columns), strict=True)
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
         self._tag_column = corpus.tags().main_column
-        lemmas = [normalize("NFC", lemma) for lemma in corpus.read("lemma")]
-        self.lemmatizer = Lemmatizer.fit(list(self._words(corpus)), lemmas, seed=seed)
+        words, cells = list(self._words(corpus)), corpus.read("lemma")
+        spelled = {cell: self._spelled(cell) for cell in set(cells)}
+        lemmas = strings(map(spelled.__getitem__, cells))
+        self.lemmatizer = Lemmatizer.fit(words, lemmas.tolist(), seed=seed)
+        self.calibrations = fit_lines(words, lemmas, corpus.sentences.sentence_ids, seed=seed)
+
+    def _spelled(self, lemma: str) -> str:
+        """With the marks that the forms have, or edits would learn to change those."""
+        lemma = normalize("NFC", lemma)
+        if self.orthography and has_alphanumeric(lemma):
+            return self.orthography.marks.restore(lemma)
+        return lemma
 
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
-        return {"lemma": Column(*self.lemmatizer(self._words(batch)))}
+        lemmas = self.lemmatizer(self._words(batch))
+        tags, probs = batch.column(self._tag_column)
+        tag_probs = np.where(probs == GIVEN, tags != BLANK, probs)
+        return {"lemma": Column(lemmas.values, calibrated(lemmas, tag_probs, self.calibrations))}
 
     def state(self) -> State:
-        return {"tag_column": self._tag_column, "lemmatizer": self.lemmatizer.state()}
+        return {
+            "tag_column": self._tag_column,
+            "lemmatizer": self.lemmatizer.state(),
+            "calibrations": self.calibrations,
+        }
 
     def load_state(self, state: State) -> None:
         self._tag_column, self.lemmatizer = state["tag_column"], Lemmatizer(state["lemmatizer"])
+        lines = state.get("calibrations", USUAL_LINES)  # Format 1 has none.
+        self.calibrations = {name: Calibration(*line) for name, line in lines.items()}

@@ -15,6 +15,7 @@ from ..neural.modules import Encoder, Network
 from ..neural.schedule import Schedule
 from ..neural.training import Lesson, Task, Trial, sentence_digests, train_network
 from ..neural.transformer import Transformer
+from ..orthography.orthography import Orthography
 from ..progress import logger
 from ..tagging.tagset import Tagset
 from ..words import BLANK, blanks, strings
@@ -95,18 +96,22 @@ def train_heads(
         device=extras.device,
     )
     docs = extras.raw_docs(nlp)
+
+    def raw_lesson() -> Lesson:
+        return lesson(Batch(docs, corpus.orthography))
+
     trials = train(
         held_out=np.unique(np.concatenate([p.held_out(corpus, nlp, seed=seed) for p in pipes])),
-        raw=lesson(Batch(docs)) if docs and schedule.language_model_epochs else None,
+        raw=raw_lesson() if docs and schedule.language_model_epochs else None,
     )
     for _ in range(schedule.self_training_rounds if docs else 0):
         logger.info("  Annotating the raw text")
         adopt(trials)
         for pipe in pipes:
             pipe.fit(corpus, nlp, seed=seed)
-        _annotate(docs, list(dict.fromkeys([owner, *pipes])))
+        _annotate(docs, list(dict.fromkeys([owner, *pipes])), corpus.orthography)
         # The first trials stand: this annotation gives away the held-out sentences' answers.
-        train(raw=lesson(Batch(docs)))
+        train(raw=raw_lesson())
         trials = [trial and trial._replace(precedes_self_training=True) for trial in trials]
     adopt(trials)
 
@@ -120,11 +125,11 @@ def _coarse_tags(corpus: Batch, pipes: Sequence[NeuralPipe]) -> np.ndarray:
     return strings([*tagset.coarse_labels, BLANK])[tagset.coarse_options(tags).labels()]
 
 
-def _annotate(docs: list[Doc], pipes: Sequence[Any]) -> None:
+def _annotate(docs: list[Doc], pipes: Sequence[Any], orthography: Orthography | None) -> None:
     """With components that are still being fitted, and so would refuse to be called."""
     for group in batches(docs):
         for pipe in pipes:
-            batch = Batch(group)
+            batch = Batch(group, orthography)
             pipe.set_annotations(group, Predictions(batch, pipe.analyse(batch)))
         for doc in group:
             doc.tensor = np.empty(0, dtype=np.float32)

@@ -103,7 +103,11 @@ class EnsembleParser(FittedPipe):
 
     def _cells(self, batch: Batch) -> dict[str, np.ndarray]:
         columns = {column for member in self.ensemble.members for column in member.columns}
-        return {column: batch.read(column) for column in columns}
+        cells = {column: batch.read(column) for column in columns}
+        # A pretrained member knows the spelling of some other corpus.
+        if "form" in cells and not any(member.is_pretrained for member in self.ensemble.members):
+            cells["form"] = batch.restored_forms()
+        return cells
 
     def learn_labels(self, corpus: Batch) -> None:
         sentences = self._as_annotated(corpus)
@@ -192,7 +196,7 @@ class EnsembleParser(FittedPipe):
         docs = [docs[i] for i in chosen]
         for pipe in before:
             docs = list(pipe.pipe(docs))
-        return self.sentences(Batch(docs))
+        return self.sentences(Batch(docs, self.orthography))
 
     def _taggings(self, sentences: Sentences, *, seed: int) -> list[np.ndarray]:
         """Fit our own tagger, and return the taggings that the members learn from."""
@@ -228,7 +232,7 @@ class EnsembleParser(FittedPipe):
 
     def member_heads(self, docs: Sequence[Doc]) -> dict[str, np.ndarray]:
         """Each member's own heads for the Docs' words, numbered as in a file."""
-        batch = Batch(docs)
+        batch = Batch(docs, self.orthography)
         heads = self.ensemble.member_heads(self.sentences(batch))
         return {name: batch.sentences.renumber(own, batch.words) for name, own in heads.items()}
 

@@ -21,6 +21,7 @@ class Senter(FittedPipe):
     """
 
     layer = "second sentence"
+    reads_typed_words = True
     splitter: SentenceSplitter
 
     def can_learn(self, corpus: Batch) -> bool:

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, compress
 from operator import itemgetter, not_
+from typing import NamedTuple
 
 import numpy as np
 
 from ..compiled import compiled
 from ..memo import Memo
 from ..parsing.hashing import encode, hash_strings, text_keys
-from ..segmentation.characters import fold_case
+from ..spelling import Casing
 from ..storage import State
 from ..words import BLANK, strings
 from .key_scorer import KeyScorer, score
@@ -37,9 +38,18 @@ _MAX_LENGTH = 60
 # The most wrong candidates to learn from, which bounds training's memory.
 _MAX_PAIRS = 300_000
 
-# A form in NFC, its main tag and its features. The last two may be blank.
-Word = tuple[str, str, str]
+# A form in NFC, its main tag, its features, and whether it is the first word of its sentence.
+# The tag and the features may be blank.
+Word = tuple[str, str, str, bool]
 _KEYS: Memo[str, int] = Memo(lambda cell: hash_strings([cell]).item())
+
+
+class Lemmas(NamedTuple):
+    """Each (N,): the lemmas, the lemmatizer's confidence, and whether the corpus has the form."""
+
+    values: np.ndarray
+    probs: np.ndarray
+    are_known: np.ndarray
 
 
 def _shape(form: str) -> str:
@@ -47,8 +57,12 @@ def _shape(form: str) -> str:
     return case if form.isalpha() else case + ("0" if form[0].isdigit() else "-")
 
 
+def _first_key(form: str, tag: str) -> str:
+    return f"first {_shape(form)} {tag}"
+
+
 def _casing(form: str, lemma: str) -> str:
-    if lemma == fold_case(lemma):
+    if lemma == lemma.lower():
         return "lower"
     return "kept" if lemma[:2] == form[:2] or not lemma.istitle() else "title"
 
@@ -79,6 +93,12 @@ class Lemmatizer:
     def __init__(self, state: State) -> None:
         self._state = state
         self._known, self._casings = state["known"], state["casings"]
+        self._casing = Casing.of(self._known)
+        # Of the forms that differ in case alone, the one in lowercase speaks for unseen ones.
+        self._folded = {
+            self._casing.lower(form): self._known[form]
+            for form in sorted(self._known, key=str.islower)
+        }
         self._edits, self._scorer = Edits(state["edits"]), KeyScorer(state["scorer"])
         # None until a word that the corpus lacks has been guessed.
         self._results = Memo(self._look_up)
@@ -87,9 +107,9 @@ class Lemmatizer:
     def fit(cls, words: Sequence[Word], lemmas: Sequence[str], *, seed: int) -> "Lemmatizer":
         pairs = [pair for pair in zip(words, lemmas, strict=True) if pair[1] != BLANK]
         entries: dict[tuple[str, str, str], Word] = {}
-        edits = {}
+        edits, lower = {}, Casing.of({word[0] for word, _ in pairs}).lower
         for word, cased in dict.fromkeys(pairs):
-            form, lemma = fold_case(word[0]), fold_case(cased)
+            form, lemma = lower(word[0]), lower(cased)
             if len(form) <= _MAX_LENGTH and (edit := Edit.between(form, lemma)):
                 entries.setdefault((form, word[1], lemma), word)
                 edits[form, lemma] = edit
@@ -111,11 +131,7 @@ class Lemmatizer:
         return cls(
             {
                 "known": _known_lemmas(pairs),
-                "casings": _commonest(
-                    (key, _casing(form, lemma))
-                    for (form, tag, _), lemma in dict.fromkeys(pairs)
-                    for key in (f"{_shape(form)} {tag}", _shape(form))
-                ),
+                "casings": _casings(list(dict.fromkeys(pairs))),
                 "edits": inventory.state(),
                 "scorer": scorer.state(),
             }
@@ -124,60 +140,77 @@ class Lemmatizer:
     def state(self) -> State:
         return self._state
 
-    def __call__(self, words: Iterable[Word]) -> tuple[np.ndarray, np.ndarray]:
-        """(N,) the lemma of each `Word`, and (N,) its probability."""
+    def __call__(self, words: Iterable[Word]) -> Lemmas:
         words = list(words)
         results = list(map(self._results.__getitem__, words))
         unknown = list(dict.fromkeys(compress(words, map(not_, results))))
         guesses = dict(zip(unknown, self._guess(unknown), strict=True))
         self._results.update(guesses)
         found = [result or guesses[word] for word, result in zip(words, results, strict=True)]
-        return strings(map(itemgetter(0), found)), np.fromiter(map(itemgetter(1), found), float)
+        lemmas, probs, are_known = zip(*found, strict=True) if found else ((), (), ())
+        return Lemmas(strings(lemmas), np.array(probs, float), np.array(are_known, bool))
 
-    def _look_up(self, word: Word) -> tuple[str, float] | None:
-        form, tag, features = word
+    def _look_up(self, word: Word) -> tuple[str, float, bool] | None:
+        form, tag, features, is_first = word
         if lemmas := self._known.get(form):
-            if len(lemmas) == 1:
-                return lemmas[BLANK]
-            return lemmas.get(f"{tag} {features}") or lemmas.get(tag) or lemmas[BLANK]
-        if (lemmas := self._known.get(fold_case(form))) is None:
-            return (form, 1.0) if len(form) > _MAX_LENGTH else None
+            lemma, share = lemmas.get(f"{tag} {features}") or lemmas.get(tag) or lemmas[BLANK]
+            return lemma, share, True
+        lower = self._casing.lower
+        if (lemmas := self._folded.get(lower(form))) is None:
+            return (form, 1.0, False) if len(form) > _MAX_LENGTH else None
         lemma, share = lemmas.get(tag) or lemmas[BLANK]
-        edit = Edit.between(fold_case(form), lemma)
-        return (self._cased(form, _shape(form), tag, edit) if edit else lemma), share
+        if is_first and lower(form) in self._known and _first_key(form, tag) not in self._casings:
+            return lemma, share, True
+        edit = Edit.between(lower(form), lower(lemma))
+        return (self._cased(word, _shape(form), edit) if edit else lemma), share, True
 
-    def _guess(self, words: Sequence[Word]) -> list[tuple[str, float]]:
+    def _guess(self, words: Sequence[Word]) -> list[tuple[str, float, bool]]:
         if not words:
             return []
-        forms = encode([fold_case(word[0]) for word in words])
-        tables, scorer, additions = self._edits.tables, self._scorer, self._edits.additions
+        forms = encode([self._casing.lower(word[0]) for word in words])
+        tables, scorer, added = self._edits.tables, self._scorer, self._edits.additions
         shapes = [_shape(word[0]) for word in words]
         contexts = _contexts(words, shapes)
         best, probs = _choose(*forms, contexts, tables, scorer.table, scorer.weights)
         return [
-            (
-                self._cased(form, shape, tag, Edit(start, end, additions[front], additions[back])),
-                prob,
-            )
-            for (form, tag, _), shape, (start, end, front, back, _), prob in zip(
+            (self._cased(word, shape, Edit(start, end, added[front], added[back])), prob, False)
+            for word, shape, (start, end, front, back, _), prob in zip(
                 words, shapes, best.tolist(), probs.tolist(), strict=True
             )
         ]
 
-    def _cased(self, form: str, shape: str, tag: str, edit: Edit) -> str:
-        casing, _ = self._casings.get(f"{shape} {tag}") or self._casings.get(shape) or ("kept", 0)
+    def _cased(self, word: Word, shape: str, edit: Edit) -> str:
+        form, tag, _, is_first = word
+        keys = [_first_key(form, tag)] * is_first + [f"{shape} {tag}", shape]
+        casing = next((self._casings[key][0] for key in keys if key in self._casings), "kept")
         if casing == "lower":
-            return edit.apply(fold_case(form))
+            return edit.apply(self._casing.lower(form))
         if casing == "title":
-            return edit.apply(fold_case(form)).capitalize()
+            return self._casing.capitalize(edit.apply(self._casing.lower(form)))
         lemma = edit.apply(form)
-        return lemma[0].upper() + lemma[1:] if form[0].isupper() else lemma
+        return self._casing.capitalize(lemma) if form[0].isupper() else lemma
+
+
+def _casings(pairs: Sequence[tuple[Word, str]]) -> dict[str, tuple[str, float]]:
+    """The usual case of lemmas by their forms' shape, and by shape and tag.
+
+    The capital of a sentence's first word says little, so those words are also counted apart.
+    A name keeps its capital there as it does elsewhere.
+    """
+    inner = _commonest((tag, _shape(form)[:1]) for (form, tag, _, first), _ in pairs if not first)
+    names = {tag for tag, (initial, _) in inner.items() if initial == "A"}
+    uses = []
+    for (form, tag, _, is_first), lemma in pairs:
+        shape = _shape(form)
+        keys = [_first_key(form, tag)] * (is_first != (tag in names))
+        uses += [(key, _casing(form, lemma)) for key in (*keys, f"{shape} {tag}", shape)]
+    return _commonest(uses)
 
 
 def _known_lemmas(pairs: Sequence[tuple[Word, str]]) -> dict[str, dict[str, tuple[str, float]]]:
     """Each form's lemma under `BLANK`, and under any tag or fine tag that calls for another."""
     by_form: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for (form, tag, features), lemma in pairs:
+    for (form, tag, features, _), lemma in pairs:
         by_form[form] += [(key, lemma) for key in {BLANK, tag, f"{tag} {features}"}]
     known = {}
     for form, uses in by_form.items():

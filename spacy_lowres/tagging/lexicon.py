@@ -1,9 +1,11 @@
 """A word's root and expected tags, from a table or from a morphological analyser."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from ..errors import LowresError
+from ..spelling import Casing, cased_key
 from ..storage import State
 
 # Avinesh and Karthik (2007) use the three best categories.
@@ -29,9 +31,15 @@ class Lexicon:
         return self
 
     def __getitem__(self, form: str) -> Entry:
-        """An unknown form has an empty entry. A table is also tried with the form in lowercase."""
+        """An unknown form has an empty entry.
+
+        A table is also tried with look-alike marks, and then with the form in lowercase.
+        """
         if isinstance(self._source, Mapping):
-            return self._source.get(form) or self._source.get(form.lower()) or Entry()
+            if entry := self._source.get(form):
+                return entry
+            key, (entries, casing) = cased_key(form), self._keyed
+            return entries.get(key) or entries.get(casing.lower(key)) or Entry()
         match analysis := self._source(form):
             case None:
                 return Entry()
@@ -41,6 +49,13 @@ class Lexicon:
             f"The analyser must return a root and a list of tags, or None. For {form!r} it "
             f"returned {analysis!r}."
         )
+
+    @cached_property
+    def _keyed(self) -> tuple[dict[str, Entry], Casing]:
+        """A table's entries under `cased_key`. One that is typed as its key comes first."""
+        assert isinstance(self._source, Mapping)
+        entries = {cased_key(form): entry for form, entry in self._source.items()}
+        return entries | dict(self._source), Casing.of(self._source)
 
     def state(self) -> State:
         if not isinstance(self._source, Mapping):

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..words import BLANK, Words, strings
+from ..spelling import plain_punctuation
+from ..words import BLANK, Words, has_alphanumeric, strings
 from .context import neighbours
 from .features import shape
 from .tagset import Options, Tagset
@@ -64,8 +65,11 @@ class Tagging:
         feature, offset, value = condition
         if feature in SPELLING_TESTS:
             forms = self._forms[neighbours(self.words, self.words.type_ids, offset, -1, rows)]
-            test = SPELLING_TESTS[feature]
-            return np.array([test(form, value) for form in forms], dtype=bool)
+            test, plain, texts = SPELLING_TESTS[feature], plain_punctuation(value), forms.tolist()
+            # A person may have typed a word with another apostrophe or hyphen than the corpus's.
+            if has_alphanumeric(value) and ("'" in plain or "-" in plain):
+                texts, value = list(map(plain_punctuation, texts)), plain
+            return np.array([test(text, value) for text in texts], dtype=bool)
         labels = neighbours(self.words, self.labels, offset, -1, rows)
         if feature == "tag":
             return labels == self.tagset.label_ids[value]

@@ -5,11 +5,12 @@ from spacy_lowres.tagging.lemmas import Lemmatizer
 
 def trained(text):
     rows = [entry.split("/") for entry in text.split()]
-    return Lemmatizer.fit([(form, tag, "") for form, tag, _ in rows], [r[2] for r in rows], seed=0)
+    words = [(form, tag, "", False) for form, tag, _ in rows]
+    return Lemmatizer.fit(words, [lemma for *_, lemma in rows], seed=0)
 
 
 def lemmas(lemmatizer, text):
-    return lemmatizer((*entry.split("/"), "") for entry in text.split())[0].tolist()
+    return lemmatizer((*entry.split("/"), "", False) for entry in text.split())[0].tolist()
 
 
 def test_unseen_forms_get_the_edits_of_their_tag():
@@ -49,6 +50,6 @@ def test_known_forms_go_by_tag_and_case_by_habit():
 @pytest.mark.parametrize("corpus", ["a/X/a", "went/V/go", "dogs/N/dog cat/N/"])
 def test_any_corpus_gives_any_word_a_lemma(corpus):
     forms = ["s", "İ", "ß", "中", "\0", "_", "x" * 10_000]
-    found, probabilities = trained(corpus)((form, "", "") for form in forms)
+    found, probabilities, _ = trained(corpus)((form, "", "", False) for form in forms)
     assert [len(lemma) for lemma in found] == [len(form) for form in forms]
     assert ((probabilities > 0) & (probabilities <= 1)).all()
