@@ -18,6 +18,7 @@ from .pipeline.records import to_docs
 from .pipeline.senter import Senter
 from .raw_text import read_raw
 from .read_options import ReadOptions
+from .segmentation.hidden import is_blank
 from .words import Words
 
 
@@ -61,7 +62,7 @@ def _starts_line(token: Token) -> bool:
     if token.i == 0:
         return True
     before = token.nbor(-1)
-    return "\n" in before.text or (before.i == 0 and before.text.isspace())
+    return "\n" in before.text or (before.i == 0 and is_blank(before.text))
 
 
 def _first(docs: Iterable[Doc], n_words: int) -> Iterator[Doc]:

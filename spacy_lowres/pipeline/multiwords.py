@@ -17,12 +17,15 @@ FORM, MULTIWORD = "lowres_form", "lowres_multiword"
 
 
 def mark(doc: Doc, multiwords: Mapping[int, int], forms: Mapping[int, str]) -> None:
-    """Record each multiword token, by its first token and length, and each true form."""
+    """Record each multiword token, by its first token and length, and each true form.
+
+    A token whose true form is whitespace is no word.
+    """
     for first, count in multiwords.items():
         texts = tuple(doc[i].text for i in range(first, first + count))
         doc.user_data[_key(MULTIWORD, doc[first].idx)] = texts
     for i, form in forms.items():
-        _set_form(doc[i], form)
+        doc.user_data[_key(FORM, doc[i].idx)] = doc[i].text, form
 
 
 def stored(doc: Doc, name: str) -> Iterator[tuple[int, Any]]:

@@ -1,8 +1,6 @@
 """`spacy_lowres.Tokenizer.v1`."""
 
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -11,7 +9,10 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
+from ..formats.sentence import Sentence
 from ..progress import logger
+from ..segmentation.characters import canonical
+from ..segmentation.hidden import as_seen, has_unseen_space
 from ..segmentation.segmenter import Segmenter
 from ..segmentation.spacing import Token, Tokens
 from ..storage import State, read_saved, restore, state_to_bytes
@@ -19,8 +20,6 @@ from .base import is_annotated, training_seed
 from .batch import Batch
 from .multiwords import mark
 from .records import to_sentences
-
-_nfc = partial(unicodedata.normalize, "NFC")
 
 
 class Tokenizer:
@@ -86,17 +85,35 @@ class Tokenizer:
 
 def surface_tokens(corpus: Batch) -> list[Tokens]:
     """Each sentence's tokens, as the segmentation algorithms learn from them."""
-    return [
-        [
-            Token(_plain(form), tuple(map(_plain, sentence.forms[first : last + 1])), space_after)
-            for form, first, last, space_after in sentence.tokens()
-        ]
-        for sentence in to_sentences(corpus.docs)
-    ]
+    return [tokens for sentence in to_sentences(corpus.docs) if (tokens := _as_meant(sentence))]
+
+
+def _as_meant(sentence: Sentence) -> Tokens:
+    """The tokens without invisible characters, and with each wrongly split word put together."""
+    tokens: list[Token] = []
+    for typed, first, last, space_after in sentence.tokens():
+        form, *words = map(_plain, [typed, *sentence.forms[first : last + 1]])
+        token = Token(
+            form, tuple(filter(None, words)) or (form,), space_after or has_unseen_space(typed)
+        )
+        is_rest = sentence.cells["deprel"][first].partition(":")[0] == "goeswith"
+        if tokens and not form:
+            tokens[-1] = tokens[-1]._replace(
+                space_after=tokens[-1].space_after or token.space_after
+            )
+        elif tokens and is_rest:
+            start = tokens.pop()
+            words = [*start.words[:-1], start.words[-1] + token.words[0], *token.words[1:]]
+            tokens.append(
+                Token(_plain(start.form + form), tuple(map(_plain, words)), token.space_after)
+            )
+        elif form:
+            tokens.append(token)
+    return tokens
 
 
 def _plain(form: str) -> str:
-    return _nfc(" ".join(form.split()))
+    return canonical(" ".join(as_seen(form).split()))
 
 
 def create_tokenizer() -> Callable[[Language], Tokenizer]:

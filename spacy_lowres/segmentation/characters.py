@@ -13,6 +13,7 @@ import numpy as np
 
 from ..compiled import compiled
 from ..parsing.hashing import mix
+from ..spelling import Casing, plain_punctuation
 
 # The columns of a description. FOLDED ignores case and which digit it is. SYMBOL is a letter's
 # script, or else the character. SHAPE is a letter's case, or else the character.
@@ -23,6 +24,8 @@ UNSPACED = 32  # A letter of a script that is written without spaces between wor
 IN_WORDS, IN_NUMBERS = 64, 128  # Punctuation that usually joins what stands on both sides of it.
 OPENING, CLOSING = 256, 512  # A straight quote is both.
 TERMINAL = 1024
+DOT = 2048  # It may end an abbreviation as well as a sentence.
+PAUSE = 4096  # A comma or the like, with which no sentence starts.
 ALPHANUMERIC = LETTER | DIGIT
 
 # The blank line between paragraphs, which no word and no sentence crosses.
@@ -36,9 +39,17 @@ _UNSPACED_SCRIPTS = {
 _MARK_NAMES = ("HANGUL JUNGSEONG", "HANGUL JONGSEONG", "KIRAT RAI VOWEL", "EMOJI MODIFIER")
 _TERMINAL_NAME = re.compile(
     "(?<!INVERTED )(FULL STOP|QUESTION MARK|EXCLAMATION MARK|DANDA|MARK SHAD|SIGN KHAN"
-    "|SIGN SECTION|PARAGRAPH SEPARATOR|HORIZONTAL ELLIPSIS)"
+    "|SIGN SECTION|PARAGRAPH SEPARATOR|HORIZONTAL ELLIPSIS|INTERROBANG|END OF (TEXT MARK|PARAGRAPH)"
+    "|PHILIPPINE DOUBLE|SIGN (SAT)?KAAN|CARIK PAREREN|TA-ROL|MUCAAD|SIGN SHYA|PADA LUNGSI"
+    "|CHEIKHEI|AHANG KHUDAM)"
 )
-# People type these for one another, so what a corpus shows about one is a guide to the rest.
+_PAUSE_NAME = re.compile(r"\b(COMMA|SEMICOLON|COLON)$")
+# Symbols and punctuation that Unicode's rules for words count as letters: Armenian's marks of
+# intonation, which stand on the stressed syllable, and phoneticians' marks of tone and length.
+_SPELLING_MARK = re.compile(
+    "[\u055a-\u055c\u055e\u055f\u02c2-\u02d7\u02de-\u02ff\ua708-\ua721\ua789\ua78a]"
+)
+# What a corpus shows about one of these is a guide to the rest, even if it has them all.
 _LOOK_ALIKES = {"‐": "-", "‑": "-", "–": "-", "’": "'"}
 _IRREGULAR_SPACE = re.compile(r"\s{2,}|[^\S ]")
 _ZERO_WIDTH_JOINER = 0x200D
@@ -56,6 +67,8 @@ def _description(character: str) -> tuple[int, int, int, int]:
         return MARK | LETTER, code, ord("x"), ord("x")
     if category == "Nd":
         return DIGIT, ord("0"), ord("0"), ord("0")
+    if _SPELLING_MARK.match(character) and category != "Lm":
+        return LETTER, code, code, ord("x")
     # Private-use and unassigned characters are most often the letters of a rare script.
     if category[0] in "LN" or category in ("Co", "Cn"):
         script = re.split("[ -]", name.removeprefix("HALFWIDTH ").removeprefix("FULLWIDTH "))[0]
@@ -64,11 +77,13 @@ def _description(character: str) -> tuple[int, int, int, int]:
         return flags, ord(character.lower()[0]), -1 - zlib.crc32(script.encode()) // 2, ord(shape)
     flags = (
         PUNCTUATION
-        | IN_WORDS * (character in "-‐‑–'’._@&·־׳״་")
+        | IN_WORDS * (plain_punctuation(character) in "-'._@&·־׳״་֊‧⸗")
         | IN_NUMBERS * (character in ",:/٫٬")
         | OPENING * (category in ("Ps", "Pi") or character in "\"'¿¡")
         | CLOSING * (category in ("Pe", "Pf") or character in "\"'")
         | TERMINAL * bool(_TERMINAL_NAME.search(name))
+        | DOT * (character in ".．…")
+        | PAUSE * bool(_PAUSE_NAME.search(name))
     )
     if name.startswith("REGIONAL INDICATOR"):  # Two of these make a flag.
         return flags, code, 0x1F1E6, code
@@ -148,6 +163,5 @@ def canonical(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def fold_case(text: str) -> str:
-    """Lowercase, and as long as it was: `İ` alone would grow."""
-    return text.replace("İ", "i").lower()
+# Lowercase that is as long as the text was.
+fold_case = Casing().lower

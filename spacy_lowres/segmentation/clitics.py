@@ -9,7 +9,7 @@ import numpy as np
 from ..parsing.hashing import hash_strings
 from ..storage import State
 from ..tagging.key_scorer import KeyScorer
-from .characters import fold_case
+from .folding import Folding, fold
 
 Analysis = tuple[str, ...]
 
@@ -35,47 +35,47 @@ class Example(NamedTuple):
 class CliticSplitter:
     """Splits words off the end of a token. Given mirrored text, it splits them off the start.
 
-    counts: how often the corpus has each word, in lowercase.
+    counts: how often the corpus has each word, as `fold` spells it.
     """
 
-    def __init__(self, state: State | None, counts: Mapping[str, int]) -> None:
+    def __init__(self, state: State | None, counts: Mapping[str, int], fold: Folding) -> None:
         self._state = state or {"rules": {}}
         self._rules: dict[str, list[Analysis]] = self._state["rules"]
         self._scorer = KeyScorer(self._state.get("scorer"))
-        self._counts = counts
+        self._counts, self._fold = counts, fold
         self._endings = tuple(self._rules)
         self._lengths = sorted(set(map(len, self._rules)))
 
     @classmethod
     def fit(cls, examples: Sequence[Example], counts: Mapping[str, int]) -> "CliticSplitter":
-        tails = defaultdict(set)
+        tails: dict[str, dict[Analysis, Analysis]] = defaultdict(dict)
         for token, end, tail, _ in examples:
             if tail and _MIN_WITNESS <= end < len(token):
-                tails[fold_case(token[end:])].add(tail)
-        rules = {ending: sorted(options) for ending, options in tails.items()}
-        proposer = cls({"rules": rules}, counts)
+                tails[fold(token[end:])].setdefault(_folded(tail), tail)
+        rules = {ending: sorted(options.values()) for ending, options in tails.items()}
+        proposer = cls({"rules": rules}, counts, fold)
         keys, labels = [], []
         for token, end, tail, own in examples:
-            right = (token[:end] + tail[0], *tail[1:]) if tail else None
+            right = _folded([token[:end] + tail[0], *tail[1:]]) if tail else None
             for rule, words in proposer._candidates(token):
-                keys.append(proposer._keys(token, rule, words[0], own))
-                labels.append(words == right)
+                keys.append(proposer._keys(rule, words[0], own))
+                labels.append(_folded(words) == right)
         if not keys:
             return proposer
         scorer = KeyScorer.fit(np.array(keys), np.array(labels), cost=_COST)
-        return cls({"rules": rules, "scorer": scorer.state()}, counts)
+        return cls({"rules": rules, "scorer": scorer.state()}, counts, fold)
 
     def state(self) -> State:
         return self._state
 
     def __call__(self, token: str) -> Analysis:
         """The host and its clitics, or the token alone."""
-        if not fold_case(token).endswith(self._endings):
+        if not self._fold(token).endswith(self._endings):
             return (token,)
         candidates = list(self._candidates(token))
         if not candidates:
             return (token,)
-        keys = np.array([self._keys(token, rule, words[0], {}) for rule, words in candidates])
+        keys = np.array([self._keys(rule, words[0], {}) for rule, words in candidates])
         best, (_, words) = max(zip(self._scorer.scores(keys).tolist(), candidates, strict=True))
         return words if best > 0 else (token,)
 
@@ -83,16 +83,21 @@ class CliticSplitter:
         """The rule's name and the words, for each way to split."""
         for length in self._lengths:
             if len(token) - length >= MIN_HOST:
-                ending = fold_case(token[-length:])
+                ending = self._fold(token[-length:])
                 for rest, *clitics in self._rules.get(ending, ()):
                     yield " ".join([ending, rest, *clitics]), (token[:-length] + rest, *clitics)
 
-    def _keys(self, token: str, rule: str, host: str, own: Mapping[str, int]) -> np.ndarray:
-        host = fold_case(host)
+    def _keys(self, rule: str, host: str, own: Mapping[str, int]) -> np.ndarray:
+        host = self._fold(host)
         is_known = self._counts.get(host, 0) > own.get(host, 0)
         length = min(len(host), 7)
-        shared = [f"known {is_known} {length}", f"lower {token.islower()} {is_known}"]
+        # Capitals are no evidence. Format 1 weighed them, and its weights for lowercase apply.
+        shared = [f"known {is_known} {length}", f"lower True {is_known}"]
         shared += [f"length {length}", f"-2 {host[-2:]}", f"-3 {host[-3:]}", f"+2 {host[:2]}"]
         specific = ["", f"known {is_known}", f"length {length}"]
         specific += [f"-1 {host[-1:]}", f"-2 {host[-2:]}", f"+2 {host[:2]}"]
         return hash_strings(shared + [f"{rule}\t{feature}" for feature in specific])
+
+
+def _folded(words: Sequence[str]) -> Analysis:
+    return tuple(map(fold, words))

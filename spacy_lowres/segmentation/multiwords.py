@@ -8,9 +8,12 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from ..memo import Memo
+from ..spelling import spelling_key
 from ..storage import State
+from .addresses import is_address
 from .characters import describe, fold_case, unit_offsets
 from .clitics import MIN_HOST, Analysis, CliticSplitter, Example
+from .folding import Folding, fold
 from .spacing import Token
 
 _MAX_LENGTH = 100
@@ -32,8 +35,15 @@ class MultiwordSplitter:
     def __init__(self, state: State | None = None) -> None:
         self._state = state or {"known": {}, "counts": {}, "enclitics": None, "proclitics": None}
         self._known, counts = self._state["known"], self._state["counts"]
-        self._enclitics = CliticSplitter(self._state["enclitics"], counts)
-        self._proclitics = CliticSplitter(self._state["proclitics"], _mirror_counts(counts))
+        # Of the forms with one key, one in lowercase speaks for the rest.
+        self._by_key = {
+            spelling_key(f): self._known[f] for f in sorted(self._known, key=str.islower)
+        }
+        folding = Folding("".join(counts))
+        self._enclitics = CliticSplitter(self._state["enclitics"], counts, folding)
+        self._proclitics = CliticSplitter(
+            self._state["proclitics"], _mirror_counts(counts), folding
+        )
         self.splits: Memo[str, Split | None] = Memo(self._split)
 
     def __reduce__(self) -> tuple:
@@ -53,7 +63,7 @@ class MultiwordSplitter:
             if len(form) <= _MAX_LENGTH:
                 as_spelled[form][tuple(map(fold_case, words))] += 1
                 in_any_case[fold_case(form)][tuple(map(fold_case, words))] += 1
-        counts = Counter(fold_case(word) for token in tokens for word in token.words)
+        counts = Counter(fold(word) for token in tokens for word in token.words)
         # A tie leaves the token whole, which does less harm.
         known = {
             form: max(seen, key=lambda words: (seen[words], -len(words)))
@@ -63,7 +73,7 @@ class MultiwordSplitter:
         for form in {fold_case(form): form for form in as_spelled}.values():
             own: Counter[str] = Counter()
             for words, count in in_any_case[fold_case(form)].items():
-                own.update(dict.fromkeys(words, count))
+                own.update(dict.fromkeys(map(fold, words), count))
             if examples := _clitic_examples(form, known[form], own):
                 ends.append(examples[0])
                 starts.append(examples[1])
@@ -83,10 +93,13 @@ class MultiwordSplitter:
         words = self._known.get(token)
         if words is None:
             words = self._known.get(fold_case(token))
+        if words is None:
+            words = self._by_key.get(spelling_key(token))
         if words is None and len(token) <= _MAX_LENGTH and " " not in token:
             host, *enclitics = self._enclitics(token)
             words = (*_mirror(self._proclitics(host[::-1])), *enclitics)
-        return _place(token, words) if words and len(words) > 1 else None
+        is_split = words and len(words) > 1 and not is_address(token)
+        return _place(token, words) if is_split else None
 
 
 def _mirror(words: Sequence[str]) -> Analysis:
@@ -107,7 +120,7 @@ def _clitic_examples(
     if len(words) == 1:
         return Example(token, 0, (), own), Example(token[::-1], 0, (), _mirror_counts(own))
     matches = [
-        SequenceMatcher(None, fold_case(token), w, False).find_longest_match() for w in words
+        SequenceMatcher(None, fold(token), fold(w), False).find_longest_match() for w in words
     ]
     i = max(range(len(words)), key=lambda i: matches[i].size)
     start, at, size = matches[i]
@@ -128,12 +141,20 @@ def _place(token: str, words: Sequence[str]) -> Split | None:
     n_units = len(units) - 1
     if n_units < len(words):
         return None
-    folded, spelled = fold_case(token), fold_case("".join(words))
+    folded, spelled = fold(token), fold("".join(words))
     wanted = list(accumulate(map(len, words), initial=0))
     if folded == spelled:
         words = [token[start:end] for start, end in pairwise(wanted)]
     else:
         blocks = SequenceMatcher(None, spelled, folded, False).get_matching_blocks()
+        letters = list("".join(words))
+        for (
+            here,
+            there,
+            size,
+        ) in blocks:  # What the words share with the token, they type as it does.
+            letters[here : here + size] = fold_case(token)[there : there + size]
+        words = ["".join(letters[start:end]) for start, end in pairwise(wanted)]
         wanted = [
             max(
                 (there + min(at - here, size) for here, there, size in blocks if here <= at),

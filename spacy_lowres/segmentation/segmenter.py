@@ -1,15 +1,32 @@
 """From a text, exactly as it was given, to its words and whitespace."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
+from operator import lt
 from typing import NamedTuple
 
 import numpy as np
 
+from ..spelling import ZERO_WIDTH_SPACE
 from ..storage import State
+from ..words import offsets_of
 from .characters import canonical, describe, unit_offsets
+from .hidden import (
+    OPENING_BRACKETS,
+    as_seen,
+    bracket_offsets,
+    inner_brackets,
+    invisible_offsets,
+    is_blank,
+    without,
+)
 from .multiwords import MultiwordSplitter
-from .spacing import Tokens, with_usual_spacing
+from .spacing import Tokens, run_together, with_usual_spacing
 from .tokens import TokenFinder
+
+_WHITESPACE = re.compile(r"\s+")
+_BEFORE_OPENING = re.compile(f"(?=[{re.escape(OPENING_BRACKETS)}])")
 
 
 class Segmented(NamedTuple):
@@ -26,23 +43,31 @@ class Segmented(NamedTuple):
 
 
 class Segmenter:
-    """Analyses the canonical text, so that normalisation and whitespace change nothing."""
+    """Analyses the canonical text, so that normalisation, whitespace and invisible characters
+    change nothing."""
 
     def __init__(self, state: State | None = None) -> None:
         self.find_tokens = TokenFinder(state and state["tokens"])
         self.splitter = MultiwordSplitter(state and state["multiwords"])
+        self._split_brackets: list[str] = (state or {}).get("split_brackets", [])
 
     @classmethod
     def fit(cls, sentences: Sequence[Tokens]) -> "Segmenter":
         finder = TokenFinder.fit(with_usual_spacing(sentences))
         splitter = MultiwordSplitter.fit([token for sentence in sentences for token in sentence])
-        return cls({"tokens": finder.state(), "multiwords": splitter.state()})
+        state = {"tokens": finder.state(), "multiwords": splitter.state()}
+        return cls(state | {"split_brackets": _split_brackets(sentences)})
 
     def state(self) -> State:
-        return {"tokens": self.find_tokens.state(), "multiwords": self.splitter.state()}
+        return {
+            "tokens": self.find_tokens.state(),
+            "multiwords": self.splitter.state(),
+            "split_brackets": self._split_brackets,
+        }
 
     def __call__(self, text: str) -> Segmented:
-        plain = canonical(text)
+        seen, hidden = self._hide(text)
+        plain = canonical(seen)
         starts, ends = self.find_tokens(plain).tolist()
         words = [plain[start:end] for start, end in zip(starts, ends, strict=True)]
         multiwords, forms = {}, {}
@@ -64,19 +89,61 @@ class Segmenter:
                     if words[i] != (piece := plain[starts[i] : ends[i]]):
                         forms[i], words[i] = words[i], piece
         if plain == text and starts[:1] == [0] and "\n" not in text:
-            spaces = [
-                end < start for end, start in zip(ends, [*starts[1:], len(text)], strict=True)
-            ]
+            spaces = list(map(lt, ends, [*starts[1:], len(text)]))
             return Segmented(words, spaces, multiwords, forms)
 
         units = np.searchsorted(unit_offsets(describe(plain)), [starts, ends])
-        starts, ends = unit_offsets(describe(text))[units].tolist()
-        forms |= {
-            i: word
-            for i, word in enumerate(words)
-            if " " in word and word != text[starts[i] : ends[i]]
-        }
-        return _with_whitespace(text, starts, ends, multiwords, forms)
+        spans = unit_offsets(describe(seen))[units]
+        if seen != text:
+            spans = _with_hidden(text, hidden, spans)
+        starts, ends = spans.tolist()
+        for i, word in enumerate(words):
+            if " " in word and word != (piece := text[starts[i] : ends[i]]):
+                forms[i] = " ".join(piece.split())
+        segmented = _with_whitespace(text, starts, ends, multiwords, forms)
+        if seen != text:
+            _clear_whitespace(segmented)
+        return segmented
+
+    def _hide(self, text: str) -> tuple[str, list[int]]:
+        """The text to analyse, and the offsets of the characters that it leaves out."""
+        hidden = invisible_offsets(text)
+        seen = (without(text, hidden) if hidden else text).replace(ZERO_WIDTH_SPACE, " ")
+        if brackets := bracket_offsets(seen, self._split_brackets):
+            hidden += np.delete(np.arange(len(text)), hidden)[brackets].tolist()
+            seen = without(seen, brackets)
+        return seen, hidden
+
+
+def _split_brackets(sentences: Sequence[Tokens]) -> list[str]:
+    """The kinds of bracket at which the corpus mostly splits a word that has one inside it."""
+    texts = [token.form + " " * token.space_after for token in run_together(sentences)]
+    starts = set(offsets_of(list(map(len, texts))).tolist())
+    text = "".join(texts)
+    votes: Counter[str] = Counter()
+    for name, offsets in inner_brackets(text):
+        sides = [i for at in offsets for i in (at, at + 1) if 0 < i < len(text)]
+        inside = [i for i in sides if text[i - 1].isalpha() or text[i].isalpha()]
+        votes[name] += 1 if starts.intersection(inside) else -1
+    return sorted(+votes)
+
+
+def _with_hidden(text: str, hidden: list[int], spans: np.ndarray) -> np.ndarray:
+    """Tokens' starts and ends (2, tokens) in the text itself, from those in the text less its
+    `hidden` characters. Each token takes in those that it touches."""
+    kept = np.delete(np.arange(len(text)), hidden)
+    starts, ends = [*kept[spans[0]].tolist(), len(text)], [0, *(kept[spans[1] - 1] + 1).tolist()]
+    for i, (end, start) in enumerate(zip(ends, starts, strict=True)):
+        between = text[end:start]
+        if not between or between.isspace():
+            continue
+        runs = _WHITESPACE.split(between)
+        if len(runs) == 1:  # The tokens touch, and an opening bracket belongs to the second.
+            runs = ["", between] if i == 0 else _BEFORE_OPENING.split(between, 1)
+            runs = [between, ""] if i == len(starts) - 1 else [*runs, ""][:2]
+        ends[i] += len(runs[0])
+        starts[i] -= len(runs[-1])
+    return np.array([starts[:-1], ends[1:]], dtype=np.int64)
 
 
 def _with_whitespace(
@@ -100,3 +167,22 @@ def _with_whitespace(
         {places[i]: count for i, count in multiwords.items()},
         {places[i]: form for i, form in forms.items()},
     )
+
+
+def _clear_whitespace(segmented: Segmented) -> None:
+    """Give the true form of whitespace to each piece in which nothing can be seen.
+
+    Its invisible characters go into the form of a word beside it, so the words spell the text.
+    """
+    pieces, _, multiwords, forms = segmented
+    shared = {i for first, count in multiwords.items() for i in range(first, first + count)}
+    for i, piece in enumerate(pieces):
+        if piece.isspace() or not is_blank(piece):
+            continue
+        marks, forms[i] = "".join(piece.split()), as_seen(piece) or " "
+        if i > 0 and i - 1 not in shared:
+            forms[i - 1] = forms.get(i - 1, pieces[i - 1]) + marks
+        elif i + 1 < len(pieces) and i + 1 not in shared:
+            forms[i + 1] = marks + forms.get(i + 1, pieces[i + 1])
+        elif len(pieces) > 1:  # A multiword token's text is its pieces, so it cannot take them.
+            forms[i] = marks

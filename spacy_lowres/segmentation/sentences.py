@@ -1,16 +1,24 @@
 """Sentence boundaries: a classifier for each gap, and a preference for the corpus's lengths."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..compiled import compiled
+from ..memo import Memo
+from ..parsing.hashing import build_table, find
+from ..spelling import spelling_key
 from ..storage import State, check_arrays
 from ..tagging.key_scorer import KeyScorer
 from ..words import Words, offsets_of
-from .sentence_features import gap_keys
+from .capitals import Habits, usual_classes
+from .characters import fold_case
+from .sentence_ends import UNSURE, Ends, quoted_full_stops, rare_contexts
+from .sentence_features import CLASS_AFTER, FORM_BEFORE, LAST_BEFORE, gap_keys
+from .sentence_words import CAPITALIZED, CAPITALS, CLASS, SMALL, Text
 from .spacing import Tokens, run_together, with_usual_spacing
 
 # What is known about a word beforehand, as spaCy's SENT_START has it.
@@ -27,8 +35,10 @@ _BIASES, _MIN_TO_TUNE = np.linspace(-2, 2.5, 10), 40
 _MAX_LENGTH = 100
 # Below this log-odds no gap is worth considering.
 _HOPELESS = -6.0
-# With fewer examples of final punctuation than this, it is taken to end sentences.
-_MIN_TERMINALS, _TERMINAL_SCORE = 5, 10.0
+# With fewer examples of final punctuation than this, a corpus is silent on all of it.
+_MIN_TERMINALS = 5
+# The log-odds of Unicode's verdict.
+_VERDICT_SCORE = 10.0
 
 
 class _Text(NamedTuple):
@@ -59,6 +69,39 @@ class SentenceSplitter:
         self._state = state
         self._scorer = KeyScorer(state["scorer"])
         check_arrays(state["length_scores"].shape == (_MAX_LENGTH + 1,))
+        rare = state.get("rare_contexts", quoted_full_stops())  # Format 1 kept no list.
+        self._rare_contexts = build_table(np.array(rare, dtype=np.int64))
+        self._characters = Memo(self._respell_character)
+        self._forms = Memo(partial(_respell, self._characters))
+        self._habits = self._find_habits()
+
+    def __reduce__(self) -> tuple:
+        return type(self), (self._state,)
+
+    def _weights(self, *forms: str) -> np.ndarray:
+        """(templates,) the weight of each feature of the gap before the last of these words."""
+        text = Text.of(Words.from_sentences([forms]), np.ones(len(forms), dtype=bool), str)
+        return self._scorer.scores(gap_keys(text, _own_classes(text))[-1, :, None])
+
+    def _respell_character(self, code: int) -> str:
+        """A character that has weights of its own stays as it is."""
+        plain = _plain(code)
+        return (
+            chr(code) if plain == chr(code) or self._weights(chr(code), "x")[LAST_BEFORE] else plain
+        )
+
+    def _find_habits(self) -> Habits:
+        """The corpus's use of capitals, as the weights show it."""
+        words = {SMALL: "xx", CAPITALIZED: "Xx", CAPITALS: "XX"}
+        seen = [
+            case
+            for case, word in words.items()
+            if any(self._weights("x", before, word)[CLASS_AFTER] for before in "x.")
+        ]
+        inside = seen[0] if seen else SMALL
+        starts = {case: self._weights("xx", ".", words[case]).sum() for case in seen}
+        is_capitalized = starts.get(CAPITALIZED, -np.inf) > starts.get(inside, 0)
+        return Habits(inside, CAPITALIZED if is_capitalized else inside, len(seen) > 1)
 
     @classmethod
     def fit(cls, sentences: Sequence[Tokens], *, seed: int) -> "SentenceSplitter":
@@ -97,10 +140,12 @@ class SentenceSplitter:
         return self._decode(texts, self._scores(texts, spaced) + self._state["bias"], given)
 
     def _scores(self, texts: Words, spaced: np.ndarray) -> np.ndarray:
-        keys, after_terminal = gap_keys(texts, spaced)
+        text = Text.of(texts, spaced, self._forms.__getitem__)
+        classes, is_telling = usual_classes(text, self._habits)
+        keys = gap_keys(text, classes)
         scores = self._scorer.scores(keys)
-        if not self._state["knows_terminals"]:
-            scores[after_terminal] = _TERMINAL_SCORE
+        corpus = self._scorer.table, self._rare_contexts, self._state["knows_terminals"]
+        _apply_verdicts(scores, keys, *Ends.of(text, is_telling), *corpus)
         return scores
 
     def _decode(self, texts: Words, scores: np.ndarray, given: np.ndarray) -> np.ndarray:
@@ -108,6 +153,25 @@ class SentenceSplitter:
         is_start[texts.offsets[:-1]] = True
         gaps = np.flatnonzero(is_start | ((given == UNKNOWN) & (scores > _HOPELESS)))
         return best_starts(gaps, scores, is_start, self._state["length_scores"])
+
+
+@compiled
+def _apply_verdicts(
+    scores: np.ndarray,
+    keys: np.ndarray,
+    gaps: np.ndarray,
+    marks: np.ndarray,
+    contexts: np.ndarray,
+    verdicts: np.ndarray,
+    known_keys: np.ndarray,
+    rare_contexts: np.ndarray,
+    knows_terminals: bool,
+) -> None:
+    """Put Unicode's verdicts in the place of `scores` (N,) wherever the corpus is silent."""
+    for i in range(len(gaps)):
+        has_mark = knows_terminals and find(known_keys, keys[marks[i] + 1, FORM_BEFORE]) >= 0
+        if verdicts[i] != UNSURE and (not has_mark or find(rare_contexts, contexts[i]) >= 0):
+            scores[gaps[i]] = _VERDICT_SCORE * verdicts[i]
 
 
 def _sample(sentences: Sequence[Tokens]) -> list[Tokens]:
@@ -129,16 +193,37 @@ def _train(sentences: Sequence[Tokens], rng: np.random.Generator) -> State:
     for copy in range(1 + _SHUFFLES):
         order = rng.permutation(len(sentences)) if copy else range(len(sentences))
         text = _Text.of([sentences[i] for i in order])
-        features, after_terminal = gap_keys(text.words, text.spaced | (copy == _SHUFFLES))
-        keys.append(features[text.given == UNKNOWN])
+        words = Text.of(text.words, text.spaced | (copy == _SHUFFLES), partial(_respell, _PLAIN))
+        keys.append(gap_keys(words, _own_classes(words))[text.given == UNKNOWN])
         labels.append(text.is_start[text.given == UNKNOWN])
+        if copy == 0:
+            ends = Ends.of(words, usual_classes(words, Habits(SMALL, SMALL, True))[1])
+            rare = rare_contexts(words, ends, text.is_start)
     return {
         "scorer": KeyScorer.fit(np.concatenate(keys), np.concatenate(labels), cost=_COST).state(),
         "length_scores": _length_scores(
             np.array([b - a for a, b in sorted(_spans(text.is_start))])
         ),
-        "knows_terminals": bool(after_terminal.sum() >= _MIN_TERMINALS),
+        "knows_terminals": bool(words.after_terminal.sum() >= _MIN_TERMINALS),
+        "rare_contexts": rare,
     }
+
+
+def _plain(code: int) -> str:
+    """What stands for a character in the features. It may be nothing, or several."""
+    key = spelling_key(chr(code))
+    return chr(code) if key == fold_case(chr(code)) else key
+
+
+_PLAIN = Memo(_plain)
+
+
+def _respell(characters: Mapping[int, str], form: str) -> str:
+    return form.translate(characters) or form
+
+
+def _own_classes(text: Text) -> np.ndarray:
+    return text.types[text.type_ids, CLASS]
 
 
 def _spans(is_start: np.ndarray) -> set[tuple[int, int]]:

@@ -1,8 +1,8 @@
 """Where tokens start and end: a rule for any script, and the exceptions that a corpus shows."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,18 +12,17 @@ from ..storage import State, check_arrays
 from ..tagging.key_scorer import KeyScorer
 from ..words import offsets_of
 from . import gaps
+from .addresses import join_addresses
 from .characters import DIGIT, FLAGS, PUNCTUATION, describe, describe_units, flags_of, unit_offsets
+from .look_alikes import LookAlikes
 from .spacing import Token, Tokens, run_together
 
 _FOLDS = 10
 _COST = 2.0
 # A kind of gap is learned if the rule fails in this many contexts, and this share of the time.
 _MIN_EXCEPTIONS, _MIN_EXCEPTION_RATE = 2, 0.0005
-_ADDRESS = re.compile(
-    r"(?<![\w.+-])(?:(?:(?:https?|ftp)://|www\.)[\w.~:/?#@!$&*+,;=%-]*[\w/=#]"
-    r"|[\w.+-]+@[\w-]+(?:\.[\w-]+)+)|&(?:[a-z]{2,6}|#[0-9]{2,6});",
-    re.ASCII,
-)
+# A word with a space in it stays whole if the corpus has it so this many times for each split.
+_WHOLE_PER_SPLIT = 3
 
 
 class _Text(NamedTuple):
@@ -63,6 +62,7 @@ class TokenFinder:
             scorer.table,
             scorer.weights,
         )
+        self._look_alikes = LookAlikes(self._state["lexicon"])
 
     @classmethod
     def fit(cls, sentences: Sequence[Tokens]) -> "TokenFinder":
@@ -82,9 +82,12 @@ class TokenFinder:
             keys.append(features)
             labels.append(text.is_exception[where])
         scorer = KeyScorer.fit(np.concatenate(keys), np.concatenate(labels), cost=_COST)
-        unbroken = [prefixes[form] for form in prefixes if _has_punctuation(form)]
+        unbroken = [
+            prefixes[form] for form in prefixes if " " not in form and _has_punctuation(form)
+        ]
         broken = _broken_keys(sentences)
         unbroken = [keys for keys in unbroken if keys[-1] not in broken]
+        unbroken += [prefixes[form] for form in _spaced_words(sentences)]
         lexicon, entries = _lexicon(prefixes.values(), unbroken)
         return cls(
             {"kinds": kinds, "lexicon": lexicon, "entries": entries, "scorer": scorer.state()}
@@ -95,19 +98,8 @@ class TokenFinder:
 
     def __call__(self, text: str) -> np.ndarray:
         """(2, tokens) the offsets at which the tokens start and end."""
-        spans = gaps.find_tokens(describe(text), *self._model)
-        if "://" in text or "www." in text or "@" in text or "&" in text:
-            return _join_addresses(text, spans)
-        return spans
-
-
-def _join_addresses(text: str, spans: np.ndarray) -> np.ndarray:
-    """Keep addresses and HTML entities whole: a small corpus has too few to learn from."""
-    joined = np.zeros(spans.shape[1] + 1, dtype=bool)
-    for match in _ADDRESS.finditer(text):
-        first, after = np.searchsorted(spans[0], [match.start() + 1, match.end()])
-        joined[first:after] = True
-    return np.stack([spans[0, ~joined[:-1]], spans[1, ~joined[1:]]])
+        characters = describe(self._look_alikes.as_in_corpus(text))
+        return join_addresses(text, gaps.find_tokens(characters, *self._model))
 
 
 def _doubtful_kinds(texts: Sequence[_Text]) -> np.ndarray:
@@ -154,6 +146,25 @@ def _broken_keys(sentences: Sequence[Tokens]) -> set[int]:
                 if _has_punctuation(text):
                     texts.add(text)
     return {_prefix_keys(text)[-1] for text in texts}
+
+
+def _spaced_words(sentences: Sequence[Tokens]) -> list[str]:
+    """The words that hold a space, less those that the corpus often has as several tokens."""
+    forms = [token.form for sentence in sentences for token in sentence if " " in token.form]
+    keys = {form: _prefix_keys(form) for form in set(forms)}
+    whole = Counter(keys[form][-1] for form in forms)
+    prefixes = {key for form in keys for key in keys[form]}
+    last_key = cache(lambda text: _prefix_keys(text)[-1])
+    split: Counter[int] = Counter()
+    for sentence in sentences if forms else ():
+        for i, token in enumerate(sentence):
+            text = token.form
+            for j in range(i + 1, len(sentence)):
+                if last_key(text) not in prefixes:
+                    break
+                text += " " * sentence[j - 1].space_after + sentence[j].form
+                split[last_key(text)] += 1
+    return [form for form, (*_, key) in keys.items() if whole[key] >= _WHOLE_PER_SPLIT * split[key]]
 
 
 def _lexicon(

@@ -4,12 +4,13 @@ import unicodedata
 import pytest
 
 from spacy_lowres import memo
+from spacy_lowres.segmentation.hidden import as_seen, is_blank
 from spacy_lowres.segmentation.segmenter import Segmenter
 
 
 def words(segmenter, text):
     pieces, _, _, forms = segmenter(text)
-    return [forms.get(i, piece) for i, piece in enumerate(pieces) if not piece.isspace()]
+    return [form for i, piece in enumerate(pieces) if not (form := forms.get(i, piece)).isspace()]
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +115,7 @@ def test_a_word_may_hold_a_space_but_no_paragraph_break(spanish):
 def test_any_text_is_spelled_out_and_analysed_alike_in_any_normal_form(spanish):
     rng = random.Random(0)
     parts = [
-        *"aé한ǻ.,-'1 \n\t\xa0\0\u0301\u0323\u200d\u2000\u037eİ中👍",
+        *"aé한ǻ.,-'1 \n\t\xa0\0\u0301\u0323\u200d\u2000\u037eİ中👍\u200b\u200f\xad[]()’",
         "del",
         "às",
         "lo",
@@ -126,7 +127,7 @@ def test_any_text_is_spelled_out_and_analysed_alike_in_any_normal_form(spanish):
         for form in (text, *(unicodedata.normalize(name, text) for name in ("NFC", "NFD"))):
             pieces, spaces, _, _ = spanish(form)
             assert "".join(p + " " * s for p, s in zip(pieces, spaces, strict=True)) == form
-            assert all(piece.isspace() or piece == piece.strip() != "" for piece in pieces)
+            assert all(is_blank(piece) or piece == piece.strip() for piece in pieces)
             analyses.append([unicodedata.normalize("NFC", word) for word in words(spanish, form)])
         assert analyses[0] == analyses[1] == analyses[2]
 
@@ -142,3 +143,121 @@ def test_dashes_between_spaces_teach_nothing_about_hyphens_in_words(corpus):
         corpus("Ali - guru - datang|.", "Ia pergi - lalu pulang|.", "Ya - mau|.")
     )
     assert words(segmenter, "anak-anak - semua") == ["anak-anak", "-", "semua"]
+
+
+def seen_words(segmenter, text):
+    return [as_seen(word).strip() for word in words(segmenter, text)]
+
+
+def test_invisible_characters_change_no_word_wherever_they_stand(spanish):
+    rng = random.Random(0)
+    text = "Vengo del mar, (a cantarlo) por 40 000 pesos... ¿Y www.a.es/beberlo? l'eau [kai]kuxi"
+    for _ in range(500):
+        characters = list(text)
+        for _ in range(rng.randint(1, 8)):
+            mark = rng.choice("\xad\u200c\u200d\u200e\u200f\u202a\u202c\u2060\u2069\ufeff\ufe0f")
+            characters.insert(rng.randint(0, len(characters)), mark)
+        assert seen_words(spanish, "".join(characters)) == words(spanish, text)
+
+
+def test_invisible_characters_among_spaces_go_to_the_form_of_a_word(spanish):
+    assert spanish("mar \u200f sol").pieces == ["mar", "\u200f ", "sol"]
+    assert words(spanish, "\u200e mar \u200f del \u200f sol") == [
+        *("\u200emar\u200f", "de", "el", "\u200fsol")
+    ]
+    assert words(spanish, " \u200f") == []
+
+
+def test_a_zero_width_space_parts_words(spanish):
+    assert words(spanish, "mar\u200bsol.\u200bYa") == ["mar\u200b", "sol", ".\u200b", "Ya"]
+
+
+def test_joiners_are_spelling_in_scripts_without_capitals(corpus):
+    segmenter = Segmenter.fit(corpus("کتاب\u200c|ها دفتر\u200c|ها می\u200cروم خانه\u200c|ها"))
+    assert words(segmenter, "میز\u200cها می\u200cروم") == ["میز\u200c", "ها", "می\u200cروم"]
+
+
+@pytest.mark.parametrize("in_corpus", "'’ʼ")
+def test_any_apostrophe_stands_for_the_one_in_the_corpus(corpus, in_corpus):
+    sentences = [
+        "l'|eau d'l=de+el mar",
+        "l'|ami d'|ici j'|aime l'|or d'|abord",
+        "Mary's=Mary+'s John's=John+'s Peter's=Peter+'s cats",
+    ]
+    segmenter = Segmenter.fit(corpus(*(s.replace("'", in_corpus) for s in sentences)))
+    for typed in "'’‘ʼ´`":
+        text, expected = "l'orange d'l Susan's", "l' orange de el Susan 's"
+        found = words(segmenter, text.replace("'", typed))
+        assert found == expected.replace("'", typed).split()
+
+
+def test_a_corpus_may_keep_look_alikes_apart(corpus):
+    segmenter = Segmenter.fit(corpus("'|kʼa taʼ|' ma", "ʼan '|sa|' naʼ"))
+    assert words(segmenter, "'ʼotʼ'") == ["'", "ʼotʼ", "'"]
+
+
+def test_punctuation_stands_for_an_apostrophe_that_the_corpus_has_as_a_letter(corpus):
+    segmenter = Segmenter.fit(corpus("kʼa taʼ ma|.", "ʼan naʼ"))
+    assert words(segmenter, "ta' ’an po’.") == ["ta'", "’an", "po’", "."]
+
+
+@pytest.mark.parametrize("hyphen", "-‐‑−")
+def test_any_hyphen_stands_for_the_one_in_the_corpus(corpus, hyphen):
+    segmenter = Segmenter.fit(corpus("nord|‐|est e‐mail", "sud|‐|ouest franco|‐|belge"))
+    expected = ["anglo", hyphen, "saxon", f"e{hyphen}mail"]
+    assert words(segmenter, f"anglo{hyphen}saxon e{hyphen}mail") == expected
+
+
+def test_capitals_change_no_clitic(corpus):
+    segmenter = Segmenter.fit(
+        corpus("kızdır=kız+dır vardır=var+dır yazdır=yaz+dır", "Kadir Bedir bu at su")
+    )
+    for case in (str.lower, str.upper, str.capitalize):
+        for token in ("kızdır", "taşdır"):
+            assert words(segmenter, case(token)) == [case(token)[:3], case(token)[3:]]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "(|https://a.es/cantarlo|)|.",
+        "HTTPS://A.ES/CANTARLO|,",
+        "es.wikipedia.org/wiki/Río_(cantarlo)|.",
+        "https://a.ru/wiki/Москва|!",
+        "ana@beberlo.cantarlo|;",
+        "https://a.cn/b|书",
+    ],
+)
+def test_an_address_is_one_word(spanish, expected):
+    assert words(spanish, expected.replace("|", "")) == expected.split("|")
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "ku[xi] ka<r>imi {d}utu ⟦ka⟧ku [ka][ku] a-[na] ⸢a⸣-na",
+        "ku[...]xi ku[…] [--]xi [|...|]",
+        "(|[kai]kuxi|)|, [|mame kai]kuxi|.",
+        "(|mame|) mame|[|1|] (|BI|)|-|nya Bank|(|Bank Baru|) 中|(|文|)|字",
+    ],
+)
+def test_brackets_inside_a_word_are_part_of_it(expected):
+    assert words(Segmenter(), expected.replace("|", "")) == expected.replace("|", " ").split()
+
+
+def test_a_corpus_that_splits_at_one_kind_of_bracket_is_followed(corpus):
+    state = Segmenter.fit(corpus("ana|(|s|) ma[ri]", "(|ta|) ko")).state()
+    assert words(Segmenter(state), "ko(s) ko[s]") == ["ko", "(", "s", ")", "ko[s]"]
+
+
+def test_marks_of_intonation_and_tone_are_letters_unless_the_corpus_splits_them_off(corpus):
+    assert words(Segmenter(), "Ինչու՞ ո՜վ ma˥˩ ta꞉ka") == ["Ինչու՞", "ո՜վ", "ma˥˩", "ta꞉ka"]
+    segmenter = Segmenter.fit(corpus("դու|՞ նա|՞ ինչու|՞ սա|՞", "այո|՞ ոչ"))
+    assert words(segmenter, "ես՞") == ["ես", "՞"]
+
+
+def test_a_word_with_a_space_is_whole_unless_the_corpus_often_splits_it(corpus):
+    segmenter = Segmenter.fit(corpus(*["toma ka~fe|."] * 6, "vede ka fe|."))
+    assert words(segmenter, "KA FE ka\nfe ka fes") == ["KA FE", "ka fe", "ka", "fes"]
+    segmenter = Segmenter.fit(corpus(*["toma ka fe|."] * 6, "vede ka~fe|."))
+    assert words(segmenter, "ka fe") == ["ka", "fe"]

@@ -63,3 +63,51 @@ def test_a_large_corpus_gives_passages_from_all_over(monkeypatch):
     assert len(sample) == pytest.approx(250, abs=20)
     assert sample[:20] == corpus[:20]
     assert sample[-1] > [900]
+
+
+def statements(rng, count):
+    """Sentences that have one kind of final mark, and names in the middle."""
+    for _ in range(count):
+        first, *rest = verb_final(rng).replace("ş", "s").split()
+        rest.insert(1, rng.choice(["Ana", "Ali", "dll|. dan", "itu", "ini", "ada"]))
+        yield " ".join([first.title(), *rest[:-1], "kata"][: rng.randint(4, 8)]) + "|."
+
+
+@pytest.fixture(scope="module")
+def full_stops(corpus):
+    return SentenceSplitter.fit(corpus(*statements(random.Random(0), 100)), seed=0)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ana tero|? / Ya|! / Lima sona|؟ / Mera kist|‽ / Alo mera|… / Tero|.",
+        '"|Ana tero|?|" kata Ali|. / "|Lima sona|.|" / Mera kist|.',
+        "„|Lima sona|.|“ / « Mera kist|. » / “|Alo mera|!|” / Tero|.",
+        "Ana (|?|) Ali ma|?|af wo|... [|...|] tuose|!|, Mera|.",
+    ],
+)
+def test_unicode_decides_on_marks_that_the_corpus_lacks(full_stops, corpus, text):
+    expected = text.replace("|", " ").split(" / ")
+    assert split(full_stops, *corpus(text.replace(" / ", " "))) == expected
+
+
+def test_a_corpus_in_which_a_mark_ends_nothing_is_followed(corpus):
+    sentences = [s.replace(" ", "|! Oh ", 1) for s in statements(random.Random(0), 50)]
+    splitter = SentenceSplitter.fit(corpus(*sentences), seed=0)
+    assert len(split(splitter, *corpus("Tero|! Oh lima sona kata|."))) == 1
+
+
+@pytest.mark.parametrize("case", [str.upper, str.lower, lambda s: s[0].lower() + s[1:]])
+def test_sentences_end_alike_in_any_case(full_stops, corpus, case):
+    new = [case(s) for s in statements(random.Random(1), 30) if "dll" not in s]
+    assert split(full_stops, *corpus(" ".join(new))) == [s.replace("|", " ") for s in new]
+
+
+@pytest.mark.parametrize("case", [str.upper, str.capitalize])
+def test_capitals_mean_nothing_to_a_corpus_without_them(corpus, case):
+    rng = random.Random(0)
+    sentences = [verb_final(rng).replace("di", "dı") for _ in range(130)]
+    splitter = SentenceSplitter.fit(corpus(*sentences[:100]), seed=0)
+    new = list(map(case, sentences[100:]))
+    assert split(splitter, *corpus(" ".join(new))) == new

@@ -1,0 +1,141 @@
+"""What Unicode's classes say about sentence ends, for the marks on which a corpus is silent."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import compiled, inlined
+from ..parsing.hashing import mix
+from .characters import CLOSING, OPENING, TERMINAL
+from .sentence_words import (
+    CAPITALS,
+    CASE,
+    FORM,
+    IS_DOT,
+    IS_PAUSE,
+    LEANING,
+    LENGTH,
+    NO_CASE,
+    ROLE,
+    SMALL,
+    Text,
+)
+
+ENDS, UNSURE, GOES_ON = 1, 0, -1
+# A gap's setting: straight after the final mark, before a further mark that closes or ends, after
+# a closing quote or bracket, or between one and a capital.
+_BARE, _BEFORE_MARK, _CLOSED, _CLOSED_THEN_CAPITAL = _SETTINGS = range(4)
+# In this one the verdict is a guess, which yields to a corpus that has the mark at all.
+_DOUBTFUL = 4
+# A corpus speaks on a mark in a setting if it has so many examples, or so many against the verdict.
+_MIN_EXAMPLES, _MIN_EXCEPTIONS = 20, 2
+# How many marks may stand between a gap and the word whose case counts.
+_MAX_MARKS = 8
+
+
+class Ends(NamedTuple):
+    """The G gaps that follow final punctuation.
+
+    gaps: (G,) the word after each.
+    marks: (G,) the final mark before each.
+    contexts: (G,) the key of that mark in its setting.
+    verdicts: (G,) `ENDS`, `GOES_ON` or `UNSURE`.
+    """
+
+    gaps: np.ndarray
+    marks: np.ndarray
+    contexts: np.ndarray
+    verdicts: np.ndarray
+
+    @classmethod
+    def of(cls, text: Text, is_telling: np.ndarray) -> "Ends":
+        """`is_telling` (N,) is whether each word's case says anything."""
+        arrays = text.types, text.type_ids, text.offsets, text.spaced, text.roles
+        return cls(*_judge(*arrays, text.after_terminal, is_telling))
+
+
+def quoted_full_stops() -> list[int]:
+    """The contexts of a full stop at the end of a quotation, of which a small corpus has few."""
+    return [mix(mix(0, ord(".")), setting) for setting in _SETTINGS if setting != _BARE]
+
+
+def rare_contexts(text: Text, ends: Ends, is_start: np.ndarray) -> list[int]:
+    """The contexts of a corpus's marks about which it says too little to overrule the verdicts."""
+    examples = Counter(ends.contexts.tolist())
+    is_wrong = ends.verdicts == np.where(is_start[ends.gaps], GOES_ON, ENDS)
+    exceptions = Counter(ends.contexts[is_wrong].tolist())
+    forms = text.types[text.types[:, ROLE] & TERMINAL != 0, FORM].tolist()
+    return sorted(
+        context
+        for context in {mix(form, setting) for form in forms for setting in _SETTINGS}
+        if examples[context] < _MIN_EXAMPLES and exceptions[context] < _MIN_EXCEPTIONS
+    )
+
+
+@compiled
+def _judge(
+    types: np.ndarray,
+    type_ids: np.ndarray,
+    offsets: np.ndarray,
+    spaced: np.ndarray,
+    roles: np.ndarray,
+    after_terminal: np.ndarray,
+    is_telling: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    ends, count = np.empty((4, len(type_ids)), dtype=np.int64), 0
+    for text in range(len(offsets) - 1):
+        start, end, mark = offsets[text], offsets[text + 1], -1
+        for i in range(start, end):
+            if mark >= 0:
+                # A straight quote that stands apart may as well open the next sentence.
+                closer = type_ids[i - 1 if after_terminal[i] else i]
+                may_open = spaced[mark] and types[closer, LEANING] != CLOSING
+                if after_terminal[i]:
+                    word = i
+                    while word + 1 < min(end, i + _MAX_MARKS) and roles[word]:
+                        word += 1
+                    case = types[type_ids[word], CASE] if is_telling[word] else NO_CASE
+                    verdict = _verdict(types, type_ids, spaced, roles, start, mark, i, case)
+                    setting = _setting(verdict, case, mark < i - 1, may_open)
+                else:
+                    verdict, setting = (UNSURE if may_open else GOES_ON), _BEFORE_MARK
+                ends[0, count], ends[1, count], ends[3, count] = i, mark, verdict
+                ends[2, count] = mix(types[type_ids[mark], FORM], setting)
+                count += 1
+            mark = i if roles[i] & TERMINAL else -1 if after_terminal[i] else mark
+    return ends[0, :count], ends[1, :count], ends[2, :count], ends[3, :count]
+
+
+@inlined
+def _verdict(
+    types: np.ndarray,
+    type_ids: np.ndarray,
+    spaced: np.ndarray,
+    roles: np.ndarray,
+    start: int,
+    mark: int,
+    gap: int,
+    case: int,
+) -> int:
+    """`start`, `mark` and `gap` are the text's first word, the final mark and the word after the
+    gap. `case` is that of the next word that is no mark."""
+    before = type_ids[mark - 1] if mark > start else -1
+    is_closed, is_dot = mark < gap - 1, types[type_ids[mark], IS_DOT] != 0
+    is_aside = is_closed and mark > start and roles[mark - 1] & OPENING != 0  # `(?)`, `[...]`.
+    is_in_word = not spaced[gap - 1] and types[type_ids[gap], CASE] == SMALL  # `ma?af`.
+    is_continued = case == SMALL and (is_closed or is_dot)  # `"Why?" she asked`, `etc. and`.
+    if is_aside or is_in_word or is_continued or types[type_ids[gap], IS_PAUSE]:
+        return GOES_ON
+    is_ellipsis = types[type_ids[mark], LENGTH] > 1
+    is_initial = types[before, LENGTH] == 1 and types[before, CASE] == CAPITALS
+    return UNSURE if is_dot and (is_initial or (is_ellipsis and case == NO_CASE)) else ENDS
+
+
+@inlined
+def _setting(verdict: int, case: int, is_closed: bool, may_open: bool) -> int:
+    if verdict == ENDS and (case == SMALL or (is_closed and may_open)):
+        return _DOUBTFUL
+    if not is_closed:
+        return _BARE
+    return _CLOSED_THEN_CAPITAL if case > SMALL else _CLOSED
