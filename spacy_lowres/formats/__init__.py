@@ -13,10 +13,12 @@ from . import columns, conll, flextext, sheet, ssf, tagged, tei, toolbox, vertic
 from .delimited import read_delimited, write_delimited
 from .detection import DOCBIN, EXTENSIONS, check_rereadable, input_format, output_format
 from .faults import Faulty, Parsed
+from .flextext_writer import write_flextext
 from .joining import joined
 from .losses import Losses
 from .sentence import Sentence
 from .skipped import carrying_skipped
+from .toolbox_writer import write_toolbox
 from .workbook import read_workbook, write_workbook
 
 __all__ = [
@@ -64,8 +66,8 @@ _FORMATS = {
     "tagged": Format(tagged.read_tagged, tagged.write_tagged, tagged.HOLDS),
     "vertical": Format(vertical.read_vertical, vertical.write_vertical, vertical.HOLDS),
     "ssf": Format(ssf.read_ssf, ssf.write_ssf, ssf.HOLDS),
-    "toolbox": Format(toolbox.read_toolbox, toolbox.write_toolbox, toolbox.HOLDS),
-    "flextext": Format(flextext.read_flextext, flextext.write_flextext, flextext.HOLDS),
+    "toolbox": Format(toolbox.read_toolbox, write_toolbox, toolbox.HOLDS),
+    "flextext": Format(flextext.read_flextext, write_flextext, flextext.HOLDS),
     "tei": Format(tei.read_tei, tei.write_tei, tei.HOLDS),
 }
 FORMATS = (*_FORMATS, DOCBIN)

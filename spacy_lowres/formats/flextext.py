@@ -1,114 +1,204 @@
-"""FieldWorks interlinear XML: a phrase is a sentence."""
+"""Read FieldWorks interlinear XML: a phrase is a sentence."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import LowresError
 from ..read_options import ReadOptions
 from ..tagging.tag_columns import are_mostly_upos
-from ..words import BLANK, is_punctuation
+from ..words import BLANK
 from .faults import Parsed, parse_each
-from .losses import Losses
-from .morphemes import join_morphemes
-from .originals import original_xml, read_document, stamp
-from .sentence import NO_SPACE_AFTER, Sentence, comments_of, misc_of, misc_value, one_line
-from .survey import Survey, check_same_words, surveying
+from .flextext_items import Text, guesses, joined_tag, morphs_of, text_of, texts_of, words_of
+from .morphemes import BOUNDARIES, GAP, join_morphemes
+from .notes import note_comments
+from .originals import read_document, stamp
+from .sentence import NO_SPACE_AFTER, Sentence, comments_of, misc_of, sentence_id
 from .tag_cells import tagged_sentence
-from .xml_files import add_element, check_xml_text, parse_xml, xml_bytes
+from .touching_punctuation import parted, word_spans
+from .xml_files import parse_xml
 
-HOLDS = ("upos", "xpos", "gloss", "spacing", "translation")
+HOLDS = (
+    *("upos", "xpos", "gloss", "morphemes", "morpheme_glosses", "spacing"),
+    *("document", "sent_id", "translation", "comments"),
+)
 
-# What FieldWorks shows for a morpheme with no category.
-_UNKNOWN = {"<Not Sure>", "***", BLANK}
-# The private-use code for a language that has none, and FieldWorks's language of analysis.
-_UNNAMED, _ENGLISH = "qaa", "en"
+# FieldWorks's usual language of analysis.
+ENGLISH = "en"
+# A phrase's items that become comments, whose keys end in the language: `text_en`.
+COMMENT_KEYS = {"gls": "text", "lit": "literal", "note": "note"}
+EMPTY_PHRASES = "phrases that have no text"
 
-
-def _items(element: Any) -> dict[str, str]:
-    """The first text of each type. Others are in further writing systems."""
-    items: dict[str, str] = {}
-    for item in element.iterchildren("item"):
-        if text := one_line(("".join(item.itertext()) if len(item) else item.text) or BLANK):
-            items.setdefault(item.get("type"), text)
-    return items
-
-
-def _morphemes(word: Any) -> list[dict[str, str]]:
-    first = next(word.iterchildren("morphemes"), None)
-    return [] if first is None else list(map(_items, first.iterchildren("morph")))
-
-
-def _form(items: dict[str, str]) -> str:
-    return items.get("txt") or items.get("punct", BLANK)
-
-
-def _tag(word: Any) -> str:
-    if own := _items(word).get("pos"):
-        return own
-    parts = [morpheme.get("msa", BLANK) for morpheme in _morphemes(word)]
-    return BLANK if set(parts) <= _UNKNOWN else join_morphemes(parts)
+# At each level, the types of item that are read, and how a message names its owner.
+_READ = {
+    "text": {"title"},
+    "phrase": {"txt", "segnum"},
+    "word": {"txt", "punct", "gls", "pos"},
+    "morph": {"txt", "gls", "msa"},
+}
+_OWNERS = {"text": "texts'", "phrase": "phrases'", "word": "words'", "morph": "morphemes'"}
+_ATTRIBUTES = {
+    "begin-time-offset": "times",
+    "end-time-offset": "times",
+    "media-file": "media files",
+    "speaker": "speakers",
+    "guid": "FieldWorks' guids",
+}
 
 
-def _words(phrase: Any) -> list[Any]:
-    return [word for word in phrase.iterfind("words/word") if _form(_items(word))]
+class _Phrase(NamedTuple):
+    """source, unread: the share of its text and paragraph in those of its sentence."""
 
-
-def _phrases(root: Any) -> list[Any]:
-    """Some versions call a phrase `word`, so it is known by its `words`."""
-    return [words.getparent() for words in root.iter("words") if _words(words.getparent())]
+    element: Any
+    text: Text
+    id: str
+    comments: list[str]
+    source: dict[str, Any]
+    unread: list[str]
 
 
 def read_flextext(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     content, encoding = read_document(path), reading.get("encoding")
     root = parse_xml(content, str(path), encoding)
-    if not (phrases := _phrases(root)):
-        raise LowresError(f"{path} has no <word> in a phrase. Export it as FLEx Interlinear.")
-    upos = are_mostly_upos(_tag(word) for phrase in phrases for word in _words(phrase))
-    languages = [dict(language.attrib) for language in root.iter("language")]
-    languages = list({language.get("lang"): language for language in languages}.values())
-    parse = partial(_parse_sentence, upos=upos, languages=languages)
-    return iter(stamp(parse_each(path, phrases, parse), content, encoding=encoding))
+    if not (phrases := list(_phrases(root))):
+        raise LowresError(f"{path} has no phrase with text. Export it as FLEx Interlinear.")
+    upos = are_mostly_upos(own.text.tag(word) for own in phrases for word in words_of(own.element))
+    parsed = parse_each(path, phrases, partial(_parse_sentence, upos=upos), lambda own: own.id)
+    return iter(stamp(parsed, content, encoding=encoding))
 
 
-def _parse_sentence(phrase: Any, *, upos: bool, languages: list[dict[str, str]]) -> Sentence:
+def _phrases(root: Any) -> Iterator[_Phrase]:
+    ids: set[str] = set()
+    for number, text in enumerate(map(Text, texts_of(root)), 1):
+        elements, title = text.sentences(), text.items("text", text.element).get("title", BLANK)
+        shared = {"number": number, "size": len(elements), "frame": _frame(text.element)}
+        shared["lines"] = [[*line, language] for line, language in text.languages.items()]
+        unread = list(_unread("text", text.element, text))
+        unread += ["media files"] * (text.element.find("media-files/media") is not None)
+        unread += [EMPTY_PHRASES] * (len(elements) < len(text.phrases))
+        comments = comments_of({"newdoc id": title}) or ["# newdoc"] * (number > 1)
+        paragraphs = {own: i for i, own in enumerate(text.element.iter("paragraph"))}
+        for element in elements:
+            name = sentence_id(text.items("phrase", element).get("segnum", BLANK))
+            if name and name in ids:  # Each text counts its phrases from 1.
+                name = sentence_id(f"{title or number}-{name}")
+            ids.add(name)
+            source = {"text": shared, "paragraph": [-1, {}], "sent_id": name}
+            for paragraph in element.iterancestors("paragraph"):
+                source["paragraph"] = [paragraphs[paragraph], dict(paragraph.attrib)]
+            yield _Phrase(element, text, name, comments, source, unread)
+            comments = []
+
+
+def _frame(text: Any) -> str:
+    """A text without its paragraphs: the titles, languages and media that its phrases rely on."""
+    from lxml.etree import Element, tostring
+
+    frame = Element("interlinear-text", text.attrib)
+    for child in text.iterchildren(Element):
+        has_words = child.tag == "paragraphs" or child.find(".//words") is not None
+        frame.append(Element("paragraphs") if has_words else deepcopy(child))
+    return tostring(frame, encoding=str)
+
+
+def _parse_sentence(phrase: _Phrase, *, upos: bool) -> Sentence:
     from lxml.etree import tostring
 
-    words = _words(phrase)
-    items = list(map(_items, words))
-    forms = list(map(_form, items))
-    misc = []
-    for word, own, touches in zip(words, items, _touching(phrase, forms), strict=True):
-        morphemes = _morphemes(word)
-        glosses = join_morphemes(morpheme.get("gls", BLANK) for morpheme in morphemes)
-        values = {
-            "gloss": own.get("gls") or glosses,
-            "morpheme_glosses": glosses if "gls" in own else BLANK,
-            "morphemes": join_morphemes(morpheme.get("txt", BLANK) for morpheme in morphemes),
-        }
-        misc.append("|".join(filter(None, [misc_of(values), NO_SPACE_AFTER * touches])))
-    prefixes = {"gls": "text", "lit": "literal", "note": "note"}
-    notes = {
-        f"{prefixes[item.get('type')]}_{item.get('lang', _ENGLISH)}": "".join(item.itertext())
-        for item in phrase.iterchildren("item")
-        if item.get("type") in prefixes
-    }
+    element, text = phrase.element, phrase.text
+    baseline, words = text.baseline(element), words_of(element)
+    unread = dict.fromkeys([*phrase.unread, *_unread("phrase", element, text)])
+    forms = list(map(text.form, words)) or _tokenized(baseline)
+    analyses = [_analysis(word, text, unread) for word in words] or [(BLANK, BLANK)] * len(forms)
+    misc = [
+        "|".join(filter(None, [cell, NO_SPACE_AFTER * touches]))
+        for (_, cell), touches in zip(analyses, _touching(baseline, forms), strict=True)
+    ]
     return tagged_sentence(
         forms,
-        list(map(_tag, words)),
+        [tag for tag, _ in analyses],
         upos=upos,
         cells={"misc": misc},
-        comments=comments_of(notes),
+        comments=[*phrase.comments, *comments_of({"sent_id": phrase.id}), *_notes(element, text)],
+        unread=list(unread),
         format="flextext",
-        lines=[word.sourceline for word in words],
-        source={"phrase": tostring(phrase, encoding=str, with_tail=False), "languages": languages},
+        lines=[word.sourceline for word in words] or [element.sourceline] * len(forms),
+        source=phrase.source
+        | {"phrase": tostring(element, encoding=str, with_tail=False), "has_words": bool(words)},
     )
 
 
-def _touching(phrase: Any, forms: list[str]) -> list[bool]:
+def _tokenized(baseline: str) -> list[str]:
+    words = baseline.split()
+    spans = word_spans(words, [BLANK] * len(words))
+    return [form for pieces, _ in map(parted, words, spans) for form in pieces]
+
+
+def _analysis(word: Any, text: Text, unread: dict[str, None]) -> tuple[str, str]:
+    """A word's tag and MISC cell. What else it has is added to `unread`."""
+    own, morphs = text.items("word", word), morphs_of(word)
+    morphemes = [text.items("morph", morph) for morph in morphs]
+    tag, glosses = own.get("pos") or joined_tag(morphemes), _joined(morphemes, "gls")
+    others = list(_unread("word", word, text))
+    for morph, morpheme in zip(morphs, morphemes, strict=True):
+        others += _unread("morph", morph, text)
+        others += ["morphemes' types"] * bool(morph.get("type"))
+        if morpheme.get("msa") and (own.get("pos") or not tag):
+            others.append("the morphemes' msa")
+    unread.update(dict.fromkeys(others))
+    # Where words have no line of glosses, their morphemes' glosses stand in.
+    values = (
+        {"gloss": own["gls"], "morpheme_glosses": glosses} if "gls" in own else {"gloss": glosses}
+    )
+    return tag, misc_of(values | {"morphemes": _joined(morphemes, "txt")})
+
+
+def _joined(morphemes: Sequence[dict[str, str]], kind: str) -> str:
+    """One item of each morpheme, with the boundaries that the morphemes have."""
+    parts = [morpheme.get(kind, BLANK).replace("***", BLANK) for morpheme in morphemes]
+    if not any(parts):
+        return BLANK
+    parts = [part or GAP for part in parts]
+    for i in range(1, len(parts)):
+        sides = morphemes[i - 1].get("txt", BLANK)[-1:] + morphemes[i].get("txt", BLANK)[:1]
+        if "=" in sides and not (parts[i - 1][-1] in BOUNDARIES or parts[i][0] in BOUNDARIES):
+            parts[i] = "=" + parts[i]
+    return join_morphemes(parts)
+
+
+def _unread(level: str, holder: Any, text: Text) -> Iterator[str]:
+    """What an element has, short of the levels below it, that no layer holds."""
+    yield from (name for key, name in _ATTRIBUTES.items() if holder.get(key))
+    if guessed := guesses(holder):
+        yield "FieldWorks' unapproved guesses"
+    for item in holder.iterchildren("item"):
+        kind = item.get("type")
+        if item in guessed or not text_of(item) or (level == "phrase" and kind in COMMENT_KEYS):
+            continue
+        if kind not in _READ[level]:
+            yield f"the {_OWNERS[level]} {kind}"
+        elif not text.is_read(level, item) and text_of(item) != text.form(holder):
+            yield f"the {_OWNERS[level]} {kind} in the writing system {item.get('lang')}"
+
+
+def _notes(phrase: Any, text: Text) -> list[str]:
+    """Translations and notes in every language. The text's main translation comes first."""
+    items = [item for item in phrase.iterchildren("item") if item.get("type") in COMMENT_KEYS]
+    items.sort(key=lambda item: (item.get("type") != "gls", not text.is_read("phrase", item)))
+    comments = []
+    for item in items:
+        key = f"{COMMENT_KEYS[item.get('type')]}_{item.get('lang', ENGLISH)}"
+        is_note = item.get("type") == "note"
+        comments += (
+            note_comments(text_of(item), key) if is_note else comments_of({key: text_of(item)})
+        )
+    return comments
+
+
+def _touching(text: str, forms: list[str]) -> list[bool]:
     """Whether each word touches the next in the phrase's own text, if they spell that."""
-    text, end, touches = _items(phrase).get("txt", BLANK), 0, []
+    end, touches = 0, []
     for form in forms:
         end += text[end : end + 1] == " "
         if not text.startswith(form, end):
@@ -116,70 +206,3 @@ def _touching(phrase: Any, forms: list[str]) -> list[bool]:
         end += len(form)
         touches.append(text[end : end + 1] not in (" ", ""))
     return touches
-
-
-def write_flextext(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
-    with surveying(sentences, losses) as survey:
-        original = original_xml(survey, "flextext")
-        root = _new_document(survey) if original is None else original
-        phrases = _phrases(root)
-        for number, sentence in enumerate(survey):
-            phrase = phrases[sentence.source["place"] if root is original else number]
-            _retag(phrase, sentence, survey.tags(sentence))
-        path.write_bytes(xml_bytes(root))
-
-
-def _retag(phrase: Any, sentence: Sentence, tags: list[str]) -> None:
-    """The tag becomes the word's own. FieldWorks gives punctuation no category."""
-    words = _words(phrase)
-    check_same_words(sentence, [_form(_items(word)) for word in words])
-    languages = sentence.source.get("languages", ())
-    analysis = (own.get("lang") for own in languages if own.get("vernacular") != "true")
-    language = next(filter(None, analysis), _ENGLISH)
-    for word, tag in zip(words, tags, strict=True):
-        if tag == _tag(word) or "txt" not in _items(word):
-            continue
-        own = word.findall("item[@type='pos']")
-        if own:
-            next((item for item in own if item.text), own[0]).text = check_xml_text(tag)
-        else:
-            last, item = word[-1], add_element(word, "item", tag, type="pos", lang=language)
-            item.tail, last.tail = last.tail, word.text
-
-
-def _new_document(survey: Survey) -> Any:
-    from lxml import etree
-
-    root = etree.Element("document", version="2")
-    text = add_element(root, "interlinear-text")
-    paragraphs = add_element(text, "paragraphs")
-    languages: dict[str | None, dict[str, str]] = {}
-    for number, sentence in enumerate(survey, 1):
-        phrases = add_element(add_element(paragraphs, "paragraph"), "phrases")
-        if sentence.format == "flextext":
-            phrases.append(parse_xml(sentence.source["phrase"].encode(), sentence.path))
-            languages |= {own.get("lang"): own for own in sentence.source["languages"]}
-        else:
-            _add_phrase(phrases, sentence, number)
-            languages[_UNNAMED] = {"lang": _UNNAMED, "vernacular": "true"}
-            languages.setdefault(_ENGLISH, {"lang": _ENGLISH})
-    listed = add_element(text, "languages")
-    for language in languages.values():
-        add_element(listed, "language", **language)
-    etree.indent(root)
-    return root
-
-
-def _add_phrase(phrases: Any, sentence: Sentence, number: int) -> None:
-    phrase = add_element(phrases, "phrase")
-    add_element(phrase, "item", sentence.text(), type="txt", lang=_UNNAMED)
-    add_element(phrase, "item", str(number), type="segnum", lang=_ENGLISH)
-    words = add_element(phrase, "words")
-    for form, misc in zip(sentence.forms, sentence.cells["misc"], strict=True):
-        word = add_element(words, "word")
-        kind = "punct" if is_punctuation(form) else "txt"
-        add_element(word, "item", form, type=kind, lang=_UNNAMED)
-        if gloss := misc_value(misc, "gloss"):
-            add_element(word, "item", gloss, type="gls", lang=_ENGLISH)
-    if translation := sentence.value("translation"):
-        add_element(phrase, "item", translation, type="gls", lang=_ENGLISH)

@@ -1,10 +1,15 @@
 """A word's morphemes, or their glosses or tags, as one string."""
 
+import re
 from collections.abc import Iterable
 
 from ..words import BLANK
 
 BOUNDARIES = ("-", "=")
+# Keeps the place of a morpheme or a gloss that is not known yet, as in `dog-_`.
+GAP = "_"
+
+_BOUNDARY = re.compile("(?<=[^-=])([-=]+)(?=[^-=])")
 
 
 def join_morphemes(parts: Iterable[str]) -> str:
@@ -14,3 +19,20 @@ def join_morphemes(parts: Iterable[str]) -> str:
         has_boundary = not joined or joined.endswith(BOUNDARIES) or part.startswith(BOUNDARIES)
         joined += part if has_boundary else "-" + part
     return joined
+
+
+def split_morphemes(joined: str) -> tuple[list[str], list[str]]:
+    """The parts, and the boundary between each two."""
+    pieces = _BOUNDARY.split(joined)
+    return pieces[::2], pieces[1::2]
+
+
+def bare(part: str) -> str:
+    return part.strip("".join(BOUNDARIES))
+
+
+def replace_part(joined: str, old: str, new: str) -> str:
+    """With `new` for each whole part that is `old`."""
+    if old not in joined:
+        return joined
+    return "".join(new if piece == old else piece for piece in re.split("([-=])", joined))

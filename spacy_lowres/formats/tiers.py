@@ -4,6 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..words import is_punctuation
@@ -41,6 +42,20 @@ class Ruler(NamedTuple):
             items.append(Item(start, start + width, match[0]))
             shift += width - len(match[0])
         return items
+
+    def cut(self, item: Item, columns: Collection[int]) -> list[Item]:
+        """The item in pieces, of which one starts at each of those columns that it runs over."""
+        starts, column = {0: item.start}, item.start
+        for i, letter in enumerate(item.text):
+            width = self.width(letter)
+            if i and width and column in columns:
+                starts[i] = column
+            column += width
+        texts = (item.text[start:end] for start, end in pairwise([*starts, len(item.text)]))
+        return [
+            Item(start, start + self.width(text), text)
+            for start, text in zip(starts.values(), texts, strict=True)
+        ]
 
     def line(self, marker: str, texts: Mapping[int, str]) -> str:
         """A tier with each text at its column."""

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ..words import BLANK
 from .faults import LineError
 from .lines import Line
-from .morphemes import BOUNDARIES, join_morphemes
+from .morphemes import BOUNDARIES, GAP, bare, join_morphemes, replace_part, split_morphemes
 from .tiers import RULERS, Item, Ruler, by_column, in_order, spread, widened
+from .touching_punctuation import parted, word_spans
 
 MARKER = re.compile(r"\\([^\s\\]+)[ \t]?")
-ALIGNED_ROLES = ("morphemes", "gloss", "tag", "wordtag")
+ALIGNED_ROLES = ("morphemes", "gloss", "tag", "wordgloss", "wordtag")
 # What Toolbox puts where it has no analysis.
 UNKNOWN = "***"
-_BLANKS = {UNKNOWN, "_", "*", BLANK}
+_BLANKS = {UNKNOWN, GAP, "*", BLANK}
 
 
 class Field(NamedTuple):
@@ -75,23 +77,39 @@ def bundles_of(fields: Sequence[Field], markers: Mapping[str, str]) -> Iterator[
 
 
 class Alignment:
-    """A bundle's items, by role and word. `ruler` is the file's, and `is_aligned` its habit."""
+    """A bundle's items, by role and word.
+
+    ruler, is_aligned: the habits of the file, for a bundle that does not show its own.
+    """
 
     def __init__(self, bundle: Bundle, ruler: Ruler, *, is_aligned: bool) -> None:
-        self._bundle, self._is_aligned = bundle, is_aligned
-        if is_aligned and bundle.fit(ruler) < 0:
+        self.bundle, self._is_padded = bundle, bundle.is_padded()
+        self._is_aligned = is_aligned or self._is_padded
+        self._trusts_columns = is_aligned and self._is_padded
+        if self._is_aligned and bundle.fit(ruler) < 0:
             ruler = max([ruler, *RULERS], key=bundle.fit)
         self._ruler = ruler
         self.words = bundle.items("word", ruler)
         self._morpheme_owners: list[int] = []
         self._morpheme_columns: set[int] = set()
+        # The tiers whose cells ran together, cut apart.
+        self._cut: dict[str, list[Item]] = {}
         self._cells = {role: self._align(role) for role in ALIGNED_ROLES}
+        self._texts = {
+            role: [self._joined(role, cell) if cell else BLANK for cell in cells]
+            for role, cells in self._cells.items()
+            if cells is not None
+        }
 
     def _align(self, role: str) -> list[list[Item]] | None:
-        items = self._bundle.items(role, self._ruler)
+        items = self.bundle.items(role, self._ruler)
         if not items:
             return [[]] * len(self.words)
-        if (owners := self._owners(role, items)) is None:
+        owners: list[int] | None
+        if role in ("gloss", "tag") and (cut := self._cut_at_morphemes(items)):
+            items, owners = cut
+            self._cut[role] = items
+        elif (owners := self._owners(role, items)) is None:
             return None
         if role == "morphemes":
             self._morpheme_owners = owners
@@ -102,64 +120,120 @@ class Alignment:
             cells[owner].append(item)
         return cells
 
+    def _cut_at_morphemes(self, items: list[Item]) -> tuple[list[Item], list[int]] | None:
+        """The cells and their words, if all stand under morphemes and some run into the next word.
+
+        An item that stays within its word may be the whole word's, and is not cut.
+        """
+        morphemes = self.bundle.items("morphemes", self._ruler)
+        if not (self._is_aligned and self._morpheme_owners and len(items) < len(morphemes)):
+            return None
+        owners = {own.start: i for own, i in zip(morphemes, self._morpheme_owners, strict=True)}
+        if any(item.start not in owners for item in items):
+            return None
+        cells = []
+        for item in items:
+            columns = range(item.start, item.end)
+            spans_words = len({owners[column] for column in columns if column in owners}) > 1
+            cells += self._ruler.cut(item, owners) if spans_words else [item]
+        # One item for each word, with morphemes left bare, is a tier that goes by order.
+        if len(cells) == len(items) or len(self.words) == len(items) < len(cells) < len(owners):
+            return None
+        return cells, [owners[cell.start] for cell in cells]
+
     def _owners(self, role: str, items: list[Item]) -> list[int] | None:
         if not self._is_aligned and (owners := in_order(self.words, items)):
             return owners
         if owners := by_column(self.words, items, self._morpheme_columns):
             return owners
         loosely = by_column(self.words, items)
-        is_padded = self._is_aligned and self._bundle.is_padded()
-        if loosely and is_padded and role == "morphemes":
+        if loosely and self._trusts_columns and role == "morphemes":
             return loosely
         if owners := in_order(self.words, items):
             return owners
         if len(items) == len(self._morpheme_owners):
             return self._morpheme_owners
-        return loosely if is_padded or len(set(loosely or ())) == len(self.words) else None
+        is_whole = len(set(loosely or ())) == len(self.words)
+        return loosely if self._trusts_columns or is_whole else None
 
     def values(self, role: str) -> list[str] | None:
-        """Each word's items joined, or None if the tier does not fit the words."""
-        if (cells := self._cells[role]) is None:
-            return None
-        return [self._joined(role, cell) if cell else BLANK for cell in cells]
+        """Each word's items joined, or None if the tier does not fit the words.
+
+        A part that is not known is `GAP`.
+        """
+        texts = self._texts.get(role)
+        if texts and UNKNOWN in "".join(texts):
+            return [replace_part(text, UNKNOWN, GAP) for text in texts]
+        return texts
 
     def _joined(self, role: str, cell: list[Item]) -> str:
         texts = [item.text for item in cell]
         if len(texts) == 1 and texts[0][-1].isalnum():
             return texts[0]
-        if {text.strip("".join(BOUNDARIES)) for text in texts} <= _BLANKS and texts != ["-"]:
+        parts = {bare(part) for text in texts for part in split_morphemes(text)[0]}
+        if parts <= _BLANKS and texts != ["-"]:
             return BLANK
-        for i in range(len(cell) - 1, 0, -1) if role == "gloss" else ():
+        for i in range(len(cell) - 1, 0, -1) if role in ("gloss", "wordgloss") else ():
             is_hyphenated = texts[i - 1].endswith(BOUNDARIES) or texts[i].startswith(BOUNDARIES)
-            if not is_hyphenated and cell[i].start not in self._morpheme_columns:
+            is_own = role == "gloss" and (cell[i].start in self._morpheme_columns or self._cut)
+            if not is_hyphenated and not is_own:
                 texts[i - 1 : i + 1] = [f"{texts[i - 1]} {texts[i]}"]  # A gloss of several words.
         return join_morphemes(texts)
 
+    def tokens(self) -> list[tuple[list[str], int]]:
+        """For each word of the line, as `parted` gives them: it and the marks that touch it."""
+        texts = [word.text for word in self.words]
+        spans = word_spans(texts, self.values("morphemes") or [BLANK] * len(texts))
+        listed = self.bundle.tier("whole")
+        for whole in sorted(listed.text.split(), key=len) if listed else ():
+            for i, (text, (start, end)) in enumerate(zip(texts, spans, strict=True)):
+                if 0 <= (at := text.find(whole)) <= start and at + len(whole) >= end:
+                    spans[i] = at, at + len(whole)
+        return list(map(parted, texts, spans))
+
+    def _written_tags(self, role: str) -> list[str]:
+        if role not in self._texts:
+            field = self.bundle.tier(role)
+            assert field
+            raise LineError(
+                field.number,
+                f"the {len(field.text.split())} items of \\{field.marker} do not line up with "
+                f"the {len(self.words)} words above. Put {UNKNOWN} where a word has none",
+            )
+        return self._texts[role]
+
     def tags(self) -> list[str]:
-        """A word's own tag, or else its morphemes' tags joined."""
-        columns = []
-        for role in ("wordtag", "tag"):
-            if (values := self.values(role)) is None:
-                field = self._bundle.tier(role)
-                assert field
-                raise LineError(
-                    field.number,
-                    f"the {len(field.text.split())} items of \\{field.marker} do not line up with "
-                    f"the {len(self.words)} words above. Put {UNKNOWN} where a word has none",
-                )
-            columns.append(values)
-        return [own or joined for own, joined in zip(*columns, strict=True)]
+        """A word's own tag, or else its morphemes' tags joined, if all of those are known."""
+        pairs = zip(self._written_tags("wordtag"), self._written_tags("tag"), strict=True)
+        tags = (own or joined for own, joined in pairs)
+        return [BLANK if UNKNOWN in tag else tag for tag in tags]
+
+    def unread_tags(self) -> list[str]:
+        """What the tiers of tags have that `tags` lacks, as a message names it."""
+        pairs = list(zip(self._written_tags("wordtag"), self._written_tags("tag"), strict=True))
+        found = {
+            "the tags of partly analysed words": any(UNKNOWN in (own or tag) for own, tag in pairs),
+            "morphemes' tags": any(own and tag and own != tag for own, tag in pairs),
+        }
+        return [name for name, is_there in found.items() if is_there]
 
     def retagged(self, tags: Sequence[str]) -> dict[tuple[int, int], str]:
         """The lines to put in the places (start, end) for the bundle to have these tags."""
-        old = self.tags()
-        if old == list(tags):
+        if (read := self.tags()) == list(tags):
             return {}
-        role = "wordtag" if "wordtag" in self._bundle.markers else "tag"
-        marker, tier = self._bundle.markers[role], self._bundle.tier(role)
-        last = max(filter(None, map(self._bundle.tier, ("word", *ALIGNED_ROLES))), key=_end)
+        role = "wordtag" if "wordtag" in self.bundle.markers else "tag"
+        old = self._written_tags(role)
+        tags = [
+            written if tag == before else _completed(written, tag)
+            for tag, before, written in zip(tags, read, old, strict=True)
+        ]
+        if tags == old:
+            return {}
+        marker, tier = self.bundle.markers[role], self.bundle.tier(role)
+        last = max(filter(None, map(self.bundle.tier, ("word", *ALIGNED_ROLES))), key=_end)
         place = (tier.start, tier.end) if tier else (last.end, last.end)
-        if not self._is_aligned or self._bundle.fit(self._ruler) < 0:
+        n_cut = len(self._cut) if self._morpheme_columns else 0
+        if not self._is_aligned or self.bundle.fit(self._ruler) + n_cut < 0:
             return {place: f"\\{marker} " + " ".join(tag or UNKNOWN for tag in tags)}
 
         texts: dict[int, str] = {}
@@ -181,18 +255,22 @@ class Alignment:
         self, texts: dict[int, str], marker: str, place: tuple[int, int]
     ) -> dict[tuple[int, int], str]:
         """Tiers that we do not know move with the rest, if they stand in its columns."""
-        ruler, markers = self._ruler, self._bundle.markers
+        ruler, markers = self._ruler, self.bundle.markers
         known = {markers.get(role) for role in ("word", *ALIGNED_ROLES)}
         starts = {word.start for word in self.words}
+        cut = {self.bundle.tier(role): items for role, items in self._cut.items()}
+        widths = {at: ruler.width(text) for at, text in texts.items()}
+        for item in chain.from_iterable(cut.values()):
+            widths[item.start] = max(widths.get(item.start, 0), item.end - item.start)
         tiers = {}
-        for field in self._bundle.fields:
-            items = ruler.items(field.marker, field.text)
+        for field in self.bundle.fields:
+            items = cut.get(field) or ruler.items(field.marker, field.text)
             fits = by_column(self.words, items, self._morpheme_columns)
-            is_tier = field.marker in known or (fits and field.marker != markers.get("translation"))
+            is_tier = field.marker in known or (fits and field.marker not in markers.values())
             if is_tier and field.marker != marker:
                 tiers[field] = {item.start: item.text for item in items}
-        columns = {*texts, *(column for items in tiers.values() for column in items)}
-        moved = widened(columns, starts, {at: ruler.width(text) for at, text in texts.items()})
+        columns = {*widths, *(column for items in tiers.values() for column in items)}
+        moved = widened(columns, starts, widths)
 
         def line(marker: str, items: dict[int, str]) -> str:
             return ruler.line(marker, {moved[column]: text for column, text in items.items()})
@@ -202,6 +280,17 @@ class Alignment:
             for field, items in tiers.items()
             if any(moved[column] != column for column in items)
         }
+
+
+def _completed(written: str, tag: str) -> str:
+    """A new tag. In a partly analysed word it fills the gaps, if it has a part for each place."""
+    if UNKNOWN not in written:
+        return tag
+    (old, boundaries), (new, _) = split_morphemes(written), split_morphemes(tag)
+    if len(old) != len(new):
+        return written
+    parts = (part if own == UNKNOWN else own for own, part in zip(old, new, strict=True))
+    return "".join(chain.from_iterable(zip(parts, [*boundaries, BLANK], strict=True)))
 
 
 def _end(field: Field) -> int:

@@ -1,0 +1,132 @@
+"""Part the words of a line, as people type them, from the punctuation that touches them.
+
+Practical orthographies use some marks as letters: an apostrophe or `?` for a glottal stop, `:`
+for length and `!` for a click. Only the line and its morphemes are asked which is meant, so no
+record changes the reading of another.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import groupby
+
+_APOSTROPHES = "'‘’"
+_MAY_BE_LETTERS = "?:!"
+# Hyphens, transcribers' signs, and the marks that Hebrew, Tibetan and Armenian spell words with.
+_PART_OF_WORDS = "-‐‑_*#@&%/\\·־׳״་՚՛՜՞"
+_BEFORE_LETTER = re.compile(r"[?:!](?=[^\W\d_])")
+_ABBREVIATION = re.compile(r"([^\W\d_]{1,2}\.){2,}")
+
+
+def _is_mark(character: str) -> bool:
+    return unicodedata.category(character)[0] == "P" and character not in _PART_OF_WORDS
+
+
+def _core(word: str) -> tuple[int, int]:
+    """Where the word starts and ends without any mark at its edges. Empty if it has only marks."""
+    start, end = 0, len(word)
+    while start < end and _is_mark(word[start]):
+        start += 1
+    while start < end and _is_mark(word[end - 1]):
+        end -= 1
+    return start, end
+
+
+def _count(marks: str, text: str) -> int:
+    return sum(map(text.count, marks))
+
+
+def _open_brackets(text: str) -> int:
+    categories = list(map(unicodedata.category, text))
+    return categories.count("Ps") - categories.count("Pe")
+
+
+def word_spans(words: Sequence[str], morphemes: Sequence[str]) -> list[tuple[int, int]]:
+    """Where each word proper starts and ends in its text. `morphemes` may be blank."""
+    cores = [(0, len(word)) if word.isalnum() else _core(word) for word in words]
+    if all(core == (0, len(word)) for core, word in zip(cores, words, strict=True)):
+        return cores
+    # `???` and the like are no analysis.
+    morphemes = [own.replace("???", "") if any(map(str.isalnum, own)) else "" for own in morphemes]
+    letters = set(_BEFORE_LETTER.findall(" ".join([*words, *morphemes])))
+    openers, closers = _quotations(words, cores, morphemes)
+    spans = []
+    for i, (word, (start, end), own) in enumerate(zip(words, cores, morphemes, strict=True)):
+        if start == end:
+            spans.append((0, len(word)))
+            continue
+        while start and _starts_word(word[start - 1 : end], is_quoted=i in openers):
+            start -= 1
+        last = max(map(word.rfind, _APOSTROPHES)) if i in closers else len(word)
+        while end < last and _ends_word(
+            word[start : end + 1], word[end + 1 :], own, letters, is_last=i + 1 == len(words)
+        ):
+            end += 1
+        spans.append((start, end))
+    return spans
+
+
+def _starts_word(text: str, *, is_quoted: bool) -> bool:
+    """Whether the mark that `text` starts with belongs to it."""
+    mark = text[0]
+    if mark in _APOSTROPHES:
+        return not is_quoted
+    if mark in _MAY_BE_LETTERS:
+        return True  # As punctuation it would follow a word.
+    return unicodedata.category(mark) == "Ps" and _open_brackets(text) <= 0
+
+
+def _ends_word(text: str, rest: str, morphemes: str, letters: set[str], *, is_last: bool) -> bool:
+    """Whether the mark that `text` ends with belongs to it. `rest` has the marks after that."""
+    mark = text[-1]
+    if mark in _APOSTROPHES:
+        return True
+    if mark in _MAY_BE_LETTERS:
+        if morphemes:
+            return text.count(mark) <= morphemes.count(mark)
+        return text[-2] != mark and (mark in letters or rest in (".", ",", ";"))
+    if mark == ".":
+        is_analysed_so = morphemes.endswith(".") and not is_last and not rest.startswith(".")
+        return is_analysed_so or bool(_ABBREVIATION.fullmatch(text))
+    return unicodedata.category(mark) == "Pe" and _open_brackets(text) >= 0
+
+
+def _quotations(
+    words: Sequence[str], cores: Sequence[tuple[int, int]], morphemes: Sequence[str]
+) -> tuple[set[int], set[int]]:
+    """The words whose apostrophe opens a quotation, and those whose apostrophe closes one.
+
+    Such marks come in pairs, and the morphemes lack them. Where there are no morphemes to ask,
+    the first must be `‘` and the second `’`, or the second must stand after other punctuation.
+    """
+    openers, closers, opened = set(), set(), None
+    for i, (word, (start, end), own) in enumerate(zip(words, cores, morphemes, strict=True)):
+        if start == end or _count(_APOSTROPHES, word) <= _count(_APOSTROPHES, own):
+            continue
+        if opened is None and start and word[start - 1] in _APOSTROPHES:
+            opened = i, word[start - 1]
+        marks = word[end:]
+        if opened and _count(_APOSTROPHES, marks):
+            is_outside = marks[-1] in _APOSTROPHES and marks.strip(_APOSTROPHES + _MAY_BE_LETTERS)
+            if is_outside or (own and morphemes[opened[0]]) or (opened[1] == "‘" and "’" in marks):
+                openers.add(opened[0])
+                closers.add(i)
+                opened = None
+    return openers, closers
+
+
+def parted(word: str, span: tuple[int, int]) -> tuple[list[str], int]:
+    """The word proper and each mark around it, and the place of the word among them."""
+    start, end = span
+    if end - start == len(word):
+        return [word], 0
+    before, after = (
+        ["".join(run) for _, run in groupby(marks)] for marks in (word[:start], word[end:])
+    )
+    return [*before, word[start:end], *after], len(before)
+
+
+def can_touch(pieces: Sequence[str], place: int) -> bool:
+    """Whether a word and its marks, written as one, would be parted into the same again."""
+    text = "".join(pieces)
+    return len(pieces) == 1 or parted(text, word_spans([text], [""])[0]) == (list(pieces), place)
