@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ..errors import CorpusError, Fault, LowresError
-from ..limits import MAX_XML_DEPTH
+from ..limits import MAX_DOCUMENT_BYTES, MAX_XML_DEPTH
 
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -43,7 +43,14 @@ def xml_bytes(root: Any) -> bytes:
     from lxml import etree
 
     content = etree.tostring(root.getroottree(), encoding="utf-8")
-    return b'<?xml version="1.0" encoding="UTF-8"?>\n' + content + b"\n"
+    content = b'<?xml version="1.0" encoding="UTF-8"?>\n' + content + b"\n"
+    if len(content) > MAX_DOCUMENT_BYTES:
+        raise LowresError(
+            f"The output would have {len(content) / 10**6:,.1f} MB, and XML over the limit of "
+            f"{MAX_DOCUMENT_BYTES // 10**6} MB cannot be read again. Write the corpus in parts, "
+            "or as CoNLL-U."
+        )
+    return content
 
 
 def add_element(parent: Any, tag: str, text: str | None = None, **attributes: str) -> Any:
