@@ -38,6 +38,7 @@ meta = get_model_meta(options.model)
 others = [line for line in meta.get("requirements", []) if split_requirement(line)[0] != NAME]
 meta["requirements"] = [*others, f"{NAME}{extra} @ {url}"]
 
+options.folder.mkdir(parents=True, exist_ok=True)
 with tempfile.TemporaryDirectory() as scratch:
     srsly.write_json(Path(scratch, "meta.json"), meta)
     package(

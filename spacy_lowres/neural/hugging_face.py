@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -20,6 +21,8 @@ _CODE_SETTINGS = ("implementation", "auto_map", "quantization", "kernel", "backb
 _PER_LAYER_SETTINGS = ("attention_window",)
 # Given no files, transformers makes up a vocabulary of special pieces and at most this many others.
 _MAX_MADE_UP_PIECES = 2
+_TOKENIZER_FILES = ("tokenizer.json", "*vocab*", "*.model")
+_NO_TOKENIZER = "it has no tokenizer files, such as tokenizer.json, vocab.txt or spiece.model"
 
 
 @contextmanager
@@ -100,7 +103,10 @@ def read_tokenizer(name: str) -> Any:
     with _transformers() as library:
         try:
             tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        except Exception:
+        except Exception as error:
+            folder = Path(name)
+            if folder.is_dir() and not any(any(folder.glob(file)) for file in _TOKENIZER_FILES):
+                raise ValueError(_NO_TOKENIZER) from error
             # Without these, transformers takes a SentencePiece file for another kind.
             with needing_extra("transformers", "A SentencePiece tokenizer"):
                 import_module("sentencepiece")
@@ -109,9 +115,7 @@ def read_tokenizer(name: str) -> Any:
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise ValueError(f"its {type(tokenizer).__name__} cannot be saved as a tokenizer.json")
     if len(tokenizer) - len(tokenizer.get_added_vocab()) <= _MAX_MADE_UP_PIECES:
-        raise ValueError(
-            "it has no tokenizer files, such as tokenizer.json, vocab.txt or a SentencePiece model"
-        )
+        raise ValueError(_NO_TOKENIZER)
     tokenizer.backend_tokenizer.no_padding()
     _mark_word_starts(tokenizer.backend_tokenizer)
     return tokenizer

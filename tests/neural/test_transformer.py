@@ -172,7 +172,7 @@ def test_missing_weights_are_not_made_up(folder, tmp_path):
         Transformer.from_name(str(tmp_path), WORDS)
 
 
-@pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta", "deberta-v2", "camembert"])
+@pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta", "deberta-v2", "modernbert"])
 def test_a_folder_with_no_tokenizer_files_is_refused(tmp_path, kind):
     save_encoder(tmp_path, kind)
     with pytest.raises(LowresError, match="no tokenizer files"):
@@ -185,7 +185,12 @@ def pieces_of(transformer, *forms):
 
 
 @pytest.mark.parametrize(
-    ("kind", "file"), [("xlm-roberta", "sentencepiece.bpe.model"), ("deberta-v2", "spm.model")]
+    ("kind", "file"),
+    [
+        ("xlm-roberta", "sentencepiece.bpe.model"),
+        ("deberta-v2", "spm.model"),
+        ("albert", "spiece.model"),
+    ],
 )
 def test_a_sentencepiece_file_is_enough(tmp_path, kind, file, monkeypatch):
     save_encoder(tmp_path, kind)
@@ -194,6 +199,7 @@ def test_a_sentencepiece_file_is_enough(tmp_path, kind, file, monkeypatch):
             sentence_iterator=iter(["ibu membeli ikan", "ikan itu dibeli ibu"] * 9),
             model_writer=writer,
             vocab_size=30,
+            control_symbols=["[CLS]", "[SEP]", "[MASK]"],
             hard_vocab_limit=False,
             minloglevel=2,
         )
