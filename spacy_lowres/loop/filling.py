@@ -12,6 +12,7 @@ from spacy.tokens import Doc
 from ..errors import CorpusError, Fault
 from ..parsing.relations import Relations
 from ..pipeline.trained import bounded_vocab
+from ..pipeline.user_data import LANGUAGE
 from ..progress import logger
 from ..workers import mapping
 from .contradictions import contradictions, relations_of
@@ -78,7 +79,9 @@ def _vet(
 def _fill(nlp: Language, task: tuple[Piece, Finish]) -> Any:
     piece, finish = task
     with bounded_vocab(nlp):
-        docs = list(piece.docs(nlp))
+        docs, language = list(piece.docs(nlp)), nlp.meta["lang"]
+        for doc in docs if language != nlp.lang else ():
+            doc.user_data[LANGUAGE] = language
         analysed = nlp.pipe(doc for i, doc in enumerate(docs) if i not in piece.passed_over)
         return finish(
             doc if i in piece.passed_over else next(analysed) for i, doc in enumerate(docs)

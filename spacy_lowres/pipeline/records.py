@@ -10,12 +10,13 @@ from spacy.vocab import Vocab
 
 from ..formats.sentence import NO_SPACE_AFTER, TEXT_COLUMNS, Sentence, multiword_row
 from ..formats.tag_cells import upos_of
+from ..languages import NEUTRAL
 from ..layers import LAYERS
 from ..words import BLANK, strings
 from .batch import Batch, Column
 from .cells import record_of
 from .multiwords import copy_marks
-from .user_data import GIVEN, N_CHARACTERS, RECORD
+from .user_data import GIVEN, LANGUAGE, N_CHARACTERS, RECORD
 
 _ON_TOKENS = tuple(name for name in TEXT_COLUMNS if LAYERS[name].attribute)
 _CELLS_IN_RECORD = tuple(name for name in TEXT_COLUMNS if not LAYERS[name].is_predicted)
@@ -91,6 +92,7 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
         are_given = {
             column: (batch.column(column).probs == GIVEN).tolist() for column in ("upos", "xpos")
         }
+        languages = [doc.user_data.get(LANGUAGE, doc.lang_) for doc in group]
         for span, owner in zip(batch.sentences.spans(), owners.tolist(), strict=True):
             cells = {column: values[span] for column, values in columns.items()}
             fields = {}
@@ -103,7 +105,10 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
                     fields["tags"] = _one_tag_each(record, cells, given)
             else:
                 cells["misc"], fields["multiwords"] = _surface(batch, span)
-            yield Sentence(forms[span], heads[span], cells, **fields)
+            sentence = Sentence(forms[span], heads[span], cells, **fields)
+            if languages[owner] not in (BLANK, NEUTRAL):
+                sentence.source = {"lang": languages[owner].replace("_", "-")} | sentence.source
+            yield sentence
 
 
 def unread_of(record: dict[str, Any]) -> list[str]:

@@ -25,4 +25,6 @@ N_CHARACTERS = "n_characters"
 FILE_UNIT: Any = (EXTENSION, "lowres_unit", 0, None)
 # The fingerprint of the encoder that set `doc.tensor`.
 ENCODED_BY: Any = (EXTENSION, "lowres_encoded_by", 0, None)
-DOC_KEYS = frozenset([CELLS, RECORD, FILE_UNIT, ENCODED_BY])
+# The code of the language of the model that analysed it. `doc.lang_` has only those spaCy knows.
+LANGUAGE: Any = (EXTENSION, "lowres_language", 0, None)
+DOC_KEYS = frozenset([CELLS, RECORD, FILE_UNIT, ENCODED_BY, LANGUAGE])

@@ -1,6 +1,7 @@
 import random
 
 import pytest
+import spacy
 from lxml import etree
 
 from spacy_lowres import LowresError, annotate, convert, read, suggest, train, write
@@ -174,3 +175,13 @@ def test_a_new_tag_leaves_that_of_another_writing_system(saved, tagged, tmp_path
     write(docs[2], output := tmp_path / "out.flextext")
     assert tagged(output) == [["a/adj"]]
     assert found(output, "//item[@lang='en']/text()") == ["n"]
+
+
+def test_a_new_file_has_the_models_language(cases, tagger, tmp_path):
+    story = cases / "interlinear/story.txt"
+    annotate(tagger, story, tmp_path / "all.flextext", format="lines")
+    write(suggest(tagger, story, format="lines"), tmp_path / "picks.flextext")
+    write(spacy.blank("id")("Ibu tidur."), tmp_path / "doc.flextext")
+    for name, language in (("all", "apy"), ("picks", "apy"), ("doc", "id")):
+        codes = "//item[@type='txt']/@lang | //language[@vernacular]/@lang"
+        assert set(found(tmp_path / f"{name}.flextext", codes)) == {language}
