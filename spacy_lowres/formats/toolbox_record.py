@@ -68,6 +68,12 @@ class Bundle:
         tiers = (self.items(role, ruler) for role in ALIGNED_ROLES if self.tier(role))
         return -sum(by_column(words, items) is None for items in tiers)
 
+    def n_stacked(self, ruler: Ruler) -> int:
+        """How many glosses and tags the ruler puts right under a morpheme."""
+        columns = {item.start for item in self.items("morphemes", ruler)}
+        items = (*self.items("gloss", ruler), *self.items("tag", ruler))
+        return sum(item.start in columns for item in items)
+
 
 def bundles_of(fields: Sequence[Field], markers: Mapping[str, str]) -> Iterator[Bundle]:
     starts = [i for i, field in enumerate(fields) if field.marker == markers["word"]]
@@ -87,7 +93,7 @@ class Alignment:
         self._is_aligned = is_aligned or self._is_padded
         self._trusts_columns = is_aligned and self._is_padded
         if self._is_aligned and bundle.fit(ruler) < 0:
-            ruler = max([ruler, *RULERS], key=bundle.fit)
+            ruler = max([ruler, *RULERS], key=lambda own: (bundle.fit(own), bundle.n_stacked(own)))
         self._ruler = ruler
         self.words = bundle.items("word", ruler)
         self._morpheme_owners: list[int] = []
@@ -198,7 +204,8 @@ class Alignment:
             raise LineError(
                 field.number,
                 f"the {len(field.text.split())} items of \\{field.marker} do not line up with "
-                f"the {len(self.words)} words above. Put {UNKNOWN} where a word has none",
+                f"the {len(self.words)} words above. Put {UNKNOWN} where a word has none, and a "
+                "space between any two that ran together",
             )
         return self._texts[role]
 

@@ -1,5 +1,6 @@
 """Write Toolbox text: a record that was read gets its new tags, and any other is laid out anew."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, chain, islice
 from pathlib import Path
@@ -20,7 +21,10 @@ from .verbatim import check_unspaced, first_source, own_lines, write_verbatim
 _NEW_MARKERS = {role: markers[0] for role, markers in MARKERS.items()}
 _NEW_HEADER = ["\\_sh v3.0  400  Text", ""]
 _NEW_LAYOUT: dict[str, Any] = {"markers": _NEW_MARKERS, "ruler": TOOLBOX_RULER, "is_aligned": True}
+_SPACES = re.compile("[ \xa0\t\r\n]+")
 _PUNCTUATION_TAGS = "the tags of punctuation that touches a word"
+# The forms that make one word of a line, and which of them is the word proper.
+_Group = tuple[slice, int]
 
 
 def write_toolbox(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
@@ -32,7 +36,10 @@ def write_toolbox(sentences: Iterable[Sentence], path: Path, losses: Losses) -> 
 
         def lines(sentence: Sentence, number: int) -> list[str]:
             tags, name = survey.tags(sentence), str(number) if has_records else BLANK
-            check_unspaced([*sentence.forms, *tags], "toolbox", " \xa0\t\r\n")
+            check_unspaced(sentence.forms, "toolbox", " \xa0\t\r\n")
+            if (dotted := [_SPACES.sub(".", tag) for tag in tags]) != tags:
+                losses.add("the spaces in tags, which became dots")
+                tags = dotted
             if sentence.format == "toolbox":
                 if _has_markers(sentence, layout["markers"]):
                     return _patched_record(sentence, tags, name, markers, losses)
@@ -104,39 +111,48 @@ def _new_record(
 def _new_bundle(
     sentence: Sentence, tags: list[str], layout: Mapping[str, Any], losses: Losses
 ) -> list[str]:
-    """The aligned tiers. They are read back wherever the reader might take them otherwise."""
-    # A lone tier of glosses is read as the words'.
-    glosses = {"gloss": "gloss"}
-    if sentence.has("morpheme_glosses"):
-        glosses = {"gloss": "morpheme_glosses", "wordgloss": "gloss"}
-    layers = {"morphemes": "morphemes"} | glosses
-    tiers = {role: sentence.values(name) for role, name in layers.items()} | {"tag": tags}
+    """The aligned tiers, with the punctuation as it was typed wherever that reads back."""
+    tiers = {"morphemes": sentence.values("morphemes"), "gloss": sentence.values("gloss")}
+    tiers["tag"] = tags
+    if sentence.has("morpheme_glosses"):  # A lone tier of glosses would be read as the words'.
+        tiers |= {"gloss": sentence.values("morpheme_glosses"), "wordgloss": tiers["gloss"]}
     # A corpus's tags are kept. Those that a model gave to the punctuation of raw text are not.
     kept = [cells for role, cells in tiers.items() if sentence.format or role != "tag"]
     groups = _touching(sentence, [any(cells) for cells in zip(*kept, strict=True)], losses)
+    lines = _bundle_lines(sentence.forms, tiers, groups, layout, losses)
+    if lines[-1].startswith(f"\\{layout['markers']['whole']} "):
+        found = [form for pieces, _ in _read_back(lines, layout).tokens() for form in pieces]
+        if found != sentence.forms:  # The same mark is a word's own in one place, and not another.
+            losses.add("spacing")
+            return _bundle_lines(sentence.forms, tiers, _apart(range(len(tags))), layout, losses)
     if sum(map(bool, tags)) > sum(bool(tags[word]) for _, word in groups):
         losses.add(_PUNCTUATION_TAGS)
-    words = {"word": ["".join(sentence.forms[span]) for span, _ in groups]}
-    tiers = words | {
+    return lines
+
+
+def _bundle_lines(
+    forms: list[str],
+    layers: Mapping[str, list[str]],
+    groups: Sequence[_Group],
+    layout: Mapping[str, Any],
+    losses: Losses,
+) -> list[str]:
+    """`layers` has a cell for each form. The lines are read back wherever they might be misread."""
+    tiers = {"word": ["".join(forms[span]) for span, _ in groups]} | {
         role: [cells[word] for _, word in groups]
-        for role, cells in tiers.items()
+        for role, cells in layers.items()
         if any(cells) or role == "wordgloss"
     }
     lines = _aligned_lines(tiers, layout["markers"])
     if spaced := [role for role, cells in tiers.items() if " " in "".join(cells)]:
         bundle = _read_back(lines, layout)
-        if any(bundle.values(role) != tiers[role] for role in tiers.keys() & {*layers}):
+        if any(bundle.values(role) != tiers[role] for role in spaced):
             losses.add("the spaces in some glosses or morphemes, which became dots")
             tiers |= {role: [cell.replace(" ", ".") for cell in tiers[role]] for role in spaced}
             lines = _aligned_lines(tiers, layout["markers"])
-    if not all(map(str.isalnum, words["word"])):
-        found = _read_back(lines, layout).tokens()
-        whole = [
-            sentence.forms[word]
-            for (_, word), (pieces, place) in zip(groups, found, strict=True)
-            if pieces[place] != sentence.forms[word]
-        ]
-        if whole:
+    if not all(map(str.isalnum, tiers["word"])):
+        pairs = zip(groups, _read_back(lines, layout).tokens(), strict=True)
+        if whole := [forms[i] for (_, i), (pieces, place) in pairs if pieces[place] != forms[i]]:
             lines.append(f"\\{layout['markers']['whole']} {' '.join(dict.fromkeys(whole))}")
     return lines
 
@@ -145,15 +161,10 @@ def _read_back(lines: list[str], layout: Mapping[str, Any]) -> Alignment:
     return alignments(fields_of(list(enumerate(lines))), layout)[0]
 
 
-def _touching(
-    sentence: Sentence, is_annotated: Sequence[bool], losses: Losses
-) -> list[tuple[slice, int]]:
-    """The forms that make each word of the line, and which of them is the word proper.
-
-    Punctuation touches its word, unless it needs a column for annotation of its own.
-    """
+def _touching(sentence: Sentence, is_annotated: Sequence[bool], losses: Losses) -> list[_Group]:
+    """Punctuation touches its word, unless it needs a column for annotation of its own."""
     forms, misc = sentence.forms, sentence.cells["misc"]
-    groups: list[tuple[slice, int]] = []
+    groups: list[_Group] = []
     start = 0
     for end in range(1, len(forms) + 1):
         if end < len(forms) and NO_SPACE_AFTER in misc[end - 1].split("|"):
@@ -167,7 +178,7 @@ def _touching(
     return groups
 
 
-def _around(words: list[int], run: range, forms: list[str]) -> list[tuple[slice, int]]:
+def _around(words: list[int], run: range, forms: list[str]) -> list[_Group]:
     """Share out a run of touching forms: a mark goes to the word before it, or to the first."""
     groups = []
     for start, word, end in zip(
@@ -176,8 +187,12 @@ def _around(words: list[int], run: range, forms: list[str]) -> list[tuple[slice,
         if can_touch(forms[start:end], word - start):
             groups.append((slice(start, end), word))
         else:
-            groups += [(slice(i, i + 1), i) for i in range(start, end)]
-    return groups or [(slice(i, i + 1), i) for i in run]
+            groups += _apart(range(start, end))
+    return groups or _apart(run)
+
+
+def _apart(places: range) -> list[_Group]:
+    return [(slice(i, i + 1), i) for i in places]
 
 
 def _aligned_lines(tiers: Mapping[str, list[str]], markers: Mapping[str, str]) -> list[str]:

@@ -225,3 +225,23 @@ def test_one_odd_record_changes_the_reading_of_no_other(saved):
             for own in (text, text + record)
         )
         assert joined[:-1] == alone
+
+
+def test_a_space_in_a_tag_becomes_a_dot_and_is_named(saved, filled, tagged, caplog):
+    assert tagged(filled(saved("a.sfm", "\\tx ka re\n"), "poss cl")) == [
+        ["ka/poss.cl", "re/poss.cl"]
+    ]
+    assert "the spaces in tags" in caplog.text
+
+
+@pytest.mark.parametrize("gap", [4, 5])
+def test_cells_are_cut_whether_columns_count_characters_or_bytes(saved, tagged, gap):
+    text = f"\\tx kálomi tu  re\n\\mb kálo -mi tu  re\n\\ps n{' ' * gap}-sfxnum v\n"
+    assert tagged(saved("a.sfm", text)) == [["kálomi/n-sfx", "tu/num", "re/v"]]
+
+
+def test_a_word_keeps_a_mark_that_is_punctuation_elsewhere_in_its_line(saved, tmp_path):
+    words = [("Dr.", "_"), ("Dr", "SpaceAfter=No"), (".", "_")]
+    rows = (f"{i}\t{form}" + "\t_" * 7 + f"\t{misc}\n" for i, (form, misc) in enumerate(words, 1))
+    convert(saved("a.conllu", "".join(rows)), tmp_path / "a.sfm")
+    assert sentences(tmp_path / "a.sfm")[0].forms == ["Dr.", "Dr", "."]
