@@ -189,7 +189,8 @@ def _fill_keys(keys: np.ndarray, units: np.ndarray, i: int, kind: int, known: np
 def _are_learned(kinds: np.ndarray, learned_kinds: np.ndarray) -> np.ndarray:
     learned = np.empty(len(kinds), dtype=np.bool_)
     for i in range(len(kinds)):
-        learned[i] = find(learned_kinds, kinds[i]) >= 0
+        is_repeat = i > 0 and kinds[i] == kinds[i - 1]  # As most gaps inside a word are.
+        learned[i] = learned[i - 1] if is_repeat else find(learned_kinds, kinds[i]) >= 0
     return learned
 
 
@@ -208,25 +209,19 @@ def gap_keys(
     return gaps, keys
 
 
-def find_tokens(characters: np.ndarray, *model: np.ndarray) -> np.ndarray:
-    """(2, tokens) the offsets at which the tokens start and end."""
-    offsets = unit_offsets(characters)
-    units = describe_units(characters, offsets, MARGIN)
-    return _decide(offsets, units, *survey(units), *model)
-
-
 @compiled
-def _decide(
-    offsets: np.ndarray,
-    units: np.ndarray,
-    kinds: np.ndarray,
-    cuts: np.ndarray,
+def find_tokens(
+    characters: np.ndarray,
     learned_kinds: np.ndarray,
     lexicon: np.ndarray,
     entries: np.ndarray,
     table: np.ndarray,
     weights: np.ndarray,
 ) -> np.ndarray:
+    """(2, tokens) the offsets at which the tokens start and end."""
+    offsets = unit_offsets(characters)
+    units = describe_units(characters, offsets, np.int64(MARGIN))  # A literal would compile anew.
+    kinds, cuts = survey(units)
     learned = _are_learned(kinds, learned_kinds)
     known = _match_lexicon(units, cuts, learned, lexicon, entries)
     keys = np.empty(_N_TEMPLATES, dtype=np.int64)

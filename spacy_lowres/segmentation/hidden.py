@@ -17,7 +17,9 @@ _COMMON_OPENING, _COMMON_CLOSING = "(<", ")>"
 OPENING_BRACKETS = _EDITORS_OPENING + _COMMON_OPENING
 _CLOSING_BRACKETS = _EDITORS_CLOSING + _COMMON_CLOSING
 
-_JOINERS = re.compile(f"[{JOINERS}][{JOINERS}]*")  # Quicker to search for than with a `+`.
+# One class of characters is much quicker to search for than two.
+_UNSEEN = re.compile(INVISIBLE.pattern.replace("[", f"[{JOINERS}", 1))
+_JOINERS = re.compile(f"[{JOINERS}]+")
 _BLANK = re.compile(rf"(?:{INVISIBLE.pattern}|[\s{JOINERS}{ZERO_WIDTH_SPACE}])*+")
 _TOUCHING_BRACKET = re.compile(
     rf"[{re.escape(OPENING_BRACKETS + _CLOSING_BRACKETS)}]"
@@ -51,7 +53,7 @@ _OUTLINE = Memo(_outline)
 
 def invisible_offsets(text: str) -> list[int]:
     """The characters that cannot be seen and spell nothing. A zero-width space is not one."""
-    if text.isascii():
+    if text.isascii() or not _UNSEEN.search(text):
         return []
     offsets = [match.start() for match in INVISIBLE.finditer(text)]
     for match in _JOINERS.finditer(text):

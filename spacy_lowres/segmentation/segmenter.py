@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from operator import lt
 from typing import NamedTuple
 
@@ -72,22 +73,18 @@ class Segmenter:
         words = [plain[start:end] for start, end in zip(starts, ends, strict=True)]
         multiwords, forms = {}, {}
         if self.splitter and any(splits := list(map(self.splitter.splits.__getitem__, words))):
-            tokens = zip(words, starts, ends, splits, strict=True)
-            words, starts, ends = [], [], []
-            for word, start, end, split in tokens:
-                if split is None:
-                    words.append(word)
-                    starts.append(start)
-                    ends.append(end)
-                else:
-                    multiwords[len(words)] = len(split.words)
-                    words += split.words
-                    starts += [start + offset for offset in split.offsets[:-1]]
-                    ends += [start + offset for offset in split.offsets[1:]]
-            for first, count in multiwords.items():
-                for i in range(first, first + count):
-                    if words[i] != (piece := plain[starts[i] : ends[i]]):
-                        forms[i], words[i] = words[i], piece
+            inner_cuts: list[int] = []
+            tokens, words, done = words, [], 0
+            for i, split in [(i, split) for i, split in enumerate(splits) if split]:
+                words += tokens[done:i]
+                multiwords[len(words)], done = len(split.words), i + 1
+                inner_cuts += [starts[i] + offset for offset in split.offsets[1:-1]]
+                for word, (start, end) in zip(split.words, pairwise(split.offsets), strict=True):
+                    words.append(tokens[i][start:end])
+                    if word != words[-1]:
+                        forms[len(words) - 1] = word
+            words += tokens[done:]
+            starts, ends = sorted(starts + inner_cuts), sorted(ends + inner_cuts)
         if plain == text and starts[:1] == [0] and "\n" not in text:
             spaces = list(map(lt, ends, [*starts[1:], len(text)]))
             return Segmented(words, spaces, multiwords, forms)
