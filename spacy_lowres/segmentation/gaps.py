@@ -220,7 +220,7 @@ def find_tokens(
 ) -> np.ndarray:
     """(2, tokens) the offsets at which the tokens start and end."""
     offsets = unit_offsets(characters)
-    units = describe_units(characters, offsets, np.int64(MARGIN))  # A literal would compile anew.
+    units = describe_units(characters, offsets, MARGIN)
     kinds, cuts = survey(units)
     learned = _are_learned(kinds, learned_kinds)
     known = _match_lexicon(units, cuts, learned, lexicon, entries)
