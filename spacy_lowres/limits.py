@@ -12,15 +12,26 @@ MAX_WORD_CHARACTERS = 3 * MAX_DOC_CHARACTERS
 MAX_LINE_CHARACTERS = 2_000_000
 # Comments, chunk brackets and the like take lines too.
 MAX_SENTENCE_LINES = 4 * MAX_SENTENCE_WORDS
-# An XML file, or all the parts of a workbook once unpacked.
+# An XML file or a workbook as it is saved, and as much of a workbook's XML as is held at once.
 MAX_DOCUMENT_BYTES = 200_000_000
+# All the parts of a workbook once unpacked. A full sheet with every layer takes under half of it.
+MAX_WORKBOOK_BYTES = 2_000_000_000
+# Sheets pack to about a fifteenth of their size, and a zip bomb to a thousandth.
+MAX_PACKING_RATIO = 100
 # libxml2 enforces this, and its own bound on the expansion of entities.
 MAX_XML_DEPTH = 256
 MAX_SHEET_COLUMNS = 1024
+# This one is Excel's.
+MAX_SHEET_ROWS = 1_048_576
 MAX_TAGS = 10_000
 
 _ENOUGH_WORDS = 200
 _NEARLY_UNIQUE = 0.8
+
+
+def max_unpacked_bytes(packed_bytes: int) -> int:
+    """What a workbook of that size may unpack to."""
+    return min(max(MAX_PACKING_RATIO * packed_bytes, MAX_DOCUMENT_BYTES), MAX_WORKBOOK_BYTES)
 
 
 def check_tags(forms: Sequence[str], tags: Sequence[str], name: str = "tag") -> None:

@@ -14,9 +14,10 @@ from .faults import Parsed
 from .lines import PLAIN, first_lines, read_lines, text_style, write_text
 from .losses import Losses
 from .sentence import Sentence
-from .sheet import Row, read_sheet
+from .sheet import read_sheet
+from .sheet_cells import Row
 from .sheet_layout import find_header
-from .sheet_rows import Sheet
+from .sheet_rows import sheet_of
 from .spreadsheet_text import is_quoted, protect, quote, unprotect
 from .survey import surveying
 
@@ -86,7 +87,7 @@ def _read_rows(path: Path, encoding: str | None, separator: str, *, skipped: int
             except csv.Error as error:
                 cause = f'a quotation mark is left open, or is not doubled as in """" ({error})'
                 raise CorpusError([Fault(str(path), number, cause)]) from None
-        yield number, list(map(unprotect, cells)) if "'" in text else cells
+        yield number, list(map(unprotect, cells)) if "'" in text or '"' in text else cells
 
 
 def _quote_bare_marks(text: str, separator: str) -> str:
@@ -115,12 +116,12 @@ def write_delimited(
         if survey.first and survey.first.format == format:
             saved = survey.first.source["saved"]
         declaration = [f"sep={saved['separator']}\n"] * saved["is_declared"]
-        lines = _lines(Sheet(survey), saved["separator"])
+        lines = _lines(sheet_of(survey).rows(), saved["separator"])
         write_text(path, chain(declaration, lines), saved["style"])
 
 
-def _lines(sheet: Sheet, separator: str) -> Iterator[str]:
+def _lines(rows: Iterable[list[str]], separator: str) -> Iterator[str]:
     needs_quotes = re.compile(f'["\\r\\n{re.escape(separator)}]').search
-    for row in sheet.rows():
+    for row in rows:
         cells = [quote(cell) if needs_quotes(cell) else cell for cell in map(protect, row)]
         yield separator.join(cells) + "\n"

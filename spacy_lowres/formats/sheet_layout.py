@@ -5,33 +5,26 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from ..errors import LowresError
+from ..layers import PREDICTED
 from ..tagging import bio
 from ..tagging.tag_columns import are_mostly_upos
 from ..words import BLANK
 from .roles import NOTHING, named_roles
+from .sheet_roles import ROLES, header_key, role_of
 
 Cells = Sequence[str]
 
-# Each role's usual headers, in lower case and without spaces or punctuation.
-_HEADERS = {
-    "sentence": "sentence sent sentid sentenceid sentno sentenceno sentnum sentencenum "
-    "sentencenumber sentencenr sid ref",
-    "id": "id no nr number index position wordid tokenid wordno tokenno wordnumber",
-    "word": "word words form forms token tokens wordform",
-    "lemma": "lemma",
-    "tag": "tag tags pos postag partofspeech wordclass",
-    "upos": "upos upostag cpos cpostag",
-    "xpos": "xpos xpostag",
-    "feats": "feats features",
-    "head": "head",
-    "deprel": "deprel dep relation",
-    "chunk": "chunk chunks chunktag",
-    "gloss": "gloss glosses",
-    "translation": "translation freetranslation",
-    "misc": "misc",
-}
-ROLES = tuple(_HEADERS)
-_ROLE_OF = {header: role for role, headers in _HEADERS.items() for header in headers.split()}
+# The id of a multiword token or an empty node, and the dates that spreadsheets make of those.
+NO_WORD = re.compile("[0-9]+[-.][0-9]+")
+DATE = re.compile(
+    r"[0-9]+[-/. ]+[^\W\d]{3,}\.?|[^\W\d]{3}[-/ ][0-9]{1,2}|[0-9]+([-/.][0-9]+){2}|[0-9]+/[0-9]+"
+)
+
+_MOST = 0.8
+# Numbers that start again less often than this count the rows of pasted sheets, not words.
+_LONGEST_MEAN_SENTENCE = 200
+# A second column for one of these leaves in doubt which to learn from.
+_SINGLE_ROLES = ("sentence", "word", "tag", *PREDICTED, "misc")
 _ROWS_ABOVE_HEADER = 20
 _FEW_TAGS = 10
 _PLAIN_NAME = re.compile(r"[^\W\d_][a-z ]{2,}")
@@ -49,22 +42,18 @@ def is_comment_row(row: Cells) -> bool:
     return bool(row) and row[0].rstrip().startswith("# ") and not "".join(row[1:]).strip()
 
 
-def _key(header: str) -> str:
-    return re.sub(r"[\W_]", "", header.casefold())
-
-
-def _letter(column: int) -> str:
-    return (_letter(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+def column_letter(column: int) -> str:
+    return (column_letter(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
 
 def find_header(rows: Sequence[Cells], names: Sequence[str] = ()) -> int | None:
     """The row with the usual headers, or with those names. Titles may stand above it."""
     filled = [i for i, row in enumerate(rows) if "".join(row).strip() and not is_comment_row(row)]
     # Letters and numbers name columns by their place, unless a header says otherwise.
-    keys = {_key(name) for name in names if not re.fullmatch("[A-Z]{1,2}|[0-9]+|-", name)}
+    keys = {header_key(name) for name in names if not re.fullmatch("[A-Z]{1,2}|[0-9]+|-", name)}
     for i in filled[:_ROWS_ABOVE_HEADER]:
-        found = [_key(cell) for cell in rows[i]]
-        roles = {_ROLE_OF[key] for key in found if key in _ROLE_OF}
+        found = [header_key(cell) for cell in rows[i]]
+        roles = set(filter(None, map(role_of, rows[i])))
         if keys <= set(found) if keys else "word" in roles and len(roles) > 1:
             return i if keys or not _has_words_above(rows, i) else None
         if not keys and roles == {"word"} and _is_lone_header(rows, i, filled):
@@ -91,7 +80,7 @@ def _is_lone_header(rows: Sequence[Cells], i: int, filled: Sequence[int]) -> boo
         or not any(map(str.isalpha, cell))
         or any(cell_at(row, column) == cell for row in rows[i + 1 :])
         for column, cell in enumerate(map(str.strip, rows[i]))
-        if cell and _key(cell) not in _ROLE_OF
+        if cell and not role_of(cell)
     )
 
 
@@ -131,8 +120,8 @@ def find_columns(rows: Sequence[Cells], option: str | None) -> tuple[dict[str, i
         body
     ):
         raise LayoutError(
-            f"column {_letter(columns['word'])} holds sentences, not a word a row. Save those as a "
-            "text file, or name the column of words with --columns"
+            f"column {column_letter(columns['word'])} holds sentences, not a word a row. Save "
+            "those as a text file, or name the column of words with --columns"
         )
     if "tag" in columns and "xpos" in columns:
         raise LayoutError("there is both a tag and an XPOS. Name them: --columns upos=B,xpos=C")
@@ -142,53 +131,67 @@ def find_columns(rows: Sequence[Cells], option: str | None) -> tuple[dict[str, i
 
 
 def column_named(name: str, headers: Cells) -> int:
-    if (key := _key(name)) and key in (keys := list(map(_key, headers))):
+    if (key := header_key(name)) and key in (keys := list(map(header_key, headers))):
         return keys.index(key)
     if re.fullmatch("[1-9][0-9]{0,2}", name):
         return int(name) - 1
     if re.fullmatch("[A-Z]{1,2}", name):
-        return next(column for column in range(27 * 26) if _letter(column) == name)
+        return next(column for column in range(27 * 26) if column_letter(column) == name)
     raise LayoutError(f"no header row has all the names in --columns, such as {name!r}")
 
 
 def _by_header(
     headers: Cells, body: Sequence[Cells], named: dict[str, str], taken: set[int]
 ) -> dict[str, int]:
-    roles = {i: _ROLE_OF.get(_key(header)) for i, header in enumerate(headers) if i not in taken}
+    roles = {i: role_of(header) for i, header in enumerate(headers) if i not in taken}
     has_sentence = "sentence" in named or "sentence" in roles.values()
     columns: dict[str, int] = {}
     for column, role in roles.items():
         # An `id` may count sentences, words or rows, and an unknown header may be over ids.
         if role == "id" or (role is None and column == 0):
-            role = _numbering(body, column)
+            role = numbering(body, column)
             if role == "sentence" and has_sentence:
                 continue
-        if role in columns and role not in ("id", "gloss", "translation"):
+        if role in columns and role in _SINGLE_ROLES:
             first, second = headers[columns[role]].strip(), headers[column].strip()
             raise LayoutError(
                 f"both {first!r} and {second!r} may hold the {role}. Choose one, as in "
-                f"--columns {role}={_letter(columns[role])}"
+                f"--columns {role}={column_letter(columns[role])}"
             )
-        if role in ROLES and role not in named:
+        if role and role not in named:
             columns.setdefault(role, column)
     return columns
 
 
-def _numbering(body: Sequence[Cells], column: int) -> str | None:
+def numbering(body: Sequence[Cells], column: int) -> str | None:
     """Whether a column counts sentences, the words of each (`id`), or rows."""
     cells = [cell_at(row, column) for row in body]
+    of_words = [cell for cell in cells if not (NO_WORD.fullmatch(cell) or DATE.fullmatch(cell))]
+    has_ranges = len(cells) / 2 < len(of_words) < len(cells)
+    cells = of_words if has_ranges else cells
     filled = list(filter(None, cells))
-    if len(cells) < 2 or not cells[0]:
+    if len(cells) < 2 or not any(cells[:2]):
         return None
     numbers = [int(cell) for cell in filled if re.fullmatch("[0-9]{1,9}", cell)]
     steps = sum(after == before + 1 for before, after in pairwise(numbers))
-    if len(numbers) > 0.8 * len(cells) and steps >= len(numbers) / 2:
-        return "id" if numbers[0] <= 1 and numbers.count(numbers[0]) > 1 else "row"
+    # Sentences of one word take few steps.
+    is_strict = all(after in (1, before + 1) for before, after in pairwise(numbers))
+    has_steps = steps >= len(numbers) / 2 or (is_strict and sorted(numbers) != numbers)
+    if len(numbers) > _MOST * len(cells) and has_steps:
+        n_starts = max(numbers.count(0), numbers.count(1))
+        restarts = n_starts > max(1, len(numbers) / _LONGEST_MEAN_SENTENCE)
+        return "id" if restarts or (has_ranges and n_starts) else "row"
     runs = [cell for cell, _ in groupby(filled)]
     pattern = r".*\d.*" if column == 0 else r"\D*\d+"
-    are_ids = len(runs) < len(cells) and all(re.fullmatch(pattern, cell) for cell in runs)
-    never_return = len(set(runs)) == len(runs) or len(numbers) == len(filled)
-    return "sentence" if are_ids and never_return else None
+    n_ids = sum(bool(re.fullmatch(pattern, cell)) for cell in filled)
+    are_ids = len(runs) < len(cells) and n_ids > _MOST * len(filled)
+    # Ids come back only where pasted sheets start again, or where one is mistyped.
+    n_returns = len(runs) - len(set(runs))
+    n_falls = sum((len(after), after) < (len(before), before) for before, after in pairwise(runs))
+    seldom_return = min(n_returns, n_falls) <= len(runs) / 4 and (
+        not n_returns or 2 * len(runs) <= len(cells)
+    )
+    return "sentence" if are_ids and (seldom_return or len(numbers) > _MOST * len(filled)) else None
 
 
 def is_more_than_columns(rows: Sequence[Cells]) -> bool:
@@ -197,13 +200,13 @@ def is_more_than_columns(rows: Sequence[Cells]) -> bool:
     if not body or 2 * len(body) <= sum(map(any, rows)):
         return False
     has_title = not is_comment_row(rows[0]) and _is_title(rows, 0)
-    return has_title or bool(_numbering(body, 0)) or may_be_header(body, [0, 1])
+    return has_title or bool(numbering(body, 0)) or may_be_header(body, [0, 1])
 
 
 def _by_content(body: Sequence[Cells]) -> dict[str, int]:
     used = sorted({i for row in body for i, cell in enumerate(row) if cell.strip()})
-    kinds = {column: _numbering(body, column) for column in used} if len(used) > 1 else {}
-    columns = {kind: column for column, kind in reversed(kinds.items()) if kind and kind != "row"}
+    kinds = {column: numbering(body, column) for column in used} if len(used) > 1 else {}
+    columns = {kind: column for column, kind in reversed(kinds.items()) if kind}
     rest = [column for column in used if not kinds.get(column)]
     if may_be_header(body, rest):
         names = [cell.strip() for cell in body[0] if cell.strip()]
@@ -212,7 +215,8 @@ def _by_content(body: Sequence[Cells]) -> dict[str, int]:
             "If it is, give --columns word=NAME,tag=NAME; if not, the order: --columns word,tag"
         )
     last = [cell_at(row, rest[-1]) for row in body] if len(rest) == 3 else []
-    has_chunks = bool(last) and all(cell in ("", "_") or bio.LABEL.fullmatch(cell) for cell in last)
+    n_chunks = sum(bool(bio.LABEL.fullmatch(cell)) for cell in last)
+    has_chunks = bool(last) and 2 * n_chunks >= sum(cell not in ("", "_") for cell in last)
     if len(rest) > 2 + has_chunks:
         row = next(row for row in body if cell_at(row, rest[2]))
         raise LayoutError(
@@ -245,6 +249,6 @@ def may_be_header(body: Sequence[Cells], columns: Sequence[int]) -> bool:
             n_alike = sum(bool(_PLAIN_NAME.fullmatch(cell)) for cell in others)
             # Short names such as `Npr` are tags too.
             are_unlike = n_alike < len(others) / 10 and len(first) > 4 - (len(others) > 20)
-            if _numbering(body[1:], column) or (are_unlike and column != columns[0]):
+            if numbering(body[1:], column) or (are_unlike and column != columns[0]):
                 return True
     return False

@@ -1,143 +1,292 @@
 """Sentences as the rows of a sheet: those that they came from, filled in, or new ones."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain, count
 
+from ..layers import LAYERS
 from ..progress import logger
 from ..words import BLANK, NO_FEATURES
-from .sentence import Sentence
-from .sheet import FORMATS, LAYER_ROLES, Layout, is_word_row, value_at
-from .sheet_layout import ROLES, Cells, cell_at
+from .sentence import Sentence, sentence_id
+from .sheet import FORMATS
+from .sheet_blocks import position_of
+from .sheet_cells import (
+    Kind,
+    Layout,
+    filled_cells,
+    row_kind,
+    sentence_comments,
+    value_at,
+    word_values,
+)
+from .sheet_layout import Cells, cell_at
+from .sheet_roles import MISC_LAYERS, ROLES, WORD_LAYERS, translation_header
 from .skipped import AFTER, BEFORE, skipped
 from .survey import Survey, check_same_words
 
 
-class Sheet:
-    """The sentences' own layout if they share one, with a column added for each new layer."""
+def sheet_of(survey: Survey) -> "OwnSheet | NewSheet":
+    """The sentences' own layout if they share one."""
+    if layout := _shared_layout(survey):
+        return OwnSheet(survey, layout)
+    for sentence in survey:
+        if sentence.format in FORMATS:
+            survey.losses.note_rebuilt(sentence)
+    return NewSheet(survey)
 
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
-        self.source = _shared_layout(survey)
-        own = self.source["columns"] if self.source else {}
-        self._has_gloss = self.source is None or "gloss" in own
-        wanted = [role for role in self._wanted(own) if role not in own]
-        if self.source and not self.source["header_line"]:
-            # Any other column would leave the layout in doubt.
-            if lost := [role for role in wanted if role not in ("tag", "chunk", "id")]:
-                logger.warning("Left out: %s. Give the sheet a header to keep it.", ", ".join(lost))
-            wanted = [role for role in wanted if role in ("tag", "chunk")]
-        width = self.source["width"] if self.source else 0
-        self._added = {role: column for column, role in enumerate(wanted, width)}
-        self.columns = own | self._added
 
-    def _wanted(self, own: dict[str, int]) -> list[str]:
-        roles = self._survey.layers & set(LAYER_ROLES) - {"upos", "xpos", "misc"}
-        tags = self._survey.layers & {"upos", "xpos"}
-        has_header = self.source is None or self.source["header_line"]
-        if own.keys() & {"upos", "xpos"}:
-            roles |= tags
-        elif has_header and "tag" not in own and len(tags) == 2:
-            roles |= tags if self._survey.has_two_tags else {"tag"}
-        elif tags or self.source is None:
-            roles.add("tag")
-        if "head" in roles and "head" not in own:
-            roles.add("id")
-        if any(any(self._misc(s)) for s in self._survey):
-            roles.add("misc")
-        if self.source is None:
-            roles |= {"sentence", "word"}
-            roles |= self._survey.layers & {"translation", "gloss"}
-        return [role for role in ROLES if role in roles]
+def _shared_layout(survey: Survey) -> Layout | None:
+    """None also where two sentences with one id would run together."""
+    if not (survey.first and survey.first.format in FORMATS):
+        return None
+    layout, open_id = survey.first.source.get("layout"), BLANK
+    for sentence in survey if layout else ():
+        if sentence.source.get("layout") != layout or sentence.value("sent_id") == open_id != BLANK:
+            return None
+        if layout and "id" not in layout["columns"] and "sentence" in layout["columns"]:
+            kinds = (row_kind(row, layout) for row in sentence.source["rows"])
+            open_id = BLANK if Kind.HEADER in kinds else sentence.value("sent_id")
+    return layout
 
-    def _misc(self, sentence: Sentence) -> list[str]:
-        """Less what has a column of its own."""
-        apart = ("Chunk=", "Gloss=") if self._has_gloss else ("Chunk=",)
-        return [
+
+def _word_roles(survey: Survey, own: Collection[str], *, has_header: bool = True) -> set[str]:
+    """The columns that the sentences' words need, in a sheet that has its `own` already."""
+    roles = survey.layers & set(WORD_LAYERS) - {"upos", "xpos"}
+    if "spacing" in survey.layers:
+        roles.add("misc")
+    if "misc" in own:  # They stay there.
+        roles -= set(MISC_LAYERS)
+    tags = survey.layers & {"upos", "xpos"}
+    has_two = has_header and "tag" not in own and len(tags) == 2 and survey.has_two_tags
+    if "upos" in own or "xpos" in own or has_two:
+        return roles | tags
+    return roles | {"tag"} if tags else roles
+
+
+def _word_cells(sentence: Sentence, roles: Collection[str], survey: Survey) -> dict[str, list[str]]:
+    values = {
+        role: sentence.values(role) for role in WORD_LAYERS if role in roles and role != "misc"
+    }
+    if "feats" in roles:
+        values["feats"] = [BLANK if own == NO_FEATURES else own for own in values["feats"]]
+    if "tag" in roles:
+        values["tag"] = survey.tags(sentence)
+    if "misc" in roles:  # Less what has a column of its own.
+        apart = tuple(
+            f"{LAYERS[role].key}=" for role in values if role != "tag" and LAYERS[role].key
+        )
+        values["misc"] = [
             misc and "|".join(item for item in misc.split("|") if not item.startswith(apart))
             for misc in sentence.cells["misc"]
         ]
+    return values
+
+
+def _numbers(sentence: Sentence) -> list[str]:
+    return [str(number) for number in range(1, len(sentence) + 1)]
+
+
+def _key_and_value(comment: str) -> tuple[str, str]:
+    key, _, value = comment.lstrip("#").partition("=")
+    return key.strip(), value.strip()
+
+
+class NewSheet:
+    """A column for each layer that the sentences have.
+
+    Every row has its sentence's id and its own number, so that sorting loses nothing.
+    """
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._translation_key = self._commonest_translation_key()
+        roles = {"sentence", "id", "word"} | _word_roles(survey, ())
+        if not roles & {"upos", "xpos"}:
+            roles.add("tag")
+        for sentence, cells in self._with_sentence_cells():
+            roles.update(role for role, cell in cells.items() if cell)
+            for line in (*sentence.multiwords, *sentence.empty_nodes):
+                roles.update(_line_cells(line, roles))
+        self.columns = {role: i for i, role in enumerate(role for role in ROLES if role in roles)}
+
+    def _commonest_translation_key(self) -> str:
+        keys = Counter(
+            key
+            for sentence in (self._survey if "translation" in self._survey.layers else ())
+            for key, value in map(_key_and_value, sentence.comments)
+            if key.startswith(("translation", "text_")) and value == sentence.value("translation")
+        )
+        return max(keys, key=keys.__getitem__, default="translation")
+
+    def _with_sentence_cells(self) -> Iterator[tuple[Sentence, dict[str, str]]]:
+        """What has no column of its own, such as a second translation, goes in `comments`."""
+        roles = {
+            "sent_id": "sentence",
+            "newdoc id": "document",
+            self._translation_key: "translation",
+        }
+        document = last_named = BLANK
+        for sentence in self._survey:
+            cells, others = {}, []
+            for comment in sentence.comments:
+                key, value = _key_and_value(comment)
+                role = roles.get(key)
+                if (
+                    role
+                    and value
+                    and role not in cells
+                    and (role, value) != ("document", last_named)
+                ):
+                    cells[role] = value
+                elif key != "text" or value != sentence.text():
+                    others.append(comment.replace("\t", " "))
+            if sentence.has("document"):
+                document = cells.get("document", BLANK)
+                last_named = document or last_named
+            yield sentence, cells | {"document": document, "comments": "\n".join(others)}
+
+    def rows(self) -> Iterator[list[str]]:
+        headers = {"translation": translation_header(self._translation_key)}
+        yield [headers.get(role) or role.replace("_", " ") for role in self.columns]
+        for number, (sentence, cells) in enumerate(self._with_sentence_cells(), 1):
+            shared = {
+                "sentence": cells.pop("sentence", str(number)),
+                "document": cells.pop("document"),
+            }
+            values = _word_cells(sentence, self.columns, self._survey)
+            values |= {"id": _numbers(sentence), "word": sentence.forms}
+            rows = [
+                dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)
+            ]
+            rows[0] |= cells
+            if lines := [*sentence.multiwords, *sentence.empty_nodes]:
+                rows += [_line_cells(line, self.columns) for line in lines]
+                rows.sort(key=lambda row: position_of(row["id"]) or ())
+            for row in rows:
+                row |= shared
+                yield [row.get(role, BLANK) for role in self.columns]
+
+
+def _line_cells(line: Sequence[str], roles: Collection[str]) -> dict[str, str]:
+    """The filled cells of a multiword token's or an empty node's CoNLL-U line."""
+    cells = {name: value_at(line, LAYERS[name].column) for name in WORD_LAYERS}
+    if "tag" in roles:
+        xpos, upos = cells.pop("xpos"), cells.pop("upos")
+        cells["tag"] = xpos or upos
+    return {"id": line[0], "word": line[1]} | {role: cell for role, cell in cells.items() if cell}
+
+
+class OwnSheet:
+    """The rows that the sentences came from, with a column `added` for each new layer."""
+
+    def __init__(self, survey: Survey, layout: Layout) -> None:
+        self._survey, self.layout = survey, layout
+        own = dict(layout["columns"])
+        if "morph" in own:
+            own.setdefault("morphemes", own["morph"])
+            if layout.get("morph_takes_feats"):
+                own.setdefault("feats", own["morph"])
+        roles = _word_roles(survey, own, has_header=bool(layout["header_line"]))
+        if "head" in roles and "head" not in own:
+            roles.add("id")
+        if "document" in survey.layers and any("document" in self._renamed(s) for s in survey):
+            roles.add("document")
+        wanted = [role for role in ROLES if role in roles and role not in own]
+        if not layout["header_line"]:  # Any other column would leave the layout in doubt.
+            if lost := [role for role in wanted if role not in ("tag", "chunk", "id")]:
+                logger.warning("Left out: %s. Give the sheet a header to keep it.", ", ".join(lost))
+            wanted = [role for role in wanted if role in ("tag", "chunk")]
+        places = chain(layout.get("free", ()), count(layout["width"]))
+        self.added = dict(zip(wanted, places, strict=False))
+        self.columns = own | self.added
 
     def top(self) -> list[list[str]]:
         """The titles and the header."""
-        if self.source is None:
-            return [list(self.columns)]
-        rows = [list(row) for row in self.source["top"]]
-        for role, column in self._added.items() if self.source["header_line"] else ():
-            _put(rows[-1], column, role)
+        rows = [list(row) for row in self.layout["top"]]
+        for role, column in self.added.items() if self.layout["header_line"] else ():
+            _put(rows[-1], column, role.replace("_", " "))
         return rows
 
-    def _values(self, sentence: Sentence) -> dict[str, Sequence[str]]:
-        values = sentence.cells | {
-            "tag": self._survey.tags(sentence) if "tag" in self.columns else [],
-            "feats": [BLANK if own == NO_FEATURES else own for own in sentence.cells["feats"]],
-            "head": sentence.values("head"),
-            "misc": self._misc(sentence),
-            "id": [str(number) for number in range(1, len(sentence) + 1)],
+    def _renamed(self, sentence: Sentence) -> dict[str, str]:
+        """The id and the text's name, if not the rows' own. Joining files changes them."""
+        rows, columns = sentence.source["rows"], self.layout["columns"]
+        names = {"sentence": sentence.value("sent_id"), "document": sentence.value("document")}
+        names = {
+            role: name
+            for role, name in names.items()
+            if name
+            and sentence_id(name) not in map(sentence_id, filled_cells(rows, columns.get(role)))
         }
-        roles = (*LAYER_ROLES, *self._added.keys() & {"id"})
-        return {role: values[role] for role in roles if role in self.columns}
+        if names:
+            kinds = [row_kind(row, self.layout) for row in rows]
+            listed = set(map(_key_and_value, sentence_comments(rows, kinds, self.layout)[0]))
+            keys = {"sentence": "sent_id", "document": "newdoc id"}
+            names = {role: name for role, name in names.items() if (keys[role], name) not in listed}
+        return names
 
-    def word_rows(self, sentence: Sentence) -> Iterator[tuple[Cells, list[str]]]:
-        """Each word's row in its source, as it was and as it is now."""
-        assert self.source
-        rows = [row for row in sentence.source["rows"] if is_word_row(row, self.source)]
-        check_same_words(sentence, [cell_at(row, self.columns["word"]) for row in rows])
-        values = self._values(sentence)
-        for i, old in enumerate(rows):
+    def own_rows(self, sentence: Sentence) -> Iterator[tuple[Cells, list[str], bool]]:
+        """Each of its rows as it was and as it is now, and whether that is a word's."""
+        rows = sentence.source["rows"]
+        kinds = [row_kind(row, self.layout) for row in rows]
+        words = [row for row, kind in zip(rows, kinds, strict=True) if kind is Kind.WORD]
+        check_same_words(sentence, [cell_at(row, self.columns["word"]) for row in words])
+        values = _word_cells(sentence, self.columns, self._survey)
+        if "id" in self.added:
+            values["id"] = _numbers(sentence)
+        read, _ = word_values(words, self.layout)
+        renamed, places = self._renamed(sentence), count()
+        for old, kind in zip(rows, kinds, strict=True):
             new = list(old)
-            for role, cells in values.items():
-                if role in self._added or cells[i] != value_at(old, self.columns[role]):
-                    _put(new, self.columns[role], cells[i])
-            yield old, new
+            if kind is Kind.WORD:
+                i = next(places)
+                for role, cells in values.items():
+                    if role in self.added or cells[i] != read[role][i]:
+                        _put(new, self.columns[role], cells[i])
+            if renamed:
+                self._rename(new, kind, renamed)
+            yield old, new, kind is Kind.WORD
+
+    def _rename(self, row: list[str], kind: Kind, names: Mapping[str, str]) -> None:
+        if kind is Kind.COMMENT:
+            if "sentence" in names and row[0].startswith("# sent_id"):
+                row[0] = f"# sent_id = {names['sentence']}"
+        elif kind is not Kind.HEADER:
+            for role in names.keys() & self.columns.keys():
+                if cell_at(row, self.columns[role]) or (role == "document" and kind is Kind.WORD):
+                    _put(row, self.columns[role], names[role])
+
+    def _has_whole_sorted_sheet(self) -> bool:
+        if not (self._survey.first and (n_rows := self._survey.first.source.get("n_rows"))):
+            return False
+        lines = [
+            line for sentence in self._survey for line in sentence.source.get("row_lines", [0])
+        ]
+        return len(lines) == len(set(lines)) == n_rows
 
     def rows(self) -> Iterator[list[str]]:
         yield from self.top()
-        if self.source is None:
-            yield from self._new_rows()
+        if self._has_whole_sorted_sheet():
+            placed = {
+                line: new
+                for sentence in self._survey
+                for line, (_, new, _) in zip(
+                    sentence.source["row_lines"], self.own_rows(sentence), strict=True
+                )
+            }
+            yield from (placed[line] for line in sorted(placed))
             return
         needs_gap = False
+        ends, column = self.layout["ends"], self.columns.get("sentence")
         for sentence in self._survey:
-            if needs_gap and not (self.source["ends"] == "sentence" and _name(sentence)):
+            if needs_gap and not filled_cells(sentence.source["rows"], column):
                 yield []
             yield from chain.from_iterable(skipped(sentence, BEFORE, *FORMATS))
-            words = self.word_rows(sentence)
-            for row in sentence.source["rows"]:
-                is_word = is_word_row(row, self.source)
-                yield next(words)[1] if is_word else list(row)
+            rows = list(self.own_rows(sentence))
+            yield from (new for _, new, _ in rows)
             yield from chain.from_iterable(skipped(sentence, AFTER, *FORMATS))
-            needs_gap = is_word and self.source["ends"] in ("rows", "sentence")
-
-    def _new_rows(self) -> Iterator[list[str]]:
-        previous = BLANK
-        for number, sentence in enumerate(self._survey, 1):
-            name = sentence.comment("sent_id") or str(number)
-            previous = name = f"{name}-{number}" if name == previous else name
-            values = self._values(sentence) | {
-                "sentence": [name] * len(sentence),
-                "word": sentence.forms,
-                "gloss": sentence.values("gloss"),
-                "translation": [sentence.value("translation")] + [BLANK] * (len(sentence) - 1),
-            }
-            yield from map(list, zip(*(values[role] for role in self.columns), strict=True))
+            needs_gap = rows[-1][2] and ends in ("rows", "sentence")
 
 
 def _put(row: list[str], column: int, cell: str) -> None:
     row += [BLANK] * (column + 1 - len(row))
     row[column] = cell
-
-
-def _name(sentence: Sentence) -> str:
-    column = sentence.source["layout"]["columns"].get("sentence")
-    return next(filter(None, (cell_at(row, column) for row in sentence.source["rows"])), BLANK)
-
-
-def _shared_layout(survey: Survey) -> Layout | None:
-    """None also where two sentences with one id would run together."""
-    layout = survey.first.source.get("layout") if survey.first else None
-    previous = BLANK
-    for sentence in survey if layout else ():
-        if sentence.source.get("layout") != layout or _name(sentence) == previous != BLANK:
-            logger.warning("These sentences need a new sheet, without their other columns.")
-            return None
-        previous = _name(sentence)
-    return layout

@@ -1,35 +1,36 @@
 """Excel workbooks, as sheets."""
 
-import datetime
 import io
-import re
-import warnings
+import sys
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from xml.sax.saxutils import escape
 
 from ..errors import LowresError, check_choice
-from ..limits import MAX_DOCUMENT_BYTES, MAX_SHEET_COLUMNS
+from ..limits import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
+from ..progress import logger
 from ..read_options import ReadOptions
 from .faults import Parsed
 from .losses import Losses
 from .originals import original_of, read_document, stamp
 from .roles import named_roles
 from .sentence import Sentence
-from .sheet import ROWS_SAMPLED, Row, Unreadable, read_sheet
-from .sheet_layout import ROLES, find_header
-from .sheet_rows import Sheet
+from .sheet import ROWS_SAMPLED, read_sheet
+from .sheet_cells import Row
+from .sheet_layout import Cells, LayoutError, cell_at, find_columns, find_header
+from .sheet_roles import ROLES
+from .sheet_rows import OwnSheet, sheet_of
 from .survey import surveying
-from .workbook_patch import check_cell, patch_workbook, typed_word
+from .workbook_cells import CellReader, escape_text
+from .workbook_package import Package
+from .workbook_patch import Changes, patch_workbook, with_rows
 
-_EXCEL_ROWS = 1_048_576
 _TEXT_FORMAT = "@"
-# What openpyxl lets out of a damaged file. XML parsers' errors are SyntaxErrors.
+# What a damaged file raises. XML parsers' errors are SyntaxErrors.
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, SyntaxError, RuntimeError),
     *(LookupError, ValueError, TypeError, AttributeError),
@@ -39,136 +40,101 @@ _DAMAGE = (
 def read_workbook(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     content = read_document(path)
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="openpyxl")  # Of features that it cannot save.
-            part, rows = _read_rows(path, content, reading)
+        part, rows, others = _read_rows(Package(content, str(path)), reading)
     except LowresError:
         raise
     except _DAMAGE as error:
         raise LowresError(f"{path} is not an xlsx workbook, or is damaged ({error}).") from error
-    parsed = read_sheet(path, lambda: iter(rows), reading.get("columns"), "xlsx")
+    unread = [f'the sheet "{name}"' for name in others]
+    parsed = read_sheet(path, lambda: iter(rows), reading.get("columns"), "xlsx", unread)
     return iter(stamp(parsed, content, part=part))
 
 
-def _read_rows(path: Path, content: bytes, reading: ReadOptions) -> tuple[str, list[Row]]:
-    """The sheet's name in the archive, and its rows as text."""
-    import openpyxl
-
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_DOCUMENT_BYTES:
-            raise LowresError(
-                f"{path} unpacks to over the limit of {MAX_DOCUMENT_BYTES // 10**6} MB."
-            )
-
-    @cache
-    def workbook(*, results: bool) -> Any:
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=results)
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # Some programs state them wrongly.
-        return book
-
-    def rows(name: str) -> Iterator[Row]:
-        results = None  # Formulas' results take a second reading, which most sheets do not need.
-        for number, cells in enumerate(islice(workbook(results=False)[name].rows, _EXCEL_ROWS), 1):
-            shown = cells = cells[:MAX_SHEET_COLUMNS]
-            if "f" in [cell.data_type for cell in cells]:
-                results = results or enumerate(workbook(results=True)[name].rows, 1)
-                shown = next(row for at, row in results if at == number)
-            texts = list(map(_text, cells, shown))
-            while texts and not texts[-1]:
-                texts.pop()
-            yield number, texts
-
-    sheets = {sheet.title: sheet for sheet in workbook(results=False).worksheets}
+def _read_rows(package: Package, reading: ReadOptions) -> tuple[str, list[Row], list[str]]:
+    """The sheet's part of the archive, its rows as text, and the other filled sheets' names."""
+    reader = CellReader(package)
+    samples = {
+        name: [cells for _, cells in islice(reader.rows(sheet.part), ROWS_SAMPLED)]
+        for name, sheet in package.sheets.items()
+    }
     if name := reading.get("sheet"):
-        check_choice("sheet", name, sheets)
+        check_choice("sheet", name, samples)
     else:
-        visible = (name for name, sheet in sheets.items() if sheet.sheet_state == "visible")
-        samples = {name: [row for _, row in islice(rows(name), ROWS_SAMPLED)] for name in visible}
-        name = _choose_sheet(path, samples, reading.get("columns"))
-    filled = [row for row, above in _with_row_above(rows(name)) if row[1] or above]
-    width = max((len(cells) for _, cells in filled), default=0)
-    for _, cells in filled[:ROWS_SAMPLED]:  # A header is as wide as its sheet.
+        name = _choose_sheet(package, samples, reading.get("columns"))
+    rows = list(reader.rows(part := package.sheets[name].part))
+    width = max((len(cells) for _, cells in rows), default=0)
+    for _, cells in rows[:ROWS_SAMPLED]:  # A header is as wide as its sheet.
         cells += [""] * (width - len(cells))
-    return sheets[name]._worksheet_path, filled
+    return part, rows, [other for other, sample in samples.items() if sample and other != name]
 
 
-def _with_row_above(rows: Iterable[Row]) -> Iterator[tuple[Row, bool]]:
-    is_filled = False
-    for row in rows:
-        yield row, is_filled
-        is_filled = bool(row[1])
-
-
-def _choose_sheet(path: Path, samples: dict[str, list[list[str]]], option: str | None) -> str:
+def _choose_sheet(
+    package: Package, samples: Mapping[str, Sequence[Cells]], option: str | None
+) -> str:
+    """The one visible sheet that may hold the corpus. Any other that is filled is named."""
     names = list(named_roles(option, ROLES).values())
-    filled = [name for name, rows in samples.items() if any(rows)]
+    visible = [name for name in samples if package.sheets[name].is_visible]
+    filled = [name for name in visible if samples[name]]
     headed = [name for name in filled if find_header(samples[name], names) is not None]
-    if len(likely := headed or filled) > 1:
+    chosen = (headed or filled or visible)[0]
+    likely = [
+        name
+        for name in filled
+        if not headed or name in headed or _continues(samples[name], samples[chosen], option)
+    ]
+    if len(likely) > 1:
         raise LowresError(
-            f"{path}: the sheets {', '.join(map(repr, likely))} may each hold the corpus. Choose "
-            "one with --sheet."
+            f"{package.name}: the sheets {', '.join(map(repr, likely))} may each hold the corpus. "
+            "Choose one with --sheet, or paste them into one."
         )
-    return (likely or list(samples))[0]
+    if others := [name for name, sample in samples.items() if sample and name != chosen]:
+        logger.warning(
+            "%s: reading the sheet %r, not %s (hidden, or with no header). See --sheet.",
+            *(package.name, chosen, ", ".join(map(repr, others))),
+        )
+    return chosen
 
 
-def _unreadable(text: str, cause: str) -> Unreadable:
-    cell = Unreadable(text)
-    cell.cause = cause
-    return cell
-
-
-def _text(cell: Any, shown: Any) -> str:
-    value = shown.value
-    if cell.data_type == "s" and value:
-        return value
-    if cell.data_type == "f" and value in (None, "#NAME?") and shown.data_type != "str":
-        formula = str(getattr(cell.value, "text", cell.value))
-        cause = "is a formula with no result. Open the workbook and save it again"
-        return typed_word(formula) or _unreadable(formula, cause)
-    if value is None:
-        return ""
-    if shown.data_type == "e" and cell.data_type == "f":
-        return _unreadable(value, f"is a formula that gives {value}")
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
-        cause = f"has become a date or time, {value}. Format the column as text and type it again"
-        return _unreadable(str(value), cause)
-    return _number_text(value, shown.number_format)
-
-
-def _number_text(value: float, number_format: str) -> str:
-    """As the sheet shows it, in the formats that typing a number leaves: 007, 1.50 and 5%."""
-    if not (match := re.fullmatch(r"(0+)(?:\.(0+))?(%?)", number_format)):
-        return f"{value:.15g}"
-    scaled = value * 100 if match[3] else value
-    whole, point, decimals = f"{scaled:.{len(match[2] or '')}f}".partition(".")
-    return whole.zfill(len(match[1])) + point + decimals + match[3]
+def _continues(rows: Sequence[Cells], corpus: Sequence[Cells], option: str | None) -> bool:
+    """Whether rows with no header have the corpus's words or tags, and in the same columns."""
+    try:
+        columns, start, _ = find_columns(corpus, option)
+    except LayoutError:  # Reading the corpus will report it.
+        return False
+    for role in columns.keys() & {"word", "tag", "upos", "xpos"}:
+        known = {cell_at(row, columns[role]) for row in corpus[start:]}
+        cells = list(filter(None, (cell_at(row, columns[role]) for row in rows)))
+        if 2 * sum(cell in known for cell in cells) > len(cells) > 1:
+            return True
+    return False
 
 
 def write_workbook(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
     with surveying(sentences, losses) as survey:
-        sheet = Sheet(survey)
+        sheet = sheet_of(survey)
+        if (width := max(sheet.columns.values()) + 1) > MAX_SHEET_COLUMNS:
+            raise LowresError(f"We read only a workbook's first {MAX_SHEET_COLUMNS:,} columns.")
         content = original_of(survey, "xlsx")
-        if content is None or survey.first is None or sheet.source is None:
-            _write_new(sheet, path)
+        if content is None or survey.first is None or not isinstance(sheet, OwnSheet):
+            write_rows(sheet.rows(), path, "corpus", n_text_columns=width)
             return
-        rows = {
-            line: pair
-            for sentence in survey
-            for pair, line in zip(sheet.word_rows(sentence), sentence.lines, strict=True)
-        }
-        if header_line := sheet.source["header_line"]:
-            rows[header_line] = sheet.source["top"][-1], sheet.top()[-1]
-        part = survey.first.source["original"]["part"]
-        patch_workbook(content, part, rows, sheet.columns, path)
+        changes: Changes = {}
+        for sentence in survey:
+            words = (
+                _changed_cells(old, new)
+                for old, new, is_word in sheet.own_rows(sentence)
+                if is_word
+            )
+            changes.update(zip(sentence.lines, words, strict=True))
+        if header_line := sheet.layout["header_line"]:
+            changes[header_line] = _changed_cells(sheet.layout["top"][-1], sheet.top()[-1])
+        package, part = Package(content, survey.first.path), survey.first.source["original"]["part"]
+        patch_workbook(package, part, changes, sheet.columns, sheet.added.values(), path)
 
 
-def _write_new(sheet: Sheet, path: Path) -> None:
-    write_rows(sheet.rows(), path, "corpus", n_text_columns=max(sheet.columns.values()) + 1)
+def _changed_cells(old: Cells, new: Cells) -> dict[int, str]:
+    padded = [*old, *[""] * (len(new) - len(old))]
+    return {column: sys.intern(text) for column, text in enumerate(new) if text != padded[column]}
 
 
 def write_rows(
@@ -176,33 +142,44 @@ def write_rows(
 ) -> None:
     """A new workbook of one sheet, in which every string is text, even `=CZR`."""
     import openpyxl
-    from lxml.etree import SerialisationError
-    from openpyxl.cell import WriteOnlyCell
+    from lxml.etree import LxmlError
     from openpyxl.utils import get_column_letter
 
-    book = openpyxl.Workbook(write_only=True)
-    page = book.create_sheet(name)
+    book = openpyxl.Workbook()
+    page = book.active
+    page.title, page["A1"].number_format = name, _TEXT_FORMAT
     # So that a correction such as -ACC or 1/2 stays text as well.
     for column in range(n_text_columns):
         page.column_dimensions[get_column_letter(column + 1)].number_format = _TEXT_FORMAT
-
-    def text_cell(text: str) -> Any:
-        if not text:
-            return None
-        cell = WriteOnlyCell(page, check_cell(text))
-        cell.data_type, cell.number_format = "s", _TEXT_FORMAT
-        return cell
-
     try:
-        for number, row in enumerate(rows, 1):
-            if number > _EXCEL_ROWS:
-                raise LowresError(f"A sheet holds only {_EXCEL_ROWS:,} rows. Write CSV or CoNLL-U.")
-            page.append([text_cell(cell) if isinstance(cell, str) else cell for cell in row])
-        book.save(packed := io.BytesIO())
-    except BaseException as error:
-        with suppress(Exception):
-            book.save(io.BytesIO())  # Only this removes openpyxl's temporary file.
-        if isinstance(error, SerialisationError):
-            raise OSError(f"Cannot write the workbook ({error}). Is the disk full?") from error
-        raise
-    path.write_bytes(packed.getbuffer())
+        book.save(empty := io.BytesIO())
+        package = Package(empty.getvalue(), path.name)
+        sheet = package.xml(part := package.sheets[name].part)
+    except LxmlError as error:  # openpyxl goes by way of a temporary file, which may be cut short.
+        raise OSError(f"Cannot write the workbook ({error}). Is the disk full?") from error
+    sheet.remove(sheet.find("{*}dimension"))  # It is optional, and not known until the end.
+    package.save(path, {part: with_rows(sheet, _rows_xml(rows, page["A1"].style_id))})
+
+
+def _rows_xml(rows: Iterable[Iterable[object]], text_style: int) -> Iterator[bytes]:
+    """Written as strings, which takes a fraction of the time that openpyxl's cells do."""
+    from openpyxl.utils import get_column_letter
+
+    @lru_cache(1 << 16, typed=True)
+    def content(value: object) -> str:
+        if not isinstance(value, str):
+            return f"><v>{value}</v>"
+        space = "" if value == value.strip() else ' xml:space="preserve"'
+        return (
+            f' s="{text_style}" t="inlineStr"><is><t{space}>{escape(escape_text(value))}</t></is>'
+        )
+
+    for number, row in enumerate(rows, 1):
+        if number > MAX_SHEET_ROWS:
+            raise LowresError(f"A sheet holds only {MAX_SHEET_ROWS:,} rows. Write CSV or CoNLL-U.")
+        cells = [
+            f'<c r="{get_column_letter(column)}{number}"{content(value)}</c>'
+            for column, value in enumerate(row, 1)
+            if value not in ("", None)
+        ]
+        yield f'<row r="{number}">{"".join(cells)}</row>'.encode()

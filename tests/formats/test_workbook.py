@@ -6,8 +6,10 @@ import openpyxl
 import pytest
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
+from openpyxl.worksheet.filters import SortState
+from openpyxl.worksheet.table import Table
 
-from spacy_lowres import CorpusError, LowresError, read, write
+from spacy_lowres import CorpusError, LowresError, limits, read, write
 
 
 @pytest.fixture
@@ -130,3 +132,145 @@ def test_formulas_give_their_results_and_keep_them(workbook, tagged, filled):
     with zipfile.ZipFile(output) as archive:
         assert archive.read(sheet).count(b"<f>") == 1
         assert "calcChain" not in archive.read(types).decode() + "".join(archive.namelist())
+
+
+def edit_parts(path, edit):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, text in edit(parts).items():
+            archive.writestr(name, text)
+
+
+def part_of(path, name):
+    with zipfile.ZipFile(path) as archive:
+        return archive.read(name).decode()
+
+
+def test_a_sheet_that_continues_the_corpus_needs_a_choice(cases, tagged):
+    with pytest.raises(LowresError, match=r"'Text 1', 'Text 2'.*--sheet"):
+        tagged(cases / "meaning/two-sheets.xlsx")
+    assert tagged(cases / "meaning/two-sheets.xlsx", sheet="Text 2") == [
+        ["Ayah/N", "pergi/V", "./P"]
+    ]
+
+
+def test_other_filled_sheets_are_named(workbook, tagged, caplog):
+    def edit(book):
+        book["Old"].sheet_state = "hidden"
+
+    words = [["word", "tag"], ["a", "N"], ["b", "V"]]
+    source = workbook(edit, Words=words, Tags=[["N", "noun"], ["V", "verb"]], Old=words, Empty=[])
+    assert tagged(source) == [["a/N", "b/V"]]
+    assert "not 'Tags', 'Old' (" in caplog.text
+
+
+def with_tables(*references):
+    def edit(book):
+        for number, reference in enumerate(references, 1):
+            table = Table(displayName=f"Table{number}", ref=reference)
+            table.sortState = SortState(ref=reference.replace("1:", "2:"))
+            book["Words"].add_table(table)
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("beside", "names"),
+    [([], ["tag"]), ([None, "aside"], ["tag"]), (["aside"], ["Column", "tag"])],
+)
+def test_a_table_takes_in_the_new_columns(workbook, filled, tagged, beside, names):
+    rows = [["sent", "word"], [1, "a", *beside], [1, "b"]]
+    output = filled(workbook(with_tables("A1:B3"), Words=rows))
+    sheet = openpyxl.load_workbook(output).active
+    table, last = sheet.tables["Table1"], "CD"[len(names) - 1]
+    assert table.ref == table.autoFilter.ref == f"A1:{last}3"
+    assert table.sortState.ref == f"A2:{last}3"
+    assert table.column_names == [cell.value for cell in sheet[f"A1:{last}1"][0]]
+    assert table.column_names == ["sent", "word", *names]
+    assert [column.id for column in table.tableColumns] == list(range(1, len(names) + 3))
+    assert tagged(output) == [["a/NEW", "b/NEW"]]
+
+
+def test_a_table_is_never_laid_over_another(workbook, filled):
+    rows = [["sent", "word", "code", "meaning"], [1, "a", "N", "noun"]]
+    with pytest.raises(LowresError, match="'Table1' has no room"):
+        filled(workbook(with_tables("A1:B2", "C1:D2"), Words=rows))
+
+
+def test_an_imported_table_gains_a_column_that_the_import_leaves_alone(workbook, filled):
+    source = workbook(with_tables("A1:B2"), Words=[["sent", "word"], [1, "a"]])
+    query = {
+        "xl/tables/_rels/table1.xml.rels": '<Relationships><Relationship Id="a" '
+        'Type="x/queryTable" Target="../query.xml"/></Relationships>',
+        "xl/query.xml": '<queryTable><queryTableRefresh nextId="7"><queryTableFields count="2">'
+        '<queryTableField id="1"/><queryTableField id="2"/></queryTableFields>'
+        "</queryTableRefresh></queryTable>",
+    }
+    edit_parts(source, lambda parts: parts | query)
+    output = filled(source)
+    assert 'name="tag" uniqueName="3" queryTableFieldId="7"' in part_of(
+        output, "xl/tables/table1.xml"
+    )
+    written = part_of(output, "xl/query.xml")
+    assert 'nextId="8" unboundColumnsRight="1"><queryTableFields count="3">' in written
+    assert 'id="7" dataBound="0" tableColumnId="3"' in written
+
+
+def test_a_filter_takes_in_the_new_columns(workbook, filled):
+    def edit(book):
+        for sheet in book:
+            sheet.auto_filter.ref = "A1:B2"
+            sheet.auto_filter.sortState = SortState(ref="A2:B2")
+
+    output = filled(workbook(edit, Notes=[["x", "y"]], Words=[["sent", "word"], [1, "a"]]))
+    notes, words = (sheet.auto_filter for sheet in openpyxl.load_workbook(output))
+    assert (notes.ref, words.ref, words.sortState.ref) == ("A1:B2", "A1:C2", "A2:C2")
+    names = re.findall(r"!([^<]+)</definedName", part_of(output, "xl/workbook.xml"))
+    assert names == ["$A$1:$B$2", "$A$1:$C$2"]
+
+
+def test_escapes_are_decoded_in_shared_and_rich_text(workbook, tagged):
+    source = workbook(Words=[])
+    strings = [
+        "<t>Ibu_x000D_</t>",
+        "<t>_x005F_x0041_</t>",
+        "<r><t>_x0041_</t></r><r><t>x005F_</t></r><rPh><t>guide</t></rPh>",
+    ]
+    rows = "".join(f'<row><c t="s"><v>{i}</v></c></row>' for i in range(len(strings)))
+
+    def edit(parts):
+        sheet, links = "xl/worksheets/sheet1.xml", "xl/_rels/workbook.xml.rels"
+        link = '<Relationship Id="s" Type="x/sharedStrings" Target="s.xml"/></Relationships>'
+        return parts | {
+            sheet: re.sub("<sheetData.*(?=<pageM)", f"<sheetData>{rows}</sheetData>", parts[sheet]),
+            links: parts[links].replace("</Relationships>", link),
+            "xl/s.xml": "<sst><si>" + "</si><si>".join(strings) + "</si></sst>",
+        }
+
+    edit_parts(source, edit)
+    assert tagged(source) == [["Ibu/", "_x0041_/", "Ax005F_/"]]
+
+
+@pytest.mark.parametrize("tag", ["_x000D_", "_x005F_", "a\x01b", "_x0041\x02", "<&>"])
+def test_what_looks_like_an_escape_comes_back(workbook, tagged, filled, tmp_path, tag):
+    patched = filled(workbook(Words=[["word", "tag"], ["a"], ["b", "N"]]), tag)
+    write(read(patched), tmp_path / "a.csv")
+    write(read(tmp_path / "a.csv"), new := tmp_path / "new.xlsx")
+    assert tagged(patched) == tagged(new) == [[f"a/{tag}", "b/N"]]
+
+
+def test_a_sorted_workbook_is_filled_where_its_rows_stand(workbook, filled):
+    rows = [["sent", "id", "word", "tag"], [1, 2, "a", "V"], [2, 1, "b"], [1, 1, "c"]]
+    sheet = openpyxl.load_workbook(filled(workbook(Words=rows))).active
+    assert [row[2:] for row in sheet.values][1:] == [("a", "V"), ("b", "NEW"), ("c", "NEW")]
+
+
+def test_what_we_write_is_within_the_limit_for_reading(saved, tagged, filled, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_DOCUMENT_BYTES", 50_000)
+    source = saved("a.tsv", "Ibu\tN\ntidur\t_\n\n" * 500)
+    write(read(source), output := source.with_suffix(".xlsx"))
+    assert len(part_of(output, "xl/worksheets/sheet1.xml")) > limits.MAX_DOCUMENT_BYTES
+    assert tagged(filled(output)) == [["Ibu/N", "tidur/NEW"]] * 500
+    with pytest.raises(LowresError, match="over the limit of a workbook's size"):
+        write(read(saved("b.tsv", f"{'a' * 30_000}\tN\n\n" * 200)), source.with_name("b.xlsx"))
