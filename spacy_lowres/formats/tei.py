@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -129,14 +130,14 @@ def _note_attributes(units: Iterable[Unit], layout: Layout, unread: Unread) -> N
     for token in (token for unit in units for token in unit.tokens):
         for outer in token.elements:
             for element in outer.iter("{*}w", "{*}pc", "{*}m") if len(outer) else (outer,):
-                if given_id(element):
+                if "the ids of words" not in unread and given_id(element):
                     unread["the ids of words"] = None
-                for key, value in element.items():
-                    is_form = key == "norm" and len(token.words) > 1 and not element.text
-                    if key not in read and value.strip() and not is_form:
-                        unread[f'the attribute "{local_name(key)}"'] = None
                 if local_name(element.tag) == "m" and element.get(layout["lemma"]):
                     unread["the lemmas of morphemes"] = None
+                for key in filterfalse(read.__contains__, element.keys()):
+                    is_form = key == "norm" and len(token.words) > 1 and not element.text
+                    if element.get(key).strip() and not is_form:
+                        unread[f'the attribute "{local_name(key)}"'] = None
 
 
 def _id_of(block: _Block) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -52,13 +53,15 @@ def named_attributes(option: str | None, root: Any) -> dict[str, str]:
 
 def find_layout(words: Sequence[Word], named: Mapping[str, str], path: Path) -> Layout | None:
     """By what most words have, so that no one word decides. None if they have no analyses."""
-    rows = [word.attributes() for word in words]
-    counts = Counter(key for row in rows for key, value in row.items() if value.strip("_ "))
+    rows = [word.attributes for word in words]
+    wanted = {*_TAG_ATTRIBUTES, *_LEMMA_ATTRIBUTES, *named.values()}
+    present = wanted & set().union(*rows)
+    counts = Counter({key: _n_filled(rows, key) for key in present})
     for word in words:
         if word.elements and len(word.elements[0]):
             parts = word.elements[0].iterchildren("{*}m", "{*}w")
-            counts.update({key for part in parts for key in part.attrib} - word.attributes().keys())
-    if not any(counts[key] for key in (*_TAG_ATTRIBUTES, *_LEMMA_ATTRIBUTES, *named.values())):
+            counts.update({key for part in parts for key in part.attrib} - word.attributes.keys())
+    if not any(counts[key] for key in wanted):
         return None
     msds = [_msd_items(row.get("msd", BLANK)) for row in rows]
     n_regular = sum("=" in row.get("msd", BLANK) for row in rows)
@@ -88,6 +91,10 @@ def find_layout(words: Sequence[Word], named: Mapping[str, str], path: Path) -> 
     }
 
 
+def _n_filled(rows: Sequence[Mapping[str, str]], key: str) -> int:
+    return len([row for row in rows if key in row and row[key].strip("_ ")])
+
+
 def _tag_attribute(counts: Counter[str], least: float, path: Path) -> str:
     least = max(least, max(counts[name] for name in _TAG_ATTRIBUTES) / 2)
     used = [name for name in _TAG_ATTRIBUTES if counts[name] > least]
@@ -112,7 +119,8 @@ def pointer_start(value: str) -> str:
     return match[0] if match else BLANK
 
 
-def _msd_items(msd: str) -> dict[str, str]:
+@lru_cache(maxsize=4096)
+def _msd_items(msd: str) -> Mapping[str, str]:
     """The values by their prefix. All the features are one value."""
     items: dict[str, str] = {}
     last = _FEATS
@@ -158,9 +166,9 @@ def _value(attributes: Any, attribute: str, element: Any) -> str:
     return join_morphemes(_value(part, attribute, part) for part in parts)
 
 
-def _read(word: Word, layout: Layout) -> tuple[dict[str, str], dict[str, str], dict[str, str]]:
+def _read(word: Word, layout: Layout) -> tuple[dict[str, str], dict[str, str], Mapping[str, str]]:
     """A word's cells, their places, and the items of its `msd`."""
-    attributes = word.attributes()
+    attributes = word.attributes
     items = _msd_items(attributes.get("msd", BLANK))
     places = _places(layout, items, layout["tag"] in attributes)
     cells = {}
@@ -209,7 +217,7 @@ def write_cells(
     if layout.get("marks_blank_xpos") and values["upos"] and not values["xpos"]:
         new_items[_XPOS] = "_"
     if new_items:
-        items |= new_items
+        items = {**items, **new_items}
         filled = (key for key in _ITEMS if items.get(key))
         msd = "|".join(items[key] if key == _FEATS else key + items[key] for key in filled)
         word.set("msd", check_xml_text(msd))

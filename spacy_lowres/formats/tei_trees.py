@@ -113,6 +113,8 @@ class Trees:
 
         replaces: whether a link that is there may be changed.
         """
+        if not self._links and set(heads) == {NO_HEAD}:
+            return
         words = unit.words
         links = [found[0] if (found := self._link_of(word)) else None for word in words]
         group = next((link.getparent() for link in links if link is not None), None)

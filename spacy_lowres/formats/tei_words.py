@@ -62,20 +62,27 @@ class Stretch(NamedTuple):
 class Word:
     """elements: those that may carry its analysis. A word that is split has several.
     stretches: where it is, if it has no element.
+    attributes: as they were read. Of two elements that have one, the first counts.
     """
 
     form: str
     elements: list[Any]
     line: int = 0
     stretches: tuple[Stretch, ...] = ()
+    attributes: dict[str, str] = field(init=False)
 
-    def attributes(self) -> dict[str, str]:
-        """Of two elements that have an attribute, the first counts."""
-        return {key: value for own in reversed(self.elements) for key, value in own.items()}
+    def __post_init__(self) -> None:
+        self.attributes = {}
+        for element in reversed(self.elements):
+            self.attributes.update(element.items())
+
+    def add_part(self, element: Any) -> None:
+        self.elements.append(element)
+        self.attributes = dict(element.items()) | self.attributes
 
     def set(self, attribute: str, value: str) -> None:
         """A blank value removes the attribute."""
-        holders = [element for element in self.elements if attribute in element.attrib]
+        holders = [own for own in self.elements if own.get(attribute) is not None]
         if value:
             for element in holders or [self.element()]:
                 element.set(attribute, value)
@@ -173,6 +180,7 @@ class _Walk:
         self._unfinished: tuple[Any, Unit] | None = None
         self._deleted_until: Any = None
         self._root = root
+        self._may_go_on = any(word.get("next") for word in root.iter("{*}w"))
         # Where punctuation is marked as ending sentences, they run over the lines of verse.
         ends = (pc for pc in root.iter("{*}pc") if pc.get("unit") == "sentence")
         self._stanzas = {line.getparent() for pc in ends for line in pc.iterancestors("{*}l")}
@@ -343,6 +351,8 @@ class _Walk:
     def _continue_word(self, element: Any, form: str) -> bool:
         """Add a part to the word before it. Parts with other words between stay words."""
         tokens = self._latest.tokens if self._latest else []
+        if not (self._may_go_on or element.get("part") or element.get("prev")):
+            return False
         has_hyphen = len(tokens) > 1 and is_hyphen(tokens[-1].form)
         for distance in range(1, min(len(tokens), 1 + has_hyphen) + 1):
             token = tokens[-distance]
@@ -358,7 +368,7 @@ class _Walk:
                     token.form = without_hyphen(token.form)
                 token.form = token.words[0].form = token.form + form
                 token.elements.append(element)
-                token.words[0].elements.append(element)
+                token.words[0].add_part(element)
                 self._gap = Gap.NOTHING
                 return True
         return False

@@ -137,6 +137,7 @@ EDITED = {
     "<s>\n<w>a</w>\n<c> </c>\n<w>b</w>\n<pc>,</pc>\n<lb/><w>c</w></s>": "a b, c",
     '<s><w>a</w><w>b</w><pc join="left">,</pc><w>c</w></s>': "a b, c",
     "<s><w><w>at</w> <w>least</w></w></s>": "at least",
+    '<s><w>a</w>\n<w>b</w>\n<w>c</w><w join="right">d</w>\n<pc join="left">.</pc></s>': "a b c d.",
     '<s><w>a</w> <num pos="Z">10 000</num></s>': "a 10 000",
 }
 
