@@ -22,7 +22,7 @@ Rows = Any
 IMPOSSIBLE = -1e4
 _PID_AT_IMPORT = os.getpid()
 # PyTorch multiplies faster than our loop, but takes longer to begin.
-_MIN_LIBRARY_ROWS = 128
+_MIN_LIBRARY_ROWS = 256
 # It generates and keeps code for each shape that it meets, so rows are added in steps of this size.
 _ROW_STEP = 32
 

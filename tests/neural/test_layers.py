@@ -38,7 +38,7 @@ def test_bilstm_equals_pytorchs_on_each_sentence(kind, lengths, scale):
     np.testing.assert_allclose(ours(kind(flat), offsets_of(lengths)), expected, atol=2e-5)
 
 
-@pytest.mark.parametrize("n_rows", [0, 1, 4, 7, 128, 201])
+@pytest.mark.parametrize("n_rows", [0, 1, 4, 7, 256, 301])
 @pytest.mark.parametrize("bias", [True, False])
 def test_linear_is_the_same_on_arrays(n_rows, bias):
     layer, rows = frozen(Linear(7, 21, bias=bias)), torch.randn(n_rows, 9)[:, 1:8]
