@@ -16,6 +16,9 @@ from .tagger import Decoder, Tagger, log_mask
 
 Features = list[list[str]]
 
+# A perceptron's scores are no log-probabilities, and taken as such make nearly every tag certain.
+_PERCEPTRON_TEMPERATURE = 3.0
+
 
 class CRFTagger(Tagger):
     """Sets the tag, the morphology and the coarse tag with a CRF.
@@ -42,6 +45,7 @@ class CRFTagger(Tagger):
             {"coarse": coarse_crf} if coarse_crf else {}
         )
         self.crfs: dict[str, CRF] = {}
+        self.temperature = 1.0
 
     def _create(self, layer: str) -> CRF:
         self.crfs[layer] = self._templates[layer].with_lexicon(self.lexicon)
@@ -49,7 +53,10 @@ class CRFTagger(Tagger):
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
         tags, words = self.learn_tagset(corpus), corpus.words
-        self.lexicon, self.calibrations = open_lexicon(self.lexicon_setting), {}
+        self.lexicon = open_lexicon(self.lexicon_setting)
+        is_perceptron = self._templates["fine"].settings["algorithm"] == "ap"
+        self.temperature = _PERCEPTRON_TEMPERATURE if is_perceptron else 1.0
+        self.reset_calibrations(corpus)
         coarse = None
         if "coarse" in self._templates and len(self.tagset.coarse_labels) < len(self.tagset):
             logger.info("  Jackknifing the coarse CRF")
@@ -94,16 +101,18 @@ class CRFTagger(Tagger):
                     words, prior=log_mask(coarse_options.masks(rows))
                 )
                 extra = _coarse_features(coarse.labels)
-            return self.crfs[layer].decode(words, extra=extra, prior=prior)
+            crf = self.crfs[layer]
+            return crf.decode(words, extra=extra, prior=prior, temperature=self.temperature)
 
         return decode
 
     def state(self) -> State:
-        return super().state() | {"crfs": {layer: crf.state() for layer, crf in self.crfs.items()}}
+        crfs = {layer: crf.state() for layer, crf in self.crfs.items()}
+        return super().state() | {"crfs": crfs, "temperature": self.temperature}
 
     def load_state(self, state: State) -> None:
         super().load_state(state)
-        self.crfs = {}
+        self.crfs, self.temperature = {}, state.get("temperature", 1.0)
         for layer, crf_state in state["crfs"].items():
             self._create(layer).load_state(crf_state)
 

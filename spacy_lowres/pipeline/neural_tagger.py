@@ -74,7 +74,8 @@ class NeuralTagger(Tagger):
         self.lexicon = open_lexicon(self.lexicon_setting)
         self.listener.use_lexicon(self.lexicon)
         trial = self.listener.train(self, corpus, nlp, seed=seed, start_from=self.pretrained(nlp))
-        self._trial_labels, self.calibrations = None, dict(self.earlier_calibrations)
+        self._trial_labels = None
+        self.reset_calibrations(corpus)
         if trial:
             self._learn_from(trial, corpus, seed=seed)
 

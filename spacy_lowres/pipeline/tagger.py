@@ -10,6 +10,7 @@ from ..calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
 from ..formats.coarse_map import read_coarse_map
 from ..storage import State
 from ..tagging.crf import MAX_CELLS, Decoded
+from ..tagging.form_classes import FormClasses
 from ..tagging.lexicon import Lexicon
 from ..tagging.tagset import Options, Tags, Tagset
 from ..tagging.unfinished_features import unfinished_words
@@ -24,11 +25,18 @@ Decoder = Callable[[str, Words, np.ndarray, np.ndarray], Decoded]
 
 # Copies of more words' vectors need fresh pages, which cost more than the arithmetic.
 _MAX_WORDS = 2000
-_HELD_OUT_SHARE = 0.2
+HELD_OUT_SHARE = 0.2
+# For a tag that the corpus never has, such as PUNCT, and that only a form's class can give.
+_CHANCE_BY_CLASS = 0.95
 
 
 class Tagging(NamedTuple):
-    """A layer's best labels and their probabilities, both (N,)."""
+    """A layer's best labels and their probabilities, both (N,).
+
+    The layers are `coarse`, `fine`, `feats` (numbered as in `Tagset.feats_ids`) and `xpos`. An
+    XPOS tag is chosen among those that fit the coarse tag, so its probability is one of two
+    factors. The other is in the layer `xpos_fits`: that the true coarse tag is one that it fits.
+    """
 
     labels: np.ndarray
     probs: np.ndarray
@@ -38,6 +46,7 @@ class Tagger(FittedPipe):
     layer = "tags"
     coarse_only = False
     tagset: Tagset
+    form_classes: FormClasses
 
     def __init__(
         self,
@@ -66,12 +75,13 @@ class Tagger(FittedPipe):
         return has_tags(corpus)
 
     def learn_tagset(self, corpus: Batch) -> Tags:
-        """Set `tagset` and `known_words`, and return the corpus's tags."""
+        """Set `tagset`, `form_classes` and `known_words`, and return the corpus's tags."""
         tags = corpus.tags()
         table = self.coarse_map
         if isinstance(table, str):
             table = read_coarse_map(Path(table)) if table else None
         self.tagset = Tagset.from_corpus(tags, table)
+        self.form_classes = FormClasses.from_corpus(corpus.sentences, tags, self.tagset)
         self.known_words = sorted(
             set(corpus.words.forms[getattr(tags, self.tagset.column) != BLANK])
         )
@@ -81,7 +91,14 @@ class Tagger(FittedPipe):
         self, corpus: Batch, *, seed: int, max_words: float = MAX_HELD_OUT_WORDS
     ) -> np.ndarray:
         n_tagged = corpus.words.count(corpus.read(self.tagset.column) != BLANK)
-        return hold_out(n_tagged, _HELD_OUT_SHARE, seed=seed, max_words=max_words)
+        return hold_out(n_tagged, HELD_OUT_SHARE, seed=seed, max_words=max_words)
+
+    def reset_calibrations(self, corpus: Batch) -> None:
+        """Start from an earlier model's lines, or else from what such taggers usually need."""
+        self.calibrations = {
+            layer: self.earlier_calibrations.get(layer) or _usual_calibration(labels)
+            for layer, labels in self._gold_labels(corpus.tags()).items()
+        }
 
     def calibrate(
         self, corpus: Batch, held_out: np.ndarray, decode: Decoder, *, optimism: float = 0.0
@@ -90,21 +107,28 @@ class Tagger(FittedPipe):
 
         optimism: how much surer of itself the final tagger is than the decoder, in log-odds.
         """
-        tagset, tags = self.tagset, corpus.tags()
         words, rows = corpus.words.select(held_out)
-        tagged = self.tag(words, Tags.blank(len(words)), decode)
-        answers = {
-            "coarse": tagset.coarse_options,
-            "fine": tagset.fine_options,
-            "xpos": tagset.xpos_options,
-        }
-        for layer, (labels, probs) in tagged.items():
-            gold = answers[layer](tags).labels()
-            prior = self.earlier_calibrations.get(layer) or _usual_calibration(gold)
-            known = gold[rows] >= 0
-            slope, shift = prior.fitted(probs[known], (labels == gold[rows])[known])
+        blank, gold = Tags.blank(len(words)), self._gold_labels(corpus.tags().take(rows))
+        tagged = self.tag(words, blank, self.form_classes.of(words, blank), decode)
+        for layer, answers in gold.items():
+            (labels, probs), known = tagged[layer], answers >= 0
+            if layer == "xpos":  # Its line is for the words whose coarse tag leaves it open.
+                known &= (gold["coarse"] < 0) | self.tagset.xpos_fits[gold["coarse"], labels]
+            slope, shift = self.calibrations[layer].fitted(probs[known], (labels == answers)[known])
             self.calibrations[layer] = Calibration(slope, shift - optimism)
         return tagged
+
+    def _gold_labels(self, tags: Tags) -> dict[str, np.ndarray]:
+        """(N,) for each layer that we predict, with -1 where a word's cells do not tell."""
+        tagset = self.tagset
+        gold = {"coarse": tagset.coarse_options(tags).labels()}
+        if not self.coarse_only:
+            gold["fine"] = fine = tagset.fine_options(tags).labels()
+            if any(tagset.feats):
+                gold["feats"] = np.where(fine >= 0, tagset.feats_ids[fine], -1)
+            if tagset.xpos:
+                gold["xpos"] = tagset.xpos_options(tags).labels()
+        return gold
 
     def held_out_labels(self, corpus: Batch, *, seed: int) -> np.ndarray | None:
         """(N,) the tags that our training corpus gets from a tagger like us that has not seen it.
@@ -116,34 +140,47 @@ class Tagger(FittedPipe):
     def decoder(self, batch: Batch, known: Tags) -> Decoder:
         raise NotImplementedError
 
-    def tag(self, words: Words, known: Tags, decode: Decoder) -> dict[str, Tagging]:
-        """Each layer that we predict, around the `known` cells."""
+    def tag(
+        self, words: Words, known: Tags, classes: np.ndarray, decode: Decoder
+    ) -> dict[str, Tagging]:
+        """Each layer that we predict, around the `known` cells and the words' (N,) form classes."""
         tagset = self.tagset
-        layers = (
-            ["coarse"] if self.coarse_only else ["coarse", "fine", *["xpos"][: len(tagset.xpos)]]
-        )
+        layers = ["coarse"]
+        if not self.coarse_only:
+            layers.append("fine")
+            layers += ["feats"] if any(tagset.feats) else []
+            layers += ["xpos", "xpos_fits"] if tagset.xpos else []
         tagged = {
             layer: Tagging(np.zeros(len(words), dtype=np.int64), np.zeros(len(words)))
             for layer in layers
         }
-        options = tagset.coarse_options(known) if self.coarse_only else tagset.fine_options(known)
-        xpos_options = tagset.xpos_options(known) if "xpos" in tagged else None
 
         def keep(layer: str, rows: np.ndarray, best: np.ndarray, probs: np.ndarray) -> None:
-            tagged[layer].labels[rows] = best
-            tagged[layer].probs[rows] = probs[np.arange(len(rows)), best]
+            tagged[layer].labels[rows], tagged[layer].probs[rows] = best, probs
 
-        for chunk, rows, prior in self._chunks(words, options):
+        xpos_options = tagset.xpos_options(known) if "xpos" in tagged else None
+        for chunk, rows, prior in self._chunks(words, self._options(known, classes)):
+            each = np.arange(len(rows))
             best, probs = decode("coarse" if self.coarse_only else "fine", chunk, rows, prior)
             if not self.coarse_only:
-                keep("fine", rows, best, probs)
+                keep("fine", rows, best, probs[each, best])
+                if "feats" in tagged:
+                    keep("feats", rows, tagset.feats_ids[best], tagset.of_same_feats(probs, best))
                 best, probs = tagset.coarse_ids[best], probs @ tagset.coarse_matrix
-            keep("coarse", rows, best, probs)
+            keep("coarse", rows, best, probs[each, best])
             if xpos_options:
                 allowed = xpos_options.masks(rows)
-                allowed &= tagset.xpos_fits[best] | ~allowed.all(1, keepdims=True)
-                keep("xpos", rows, *decode("xpos", chunk, rows, log_mask(allowed)))
+                fitting = self.form_classes.xpos_masks[classes[rows], best]
+                allowed &= fitting | ~allowed.all(1, keepdims=True)
+                xpos, xpos_probs = decode("xpos", chunk, rows, log_mask(allowed))
+                keep("xpos", rows, xpos, xpos_probs[each, xpos])
+                keep("xpos_fits", rows, xpos, (probs * tagset.xpos_fits.T[xpos]).sum(1))
         return tagged
+
+    def _options(self, known: Tags, classes: np.ndarray) -> Options:
+        """The labels of the first layer that we decode."""
+        options = self.form_classes.narrow(self.tagset.fine_options(known), classes)
+        return self.tagset.coarsened(options) if self.coarse_only else options
 
     def _chunks(
         self, words: Words, options: Options
@@ -164,7 +201,8 @@ class Tagger(FittedPipe):
             return others
         decode, chances = self.decoder(batch, others), np.zeros(len(is_bare))
         has_none = self.tagset.names["feats"] == NO_FEATURES
-        for chunk, rows, prior in self._chunks(batch.words, self.tagset.fine_options(others)):
+        options = self._options(others, self.form_classes.of(batch.words, others))
+        for chunk, rows, prior in self._chunks(batch.words, options):
             chances[rows] = decode("fine", chunk, rows, prior).probabilities[:, has_none].sum(1)
         unfinished = unfinished_words(batch.sentences, given.feats, chances)
         batch.read_as("feats", np.where(unfinished, BLANK, batch.read("feats")))
@@ -173,27 +211,38 @@ class Tagger(FittedPipe):
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
         tagset = self.tagset
         known = Tags.blank(len(batch.words)) if self.overwrite else self._given_tags(batch)
-        tagged = self.tag(batch.words, known, self.decoder(batch, known))
+        classes = self.form_classes.of(batch.words, known)
+        tagged = self.tag(batch.words, known, classes, self.decoder(batch, known))
 
-        def column(layer: str, side: str) -> Column:
-            labels, probs = tagged[layer]
-            return Column(
-                tagset.names[side][labels], self.calibrations.get(layer, Calibration())(probs)
-            )
+        def chances(layer: str, line: str) -> np.ndarray:
+            return self.calibrations.get(line, Calibration())(tagged[layer].probs)
 
         is_derived = tagset.column == "xpos"
-        columns = {"coarse" if is_derived else "upos": column("coarse", "coarse_labels")}
+        coarse = tagset.names["coarse_labels"][tagged["coarse"].labels]
+        columns = {"coarse" if is_derived else "upos": Column(coarse, chances("coarse", "coarse"))}
         if is_derived and "fine" in tagged:
-            columns["xpos"] = column("fine", "main")
-        if any(tagset.feats) and "fine" in tagged:
-            columns["feats"] = column("fine", "feats")
+            main = tagset.names["main"][tagged["fine"].labels]
+            columns["xpos"] = Column(main, chances("fine", "fine"))
+        if "feats" in tagged:
+            feats = tagset.names["feats"][tagged["fine"].labels]
+            # A model of format 1 was calibrated on whole fine tags only.
+            layer = "feats" if "feats" in self.calibrations else "fine"
+            columns["feats"] = Column(feats, chances(layer, layer))
         if "xpos" in tagged:
-            columns["xpos"] = column("xpos", "xpos")
+            probs = np.where(coarse == known.upos, 1, chances("xpos_fits", "coarse"))
+            if not tagset.xpos_is_copy:
+                probs *= chances("xpos", "xpos")
+            columns["xpos"] = Column(tagset.names["xpos"][tagged["xpos"].labels], probs)
+        for name, (values, probs) in columns.items():
+            for form_class, value in self.form_classes.unlearned_values[name].items():
+                rows = classes == form_class
+                values[rows], probs[rows] = value, _CHANCE_BY_CLASS
         return columns
 
     def state(self) -> State:
         state = {
             "tagset": self.tagset.state(),
+            "form_classes": self.form_classes.state(),
             "known_words": self.known_words,
             "calibrations": self.calibrations,
         }
@@ -202,6 +251,10 @@ class Tagger(FittedPipe):
     def load_state(self, state: State) -> None:
         self.tagset = Tagset(**state["tagset"])
         self.known_words = state["known_words"]
+        if "form_classes" in state:
+            self.form_classes = FormClasses(self.tagset, **state["form_classes"])
+        else:
+            self.form_classes = FormClasses.from_tagset(self.tagset, self.known_words)
         self.calibrations = {
             layer: Calibration(*line) for layer, line in state["calibrations"].items()
         }

@@ -170,14 +170,21 @@ class CRF:
         extra: list[list[str]] | None = None,
         prior: np.ndarray | None = None,
         weight: float = 1.0,
+        temperature: float = 1.0,
     ) -> Decoded:
-        """Tag a batch with `weight` × the CRF's score + `prior`, an (N, L) log-probability."""
+        """Tag a batch with `weight` × the CRF's score + `prior`, an (N, L) log-probability.
+
+        A `temperature` above 1 flattens the probabilities, and leaves the best labels as they are.
+        """
         emissions = np.empty((len(words), len(self._biases)), dtype=np.float32)
         np.add(weight * self._biases, 0 if prior is None else prior, out=emissions)
         attributes = self._index.look_up(words, extra)
         totals = np.empty(len(self._state["transitions"]), dtype=np.float32)
         viterbi.score_attributes(*attributes, *self._weights, totals, float(weight), emissions)
         beam, width = 2 * weight * self._spread + self.beam, min(self.candidates, len(self._biases))
+        if temperature != 1:
+            emissions /= temperature
+            beam, weight = beam / temperature, weight / temperature
         return Decoded(
             *viterbi.decode(emissions, self.transitions, words.offsets, width, beam, weight)
         )

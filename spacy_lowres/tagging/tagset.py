@@ -146,6 +146,32 @@ class Tagset:
         return np.eye(len(self.coarse_labels), dtype=np.float32)[self.coarse_ids]
 
     @cached_property
+    def feats_ids(self) -> np.ndarray:
+        """(L,) a number for each fine tag, the same for those that have the same FEATS."""
+        index: dict[frozenset[str], int] = {}
+        return np.array([index.setdefault(feats, len(index)) for feats in self._sides[1]])
+
+    @cached_property
+    def _same_feats(self) -> np.ndarray:
+        """(L, K) the fine tags that share each one's FEATS, padded with -1."""
+        groups = [np.flatnonzero(self.feats_ids == i) for i in range(self.feats_ids.max() + 1)]
+        table = np.full((len(groups), max(map(len, groups))), -1)
+        for row, group in zip(table, groups, strict=True):
+            row[: len(group)] = group
+        return table[self.feats_ids]
+
+    def of_same_feats(self, probs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """(N,) the probability of each word's label's FEATS, from those of all fine tags (N, L)."""
+        same = self._same_feats[labels]
+        return (probs[np.arange(len(labels))[:, None], same] * (same >= 0)).sum(1)
+
+    @cached_property
+    def xpos_is_copy(self) -> bool:
+        """Whether the corpus has one tag, which stands in both columns."""
+        identity = np.eye(len(self.xpos), dtype=bool)
+        return self.xpos == self.coarse_labels and np.array_equal(self.xpos_fits, identity)
+
+    @cached_property
     def parts(self) -> list[frozenset[str]]:
         """What each fine tag is made of: its coarse tag, its morphemes' tags and its features."""
         return [
@@ -205,8 +231,10 @@ class Tagset:
         return tags._replace(**{self.column: main}, feats=feats)
 
     def coarse_options(self, tags: Tags) -> Options:
-        kinds, allowed = self.fine_options(tags)
-        return Options(kinds, allowed @ self.coarse_matrix > 0)
+        return self.coarsened(self.fine_options(tags))
+
+    def coarsened(self, fine: Options) -> Options:
+        return Options(fine.kinds, fine.allowed @ self.coarse_matrix > 0)
 
     def xpos_options(self, tags: Tags) -> Options:
         return Options.exactly(indices_of(tags.xpos.tolist(), self.xpos), len(self.xpos))

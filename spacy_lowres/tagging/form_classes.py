@@ -1,0 +1,260 @@
+"""The tags open to numbers, punctuation and symbols, which Unicode tells from words.
+
+A small corpus shows a tagger few of them or none, so left alone it tags them like words.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..memo import Memo
+from ..spelling import plain_punctuation, visible
+from ..storage import State
+from ..words import BLANK, NO_FEATURES, Words, distinct, strings
+from .tag_columns import are_mostly_upos
+from .tagset import Options, Tags, Tagset
+
+_CLASSES = WORD, NUMBER, PUNCTUATION, SYMBOL = range(4)
+
+# Unicode files these under punctuation, but they are read aloud: per cent, and, section and so on.
+_SYMBOLS = frozenset("%‰‱&@#§¶\u066a\u0609\u060a\uff05\uff06")
+_NUMBER = re.compile("N+(PN+)*")
+# What tagsets call cardinal numerals and punctuation, alone or as a part such as in `QT_QTC`.
+_NUMERAL_NAME = re.compile(r"num(eral|ber)?|nu|cd|crd|card(inal|num)?|numcard|qt?c", re.I)
+_PUNCTUATION_NAME = re.compile(r"pu(nc?t?|nctuation)?|pu?nkt|pnct?|pct", re.I)
+_ORDINAL_OR_AFFIX = re.compile("ord|[-=]", re.I)
+_UD_SHARE = 0.75
+# So many words show what the corpus does with a form, or with a class.
+_ENOUGH_WORDS = 5
+# A tag that fewer of the corpus's numbers have belongs to particular ones, or is a slip.
+_NUMBER_TAG_SHARE = 0.1
+
+
+def class_of(form: str) -> int:
+    """A number is made of any script's digits, perhaps in groups such as `2,500` or `12:30`."""
+    if form.isalpha():
+        return WORD
+    characters = plain_punctuation(visible(form))
+    kinds = "".join("S" if c in _SYMBOLS else unicodedata.category(c)[0] for c in characters)
+    if _NUMBER.fullmatch(kinds):
+        return NUMBER
+    if kinds.strip("PS"):
+        return WORD
+    return SYMBOL if "S" in kinds else PUNCTUATION
+
+
+def _classes_of(forms: Iterable[str]) -> np.ndarray:
+    return np.fromiter(map(class_of, forms), np.int64)
+
+
+class FormClasses:
+    """What a corpus allows for each class of form.
+
+    tags: for each column, the values open to each class, or an empty list if any is. A value that
+        the tagset lacks, such as a blank, is the only one in its list.
+    learned: the forms that count as words, since the corpus has them often or with other tags.
+    """
+
+    def __init__(
+        self, tagset: Tagset, tags: dict[str, list[list[str]]], learned: list[str]
+    ) -> None:
+        self.tagset, self.tags, self.learned = tagset, tags, learned
+        self._learned = frozenset(learned)
+        self._classes = Memo(self._class_of)
+
+    def _class_of(self, form: str) -> int:
+        return WORD if form in self._learned else class_of(form)
+
+    @classmethod
+    def from_corpus(cls, words: Words, tags: Tags, tagset: Tagset) -> "FormClasses":
+        classes = _classes_of(words.types)[words.type_ids]
+        is_numeral = _numerals(words.forms, tags, tagset.column)
+        table, learned = {}, set()
+        for column in _tag_columns(tagset):
+            cells = getattr(tags, column)
+            # A blank in a sentence with no tags at all says nothing about its form.
+            rows = np.flatnonzero(words.count(cells != BLANK)[words.sentence_ids])
+            evidence = _Column(words.forms[rows], cells[rows], classes[rows], is_numeral[rows])
+            table[column] = evidence.open_tags()
+            learned |= evidence.learned_forms(table[column])
+        if (classes[tags.feats != BLANK] == NUMBER).sum() < _ENOUGH_WORDS:
+            table["feats"] = [[], _commonest(tags.feats[is_numeral]), [], []]
+        return cls(tagset, table, sorted(learned))
+
+    @classmethod
+    def from_tagset(cls, tagset: Tagset, known_words: Sequence[str]) -> "FormClasses":
+        """As far as the tags' names tell, for a model that was saved without its classes."""
+        known = _classes_of(known_words)
+        counts = np.bincount(known, minlength=len(_CLASSES))
+        table = {}
+        for column in _tag_columns(tagset):
+            labels = distinct(tagset.main if column == tagset.column else tagset.xpos)
+            names = strings(sorted(labels, key=len))
+            evidence = _Column(names, names, np.full(len(names), WORD), _has_numeral_name(names))
+            table[column] = own = evidence.open_tags()
+            # The corpus tagged such forms, and we cannot tell how.
+            if counts[NUMBER] >= _ENOUGH_WORDS:
+                own[NUMBER] = evidence.word_tags(own[PUNCTUATION])
+            if counts[PUNCTUATION] and own[PUNCTUATION][0] not in labels:
+                own[PUNCTUATION] = own[SYMBOL] = []
+            if counts[SYMBOL]:
+                own[SYMBOL] = []
+        return cls(tagset, table, strings(known_words)[known != WORD].tolist())
+
+    def state(self) -> State:
+        return {"tags": self.tags, "learned": self.learned}
+
+    def of(self, words: Words, given: Tags) -> np.ndarray:
+        """(N,) each word's class. One that is given a tag from outside its class is a `WORD`."""
+        types = words.types
+        classes = np.fromiter(map(self._classes.__getitem__, types), np.int64, len(types))
+        classes = classes[words.type_ids]
+        rows = classes.nonzero()[0]
+        for column in self.tags.keys() - {"feats"}:
+            for row in rows[getattr(given, column)[rows] != BLANK].tolist():
+                allowed = self.tags[column][classes[row]]
+                if allowed and getattr(given, column)[row] not in allowed:
+                    classes[row] = WORD
+        return classes
+
+    def _masks(self, column: str, labels: Sequence[str]) -> np.ndarray:
+        """(classes, L) the labels open to each class. All are, if none of its values is there."""
+        lists = self.tags.get(column, [[] for _ in _CLASSES])
+        masks = np.array([[label in own for label in labels] for own in map(set, lists)], bool)
+        return _where_any(masks, np.True_)
+
+    @cached_property
+    def _fine_masks(self) -> tuple[np.ndarray, np.ndarray]:
+        tagset = self.tagset
+        return self._masks(tagset.column, tagset.main), self._masks("feats", tagset.feats)
+
+    @cached_property
+    def xpos_masks(self) -> np.ndarray:
+        """(classes, C, X) the XPOS tags open to each class beside each coarse tag."""
+        masks = self._masks("xpos", self.tagset.xpos)[:, None]
+        return _where_any(masks & self.tagset.xpos_fits, masks)
+
+    def narrow(self, options: Options, classes: np.ndarray) -> Options:
+        """The fine tags that are open to each word and to its class (N,).
+
+        As with a given tag, the class's main tag comes before FEATS that do not go with it.
+        """
+        rows = classes.nonzero()[0]
+        if not len(rows):
+            return options
+        main, feats = (masks[classes[rows]] for masks in self._fine_masks)
+        allowed = _where_any(options.masks(rows) & main, main)
+        allowed = _where_any(allowed & feats, allowed)
+        kinds = options.kinds.copy()
+        kinds[rows] = len(options.allowed) + np.arange(len(rows))
+        return Options(kinds, np.concatenate([options.allowed, allowed]))
+
+    @cached_property
+    def unlearned_values(self) -> dict[str, dict[int, str]]:
+        """For each column, `coarse` included, the classes whose value the tagset lacks."""
+        tagset, values = self.tagset, {}
+        for column in _tag_columns(tagset):
+            labels = tagset.main if column == tagset.column else tagset.xpos
+            lists = enumerate(self.tags[column])
+            values[column] = {i: own[0] for i, own in lists if own and own[0] not in labels}
+        main = values[tagset.column]
+        feats = {i: tag and NO_FEATURES for i, tag in main.items()}
+        return {"coarse": main, "feats": feats, **values}
+
+
+def _where_any(masks: np.ndarray, otherwise: np.ndarray | np.bool_) -> np.ndarray:
+    return np.where(masks.any(-1, keepdims=True), masks, otherwise)
+
+
+class _Column(NamedTuple):
+    """A corpus's evidence about one tag column, all (n,)."""
+
+    forms: np.ndarray
+    cells: np.ndarray
+    classes: np.ndarray
+    is_numeral: np.ndarray
+
+    def open_tags(self) -> list[list[str]]:
+        """For each class, as in `FormClasses.tags`."""
+        is_ud = are_mostly_upos(self.cells, _UD_SHARE)
+        punctuation = self._punctuation_tags() or ["PUNCT" if is_ud else BLANK]
+        symbols = self._tags_of_their_own(SYMBOL)
+        if not self._counts(SYMBOL):
+            symbols = ["SYM"] if is_ud else punctuation
+        numbers = self._number_tags(is_ud) or self.word_tags(punctuation)
+        return [[], numbers, punctuation, symbols]
+
+    def word_tags(self, punctuation: list[str]) -> list[str]:
+        return [tag for tag in distinct(self.cells) if tag not in punctuation]
+
+    def _counts(self, form_class: int) -> Counter[str]:
+        return Counter(filter(None, self.cells[self.classes == form_class]))
+
+    def _tags_of_their_own(self, form_class: int) -> list[str]:
+        """Those of a class's tags that are seldom on words."""
+        on_words = self._counts(WORD)
+        return sorted(tag for tag, n in self._counts(form_class).items() if n > on_words[tag])
+
+    def _punctuation_tags(self) -> list[str]:
+        named = [tag for tag in distinct(self.cells) if _has_part(tag, _PUNCTUATION_NAME)]
+        is_mark = self.classes == PUNCTUATION
+        is_tagged = is_mark & (self.cells != BLANK)
+        # Where most marks are blank, the others are words or placeholders, such as `???`.
+        if 2 * is_tagged.sum() <= is_mark.sum():
+            return named
+        own = self._tags_of_their_own(PUNCTUATION)
+        if not own and is_tagged.sum() >= _ENOUGH_WORDS and len(set(self.forms[is_tagged])) > 1:
+            return _commonest(self.cells[is_tagged])  # It is shared with words, as `X` may be.
+        return ["PUNCT"] if "PUNCT" in own else own or named
+
+    def _number_tags(self, is_ud: bool) -> list[str]:
+        counts = self._counts(NUMBER)
+        usual = sorted(tag for tag, n in counts.items() if n >= _NUMBER_TAG_SHARE * counts.total())
+        if counts.total() >= _ENOUGH_WORDS:
+            return usual
+        if numerals := _commonest(self.cells[self.is_numeral]):
+            return distinct([*usual, *numerals])
+        return usual or ["NUM"] * is_ud
+
+    def learned_forms(self, open_tags: list[list[str]]) -> set[str]:
+        rows = (self.classes != WORD) & (self.cells != BLANK)
+        cells = zip(self.forms[rows], self.cells[rows], self.classes[rows], strict=True)
+        exceptions = {form for form, tag, own in cells if tag not in (open_tags[own] or [tag])}
+        counts = Counter(self.forms[rows])
+        return exceptions | {form for form, n in counts.items() if n >= _ENOUGH_WORDS}
+
+
+def _tag_columns(tagset: Tagset) -> list[str]:
+    return [tagset.column, "xpos"] if tagset.xpos else [tagset.column]
+
+
+def _has_part(tag: str, name: re.Pattern) -> bool:
+    return any(map(name.fullmatch, re.findall("[A-Za-z]+", tag)))
+
+
+def _has_numeral_name(cells: np.ndarray) -> np.ndarray:
+    tags = {tag for tag in set(cells) if _has_part(tag, _NUMERAL_NAME)}
+    tags = {tag for tag in tags if not _ORDINAL_OR_AFFIX.search(tag)}
+    return np.fromiter(map(tags.__contains__, cells), bool, len(cells))
+
+
+def _numerals(forms: np.ndarray, tags: Tags, main_column: str) -> np.ndarray:
+    """(N,) the corpus's cardinal numerals, by the best evidence that it has."""
+    evidence = (
+        _has_numeral_name(getattr(tags, main_column)),
+        _has_numeral_name(tags.xpos),
+        np.array(["NumType=Card" in feats for feats in tags.feats], bool),
+        # Unicode knows the values of Chinese numerals, for instance.
+        np.array([form.isalpha() and form.isnumeric() for form in forms], bool),
+    )
+    return next(filter(np.any, evidence), evidence[0])
+
+
+def _commonest(cells: np.ndarray) -> list[str]:
+    """The commonest value, or none if all are blank."""
+    return [value for value, _ in Counter(filter(None, cells)).most_common(1)]
