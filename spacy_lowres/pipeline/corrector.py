@@ -49,6 +49,7 @@ class Corrector(FittedPipe):
         self._text = self._learned_text = ""
         self._precisions: dict[str, float] = {}
         self._rule_probs = np.empty(0)
+        self._xpos_is_copy = False
 
     def can_learn(self, corpus: Batch) -> bool:
         return has_tags(corpus)
@@ -79,10 +80,12 @@ class Corrector(FittedPipe):
 
         gold = _only_columns_of(predicted, corpus.tags())
         self.tagset = _tagset_of(gold, predicted, tagger)
-        tagging = Tagging(corpus.sentences, self.tagset, self.tagset.identify(predicted))
-        learned = self.learner.learn(tagging, self.tagset.identify(gold))
+        self._xpos_is_copy = bool(tagger and tagger.tagset.xpos_is_copy)
+        guesses, answers = self.tagset.identify(predicted), self.tagset.identify(gold)
+        learned = self.learner.learn(Tagging(corpus.sentences, self.tagset, guesses), answers)
         logger.info("  Rules learned: %d", len(learned))
-        self._precisions = {format_rule(rule): evidence.precision for rule, evidence in learned}
+        tagging = Tagging(corpus.sentences, self.tagset, guesses)
+        self._precisions = _precisions([rule for rule, _ in learned], tagging, answers)
         self._learned_text = format_rules(learned)
         self.set_rules(self._learned_text)
 
@@ -105,6 +108,8 @@ class Corrector(FittedPipe):
         if not len(rows):
             return {}
         sides = {tagset.column: tagset.main}
+        if self._xpos_is_copy:
+            sides["xpos"] = tagset.main
         if any(tagset.feats):
             sides["feats"] = tagset.feats
         if tagset.column == "xpos" and any(batch.read("coarse")):
@@ -123,11 +128,12 @@ class Corrector(FittedPipe):
             "rules": self._text,
             "learned": self._learned_text,
             "precisions": list(self._precisions.items()),
+            "xpos_is_copy": self._xpos_is_copy,
         }
 
     def load_state(self, state: State) -> None:
         self.tagset, self._precisions = Tagset(**state["tagset"]), dict(state["precisions"])
-        self._learned_text = state["learned"]
+        self._learned_text, self._xpos_is_copy = state["learned"], state.get("xpos_is_copy", False)
         self.set_rules(state["rules"])
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
@@ -146,6 +152,22 @@ class Corrector(FittedPipe):
                 )
             self.set_rules("".join(text + "\n" for _, text in read_lines(file, "utf-8")), str(file))
         return self
+
+
+def _precisions(rules: list[Rule], tagging: Tagging, gold: np.ndarray) -> dict[str, float]:
+    """The share of each rule's changes that come out right, as the rules apply in turn.
+
+    A change from one wrong tag to another counts against it. Each rule gets one more right and one
+    more wrong change, since it was chosen for having looked good.
+    """
+    precisions = {}
+    for rule in rules:
+        answers, target = gold[tagging.matches(rule)], tagging.tagset.label_ids[rule.target]
+        precisions[format_rule(rule)] = float(
+            ((answers == target).sum() + 1) / ((answers >= 0).sum() + 2)
+        )
+        tagging.apply([rule])
+    return precisions
 
 
 def _is_cut_short(found: bytes, saved: bytes) -> bool:

@@ -50,11 +50,6 @@ class Evidence(NamedTuple):
     def gain(self) -> int:
         return self.fixed - self.broke
 
-    @property
-    def precision(self) -> float:
-        """With one more of each, since a rule is chosen for having looked good."""
-        return (self.fixed + 1) / (self.fixed + self.broke + 2)
-
 
 @dataclass(frozen=True)
 class RuleLearner:

@@ -141,3 +141,14 @@ def test_after_an_untrained_stock_tagger_it_says_what_it_does(corpus, caplog):
     initialized(corpus, tagger={}, tbl_corrector={})
     assert "overwrite = true" in caplog.text
     assert "CRF instead" in caplog.text
+
+
+def test_a_change_to_another_wrong_tag_lowers_a_rules_probability(tmp_path):
+    tags = ["VERB", "VERB", "ADJ", *["NOUN"] * 7]
+    words = (f"{i}w{i}{'ed' * (tag != 'NOUN')}\t{tag}" for i, tag in enumerate(tags * 10))
+    (tmp_path / "train.tsv").write_text("".join(f"so\tADV\n{w}\n\n" for w in words), "utf-8")
+    tagger = BLIND | {"coarse_crf": None}
+    nlp = initialized(tmp_path / "train.tsv", crf_tagger=tagger, tbl_corrector={})
+    token = nlp("so jumped")[1]
+    assert (token.pos_, token.tag_) == ("VERB", "VERB")
+    assert token._.lowres_tag_prob == 21 / 32
