@@ -30,17 +30,15 @@ class Chunker:
         self._hmm: BoundaryHMM | None = None
         self._sections = CRF(iterations=30, c2=1.0) if templates.uses("section") else None
 
-    def learn_labels(self, words: Words, labels: np.ndarray) -> np.ndarray:
-        """Set `labels` from a corpus's (N,) strings, and return those as indices, or -1."""
-        labels = with_beginnings(words, labels)
-        self.labels = distinct(labels)
-        return indices_of(labels, self.labels)
+    def learn_labels(self, words: Words, labels: np.ndarray) -> None:
+        """Set `labels` from a corpus's (N,) strings. This comes before `fit`."""
+        self.labels = distinct(with_beginnings(words, labels))
 
     def fit(
         self, words: Words, taggings: Sequence[np.ndarray], labels: np.ndarray, *, seed: int
     ) -> None:
         """Learn `labels`, (N,) strings, under each of several `taggings` of the words."""
-        targets = self.learn_labels(words, labels)
+        targets = indices_of(with_beginnings(words, labels), self.labels)
         boundaries = strings([*(label[0] for label in self.labels), BLANK])[targets]
         columns = {}
         if self._sections:
