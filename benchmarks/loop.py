@@ -35,7 +35,6 @@ from .tasks import Task, train_once, treebank_tasks
 
 Rows = dict[str, float]
 
-BINS = 10
 GIVEN_SHARE = 0.3
 CORRUPTED_SHARE = 0.03
 TOP = 100
@@ -79,26 +78,8 @@ def cells_of(sentences: list[Sentence], column: str) -> np.ndarray:
     return np.fromiter(map(feature_set, cells) if column == "feats" else cells, dtype=object)
 
 
-def calibration(task: Task, options: argparse.Namespace) -> Rows:
-    """The expected calibration error over equal bins of probability, in points."""
-    nlp, gold = model_of(task, options.preset, options.work), task.gold()
-    docs = list(nlp.pipe(lowres.gold_word_docs(nlp, [sentence.forms for sentence in gold])))
-    predicted, rows = list(to_sentences(docs)), {}
-    for title, attribute, columns in [
-        ("Tags", "lowres_tag_prob", ("upos", "feats")),
-        ("Heads", "lowres_head_prob", ("head",)),
-        ("Labels", "lowres_dep_prob", ("deprel",)),
-    ]:
-        probs = np.array([token._.get(attribute) for doc in docs for token in doc])
-        right = np.all([cells_of(gold, name) == cells_of(predicted, name) for name in columns], 0)
-        bins = (probs * BINS).astype(int).clip(max=BINS - 1)
-        rows[title] = 100 * np.abs(np.bincount(bins, probs - right)).sum() / len(probs)
-    return rows
-
-
-def given_cells(task: Task, options: argparse.Namespace) -> Rows:
-    """Accuracy on the cells that were not given, with and without the others."""
-    nlp, gold = model_of(task, options.preset, options.work), task.gold()
+def partly_given(gold: list[Sentence]) -> list[Sentence]:
+    """The sentences with a random `GIVEN_SHARE` of their cells."""
     chance, partial = random.Random(0), []
     for sentence in gold:
         heads = [head if chance.random() < GIVEN_SHARE else NO_HEAD for head in sentence.heads]
@@ -107,6 +88,13 @@ def given_cells(task: Task, options: argparse.Namespace) -> Rows:
             for column in COLUMNS
         }
         partial.append(Sentence(sentence.forms, heads, cells))
+    return partial
+
+
+def given_cells(task: Task, options: argparse.Namespace) -> Rows:
+    """Accuracy on the cells that were not given, with and without the others."""
+    nlp, gold = model_of(task, options.preset, options.work), task.gold()
+    partial = partly_given(gold)
     outputs = {
         "without": predict(nlp, (Sentence(sentence.forms) for sentence in gold)),
         "with": predict(nlp, deepcopy(partial)),
@@ -211,7 +199,6 @@ def suggest(task: Task, options: argparse.Namespace) -> Rows:
 
 
 PARTS: dict[str, Callable[[Task, argparse.Namespace], Rows]] = {
-    "calibration": calibration,
     "given-cells": given_cells,
     "tags-only": tags_only,
     "audit": audit,
