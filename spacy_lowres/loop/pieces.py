@@ -4,7 +4,7 @@ The costly steps, which make Docs of a piece, wait until a worker has it.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ from ..corpus import (
 )
 from ..errors import check_choice
 from ..formats import DOCBIN, FORMATS, input_format, read_sentences
-from ..formats.sentence import Sentence
+from ..formats.sentence import NO_SPACE_AFTER, Sentence
 from ..formats.text import RAW_FORMATS
 from ..pipeline.records import batches, to_docs, to_sentences
 from ..pipeline.trained import bounded_vocab
@@ -63,7 +63,7 @@ class Piece(NamedTuple):
 
     def docs(self, nlp: Language) -> Iterable[Doc]:
         if self.kind == SENTENCES:
-            return to_docs(map(unmark, self.content), nlp.vocab)
+            return to_docs((_in_words(unmark(each), nlp) for each in self.content), nlp.vocab)
         if self.kind == DOCBIN:
             return DocBin().from_bytes(self.content).get_docs(nlp.vocab)
         return tokenized(nlp, self.content, self.kind)
@@ -74,6 +74,23 @@ class Piece(NamedTuple):
             with bounded_vocab(nlp):
                 return list(to_sentences(self.docs(nlp)))
         return self.content if self.kind == SENTENCES else []
+
+
+def _in_words(sentence: Sentence, nlp: Language) -> Sentence:
+    """Where a file gives only a sentence's text, the model knows its words better than a reader."""
+    if sentence.source.get("has_words", True):
+        return sentence
+    tokens = [
+        token for own in to_sentences([nlp.tokenizer(sentence.text())]) for token in own.tokens()
+    ]
+    spacing = [NO_SPACE_AFTER * (not token.space_after) for token in tokens]
+    return replace(
+        sentence,
+        forms=[token.form for token in tokens],
+        heads=[],
+        cells={"misc": spacing},
+        lines=sentence.lines[:1] * len(tokens),
+    )
 
 
 def inputs_of(source: Source, reading: ReadOptions) -> Iterator[Input]:

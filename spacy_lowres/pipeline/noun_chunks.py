@@ -9,6 +9,7 @@ from spacy.vocab import Vocab
 
 from ..errors import LowresError
 from .chunk_spans import CHUNKS
+from .multiwords import FORM
 
 _NOUN_TAGS = {"NOUN", "PROPN", "PRON"}
 # Without UPOS, its relation shows that a word heads a noun phrase.
@@ -79,7 +80,7 @@ def _from_parse(doc: Doc) -> Iterator[tuple[int, int]]:
 
     Like spaCy's own, these phrases do not nest, and leave out adpositions and clauses.
     """
-    words = [token for token in doc if not token.is_space]
+    words = [token for token in doc if not token._.get(FORM).isspace()]
     for owner, run in groupby(words, key=_owner):
         tokens = list(run)
         if any(map(_is_noun, tokens)) and owner is not None:

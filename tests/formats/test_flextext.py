@@ -108,6 +108,16 @@ def test_a_phrase_with_only_text_is_tokenized_and_annotated(case, tagger, tagged
     assert [words[0] for words in tagged(output)] == ["kolo/n"] * 2
 
 
+def test_the_model_finds_the_words_of_a_phrase_with_only_text(case, saved, crf_config, tmp_path):
+    corpus = saved(
+        "a.conllu", "1\tka fe\t_\t_\tn\t_\t_\t_\t_\t_\n2\tre\t_\t_\tv\t_\t_\t_\t_\t_\n\n" * 6
+    )
+    tokenizer = {"nlp.tokenizer": {"@tokenizers": "spacy_lowres.Tokenizer.v1"}}
+    nlp = train(corpus, config=crf_config, overrides=tokenizer)
+    annotate(nlp, case("no-words", ("kolo mirata.", "ka fe re")), tmp_path / "out.flextext")
+    assert found(tmp_path / "out.flextext", "(//phrase)[1]//word/item[1]/text()") == ["ka fe", "re"]
+
+
 def test_suggestions_keep_what_their_phrases_point_into(case, tagger, tmp_path):
     source = case("media", ("<interlinear-text>", '<interlinear-text guid="t">'))
     write(suggest(tagger, source, 1), output := tmp_path / "out.flextext")

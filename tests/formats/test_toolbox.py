@@ -245,3 +245,9 @@ def test_a_word_keeps_a_mark_that_is_punctuation_elsewhere_in_its_line(saved, tm
     rows = (f"{i}\t{form}" + "\t_" * 7 + f"\t{misc}\n" for i, (form, misc) in enumerate(words, 1))
     convert(saved("a.conllu", "".join(rows)), tmp_path / "a.sfm")
     assert sentences(tmp_path / "a.sfm")[0].forms == ["Dr.", "Dr", "."]
+
+
+@pytest.mark.parametrize("extension", ["sfm", "flextext"])
+def test_a_sheets_morphemes_arrive(cases, tmp_path, extension):
+    convert(cases / "convert/morphemes.csv", output := tmp_path / f"a.{extension}")
+    assert sentences(output)[0].values("morphemes") == ["kolo", "mira-ta"]
