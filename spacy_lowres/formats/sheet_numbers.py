@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
+from math import lgamma, log
 
 from .sheet_layout import NO_WORD, Cells, LayoutError, cell_at, column_letter, numbering
 from .sheet_roles import WORD_NUMBER_HEADERS, header_key, role_of
 
 _MOST = 0.8
-# Fewer sentences than this may each be shorter than the last by chance.
-_ENOUGH_SENTENCES = 7
+# The chance that each sentence is no longer than the last, below which it is not chance.
+_UNLIKELY = 0.01
 
 
 def with_numbers(
@@ -36,7 +37,10 @@ def with_numbers(
     if sentence is not None and sentence in named and "id" not in settled:
         counts = Counter(_numbers(rows(), sentence))
         is_sure = header_key(header[sentence]) in WORD_NUMBER_HEADERS
-        is_varied = len(counts) >= _ENOUGH_SENTENCES and len(set(counts.values())) > 2
+        log_chance = sum(lgamma(n + 1) for n in Counter(counts.values()).values()) - lgamma(
+            len(counts) + 1
+        )
+        is_varied = log_chance < log(_UNLIKELY)
         order = [number for number, _ in groupby(_numbers(sample, sentence))]
         is_shuffled = len(set(order)) == len(order) and order not in (
             sorted(order),
@@ -58,14 +62,16 @@ def _as_they_stand(sample: Sequence[Cells], column: int, sentence: int | None) -
         return role if role != "sentence" else None
     if any(NO_WORD.fullmatch(cell_at(row, column)) for row in sample) and role == "id":
         return role
-    lead = 0  # The sentences at which the numbers start again, less those at which they go on.
+    at_starts: Counter[str | None] = Counter()  # Whether the numbers start again there, or go on.
     name = cell_at(sample[0], sentence)
     for above, row in pairwise(sample):
         if cell_at(row, sentence) not in (name, ""):
             name = cell_at(row, sentence)
             if len(pair := list(_numbers((above, row), column))) == 2:
-                lead += (pair[1] <= 1) - (pair[1] == pair[0] + 1)
-    return "id" if lead > 0 or (lead == 0 and next(_numbers(sample, column)) <= 1) else "row"
+                at_starts["row" if pair[1] == pair[0] + 1 else "id" if pair[1] <= 1 else None] += 1
+    if not at_starts:
+        return "id" if next(_numbers(sample, column)) <= 1 else "row"
+    return next((role for role, n in at_starts.items() if 2 * n > at_starts.total()), None)
 
 
 def _in_any_order(rows: Iterator[Cells], column: int, sentence: int | None) -> str | None:

@@ -11,6 +11,7 @@ from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
 
 from ..layers import PREDICTED
+from ..progress import logger
 from ..words import is_punctuation
 from .sheet_blocks import WORDS, Block, blocks_of, position_of
 from .sheet_cells import Kind, Layout, Row, header_of, row_kind, value_at
@@ -22,7 +23,11 @@ _ROWS_TESTED = 3000
 _VALUES_TESTED = 300
 # So many different pairs of neighbours are not in alphabetical order by chance.
 _ENOUGH_PAIRS = 12
-_SHORTEST_TESTED = 5
+_ENOUGH_TAG_PAIRS = 7
+_ENOUGH_REPEATS = 8
+_SHORTEST_TESTED = 4
+# Placeholders such as w1 and w2 rise without having been sorted.
+_SERIAL = re.compile(r"[^\W\d]*\d+")
 _NEARLY_ALL = 0.9
 _ADVICE = "Undo the sorting, or go back to an earlier copy"
 
@@ -47,7 +52,7 @@ def ordered_blocks(
     if "row" in columns and (restored := _by_row_numbers(rows, layout)):
         return blocks_of(path, restored, layout), True
     if "sentence" in columns:
-        _check_not_scattered(blocks(), rows, layout)
+        _check_not_scattered(path, blocks(), rows, layout)
     if "sentence" in columns or not is_named:
         _check_not_alphabetical(blocks(), rows, layout)
     return blocks(), False
@@ -175,15 +180,25 @@ def _sort_keys(layout: Layout) -> list[int]:
 
 def _runs(rows: Rows, layout: Layout, column: int) -> list[tuple[str, int]]:
     """The first stretches of equal cells in a column, with their lengths."""
-    cells = (value_at(row, column).casefold() for row in _word_rows(rows, layout))
-    return [(cell, sum(1 for _ in run)) for cell, run in islice(groupby(cells), _VALUES_TESTED)]
+    cells = (value_at(row, column) for row in _word_rows(rows, layout))
+    return [
+        (cell, sum(1 for _ in run))
+        for cell, run in islice(groupby(cells, str.casefold), _VALUES_TESTED)
+    ]
 
 
 def _is_one_way(pairs: Iterable[tuple[str, str]], at_least: int) -> bool:
-    """Whether nearly all of so many different pairs rise, or nearly all fall."""
-    keys = {(_natural(before), _natural(after)) for before, after in pairs if before and after}
-    ways = Counter(before < after for before, after in keys if before != after)
-    return ways.total() >= at_least and max(ways.values()) >= _NEARLY_ALL * ways.total()
+    """Whether nearly all of so many different pairs rise, or nearly all fall.
+
+    Spreadsheets ignore case and accents, and other programs go by code points.
+    """
+    distinct = {pair for pair in pairs if all(pair) and not all(map(_SERIAL.fullmatch, pair))}
+    for key in (_natural, lambda text: (text,)):
+        keys = {(key(before), key(after)) for before, after in distinct}
+        ways = Counter(before < after for before, after in keys if before != after)
+        if ways.total() >= at_least and max(ways.values()) >= _NEARLY_ALL * ways.total():
+            return True
+    return False
 
 
 def _is_grouped(runs: Sequence[tuple[str, int]], n_repeats: int) -> bool:
@@ -193,17 +208,19 @@ def _is_grouped(runs: Sequence[tuple[str, int]], n_repeats: int) -> bool:
     return are_apart and sum(size - 1 for _, size in filled) >= n_repeats and len(runs) > 1
 
 
+def _title(layout: Layout, column: int) -> str:
+    return cell_at(header_of(layout), column) or column_letter(column)
+
+
 def _sorted_error(layout: Layout, column: int | None, otherwise: str) -> LayoutError:
-    how = ""
-    if column is not None:
-        how = " by column " + (cell_at(header_of(layout), column) or column_letter(column))
+    how = "" if column is None else f" by column {_title(layout, column)}"
     return LayoutError(
         f"the rows seem to have been sorted{how}, and no word numbers restore their order. "
         f"{_ADVICE}. {otherwise}"
     )
 
 
-def _check_not_scattered(blocks: Iterable[Block], rows: Rows, layout: Layout) -> None:
+def _check_not_scattered(path: Path, blocks: Iterable[Block], rows: Rows, layout: Layout) -> None:
     """Refuse sentence ids that come back because the rows are in the order of another column."""
     # For each block: whether it is one word, and whether it ends in punctuation.
     blocks_by_id: dict[tuple[int, str], list[tuple[bool, bool]]] = defaultdict(list)
@@ -228,17 +245,25 @@ def _check_not_scattered(blocks: Iterable[Block], rows: Rows, layout: Layout) ->
     keys = _sort_keys(layout)
     numbers = [layout["columns"].get(role) for role in ("sentence", "row")]
     others = [column for column in range(layout["width"]) if column not in numbers]
-    for column in others if is_cut_up else keys:
+    doubtful = []
+    for column in others:
         runs = _runs(rows, layout, column)
         is_sparse = len(runs) == 2 and not all(cell for cell, _ in runs)
-        if is_sparse and not is_cut_up:  # Only one of the sheets has this layer.
-            continue
         in_order = _is_one_way(pairwise(cell for cell, _ in runs), 3)
         if in_order or _is_grouped(runs, 0 if is_sparse else max(1, len(runs) // 4)):
-            raise _sorted_error(layout, column, otherwise)
+            # A sparse layer may be one that only one of the sheets has.
+            if is_cut_up or (column in keys and not is_sparse):
+                raise _sorted_error(layout, column, otherwise)
+            doubtful.append(column)
     # The column that it was sorted by may have been deleted since.
     if single_share >= 2 / 3 and n_falls > _ENOUGH_PAIRS:
         raise _sorted_error(layout, None, otherwise)
+    if doubtful:
+        logger.warning(
+            "%s: the sentence ids start again, and are read as those of pasted sheets. If the rows "
+            "were sorted by column %s instead, undo that. Word numbers would leave no doubt.",
+            *(path, _title(layout, doubtful[0])),
+        )
 
 
 def _check_not_alphabetical(blocks: Iterable[Block], rows: Rows, layout: Layout) -> None:
@@ -253,11 +278,13 @@ def _check_not_alphabetical(blocks: Iterable[Block], rows: Rows, layout: Layout)
     otherwise = "If that is their order, number the words of each sentence in a column named id"
     if is_unmarked:
         otherwise = "If this is a word list, name its columns with --columns"
+    tag_columns = [layout["columns"].get(role) for role in ("tag", "upos", "xpos")]
     for column in _sort_keys(layout):
         cells = ([value_at(row, column) for row in sentence] for sentence in sentences)
-        if _is_one_way(set(chain.from_iterable(map(pairwise, cells))), _ENOUGH_PAIRS):
+        enough = _ENOUGH_TAG_PAIRS if column in tag_columns else _ENOUGH_PAIRS
+        if _is_one_way(chain.from_iterable(map(pairwise, cells)), enough):
             raise _sorted_error(layout, column, otherwise)
         if is_unmarked and column != layout["columns"].get("misc"):
             runs = _runs(rows, layout, column)
-            if sum(bool(cell) for cell, _ in runs) > 2 and _is_grouped(runs, _ENOUGH_PAIRS):
+            if sum(bool(cell) for cell, _ in runs) > 2 and _is_grouped(runs, _ENOUGH_REPEATS):
                 raise _sorted_error(layout, column, otherwise)
