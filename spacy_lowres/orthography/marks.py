@@ -85,6 +85,12 @@ class Marks:
         return next((other for other in known if unicodedata.category(other[0]) == side), known[0])
 
     @cached_property
+    def kept_apart(self) -> frozenset[str]:
+        """The punctuation that the corpus has beside a look-alike."""
+        groups = self._punctuation.values()
+        return frozenset(form for forms in groups if len(forms) > 1 for form in forms)
+
+    @cached_property
     def quotes(self) -> tuple[str, str] | None:
         """The opening and closing quotes, if the corpus has those and no straight ones."""
         known = self._punctuation.get('"', [])

@@ -42,8 +42,8 @@ _HAS_CAPITAL = re.compile("[ACIUS?]")
 _FREE_WORDS = re.compile(r"[US](?:[0I]*[US]){2,}|[SI]{0,2}[U?][US?I]*")
 _IMPOSSIBLE_WORDS = re.compile(r"\?+")
 
-# A corpus with a lower share of some case among its words has it by accident.
-_RARE = 0.01
+# With a lower share of each case among its words, a corpus has that case by accident.
+_LEAST_SHARES = np.array([0.01, 0.002, 0.01, 0])
 _NEARLY_ALL = 0.75
 # In log-odds, how much it counts that a word was typed as it was: in a sentence without capitals,
 # in one with a capital on every word, and for a few words of an ordinary one.
@@ -127,7 +127,7 @@ class Orthography:
     def _cases(self) -> list[int]:
         """Those that a word may have. Any goes where the corpus's own script has no capitals."""
         uses = self._uses.sum(1)
-        is_used = (uses >= _RARE * uses.sum()) | (uses[UNCASED] > uses.sum() / 2)
+        is_used = (uses >= _LEAST_SHARES * uses.sum()) | (uses[UNCASED] > uses.sum() / 2)
         # Acronyms are too rare to be ruled out by a small corpus that has other capitals.
         is_used[UPPER] |= is_used[TITLE] and is_used[LOWER]
         return np.flatnonzero(is_used[:UNCASED]).tolist()

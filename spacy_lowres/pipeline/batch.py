@@ -42,7 +42,8 @@ class Batch:
     """The N words among the Docs' tokens. Whitespace tokens are not words.
 
     sentences: the words in their sentences. A Doc that was read from a file is one sentence.
-    words: the same in windows, as the algorithms take them.
+    words: the same in windows, as the algorithms take them. Both are in `orthography`, if any.
+    typed_words: the same as they were typed.
     rows: (N,) each word's place among all the tokens.
     """
 
@@ -73,6 +74,7 @@ class Batch:
         }
         self._layout = Layout.of(self._attributes[ORTH], forms, self._starts, self._stores)
         self.rows = self._layout.rows
+        self.typed_words = self._layout.words
         self.spell(orthography)
         self.n_tokens = len(table)
         self._has_whitespace = len(self.rows) < self.n_tokens
@@ -243,7 +245,7 @@ class Batch:
     def restored_forms(self) -> np.ndarray:
         """(N,) as `words.forms`, but a word that `spell` left alone is not put in NFC."""
         forms = self.words.forms
-        return np.where(forms == self._layout.words.forms, self.read("form"), forms)
+        return np.where(forms == self.typed_words.forms, self.read("form"), forms)
 
     def read_as(self, column: str, values: np.ndarray) -> None:
         """Take (N,) strings for a column's cells from now on. The Docs do not change."""

@@ -7,6 +7,7 @@ import numpy as np
 from spacy.language import Language
 
 from ..calibration import Calibration
+from ..spelling import visible
 from ..storage import State
 from ..tagging.lemma_calibration import USUAL_LINES, calibrated, fit_lines
 from ..tagging.lemmas import Lemmatizer, Word
@@ -52,9 +53,19 @@ class EditLemmatizer(FittedPipe):
 
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
         lemmas = self.lemmatizer(self._words(batch))
+        self._keep_typed_punctuation(batch, lemmas.values)
         tags, probs = batch.column(self._tag_column)
         tag_probs = np.where(probs == GIVEN, tags != BLANK, probs)
         return {"lemma": Column(lemmas.values, calibrated(lemmas, tag_probs, self.calibrations))}
+
+    def _keep_typed_punctuation(self, batch: Batch, lemmas: np.ndarray) -> None:
+        """Where a corpus's quotes or dashes are each their own lemma, so is one that it lacks."""
+        if not self.orthography or not (kept_apart := self.orthography.marks.kept_apart):
+            return
+        typed, forms = batch.typed_words.forms, batch.words.forms
+        for row in np.flatnonzero(typed != forms).tolist():
+            if forms[row] in kept_apart and lemmas[row] == forms[row]:
+                lemmas[row] = visible(typed[row]) or typed[row]
 
     def state(self) -> State:
         return {

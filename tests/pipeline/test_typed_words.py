@@ -49,11 +49,25 @@ def words_of(line):
     return line.replace(".", " .").split()
 
 
+def one_sentence(folder, words):
+    """Save words that are `form/lemma/upos`."""
+    rows = ["\t".join([str(i), *word.split("/"), *"______"]) for i, word in enumerate(words, 1)]
+    (folder / "corpus.conllu").write_text("\n".join([*rows, "\n"]), encoding="utf-8")
+    return folder / "corpus.conllu"
+
+
+@pytest.mark.parametrize(("dashes", "lemma"), [("-", "-"), ("-–", "—")])
+def test_a_new_dash_has_its_own_lemma_if_the_corpus_tells_dashes_apart(
+    trained, tmp_path, dashes, lemma
+):
+    nlp = trained(one_sentence(tmp_path, ["a/a/X", *(f"{d}/{d}/PUNCT" for d in dashes)]))
+    found = analyse(nlp, ["a", "—"])
+    assert (found["lemma"][1], found["upos"][1]) == (lemma, "PUNCT")
+
+
 def test_a_capital_changes_nothing_for_a_lowercase_corpus(trained, lines, tmp_path):
-    rows = ["bu\tbu\tPRON", "ne\tne\tPRON", "sözdür\tsöz\tNOUN", "geldi\tgel\tVERB"]
-    text = "".join(f"{i}\t{row}" + "\t_" * 6 + "\n" for i, row in enumerate(rows, 1))
-    (tmp_path / "corpus.conllu").write_text(text + "\n", encoding="utf-8")
-    nlp = trained(tmp_path / "corpus.conllu")
+    words = ["bu/bu/PRON", "ne/ne/PRON", "sözdür/söz/NOUN", "geldi/gel/VERB"]
+    nlp = trained(one_sentence(tmp_path, words))
     found = [analyse(nlp, words_of(line)) for line in lines("capital.txt")]
     assert [analysis["lemma"][0] for analysis in found] == ["bu", "bu", "gel", "gel"]
     assert found[::2] == found[1::2]
