@@ -33,6 +33,8 @@ _GRAM_PRIOR, _WORD_PRIOR, _CONTEXT_PRIOR = 3.0, 0.5, 10.0
 _COMMON_WORDS_IN_NAMES = 0.3
 # Names come in runs: without counts, this much of a neighbour's case is expected to carry over.
 _SAME_CASE = 0.3
+# Capitals mark names if at least this share of the words that have one is followed by another.
+_RUNS_OF_NAMES = 0.2
 # Those who type capitals often leave these out, always so in Greek.
 _ACCENTS = re.compile("[\u0300-\u0302\u0313\u0314\u0342]")
 # In log-odds. It about cancels how much more often words begin with `i` than with `ı`.
@@ -229,7 +231,21 @@ class Truecaser:
         while path[2]:
             restored.append(path[1].form)
             path = path[2]
-        return restored[::-1]
+        return self._without_lone_capitals(restored[::-1], is_free)
+
+    def _without_lone_capitals(self, forms: list[str], is_free: Sequence[bool]) -> list[str]:
+        """Where capitals mark names, a common word has one only as part of a longer name.
+
+        Where they mark all nouns, they seldom come in runs.
+        """
+        if self._after[TITLE][TITLE] < _RUNS_OF_NAMES:
+            return forms
+        cases = [UNCASED, *map(case_of, forms), UNCASED]
+        for i, form in enumerate(forms):
+            is_alone = cases[i + 1] == TITLE and not {cases[i], cases[i + 2]} & {TITLE, UPPER}
+            if is_free[i] and is_alone and (lower := self.casing.lower(form)) in self._counts:
+                forms[i] = lower
+        return forms
 
 
 def _smoothed(counts: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -53,6 +53,12 @@ def test_new_words_in_a_heading_are_guessed():
     assert restored(NEWS, "MINISTERS SAID THAT BANKS FELL .") == "Ministers said that banks fell ."
 
 
+def test_a_common_word_has_a_capital_only_in_a_longer_name():
+    corpus = "We met at Market Square .\n" * 3 + "We met at Oslo .\nWe like the market ."
+    assert restored(corpus, "WE MET AT MARKET .") == "We met at market ."
+    assert restored(corpus, "WE MET AT MARKET SQUARE .") == "We met at Market Square ."
+
+
 def test_a_corpus_may_capitalize_names_alone():
     assert restored(NAMES_ONLY, "Amat Iulia Tullium .") == "amat Iulia Tullium ."
     assert restored(NAMES_ONLY, "Marcus venit .") == "Marcus venit ."
