@@ -36,7 +36,7 @@ from .sheet_cells import (
     value_at,
     word_values,
 )
-from .sheet_layout import DATE, Cells, LayoutError, cell_at, column_letter, find_columns
+from .sheet_layout import DATE, Cells, LayoutError, cell_at, column_letter, find_columns, number_at
 from .sheet_numbers import with_numbers
 from .sheet_order import Rows, ordered_blocks
 from .sheet_roles import ROLES
@@ -149,7 +149,7 @@ def _check_row(number: int, row: Cells, *, layout: Layout, checked: dict[str, in
         if not cell.isprintable() and _CONTROL.search(cell.strip()):
             cause = f"the {role} holds a tab or a line break. Is a quotation mark left open?"
             raise LineError(number, cause)
-    if not (id := cell_at(row, columns.get("id"))).isdecimal() and DATE.fullmatch(id):
+    if not (id := number_at(row, columns.get("id"))).isdecimal() and DATE.fullmatch(id):
         cause = f"the id has become a date, {id}. Type a range such as 1-2 again, as text"
         raise LineError(number, cause)
     if (tag := cell_at(row, columns.get("tag"))).count(" ") > 3:
@@ -205,7 +205,7 @@ class _SentenceParser:
         heads = values.get("head", [])
         if any(heads) and "id" in columns:
             for expected, (number, row) in enumerate(words, 1):
-                if (found := cell_at(row, columns["id"])) != str(expected):
+                if (found := number_at(row, columns["id"])) != str(expected):
                     raise LineError(number, f"expected the word number {expected}, found {found!r}")
         comments, crowded = sentence_comments(all_rows, block.kinds, layout)
         source = {"layout": layout, "rows": [list(map(str, row)) for row in all_rows]}
@@ -262,7 +262,7 @@ class _SentenceParser:
     def _add_other_rows(self, sentence: Sentence, block: Block, words: Sequence[Cells]) -> None:
         """Multiword tokens and empty nodes, as CoNLL-U lines."""
         columns = self._columns
-        places = {cell_at(row, columns["id"]): place for place, row in enumerate(words, 1)}
+        places = {number_at(row, columns["id"]): place for place, row in enumerate(words, 1)}
         range_end = 0
         for _, row in block.of_kind(Kind.NO_WORD):
             values, _ = word_values([row], self._layout)
@@ -275,7 +275,7 @@ class _SentenceParser:
             for name, cell in cells.items():
                 if cell and name in LAYERS and (column := LAYERS[name].column):
                     line[column] = cell
-            before, mark, after = re.split("([-.])", cell_at(row, columns["id"]))
+            before, mark, after = re.split("([-.])", number_at(row, columns["id"]))
             first, last = places.get(before, 0), places.get(after, 0)
             if mark == "." and (first or before == "0"):
                 sentence.empty_nodes.append([f"{first}.{after}", *line[1:]])

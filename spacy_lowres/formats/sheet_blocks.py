@@ -12,7 +12,7 @@ from ..errors import CorpusError, Fault
 from ..words import BLANK, is_punctuation
 from .faults import add_line
 from .sheet_cells import Kind, Layout, Row, is_other_header, row_kind
-from .sheet_layout import cell_at
+from .sheet_layout import cell_at, number_at
 
 # A word's number, then 0 for a multiword token, 1 for the word, and more for its empty nodes.
 Position = tuple[int, int]
@@ -109,8 +109,8 @@ def _cut(path: Path, rows: Iterable[Row], layout: Layout) -> Iterator[Block]:
             raise CorpusError([Fault(str(path), number, cause)])
         has_cells = kind is not Kind.COMMENT and kind is not Kind.HEADER
         is_token = has_cells and kind is not Kind.GAP
-        name = cell_at(cells, columns.get("sentence")) if has_cells else BLANK
-        position = position_of(cell_at(cells, columns.get("id"))) if is_token else None
+        name = number_at(cells, columns.get("sentence")) if has_cells else BLANK
+        position = position_of(number_at(cells, columns.get("id"))) if is_token else None
         restarts = position is not None and position[0] <= 1 and position <= last
         if name:
             starts = name != block.name or restarts

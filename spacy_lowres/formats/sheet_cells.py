@@ -10,7 +10,7 @@ from typing import NotRequired, TypedDict
 from ..layers import PREDICTED
 from ..words import BLANK
 from .sentence import comments_of, misc_of, one_line, sentence_id
-from .sheet_layout import NO_WORD, Cells, cell_at, is_comment_row
+from .sheet_layout import NO_WORD, Cells, cell_at, is_comment_row, number_at
 from .sheet_roles import MISC_LAYERS, WORD_LAYERS, header_key, role_of, translation_key
 
 Row = tuple[int, list[str]]
@@ -69,7 +69,7 @@ def row_kind(row: Cells, layout: Layout) -> Kind:
     columns = layout["columns"]
     if row and row[0][:1] == "#" and is_comment_row(row):
         return Kind.COMMENT
-    if "id" in columns and NO_WORD.fullmatch(cell_at(row, columns["id"])):
+    if "id" in columns and NO_WORD.fullmatch(number_at(row, columns["id"])):
         return Kind.NO_WORD
     if word := cell_at(row, columns["word"]):
         return Kind.HEADER if _repeats_header(row, word, layout) else Kind.WORD
@@ -189,13 +189,17 @@ def sentence_comments(
 
 
 def own_rows(rows: Sequence[Cells], kinds: Sequence[Kind], layout: Layout) -> list[Cells]:
-    """Those with a sentence's cells. Above them may be another sentence that has no words."""
+    """Those with a sentence's cells. Beside them may be another sentence that has no words."""
     column = layout["columns"].get("sentence")
     own: list[Cells] = []
-    name = BLANK
+    name, has_words = BLANK, False
     for row, kind in zip(rows, kinds, strict=True):
-        if kind not in (Kind.COMMENT, Kind.HEADER):
-            if (mark := cell_at(row, column)) and mark != name:
-                own, name = [] if name else own, mark
-            own.append(row)
+        if kind is Kind.COMMENT or kind is Kind.HEADER:
+            continue
+        if (mark := number_at(row, column)) and mark != name:
+            if name and has_words:
+                break
+            own, name = [] if name else own, mark
+        own.append(row)
+        has_words = has_words or kind is not Kind.GAP
     return own

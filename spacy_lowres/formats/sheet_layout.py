@@ -20,6 +20,7 @@ DATE = re.compile(
     r"[0-9]+[-/. ]+[^\W\d]{3,}\.?|[^\W\d]{3}[-/ ][0-9]{1,2}|[0-9]+([-/.][0-9]+){2}|[0-9]+/[0-9]+"
 )
 
+_WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:\.0)?")
 _MOST = 0.8
 # Numbers that start again less often than this count the rows of pasted sheets, not words.
 _LONGEST_MEAN_SENTENCE = 200
@@ -36,6 +37,14 @@ class LayoutError(LowresError):
 
 def cell_at(row: Cells, column: int | None) -> str:
     return row[column].strip() if column is not None and column < len(row) else BLANK
+
+
+def number_at(row: Cells, column: int | None) -> str:
+    """The cell, with a whole number spelled as 12 even if it is 12.0 or in another script."""
+    cell = cell_at(row, column)
+    if cell.isascii() and not cell.endswith(".0"):
+        return cell
+    return str(int(match[1])) if (match := _WHOLE_NUMBER.fullmatch(cell)) else cell
 
 
 def is_comment_row(row: Cells) -> bool:
@@ -165,7 +174,7 @@ def _by_header(
 
 def numbering(body: Sequence[Cells], column: int) -> str | None:
     """Whether a column counts sentences, the words of each (`id`), or rows."""
-    cells = [cell_at(row, column) for row in body]
+    cells = [number_at(row, column) for row in body]
     of_words = [cell for cell in cells if not (NO_WORD.fullmatch(cell) or DATE.fullmatch(cell))]
     has_ranges = len(cells) / 2 < len(of_words) < len(cells)
     cells = of_words if has_ranges else cells

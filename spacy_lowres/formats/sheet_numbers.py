@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
 from math import lgamma, log
 
-from .sheet_layout import NO_WORD, Cells, LayoutError, cell_at, column_letter, numbering
+from .sheet_layout import NO_WORD, Cells, LayoutError, column_letter, number_at, numbering
 from .sheet_roles import WORD_NUMBER_HEADERS, header_key, role_of
 
 _MOST = 0.8
@@ -52,7 +52,7 @@ def with_numbers(
 
 
 def _numbers(rows: Iterator[Cells] | Sequence[Cells], column: int) -> Iterator[int]:
-    cells = (cell_at(row, column) for row in rows)
+    cells = (number_at(row, column) for row in rows)
     return (int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10)
 
 
@@ -60,13 +60,13 @@ def _as_they_stand(sample: Sequence[Cells], column: int, sentence: int | None) -
     role = numbering(sample, column)
     if role not in ("id", "row") or sentence is None:
         return role if role != "sentence" else None
-    if any(NO_WORD.fullmatch(cell_at(row, column)) for row in sample) and role == "id":
+    if any(NO_WORD.fullmatch(number_at(row, column)) for row in sample) and role == "id":
         return role
     at_starts: Counter[str | None] = Counter()  # Whether the numbers start again there, or go on.
-    name = cell_at(sample[0], sentence)
+    name = number_at(sample[0], sentence)
     for above, row in pairwise(sample):
-        if cell_at(row, sentence) not in (name, ""):
-            name = cell_at(row, sentence)
+        if number_at(row, sentence) not in (name, ""):
+            name = number_at(row, sentence)
             if len(pair := list(_numbers((above, row), column))) == 2:
                 at_starts["row" if pair[1] == pair[0] + 1 else "id" if pair[1] <= 1 else None] += 1
     if not at_starts:
@@ -83,9 +83,9 @@ def _in_any_order(rows: Iterator[Cells], column: int, sentence: int | None) -> s
         0  # Cells that differ from their sentence's first, as those of a text's number do not.
     )
     for row in rows:
-        if not NO_WORD.fullmatch(cell := cell_at(row, column)):
+        if not NO_WORD.fullmatch(cell := number_at(row, column)):
             counts.update(_numbers([row], column))
-            sizes[name := cell_at(row, sentence)] += 1
+            sizes[name := number_at(row, sentence)] += 1
             n_unlike += first_cells.setdefault(name, cell) != cell
     if counts.total() <= _MOST * sizes.total():
         return None

@@ -15,7 +15,7 @@ from ..progress import logger
 from ..words import is_punctuation
 from .sheet_blocks import WORDS, Block, blocks_of, position_of
 from .sheet_cells import Kind, Layout, Row, header_of, row_kind, value_at
-from .sheet_layout import LayoutError, cell_at, column_letter
+from .sheet_layout import LayoutError, cell_at, column_letter, number_at
 
 Rows = Callable[[], Iterator[Row]]
 
@@ -139,7 +139,7 @@ def _is_nearly_in_order(block: Block) -> bool:
 def _sorted_by_position(block: Block, layout: Layout) -> Block:
     def place(pair: tuple[Row, Kind]) -> tuple[int, ...]:
         (_, cells), kind = pair
-        position = position_of(cell_at(cells, layout["columns"]["id"]))
+        position = position_of(number_at(cells, layout["columns"]["id"]))
         return (0,) if kind is Kind.COMMENT else (1, *position) if position else (2,)
 
     pairs = sorted(zip(block.rows, block.kinds, strict=True), key=place)
@@ -156,7 +156,7 @@ def _by_row_numbers(rows: Rows, layout: Layout) -> list[Row]:
     column = layout["columns"]["row"]
 
     def number(cells: Sequence[str]) -> float:
-        return (position_of(cell_at(cells, column)) or (float("inf"),))[0]
+        return (position_of(number_at(cells, column)) or (float("inf"),))[0]
 
     n_falls = sum(b < a for a, b in pairwise(map(number, _word_rows(rows, layout))))
     numbers = sorted(map(number, _word_rows(rows, layout))) if n_falls else []

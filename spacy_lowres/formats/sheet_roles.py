@@ -1,6 +1,7 @@
 """What a sheet's columns can hold, which follows from the table of layers, and their headers."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from ..layers import LAYERS, Place
@@ -43,13 +44,18 @@ _USUAL_HEADERS = {
 }
 # `translation (en)`, or `text_en` as in UD treebanks, unless that is `text_id` or the like.
 _TRANSLATION = re.compile(
-    r"(?i:(?:free )?translation)[ _](?:\(([a-z]{2,3}(?:-\S+)?)\)|([a-z]{2}))"
-    r"|text_(?!id|n[or])([a-z]{2})"
+    r"(?:free )?translation[ _]?\(([a-z]{2,3})(-\S+)?\)"
+    r"|(?:translation[ _]|text_(?!id|n[or]))([a-z]{2})",
+    re.IGNORECASE,
 )
 
 
+def _plain(header: str) -> str:
+    return unicodedata.normalize("NFKC", header).strip()
+
+
 def header_key(header: str) -> str:
-    return re.sub(r"[\W_]", "", header.casefold())
+    return re.sub(r"[\W_]", "", _plain(header).casefold())
 
 
 _ROLE_OF = {
@@ -63,15 +69,16 @@ _ROLE_OF = {
 def role_of(header: str) -> str | None:
     return (
         "translation"
-        if _TRANSLATION.fullmatch(header.strip())
+        if _TRANSLATION.fullmatch(_plain(header))
         else _ROLE_OF.get(header_key(header))
     )
 
 
 def translation_key(header: str) -> str:
     """The key of the comment that holds the translations under a header."""
-    match = _TRANSLATION.fullmatch(header.strip())
-    return "text_" + "".join(match.groups("")) if match else "translation"
+    if not (match := _TRANSLATION.fullmatch(_plain(header))):
+        return "translation"
+    return f"text_{(match[1] or match[3]).lower()}{match[2] or ''}"
 
 
 def translation_header(key: str) -> str:

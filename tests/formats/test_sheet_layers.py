@@ -188,3 +188,14 @@ def test_rows_above_the_words_belong_to_their_own_sentence(saved):
         ["# sent_id = 2", "# translation = Mother"],
         ["# note = x", "# sent_id = 3"],
     ]
+
+
+def test_a_last_row_with_no_word_changes_no_sentence(saved, caplog):
+    [sentence] = read_sentences(saved("a.csv", "sent,word\n1,Ibu\nTotal,\n"), {})
+    assert (sentence.value("sent_id"), "line 3" in caplog.text) == ("1", True)
+
+
+@pytest.mark.parametrize("header", ["Translation (EN)", "translation\uff08en\uff09", "text_en"])
+def test_a_header_gives_the_translations_language(saved, header):
+    [sentence] = read_sentences(saved("a.csv", f"word,{header}\nIbu,Mother\n"), {})
+    assert sentence.comments == ["# text_en = Mother"]

@@ -134,3 +134,16 @@ def test_a_word_list_is_read_once_its_columns_are_named(saved, tagged):
     with pytest.raises(LowresError, match=r"word list.*--columns"):
         tagged(path)
     assert len(tagged(path, columns="word=A")[0]) == 16
+
+
+@pytest.mark.parametrize(
+    "text", ["id,word\n1.0,a\n2.0,b\n1.0,c\n2.0,d\n", "sent,word\n\uff11,a\n1,b\n2,c\n2,d\n"]
+)
+def test_a_number_may_be_spelled_in_other_ways(saved, tagged, text):
+    assert tagged(saved("a.csv", text)) == [["a/", "b/"], ["c/", "d/"]]
+
+
+def test_ids_that_may_be_sorted_or_pasted_are_named(saved, tagged, caplog):
+    rows = "1,b,x\n1,a,x\n2,d,x\n2,c,x\n1,a,y\n1,e,y\n2,b,y\n2,a,y\n"
+    assert len(tagged(saved("a.csv", "sent,word,speaker\n" + rows))) == 4
+    assert "sorted by column speaker" in caplog.text
