@@ -26,8 +26,6 @@ Decoder = Callable[[str, Words, np.ndarray, np.ndarray], Decoded]
 # Copies of more words' vectors need fresh pages, which cost more than the arithmetic.
 _MAX_WORDS = 2000
 HELD_OUT_SHARE = 0.2
-# For a tag that the corpus never has, such as PUNCT, and that only a form's class can give.
-_CHANCE_BY_CLASS = 0.95
 
 
 class Tagging(NamedTuple):
@@ -233,10 +231,8 @@ class Tagger(FittedPipe):
             if not tagset.xpos_is_copy:
                 probs *= chances("xpos", "xpos")
             columns["xpos"] = Column(tagset.names["xpos"][tagged["xpos"].labels], probs)
-        for name, (values, probs) in columns.items():
-            for form_class, value in self.form_classes.unlearned_values[name].items():
-                rows = classes == form_class
-                values[rows], probs[rows] = value, _CHANCE_BY_CLASS
+        if classes.any():
+            self.form_classes.settle(columns, classes)
         return columns
 
     def state(self) -> State:

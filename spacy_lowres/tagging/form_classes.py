@@ -6,7 +6,7 @@ A small corpus shows a tagger few of them or none, so left alone it tags them li
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,15 +24,18 @@ _CLASSES = WORD, NUMBER, PUNCTUATION, SYMBOL = range(4)
 # Unicode files these under punctuation, but they are read aloud: per cent, and, section and so on.
 _SYMBOLS = frozenset("%‰‱&@#§¶\u066a\u0609\u060a\uff05\uff06")
 _NUMBER = re.compile("N+(PN+)*")
-# What tagsets call cardinal numerals and punctuation, alone or as a part such as in `QT_QTC`.
+# What tagsets call numerals, punctuation and symbols, alone or as a part such as in `QT_QTC`.
 _NUMERAL_NAME = re.compile(r"num(eral|ber)?|nu|cd|crd|card(inal|num)?|numcard|qt?c", re.I)
 _PUNCTUATION_NAME = re.compile(r"pu(nc?t?|nctuation)?|pu?nkt|pnct?|pct", re.I)
+_SYMBOL_NAME = re.compile(r"sym(bol)?", re.I)
 _ORDINAL_OR_AFFIX = re.compile("ord|[-=]", re.I)
 _UD_SHARE = 0.75
 # So many words show what the corpus does with a form, or with a class.
 _ENOUGH_WORDS = 5
 # A tag that fewer of the corpus's numbers have belongs to particular ones, or is a slip.
 _NUMBER_TAG_SHARE = 0.1
+# For a tag that the corpus never has, such as PUNCT, and that only a form's class can give.
+_UNLEARNED_CHANCE = 0.95
 
 
 def class_of(form: str) -> int:
@@ -58,12 +61,19 @@ class FormClasses:
     tags: for each column, the values open to each class, or an empty list if any is. A value that
         the tagset lacks, such as a blank, is the only one in its list.
     learned: the forms that count as words, since the corpus has them often or with other tags.
+    number_chances: for each column, the chance that a number's true value is open to it. No
+        probability of a number's is higher, though the model may be left with just one choice.
     """
 
     def __init__(
-        self, tagset: Tagset, tags: dict[str, list[list[str]]], learned: list[str]
+        self,
+        tagset: Tagset,
+        tags: dict[str, list[list[str]]],
+        learned: list[str],
+        number_chances: dict[str, float] | None = None,
     ) -> None:
         self.tagset, self.tags, self.learned = tagset, tags, learned
+        self.number_chances = number_chances or {}
         self._learned = frozenset(learned)
         self._classes = Memo(self._class_of)
 
@@ -82,9 +92,18 @@ class FormClasses:
             evidence = _Column(words.forms[rows], cells[rows], classes[rows], is_numeral[rows])
             table[column] = evidence.open_tags()
             learned |= evidence.learned_forms(table[column])
+        # With enough numbers, the model knows their features better than a list would.
         if (classes[tags.feats != BLANK] == NUMBER).sum() < _ENOUGH_WORDS:
-            table["feats"] = [[], _commonest(tags.feats[is_numeral]), [], []]
-        return cls(tagset, table, sorted(learned))
+            feats = _Column(words.forms, tags.feats, classes, is_numeral)
+            table["feats"] = [[], feats.number_tags(), [], []]
+        has_enough = (classes == NUMBER).sum() >= _ENOUGH_WORDS
+        rows = (classes == NUMBER) | (is_numeral & ~has_enough)
+        chances = {
+            column: _share(getattr(tags, column)[rows], lists[NUMBER])
+            for column, lists in table.items()
+            if lists[NUMBER]
+        }
+        return cls(tagset, table, sorted(learned), chances)
 
     @classmethod
     def from_tagset(cls, tagset: Tagset, known_words: Sequence[str]) -> "FormClasses":
@@ -107,7 +126,7 @@ class FormClasses:
         return cls(tagset, table, strings(known_words)[known != WORD].tolist())
 
     def state(self) -> State:
-        return {"tags": self.tags, "learned": self.learned}
+        return {"tags": self.tags, "learned": self.learned, "number_chances": self.number_chances}
 
     def of(self, words: Words, given: Tags) -> np.ndarray:
         """(N,) each word's class. One that is given a tag from outside its class is a `WORD`."""
@@ -154,8 +173,18 @@ class FormClasses:
         kinds[rows] = len(options.allowed) + np.arange(len(rows))
         return Options(kinds, np.concatenate([options.allowed, allowed]))
 
+    def settle(
+        self, columns: Mapping[str, tuple[np.ndarray, np.ndarray]], classes: np.ndarray
+    ) -> None:
+        """Put what only the classes know into each column's values and probabilities, all (N,)."""
+        for name, (values, probs) in columns.items():
+            np.minimum(probs, self.number_chances.get(name, 1), out=probs, where=classes == NUMBER)
+            for form_class, value in self._unlearned_values[name].items():
+                rows = classes == form_class
+                values[rows], probs[rows] = value, _UNLEARNED_CHANCE
+
     @cached_property
-    def unlearned_values(self) -> dict[str, dict[int, str]]:
+    def _unlearned_values(self) -> dict[str, dict[int, str]]:
         """For each column, `coarse` included, the classes whose value the tagset lacks."""
         tagset, values = self.tagset, {}
         for column in _tag_columns(tagset):
@@ -185,12 +214,15 @@ class _Column(NamedTuple):
         punctuation = self._punctuation_tags() or ["PUNCT" if is_ud else BLANK]
         symbols = self._tags_of_their_own(SYMBOL)
         if not self._counts(SYMBOL):
-            symbols = ["SYM"] if is_ud else punctuation
-        numbers = self._number_tags(is_ud) or self.word_tags(punctuation)
+            symbols = ["SYM"] if is_ud else self._named(_SYMBOL_NAME) or punctuation
+        numbers = self.number_tags() or ["NUM"] * is_ud or self.word_tags(punctuation)
         return [[], numbers, punctuation, symbols]
 
     def word_tags(self, punctuation: list[str]) -> list[str]:
         return [tag for tag in distinct(self.cells) if tag not in punctuation]
+
+    def _named(self, name: re.Pattern) -> list[str]:
+        return [tag for tag in distinct(self.cells) if _has_part(tag, name)]
 
     def _counts(self, form_class: int) -> Counter[str]:
         return Counter(filter(None, self.cells[self.classes == form_class]))
@@ -201,7 +233,7 @@ class _Column(NamedTuple):
         return sorted(tag for tag, n in self._counts(form_class).items() if n > on_words[tag])
 
     def _punctuation_tags(self) -> list[str]:
-        named = [tag for tag in distinct(self.cells) if _has_part(tag, _PUNCTUATION_NAME)]
+        named = self._named(_PUNCTUATION_NAME)
         is_mark = self.classes == PUNCTUATION
         is_tagged = is_mark & (self.cells != BLANK)
         # Where most marks are blank, the others are words or placeholders, such as `???`.
@@ -212,14 +244,12 @@ class _Column(NamedTuple):
             return _commonest(self.cells[is_tagged])  # It is shared with words, as `X` may be.
         return ["PUNCT"] if "PUNCT" in own else own or named
 
-    def _number_tags(self, is_ud: bool) -> list[str]:
+    def number_tags(self) -> list[str]:
         counts = self._counts(NUMBER)
         usual = sorted(tag for tag, n in counts.items() if n >= _NUMBER_TAG_SHARE * counts.total())
         if counts.total() >= _ENOUGH_WORDS:
             return usual
-        if numerals := _commonest(self.cells[self.is_numeral]):
-            return distinct([*usual, *numerals])
-        return usual or ["NUM"] * is_ud
+        return distinct([*usual, *_commonest(self.cells[self.is_numeral])])
 
     def learned_forms(self, open_tags: list[list[str]]) -> set[str]:
         rows = (self.classes != WORD) & (self.cells != BLANK)
@@ -253,6 +283,12 @@ def _numerals(forms: np.ndarray, tags: Tags, main_column: str) -> np.ndarray:
         np.array([form.isalpha() and form.isnumeric() for form in forms], bool),
     )
     return next(filter(np.any, evidence), evidence[0])
+
+
+def _share(cells: np.ndarray, values: list[str]) -> float:
+    """The share of those values among the cells that are not blank, and one more that has one."""
+    filled = list(filter(None, cells))
+    return (sum(cell in values for cell in filled) + 1) / (len(filled) + 1)
 
 
 def _commonest(cells: np.ndarray) -> list[str]:

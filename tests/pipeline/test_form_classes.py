@@ -74,6 +74,8 @@ def test_digits_are_tagged_as_a_treebanks_numerals(tagger, cases, name):
     numbers = [token for token in tagged(nlp, *words) if not token.is_alpha]
     assert len(numbers) == 8
     assert {(t.pos_, t.tag_, str(t.morph)) for t in numbers} == {("NUM", "Card", "NumType=Card")}
+    # Only 6 of the corpus's 9 numerals have those features.
+    assert max(token._.lowres_tag_prob for token in numbers) <= 0.7
 
 
 @pytest.mark.parametrize("numeral", ["num", "CD", "QT_QTC", "cardnum", "NU"])
@@ -105,6 +107,10 @@ def test_a_ud_tagset_has_tags_for_all_classes_though_its_corpus_lacks_them(tagge
 def test_unseen_marks_get_a_tag_of_the_corpuss_punctuation(tagger, name):
     nlp = tagger("kalo/n re/v ./stop", "kalo/n sa/conj -/conj re/v ./stop", name=name)
     assert set(tags(nlp, "?", "«", "።", "%")) == {"stop"}
+
+
+def test_unseen_symbols_get_the_tag_that_is_named_for_them(tagger):
+    assert set(tags(tagger("kalo/NN Rp/SYM re/VB ./stop"), "%", "$")) == {"SYM"}
 
 
 def test_xpos_of_marks_is_blank_where_the_corpus_leaves_it_so(tagger):
