@@ -19,9 +19,9 @@ INVISIBLE = re.compile(
 
 # Punctuation that keyboards and word processors put for one another, with its ASCII form.
 LOOK_ALIKES = {
-    **dict.fromkeys("\u2018\u2019\u201b\u2032\u00b4`\uff07", "'"),
-    **dict.fromkeys("\u201c\u201d\u201e\u201f\u2033\u00ab\u00bb\uff02", '"'),
-    **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212\ufe63\uff0d", "-"),
+    **dict.fromkeys("\u2018\u2019\u201b\u2032\u00b4`\uff07\u05f3", "'"),
+    **dict.fromkeys("\u201c\u201d\u201e\u201f\u2033\u00ab\u00bb\uff02\u05f4", '"'),
+    **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212\ufe63\uff0d\u05be", "-"),
 }
 _TO_ASCII = str.maketrans(LOOK_ALIKES)
 # These stand for others only once words are cut: a letter that looks like an apostrophe never ends

@@ -18,7 +18,7 @@ _HARDLY_ANY = 0.01
 def punctuated_like(corpus: Batch, donor: Batch) -> Batch:
     """Manuscripts and transcripts often have no punctuation, and then the donor's would mislead."""
     if np.mean([is_punctuation(form) for form in corpus.words.forms]) > _HARDLY_ANY:
-        return gold_batch(donor.docs)
+        return donor
     sentences = (_without_punctuation(sentence) for sentence in to_sentences(donor.docs))
     return gold_batch(list(to_docs(filter(len, sentences), Vocab())))
 

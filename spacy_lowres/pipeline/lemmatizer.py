@@ -11,7 +11,7 @@ from ..spelling import visible
 from ..storage import State
 from ..tagging.lemma_calibration import USUAL_LINES, calibrated, fit_lines
 from ..tagging.lemmas import Lemmatizer, Word
-from ..words import BLANK, has_alphanumeric, strings
+from ..words import BLANK, blanks, has_alphanumeric, strings
 from .base import FittedPipe
 from .batch import Batch, Column
 from .user_data import GIVEN
@@ -27,17 +27,20 @@ class EditLemmatizer(FittedPipe):
     lemmatizer: Lemmatizer
     calibrations: Mapping[str, Calibration]
     _tag_column = "upos"
+    _has_features = True
 
     def can_learn(self, corpus: Batch) -> bool:
         return any(corpus.read("lemma"))
 
     def _words(self, batch: Batch) -> Iterator[Word]:
         words = batch.sentences
-        columns = words.forms, batch.read(self._tag_column), batch.read("feats"), words.are_first
+        feats = batch.read("feats") if self._has_features else blanks(len(words))
+        columns = words.forms, batch.read(self._tag_column), feats, words.are_first
         return zip(*(column.tolist() for column in columns), strict=True)
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
         self._tag_column = corpus.tags().main_column
+        self._has_features = any(corpus.read("feats"))
         words, cells = list(self._words(corpus)), corpus.read("lemma")
         spelled = {cell: self._spelled(cell) for cell in set(cells)}
         lemmas = strings(map(spelled.__getitem__, cells))
@@ -70,11 +73,13 @@ class EditLemmatizer(FittedPipe):
     def state(self) -> State:
         return {
             "tag_column": self._tag_column,
+            "has_features": self._has_features,
             "lemmatizer": self.lemmatizer.state(),
             "calibrations": self.calibrations,
         }
 
     def load_state(self, state: State) -> None:
         self._tag_column, self.lemmatizer = state["tag_column"], Lemmatizer(state["lemmatizer"])
+        self._has_features = state.get("has_features", True)
         lines = state.get("calibrations", USUAL_LINES)  # Format 1 has none.
         self.calibrations = {name: Calibration(*line) for name, line in lines.items()}

@@ -23,6 +23,7 @@ from .base import FITTED, Predictions, has_tags
 from .batch import Batch
 from .donor import punctuated_like, tasks_on_own_tags
 from .extras import Extras
+from .gold import gold_batch
 from .records import batches
 from .tagger import Tagger
 
@@ -79,7 +80,7 @@ def train_heads(
 
     donor = None
     if extras.donor:
-        batch = punctuated_like(corpus, Batch(extras.donor_docs(nlp)))
+        batch = punctuated_like(corpus, gold_batch(extras.donor_docs(nlp)))
         shared = [] if schedule.swap_heads else lesson(batch).tasks
         donor = Lesson(batch.words, [*shared, *tasks_on_own_tags(batch)])
         if not len(donor.taught_any()):

@@ -106,7 +106,7 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
             else:
                 cells["misc"], fields["multiwords"] = _surface(batch, span)
             sentence = Sentence(forms[span], heads[span], cells, **fields)
-            if languages[owner] not in (BLANK, NEUTRAL):
+            if languages[owner] not in (None, BLANK, NEUTRAL):
                 sentence.source = {"lang": languages[owner].replace("_", "-")} | sentence.source
             yield sentence
 
