@@ -23,7 +23,7 @@ from .formats import (
     write_sentences,
 )
 from .formats.detection import why_unread
-from .formats.joining import as_text, text_name
+from .formats.joining import STARTS_TEXT, as_text, text_name
 from .formats.text import RAW_FORMATS
 from .outputs import replacing
 from .pipeline.noun_chunks import provide_noun_chunks
@@ -150,8 +150,17 @@ def read_all(source: Source, vocab: Vocab, **reading: Unpack[ReadOptions]) -> It
 
 def _read_file(path: Path, vocab: Vocab, reading: ReadOptions, name: str | None) -> Iterator[Doc]:
     if reading["format"] == DOCBIN:
-        return read_docbin(path, vocab)
+        return _as_text(read_docbin(path, vocab), name)
     return to_docs(as_text(read_sentences(path, reading), name), vocab)
+
+
+def _as_text(docs: Iterable[Doc], name: str | None) -> Iterator[Doc]:
+    """`as_text` for a DocBin, whose Docs have records only if we wrote it."""
+    for doc in docs:
+        if name and (record := doc.user_data.get(RECORD)):
+            doc.user_data[RECORD] = record | {"source": {STARTS_TEXT: name} | record["source"]}
+        name = None
+        yield doc
 
 
 def write(

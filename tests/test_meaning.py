@@ -187,3 +187,13 @@ def test_gold_sentences_without_features_are_scored_by_their_tags(two_tagsets, s
         for own in (sentences, sentences[:1] + bare[1:])
     )
     assert half >= whole - 0.02
+
+
+@pytest.mark.parametrize("n_own", [3, 12, 100])
+def test_joined_files_of_two_tagsets_teach_upos_only_the_ud_tags(n_own):
+    def sentences(n, *tags):
+        return [Sentence(["a", "b"], cells={"xpos": list(tags)}) for _ in range(n)]
+
+    corpus = sentences(30, "NOUN", "VERB") + sentences(n_own, "n", "v")
+    tags = gold_batch(list(to_docs(corpus, Vocab()))).tags()
+    assert tags.upos.tolist() == ["NOUN", "VERB"] * 30 + [""] * 2 * n_own

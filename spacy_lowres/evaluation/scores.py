@@ -31,6 +31,7 @@ Scores = dict[str, float]
 
 _nfc = partial(normalize, "NFC")
 _NEARLY_ALL = 0.95
+_ENOUGH_SENTENCES = 20
 
 
 class _Table:
@@ -83,7 +84,9 @@ def _settle_features(gold: _Table, system: _Table) -> None:
     if not (has_features(gold["feats"]).any() and has_features(system["feats"]).any()):
         gold["feats"][:], system["feats"][:] = BLANK, BLANK
         return
-    both = _Table([*gold.sentences, *system.sentences])
+    # Where the gold shows too little of which words have features, the predictions help.
+    is_enough = np.count_nonzero(gold.words.count(has_features(gold["feats"]))) >= _ENOUGH_SENTENCES
+    both = gold if is_enough else _Table([*gold.sentences, *system.sentences])
     chances = chances_of_none(both.words, both.tags)[: len(gold.words)]
     gold["feats"][unfinished_sentences(gold.words, gold["feats"], chances)] = BLANK
 

@@ -15,7 +15,7 @@ from .conll import commented_id
 from .faults import LineError, Parsed, parse_each, parse_lines
 from .lines import Line, first_lines, join_cells, read_lines, write_blocks
 from .losses import Losses
-from .markers import find_ends, sentence_blocks
+from .markers import find_ends, sentence_blocks, without_markers
 from .roles import NOTHING, named_roles
 from .sentence import Sentence, one_line
 from .sheet import ROWS_SAMPLED
@@ -199,4 +199,7 @@ def _lines(sentence: Sentence, survey: Survey, is_plain: bool) -> list[str]:
         for text in sentence.comments
         if text[1:].strip()
     ]
-    return comments + [join_cells(list(row)) for row in zip(*columns, strict=True)]
+    lines = [join_cells(list(row)) for row in zip(*columns, strict=True)]
+    for line in (line for line in lines if not without_markers(line).strip()):
+        raise LowresError(f"{line!r} would read back as markup. Write a sheet or CoNLL-U.")
+    return comments + lines

@@ -1,7 +1,8 @@
 """Tell a file's format from its name and its first lines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 
 from ..errors import LowresError
@@ -100,15 +101,16 @@ def check_rereadable(path: Path) -> None:
 def input_format(path: Path, reading: ReadOptions, *, may_be_raw: bool = False) -> str:
     """The format asked for, or that the extension names, or that the first lines show."""
     format = reading.get("format") or _found_format(path, reading, may_be_raw=may_be_raw)
-    if format in ("columns", "tsv") and _has_markers(path, reading):
-        return "vertical"
-    return format
-
-
-def _has_markers(path: Path, reading: ReadOptions) -> bool:
-    """Whether any line is markup alone, which would be taken for a word in columns or a sheet."""
+    if format not in ("columns", "tsv"):
+        return format
     check_rereadable(path)
-    lines = (text for _, text in read_lines(path, reading.get("encoding")))
+    lines = (text for _, text in read_lines(path, reading.get("encoding")) if text.strip())
+    # A sheet has columns that a vertical file has not, so no line further down makes it one.
+    return "vertical" if _has_markers(islice(lines, 2) if format == "tsv" else lines) else format
+
+
+def _has_markers(lines: Iterable[str]) -> bool:
+    """Whether any line is markup alone, which would be taken for a word in columns or a sheet."""
     return any(
         marker.is_structure
         for text in lines
@@ -153,7 +155,7 @@ def _found_format(path: Path, reading: ReadOptions, *, may_be_raw: bool) -> str:
     if is_more_than_columns(sample_rows(lines, "\t")):
         return "tsv"
     is_raw = may_be_raw and suffix not in _NEVER_RAW and is_running_text(filled)
-    if is_raw and _has_markers(path, reading):
+    if is_raw and _has_markers(marked):
         raise _markup_error(path, "text with markup such as <p> or <s>")
     return RUNNING_TEXT if is_raw else "columns"
 

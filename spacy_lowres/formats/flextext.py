@@ -15,7 +15,7 @@ from .flextext_items import Text, guesses, joined_tag, morphs_of, text_of, texts
 from .morphemes import BOUNDARIES, GAP, join_morphemes
 from .notes import note_comments
 from .originals import read_document, stamp
-from .sentence import NO_SPACE_AFTER, Sentence, comments_of, misc_of, sentence_id
+from .sentence import NO_SPACE_AFTER, Sentence, comments_of, misc_of, sentence_id, text_start
 from .tag_cells import tagged_sentence
 from .touching_punctuation import parted, word_spans
 from .xml_files import parse_xml
@@ -49,7 +49,7 @@ _ATTRIBUTES = {
 
 
 class _Phrase(NamedTuple):
-    """source, unread: the share of its text and paragraph in those of its sentence."""
+    """source, unread: what its text and its paragraph add to those fields of its sentence."""
 
     element: Any
     text: Text
@@ -78,7 +78,7 @@ def _phrases(root: Any) -> Iterator[_Phrase]:
         unread = list(_unread("text", text.element, text))
         unread += ["media files"] * (text.element.find("media-files/media") is not None)
         unread += [EMPTY_PHRASES] * (len(elements) < len(text.phrases))
-        comments = comments_of({"newdoc id": title}) or ["# newdoc"] * (number > 1)
+        comments = text_start(title) if title.strip() or number > 1 else []
         paragraphs = {own: i for i, own in enumerate(text.element.iter("paragraph"))}
         for element in elements:
             name = sentence_id(text.items("phrase", element).get("segnum", BLANK))

@@ -8,8 +8,8 @@ from ..words import BLANK, is_punctuation
 from .flextext import COMMENT_KEYS, EMPTY_PHRASES, ENGLISH
 from .losses import Losses
 from .morphemes import GAP, split_morphemes
-from .notes import key_and_value, note_of
-from .sentence import Sentence, misc_value
+from .notes import note_of
+from .sentence import Sentence, key_and_value, misc_value, translation_language
 from .xml_files import add_element, check_xml_text, parse_xml
 
 # The private-use code for a language that has none.
@@ -113,10 +113,10 @@ def _new_phrase(holder: Any, sentence: Sentence, number: int) -> Any:
         phrase, "item", sentence.value("sent_id") or str(number), type="segnum", lang=ENGLISH
     )
     add_words(add_element(phrase, "words"), sentence, language)
-    others, translation = sentence.values("comments"), sentence.value("translation")
+    others = sentence.values("comments")
     for comment in sentence.comments:
         key, value = key_and_value(comment)
-        if comment in others or (value and value == translation and key.startswith("text_")):
+        if comment in others or (value and translation_language(key)):
             kind, language = _item_for(key)
             text = note_of(comment) if kind == "note" or not value else value
             add_element(phrase, "item", text, type=kind, lang=language)
@@ -128,7 +128,9 @@ def _new_phrase(holder: Any, sentence: Sentence, number: int) -> Any:
 def _item_for(key: str) -> tuple[str, str]:
     """The type and language of the item that holds a comment."""
     match = _KEY_WITH_LANGUAGE.fullmatch(key)
-    return (_ITEM_TYPES[match[1]], match[2]) if match else ("note", ENGLISH)
+    if not match or (match[1] == "text" and not translation_language(key)):
+        return "note", ENGLISH
+    return _ITEM_TYPES[match[1]], match[2]
 
 
 def add_words(words: Any, sentence: Sentence, language: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .losses import Losses
-from .sentence import Sentence, comments_of, sentence_id
+from .sentence import Sentence, key_and_value, sentence_id, text_start
 
 # In the `source` of a file's first sentence: the name that its text takes among others.
 STARTS_TEXT = "starts_text"
@@ -40,7 +40,7 @@ def joined(
             if "document" not in holds:
                 losses.add("document")
             elif not sentence.has("document"):
-                comments = comments_of({"newdoc id": name}) + comments
+                comments = text_start(name) + comments
         if name and (old := sentence.value("sent_id")):
             new = old
             while new in earlier_ids:
@@ -52,5 +52,4 @@ def joined(
 
 
 def _renamed(comment: str, id: str) -> str:
-    is_id = comment.partition("=")[0].strip("# ") == "sent_id"
-    return f"# sent_id = {id}" if is_id else comment
+    return f"# sent_id = {id}" if key_and_value(comment)[0] == "sent_id" else comment

@@ -7,14 +7,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from html import unescape
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from ..words import BLANK, is_punctuation
 from .faults import add_line
 from .lines import Line
-from .sentence import comments_of, sentence_id
+from .sentence import comments_of, sentence_id, text_start
 from .text import is_final_mark
 
 _SENTENCES = ("s", "sent", "sentence")
@@ -26,12 +25,15 @@ _GLUE = "g"
 _ATTRIBUTES = r"(?:\s[^<>]*)?"
 _SENTENCE_TAG = rf"</?(?:{'|'.join(_SENTENCES)}){_ATTRIBUTES}>"
 _ANY_TAG = rf"<(?:/?[a-z][\w:.-]*{_ATTRIBUTES}/?|[!?][^<>]*)>"
-# Taggers' training files give a sentence's tags a dummy tag. Any other `<x>` with a tag is a word.
-_MARKER = re.compile(
-    rf"^\s*-DOCSTART-.*|^\s*</?s>(?:\t.*| +\S+ *)$|(?<!\S)</?s>[/_]\S+|{_SENTENCE_TAG}"
-    rf"|(?<![^\s>])(?:{_ANY_TAG})+(?= *$| +<| +\S*[/_])|(?<![^\s>])(?:{_ANY_TAG})+(?=\s*$)",
-    re.IGNORECASE,
+_TAG_RUN = re.compile(rf"(?:{_ANY_TAG})++", re.IGNORECASE)
+_HAS_SENTENCE_TAG = re.compile(_SENTENCE_TAG, re.IGNORECASE).search
+_DOCUMENT_START = re.compile(r"\s*-DOCSTART-(?:\s+(?:-X-|O)(?=\s|$).*)?\s*")
+# Taggers' training files give `<s>` a dummy tag. With any other, `<s>` or `<unk>` is a word.
+_DUMMY_TAG = re.compile(
+    r"(?:[/_]|\s+)(?:</?s>|[^\w\s]?(?:BOS|EOS|START|END|STOP)[^\w\s]?)(?=\s|$)(?:\t.*)?"
 )
+_OWN_TAG = re.compile(r"[/_]|\t\s*\S")
+_LINE_END_OR_ITEM = re.compile(r"\s*$| +<| +[^\s/_]*+[/_]")
 _TAG_OR_DOCSTART = re.compile(rf"{_ANY_TAG}|-DOCSTART-", re.IGNORECASE)
 _ID = re.compile(
     r"""(?<=\s)(?:xml:)?(?:id|n)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*))""", re.IGNORECASE
@@ -77,16 +79,28 @@ class Marker(NamedTuple):
         return self.name in _DOCUMENTS and not self.closes
 
 
-def _may_have_markers(text: str) -> bool:
-    return "<" in text or "-DOCSTART-" in text
+def _marked_spans(text: str) -> Iterator[tuple[int, int]]:
+    if "-DOCSTART-" in text and _DOCUMENT_START.fullmatch(text):
+        yield 0, len(text)
+        return
+    end = 0
+    while run := _TAG_RUN.search(text, end):
+        start, end = run.span()
+        is_sentence = _HAS_SENTENCE_TAG(run[0])
+        if is_sentence and (dummy := _DUMMY_TAG.match(text, end)):
+            yield start, (end := dummy.end())
+        elif not _OWN_TAG.match(text, end):
+            stands_apart = not text[start - 1 : start].strip() and _LINE_END_OR_ITEM.match(
+                text, end
+            )
+            if is_sentence or stands_apart:
+                yield start, end
 
 
 def markers_in(text: str) -> list[Marker]:
-    if not _may_have_markers(text):
-        return []
     markers = []
-    for match in _MARKER.finditer(text):
-        for tag in _TAG_OR_DOCSTART.findall(match[0]):
+    for start, end in _marked_spans(text) if "<" in text or "-DOCSTART-" in text else ():
+        for tag in _TAG_OR_DOCSTART.findall(text, start, end):
             name = re.match(r"[</-]*(\w*)", tag)
             markers.append(Marker(name[1].lower() if name else BLANK, tag[1] == "/", tag))
     return markers
@@ -94,9 +108,13 @@ def markers_in(text: str) -> list[Marker]:
 
 def without_markers(text: str) -> str:
     """The line with spaces in their place, so that its words stay where they are."""
-    if not _may_have_markers(text):
+    if "<" not in text and "-DOCSTART-" not in text:
         return text
-    return _MARKER.sub(lambda match: " " * len(match[0]), text)
+    parts, done = [], 0
+    for start, end in _marked_spans(text):
+        parts += [text[done:start], " " * (end - start)]
+        done = end
+    return "".join(parts) + text[done:]
 
 
 def markers_of(block: Iterable[Line]) -> list[Marker]:
@@ -111,8 +129,8 @@ def marked_id(block: Iterable[Line]) -> str:
 def marked_comments(block: Sequence[Line]) -> list[str]:
     """The comments in which CoNLL-U says what a sentence's markup does."""
     texts = [marker.id for marker in markers_of(block) if marker.opens_document]
-    starts = comments_of({"newdoc id": next(filter(None, texts), BLANK)}) or ["# newdoc"]
-    return (starts if texts else []) + comments_of({"sent_id": marked_id(block)})
+    starts = text_start(next(filter(None, texts), BLANK)) if texts else []
+    return starts + comments_of({"sent_id": marked_id(block)})
 
 
 def unread_markers(block: Iterable[Line]) -> list[str]:
@@ -140,17 +158,22 @@ def with_id(lines: list[str], name: str) -> list[str]:
     return [re.sub(_SENTENCE_TAG, renamed, text, flags=re.IGNORECASE) for text in lines]
 
 
-def find_ends(lines: Sequence[str], words_of: Callable[[str], Sequence[str]]) -> Ends:
-    """For the first lines of a file with a word a line: whether it leaves it to punctuation."""
-    words = ["".join(words_of(text)[:1]) for text in lines]
+def ends_at_punctuation(words: Iterable[str]) -> bool:
+    """Whether final marks part more sentences than empty lines, which stand here as blanks, do."""
     n_gaps = n_marks = 0
-    for word, following in pairwise("\n".join(words).strip("\n").split("\n")):
-        n_gaps += bool(word) and not following
-        n_marks += is_final_mark(word) and not is_punctuation(following)
-    is_marked = any(marker.opens_sentence for marker in markers_of(enumerate(lines)))
-    has_glue = any(marker.is_glue for marker in markers_of(enumerate(lines)))
-    has_gaps = is_marked or (n_marks <= 2 * n_gaps and not has_glue)
-    return Ends.BLANK_LINE if has_gaps else Ends.PUNCTUATION
+    previous, after_gap = BLANK, False
+    for word in words:
+        if word and previous:
+            n_gaps += after_gap
+            n_marks += not after_gap and is_final_mark(previous) and not is_punctuation(word)
+        previous, after_gap = word or previous, not word
+    return n_marks > n_gaps
+
+
+def find_ends(lines: Sequence[str], words_of: Callable[[str], Sequence[str]]) -> Ends:
+    """For the first lines of a file with a word a line."""
+    words = ("".join(own[:1]) for text in lines if (own := words_of(text)) or not text.strip())
+    return Ends.PUNCTUATION if ends_at_punctuation(words) else Ends.BLANK_LINE
 
 
 def sentence_blocks(

@@ -2,14 +2,9 @@
 
 import re
 
-from .sentence import comments_of, one_line
+from .sentence import comments_of, key_and_value, one_line
 
 _NOTE = re.compile(r"note(_\S+)?")
-
-
-def key_and_value(comment: str) -> tuple[str, str]:
-    key, _, value = comment.lstrip("#").partition("=")
-    return key.strip(), value.strip()
 
 
 def note_of(comment: str) -> str:

@@ -21,8 +21,10 @@ _NAMED_ITEMS = tuple(
 _COMMENT_LAYERS = {
     layer.key: name for name, layer in LAYERS.items() if layer.key and layer.place is Place.COMMENT
 } | {"newdoc": "document"}
-# UD treebanks name a translation by its language.
-_TRANSLATION = re.compile(r"text_[a-z]{2,3}(-\S+)?")
+# UD treebanks name a translation by its language, and other spellings of the text in the same way.
+_TRANSLATION_KEY = re.compile(
+    r"text_(?!(?:ipa|raw|src|org|ori|old|alt|seg|tok|tx)$)([a-z]{2,3}(?:-[\w-]+)?)"
+)
 
 
 class Token(NamedTuple):
@@ -73,11 +75,6 @@ class Sentence:
     def __len__(self) -> int:
         return len(self.forms)
 
-    def comment(self, key: str) -> str:
-        """The value in a `# key = value` comment, or a blank."""
-        pairs = (comment.partition("=") for comment in self.comments)
-        return next((value.strip() for name, _, value in pairs if name.strip("# ") == key), BLANK)
-
     def values(self, name: str) -> list[str]:
         """Any layer as text: a cell for each word, or else the sentence's own values or lines.
 
@@ -113,8 +110,8 @@ class Sentence:
         """A second id or translation is just a comment. `# text` only repeats the words."""
         found: dict[str, list[str]] = {}
         for comment in self.comments:
-            key, _, value = (part.strip() for part in comment.lstrip("#").partition("="))
-            name = "translation" if _TRANSLATION.fullmatch(key) else _COMMENT_LAYERS.get(key)
+            key, value = key_and_value(comment)
+            name = "translation" if translation_language(key) else _COMMENT_LAYERS.get(key)
             if name and name not in found:
                 found[name] = [value]
             elif key != "text":
@@ -163,6 +160,22 @@ def misc_value(misc: str, name: str) -> str:
 def comments_of(values: Mapping[str, str]) -> list[str]:
     """`# key = value` for each value that is not blank."""
     return [f"# {key} = {one_line(value)}" for key, value in values.items() if value.strip()]
+
+
+def key_and_value(comment: str) -> tuple[str, str]:
+    key, _, value = comment.lstrip("#").partition("=")
+    return key.strip(), value.strip()
+
+
+def translation_language(key: str) -> str:
+    """The language that a comment's key names, as `text_en` does, or a blank."""
+    match = _TRANSLATION_KEY.fullmatch(key)
+    return match[1] if match else BLANK
+
+
+def text_start(name: str) -> list[str]:
+    """The comment on the first sentence of a text, which may have no name."""
+    return comments_of({"newdoc id": name}) or ["# newdoc"]
 
 
 def sentence_id(name: str) -> str:

@@ -198,7 +198,7 @@ def _lines(sentence: Sentence, tags: list[str], number: int, losses: Losses) -> 
     if sentence.format == "ssf":
         lines = with_id(own_lines(sentence), sentence.value("sent_id"))
     else:
-        name = re.sub("[\"'>]", "_", sentence.comment("sent_id") or str(number))
+        name = re.sub("[\"'>]", "_", sentence.value("sent_id") or str(number))
         words = [f"{i}\t{form}" for i, form in enumerate(sentence.forms, 1)]
         if brackets := {_OPEN, _CLOSE}.intersection(sentence.forms):
             raise LowresError(f"The ssf format cannot hold the word {min(brackets)}.")

@@ -9,11 +9,11 @@ from .sentence import Sentence
 
 
 def tagged_sentence(forms: list[str], tags: list[str], *, upos: bool, **fields: Any) -> Sentence:
-    """A sentence whose `tags` are XPOS. If its file has no UPOS, each UD tag is UPOS as well.
+    """A sentence whose `tags` are XPOS. If `cells` has neither kind, a UD tag is UPOS too.
 
     upos: whether the file's tags `are_mostly_upos`.
     """
-    has_one_tag = "upos" not in fields.get("cells", ())
+    has_one_tag = {"upos", "xpos"}.isdisjoint(fields.get("cells", ()))
     sentence = Sentence(forms, **fields)
     sentence.cells["xpos"] = tags
     if has_one_tag:

@@ -86,6 +86,7 @@ def _tagged_lines(lines: Sequence[str], separator: str) -> list[list[tuple[str, 
 
 def is_tagged_text(lines: Sequence[str], separator: str | None) -> bool:
     """Of lines that are not blank. Most may be waiting for their tags."""
+    lines = [text for text in lines if not _is_comment(text)]
     for mark in [separator] if separator else _SEPARATORS:
         rows = _tagged_lines(lines, mark)
         tags = [tag for row in rows for _, tag in row]
@@ -166,7 +167,7 @@ def write_tagged(sentences: Iterable[Sentence], path: Path, losses: Losses) -> N
         source = first_source(survey, "tagged")
         separator = source.get("separator") or _free_separator(survey)
         lines = partial(_lines, separator=separator, is_vertical=source.get("is_vertical", False))
-        blocks = (among_skipped(each, lines(each, survey.tags(each)), "tagged") for each in survey)
+        blocks = (among_skipped(each, lines(each, survey), "tagged") for each in survey)
         write_verbatim(path, chain.from_iterable(blocks), source)
 
 
@@ -181,13 +182,15 @@ def _item(form: str, tag: str, separator: str) -> str:
     return item
 
 
-def _lines(sentence: Sentence, tags: list[str], *, separator: str, is_vertical: bool) -> list[str]:
+def _lines(sentence: Sentence, survey: Survey, *, separator: str, is_vertical: bool) -> list[str]:
+    tags = survey.tags(sentence)
     check_unspaced([*sentence.forms, *tags], "tagged")
     new = list(zip(sentence.forms, tags, strict=True))
     layout = sentence.source.get("separator"), sentence.source.get("is_vertical")
     has_gaps = sentence.source.get("ends") != Ends.PUNCTUATION
     lines = own_lines(sentence) if layout == (separator, is_vertical) else []
     if sum(len(_pairs(text, separator)) for text in lines) != len(new):
+        survey.losses.note_rebuilt(sentence)
         items = [_item(form, tag, separator) for form, tag in new]
         return [*items, BLANK] if is_vertical else [" ".join(items)]
     pairs = iter(new)

@@ -14,7 +14,7 @@ from ..words import BLANK, NO_HEAD
 from .faults import LineError, Parsed, parse_each
 from .losses import Losses
 from .originals import original_xml, read_document, stamp
-from .sentence import NO_SPACE_AFTER, Sentence, comments_of, multiword_row
+from .sentence import NO_SPACE_AFTER, Sentence, comments_of, multiword_row, text_start
 from .survey import Survey, check_same_words, surveying
 from .tag_cells import known_features, tagged_sentence, upos_of
 from .tei_chunks import Chunks
@@ -122,7 +122,7 @@ def _opening(text: Any, *, is_first: bool) -> list[str]:
     parent = text.getparent()
     is_whole = parent is not None and local_name(parent.tag) == "TEI"
     name = given_id(text) or text.get("n") or (given_id(parent) if is_whole else BLANK)
-    return comments_of({"newdoc id": name}) or ([] if is_first else ["# newdoc"])
+    return text_start(name) if name.strip() or not is_first else []
 
 
 def _note_attributes(units: Iterable[Unit], layout: Layout, unread: Unread) -> None:

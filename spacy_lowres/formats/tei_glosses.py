@@ -3,14 +3,13 @@
 A <w> has no attribute for a gloss and may hold no <gloss>, so we write a <span> that points at it.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
 from ..words import BLANK
 from .morphemes import join_morphemes
-from .sentence import Sentence, comments_of, misc_of, one_line
+from .sentence import Sentence, comments_of, key_and_value, misc_of, one_line, translation_language
 from .tei_chunks import CHUNK_TYPE
 from .tei_links import Ids
 from .tei_markup import ID, LANGUAGE, Unread, is_gloss, pointers, tag_beside, word_text
@@ -19,8 +18,6 @@ from .xml_files import add_element
 
 # The layers that a <spanGrp> holds. Its `type` is the layer's name.
 SPAN_LAYERS = ("gloss", "morphemes", "morpheme_glosses", "misc")
-
-_TRANSLATION = re.compile(r"#\s*(?:translation|text_([a-z]{2,3}(?:-[A-Za-z0-9]+)*))\s*=(.*)")
 
 
 def _text(element: Any) -> str:
@@ -111,10 +108,10 @@ def _add_morphemes(element: Any, morphemes: str) -> bool:
 def add_notes(element: Any, sentence: Sentence) -> None:
     """Give a new <s> its translations and other comments."""
     tag, others = tag_beside(element, "note"), set(sentence.values("comments"))
-    translation = sentence.value("translation")
     for comment in sentence.comments:
-        if match := _TRANSLATION.fullmatch(comment):
-            language = {LANGUAGE: match[1]} if match[1] else {}
-            add_element(element, tag, match[2].strip(), type="translation", **language)
-        elif comment in others or (translation and comment.startswith("# text_")):
+        key, value = key_and_value(comment)
+        if (code := translation_language(key)) or key == "translation":
+            language = {LANGUAGE: code} if code else {}
+            add_element(element, tag, value, type="translation", **language)
+        elif comment in others:
             add_element(element, tag, comment.removeprefix("#").strip(), type="comment")

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from spacy.pipeline import Sentencizer
-
 from ..limits import MAX_DOC_CHARACTERS
+from ..segmentation.characters import TERMINAL, flags_of
 from ..words import is_punctuation
 from .lines import BYTE_ORDER_MARK, read_pieces
 
@@ -14,11 +13,14 @@ RUNNING_TEXT, SENTENCE_LINES = RAW_FORMATS = "text", "lines"
 END_OF_PARAGRAPH = ""
 
 _LONGEST_WORD = 30
-_FINAL_MARKS = "".join(Sentencizer.default_punct_chars)
 
 
 def is_final_mark(word: str) -> bool:
-    return bool(word) and not word.strip(_FINAL_MARKS)
+    return (
+        bool(word)
+        and not word.isalnum()
+        and all(flags_of(character) & TERMINAL for character in word)
+    )
 
 
 def read_text(path: Path, encoding: str | None) -> Iterator[str]:

@@ -15,7 +15,7 @@ from .faults import Parsed, add_line
 from .lines import Line, first_lines, read_lines, text_style
 from .notes import note_comments
 from .roles import NOTHING, named_roles
-from .sentence import NO_SPACE_AFTER, Sentence, comments_of, misc_of, sentence_id
+from .sentence import NO_SPACE_AFTER, Sentence, comments_of, misc_of, sentence_id, text_start
 from .tag_cells import tagged_sentence
 from .tiers import RULERS, Ruler
 from .toolbox_record import ALIGNED_ROLES, MARKER, UNKNOWN, Alignment, Field, bundles_of, fields_of
@@ -238,7 +238,7 @@ def _comments(
     """The comments for a sentence's headings, translations and notes, and the fields left."""
     comments, notes, rest = [], [], []
     if heading := above.get("document"):
-        comments += comments_of({"newdoc id": heading.text}) or ["# newdoc"]
+        comments += text_start(heading.text)
     if heading := above.get("sentence"):
         comments += comments_of({"sent_id": sentence_id(heading.text)})
     translations: dict[str, list[str]] = {"translation": []}

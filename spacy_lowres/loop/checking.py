@@ -214,7 +214,7 @@ def _other_root_labels(sentence: Sentence) -> Iterator[Fault]:
 
 
 def _repeated_name(sentence: Sentence, names: dict[tuple[str, str], Fault]) -> Iterator[Fault]:
-    if name := sentence.comment("sent_id"):
+    if name := sentence.value("sent_id"):
         place = fault_at(sentence, 0, "")
         if (first := names.setdefault((sentence.path, name), place)) is not place:
             yield place._replace(cause=f"the sentence at line {first.line} also has the id {name}")

@@ -9,7 +9,7 @@ from ..layers import PREDICTED
 from ..pipeline.user_data import GIVEN
 from .analyses import Analysis
 
-_FORMATS_WITH_MISC = ("conllu", "csv", "tsv", "xlsx")
+_FORMATS_WITH_MISC = ("conllu", "conllup", "csv", "tsv", "xlsx")
 _KEY = "Predicted="
 _CELL = rf"(?:{'|'.join(PREDICTED)}):[01]\.\d\d"
 _MARK = re.compile(rf"{_KEY}{_CELL}(?:,{_CELL})*")

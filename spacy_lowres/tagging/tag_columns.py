@@ -19,8 +19,11 @@ UPOS = frozenset(
 )
 # Below this share of UD tags, a tagset is its corpus's own, and its coarse tags are derived.
 _UD_TAGSET_SHARE = 0.75
-# A sentence goes another way than its corpus only if it has so many more tags of the other kind.
+# A sentence goes another way than its corpus if all its tags are of the other kind, or if it has
+# so many more of those.
 _WORDS_TO_DIFFER = 4
+# The share of the words from which sentences of UD tags count as a file of their own.
+_UD_FILE_SHARE = 0.1
 # A column with fewer cells than this, and under this share of the other's, holds only strays.
 _FEW_CELLS, _STRAY_SHARE = 20, 0.05
 
@@ -39,19 +42,27 @@ def settle_columns(sentences: Words, tags: Tags) -> Tags:
     upos, xpos = tags.upos.copy(), tags.xpos.copy()
     has_own_upos = (upos != BLANK) & (upos != xpos)
     has_one_tag = sentences.count(has_own_upos)[sentences.sentence_ids] == 0
-    as_upos = np.full(len(upos), are_mostly_upos(xpos[has_one_tag], _UD_TAGSET_SHARE))
+    as_upos = _are_ud_sentences(sentences, np.where(has_one_tag, xpos, BLANK))
     separate_xpos = xpos[~has_one_tag]
     if any(separate_xpos) and not are_mostly_upos(separate_xpos):
-        # The corpus has two tagsets, and its files of one tag a word may use either.
-        is_ud = np.fromiter(map(UPOS.__contains__, xpos), bool, len(xpos))
-        lead = sentences.count(is_ud) - sentences.count(~is_ud & (xpos != BLANK))
-        is_clear = abs(lead) >= _WORDS_TO_DIFFER
-        as_upos = np.where(
-            is_clear[sentences.sentence_ids], lead[sentences.sentence_ids] > 0, as_upos
-        )
         xpos[has_one_tag & as_upos] = BLANK
     upos[has_one_tag] = np.where(as_upos, tags.xpos, BLANK)[has_one_tag]
     for column, other in ((upos, xpos), (xpos, upos)):
         if (column != BLANK).sum() < min(_FEW_CELLS, _STRAY_SHARE * (other != BLANK).sum()):
             column[:] = BLANK
     return Tags(upos, xpos, tags.feats)
+
+
+def _are_ud_sentences(sentences: Words, tags: np.ndarray) -> np.ndarray:
+    """(N,) whether each word's sentence has UD tags. A corpus may join files of two tagsets."""
+    is_ud = np.fromiter(map(UPOS.__contains__, tags), bool, len(tags))
+    n_ud, n_other = sentences.count(is_ud), sentences.count(~is_ud & (tags != BLANK))
+    is_clear = abs(n_ud - n_other) >= np.where(n_ud * n_other, _WORDS_TO_DIFFER, 2)
+    is_clearly_ud = is_clear & (n_ud > n_other)
+    if are_mostly_upos(tags, _UD_TAGSET_SHARE):
+        are_ud = is_clearly_ud | ~is_clear
+    else:  # In any tagset, a few short sentences have only tags that UD has too.
+        are_ud = is_clearly_ud & (
+            n_ud[is_clearly_ud].sum() >= _UD_FILE_SHARE * (tags != BLANK).sum()
+        )
+    return are_ud[sentences.sentence_ids]

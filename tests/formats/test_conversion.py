@@ -59,7 +59,7 @@ def test_each_layer_arrives_or_is_named(source_format, saved, tmp_path, caplog):
 
 
 @pytest.mark.parametrize("name", ["all.conllu", "all.csv", "all.vert", "all.xml", "all.sfm"])
-@pytest.mark.parametrize("suffix", [".conllu", ".csv", ".vert", ".sfm"])
+@pytest.mark.parametrize("suffix", [".conllu", ".csv", ".vert", ".sfm", ".spacy"])
 def test_a_folders_texts_keep_their_boundaries_and_get_distinct_ids(saved, tmp_path, suffix, name):
     one = saved("one.txt", "<s id=1> Ibu/N tidur/V </s>\n<s id=2> Ayah/N pergi/V </s>\n")
     for text in ("a", "b"):
@@ -97,3 +97,14 @@ def test_a_docbin_keeps_its_source_when_asked(run, cases, tmp_path):
     run("convert", source, "-o", tmp_path / "c.spacy", "--keep-source")
     convert(tmp_path / "c.spacy", tmp_path / "back.csv")
     assert (tmp_path / "back.csv").read_bytes() == source.read_bytes()
+
+
+@pytest.mark.parametrize("suffix", [".sfm", ".flextext", ".xml", ".csv"])
+def test_another_spelling_of_the_text_is_no_translation(saved, tmp_path, suffix):
+    source = saved("a.conllu", "# text_ipa = ibu\n# text_en = Mother\n1\tIbu" + "\t_" * 8)
+    convert(source, output := tmp_path / f"out{suffix}")
+    [sentence] = read_sentences(output, {})
+    assert (sentence.value("translation"), sentence.values("comments")) == (
+        "Mother",
+        ["# text_ipa = ibu"],
+    )

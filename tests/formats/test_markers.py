@@ -133,3 +133,21 @@ def test_ids_in_a_tag_column_give_a_warning(cases, sample):
     [warning] = check(cases / "meaning/id-as-xpos.conllu").warnings
     assert "may hold their ids" in warning.cause
     assert not check(sample / "train.conllu").warnings
+
+
+@pytest.mark.parametrize("format", ["columns", "tsv", "tagged", "vertical"])
+def test_a_word_that_looks_like_markup_reads_back(saved, tagged, tmp_path, format):
+    source = saved("a.csv", "word,tag\nuse,V\n<s>,SYM\nhere,A\n\na,N\n-DOCSTART-,SYM\nb,N\n")
+    write(read(source), tmp_path / "out.txt", format=format)
+    assert tagged(tmp_path / "out.txt") == tagged(source)
+
+
+@pytest.mark.parametrize("mark", "།។…。")
+def test_any_scripts_final_mark_ends_a_sentence(saved, tagged, mark):
+    assert len(tagged(saved("a.tsv", f"ka\tN\nre\tV\n{mark}\tP\n" * 3))) == 3
+
+
+def test_a_rebuilt_tagged_sentence_names_its_losses(saved, tmp_path, caplog):
+    sources = [saved("a.txt", "a/N b/V\n"), saved("b.txt", "# a note\nc_N d_V\n")]
+    convert(sources, tmp_path / "out.txt")
+    assert "comments" in caplog.text

@@ -43,7 +43,7 @@ def written(tmp_path):
         output = tmp_path / f"{len(list(tmp_path.iterdir()))}.conllu"
         annotate(model, source, output, format=format)
         sentences = list(to_sentences(read(output)))
-        assert [s.comment("text") for s in sentences] == [s.text() for s in sentences]
+        assert all(f"# text = {s.text()}" in s.comments for s in sentences)
         spelled = "".join(sentence.text() for sentence in sentences)
         assert "".join(spelled.split()) == "".join(source.read_text("utf-8").split())
         return [sentence.forms for sentence in sentences]
