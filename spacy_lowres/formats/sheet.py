@@ -141,7 +141,8 @@ def _check_row(number: int, row: Cells, *, layout: Layout, checked: dict[str, in
     if not cell_at(row, columns["word"]):
         may_be_comma = not cell_at(row, columns["word"] + 1) and any(row[columns["word"] :])
         raise LineError(number, "the word is empty" + f". {_COMMA_ADVICE}" * may_be_comma)
-    for role, column in checked.items():
+    is_plain = "".join(row).isprintable() and Unreadable not in map(type, row)
+    for role, column in () if is_plain else checked.items():
         if column >= len(row):
             continue
         if isinstance(cell := row[column], Unreadable) and role != "sentence":
@@ -149,12 +150,20 @@ def _check_row(number: int, row: Cells, *, layout: Layout, checked: dict[str, in
         if not cell.isprintable() and _CONTROL.search(cell.strip()):
             cause = f"the {role} holds a tab or a line break. Is a quotation mark left open?"
             raise LineError(number, cause)
-    if not (id := number_at(row, columns.get("id"))).isdecimal() and DATE.fullmatch(id):
+    if (
+        "id" in columns
+        and not (id := cell_at(row, columns["id"])).isdecimal()
+        and DATE.fullmatch(id)
+    ):
         cause = f"the id has become a date, {id}. Type a range such as 1-2 again, as text"
         raise LineError(number, cause)
     if (tag := cell_at(row, columns.get("tag"))).count(" ") > 3:
         raise LineError(number, f"the tag holds several words: {tag!r}. See --columns")
-    if (chunk := value_at(row, columns.get("chunk"))) and not bio.LABEL.fullmatch(chunk):
+    if (
+        "chunk" in columns
+        and (chunk := value_at(row, columns["chunk"]))
+        and not bio.LABEL.fullmatch(chunk)
+    ):
         raise LineError(number, f"the chunk must be such as B-NP, I-NP or O: {chunk!r}")
 
 

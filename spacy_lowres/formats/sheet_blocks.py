@@ -13,6 +13,7 @@ from ..words import BLANK, is_punctuation
 from .faults import add_line
 from .sheet_cells import Kind, Layout, Row, is_other_header, row_kind
 from .sheet_layout import cell_at, number_at
+from .sheet_roles import role_of
 
 # A word's number, then 0 for a multiword token, 1 for the word, and more for its empty nodes.
 Position = tuple[int, int]
@@ -98,19 +99,20 @@ def _is_slip(above: Block, below: Block) -> bool:
 
 def _cut(path: Path, rows: Iterable[Row], layout: Layout) -> Iterator[Block]:
     columns, ends = layout["columns"], layout["ends"]
+    word_column, sentence, id = columns["word"], columns.get("sentence"), columns.get("id")
     block, last = Block(), (0, 0)
     may_end = after_header = False
     for row in rows:
         number, cells = row
         kind = row_kind(cells, layout)
-        word = cell_at(cells, columns["word"]) if kind is Kind.WORD else BLANK
-        if word and layout["header_line"] and is_other_header(cells, layout):
+        word = cell_at(cells, word_column) if kind is Kind.WORD else BLANK
+        if role_of(word) and layout["header_line"] and is_other_header(cells, layout):
             cause = "this header differs from the first. Give joined sheets the same columns"
             raise CorpusError([Fault(str(path), number, cause)])
         has_cells = kind is not Kind.COMMENT and kind is not Kind.HEADER
         is_token = has_cells and kind is not Kind.GAP
-        name = number_at(cells, columns.get("sentence")) if has_cells else BLANK
-        position = position_of(number_at(cells, columns.get("id"))) if is_token else None
+        name = number_at(cells, sentence) if has_cells else BLANK
+        position = position_of(number_at(cells, id)) if is_token and id is not None else None
         restarts = position is not None and position[0] <= 1 and position <= last
         if name:
             starts = name != block.name or restarts

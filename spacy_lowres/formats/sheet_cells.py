@@ -69,10 +69,15 @@ def row_kind(row: Cells, layout: Layout) -> Kind:
     columns = layout["columns"]
     if row and row[0][:1] == "#" and is_comment_row(row):
         return Kind.COMMENT
-    if "id" in columns and NO_WORD.fullmatch(number_at(row, columns["id"])):
+    if (
+        "id" in columns
+        and not (id := number_at(row, columns["id"])).isdecimal()
+        and NO_WORD.fullmatch(id)
+    ):
         return Kind.NO_WORD
     if word := cell_at(row, columns["word"]):
-        return Kind.HEADER if _repeats_header(row, word, layout) else Kind.WORD
+        is_named = word.casefold() == cell_at(header_of(layout), columns["word"]).casefold()
+        return Kind.HEADER if is_named and _repeats_header(row, layout) else Kind.WORD
     # Rows of their own may hold a word's further morphemes, or a translation under `gloss`.
     gloss = value_at(row, columns.get("gloss"))
     has_morpheme = any(cell_at(row, columns.get(role)) for role in ("morphemes", "morph"))
@@ -84,10 +89,8 @@ def row_kind(row: Cells, layout: Layout) -> Kind:
     return Kind.MISSING_WORD if is_word else Kind.GAP
 
 
-def _repeats_header(row: Cells, word: str, layout: Layout) -> bool:
+def _repeats_header(row: Cells, layout: Layout) -> bool:
     header, columns = header_of(layout), layout["columns"]
-    if not header or word.casefold() != cell_at(header, columns["word"]).casefold():
-        return False
     # It lacks the names of columns that were added after the sheets were joined.
     filled = [column for column in columns.values() if cell_at(row, column)]
     if len(filled) < 2:
@@ -97,8 +100,6 @@ def _repeats_header(row: Cells, word: str, layout: Layout) -> bool:
 
 def is_other_header(row: Cells, layout: Layout) -> bool:
     """Whether a word's row is the header of another sheet, whose columns are in another order."""
-    if not role_of(cell_at(row, layout["columns"]["word"])):
-        return False
     roles = set(map(role_of, row)) - {None}
     moved = any(role_of(cell_at(row, i)) != role for role, i in layout["columns"].items())
     return "word" in roles and moved and (len(roles) > 2 or roles == layout["columns"].keys())
@@ -190,6 +191,8 @@ def sentence_comments(
 
 def own_rows(rows: Sequence[Cells], kinds: Sequence[Kind], layout: Layout) -> list[Cells]:
     """Those with a sentence's cells. Beside them may be another sentence that has no words."""
+    if kinds.count(Kind.WORD) == len(rows):
+        return list(rows)
     column = layout["columns"].get("sentence")
     own: list[Cells] = []
     name, has_words = BLANK, False

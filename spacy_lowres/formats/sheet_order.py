@@ -47,15 +47,34 @@ def ordered_blocks(
     if "id" in columns:
         if "sentence" not in columns:
             return map(_check_rising, blocks()), False
+        if _numbers_count_up(rows(), columns["sentence"], columns["id"]):
+            return blocks(), False
         broken = {block.name for block in blocks() if not _is_whole(block)}
         return (_mended(blocks, broken, layout), True) if broken else (blocks(), False)
     if "row" in columns and (restored := _by_row_numbers(rows, layout)):
         return blocks_of(path, restored, layout), True
-    if "sentence" in columns:
+    if "sentence" in columns and _ids_come_back(rows(), columns["sentence"]):
         _check_not_scattered(path, blocks(), rows, layout)
     if "sentence" in columns or not is_named:
         _check_not_alphabetical(blocks(), rows, layout)
     return blocks(), False
+
+
+def _numbers_count_up(rows: Iterable[Row], sentence: int, id: int) -> bool:
+    """A quick look, which spares most sheets from being cut into sentences twice."""
+    name, expected = "", 1
+    for _, cells in rows:
+        own, number = cell_at(cells, sentence) or name, cell_at(cells, id)
+        if number == "1" or (own == name and number == str(expected)):
+            name, expected = own, int(number) + 1
+        elif any(cells):
+            return False
+    return True
+
+
+def _ids_come_back(rows: Iterable[Row], sentence: int) -> bool:
+    cells = filter(None, (number_at(cells, sentence) for _, cells in rows))
+    return max(Counter(name for name, _ in groupby(cells)).values(), default=0) > 1
 
 
 def _natural(text: str) -> tuple[str | int, ...]:

@@ -44,8 +44,11 @@ def _shared_layout(survey: Survey) -> Layout | None:
         if sentence.source.get("layout") != layout or sentence.value("sent_id") == open_id != BLANK:
             return None
         if layout and "id" not in layout["columns"] and "sentence" in layout["columns"]:
-            kinds = (row_kind(row, layout) for row in sentence.source["rows"])
-            open_id = BLANK if Kind.HEADER in kinds else sentence.value("sent_id")
+            rows = sentence.source["rows"]
+            has_header = len(rows) > len(sentence) and Kind.HEADER in (
+                row_kind(row, layout) for row in rows
+            )
+            open_id = BLANK if has_header else sentence.value("sent_id")
     return layout
 
 
