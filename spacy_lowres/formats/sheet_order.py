@@ -143,7 +143,10 @@ def _join(pieces: list[Block], layout: Layout) -> list[Block]:
         return [_sorted_by_position(whole, layout)]
     # One of them may have lost its first word, or have no numbers.
     partial = [piece for piece in pieces if not piece.numbers or piece.numbers[0] > 1]
-    if are_in_order and (len(pieces) == 1 or sum(1 + (p.n_words < 2) for p in partial) < 2):
+    are_sentences = len(partial) < 2 and all(
+        p.n_words > 1 and _counts_up(p.numbers) for p in partial
+    )
+    if are_in_order and (len(pieces) == 1 or are_sentences):
         return pieces
     whole.fault = _disorder(whole, "Some are missing or repeated under this sentence id")
     return [whole]

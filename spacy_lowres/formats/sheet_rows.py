@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, count
 
+from ..errors import LowresError
 from ..layers import LAYERS
 from ..progress import logger
 from ..words import BLANK, NO_FEATURES
@@ -19,7 +20,7 @@ from .sheet_cells import (
     value_at,
     word_values,
 )
-from .sheet_layout import Cells, cell_at
+from .sheet_layout import Cells, cell_at, number_at
 from .sheet_roles import MISC_LAYERS, ROLES, WORD_LAYERS, translation_header
 from .skipped import AFTER, BEFORE, skipped
 from .survey import Survey, check_same_words
@@ -234,9 +235,16 @@ class OwnSheet:
         words = [row for row, kind in zip(rows, kinds, strict=True) if kind is Kind.WORD]
         check_same_words(sentence, [cell_at(row, self.columns["word"]) for row in words])
         values = _word_cells(sentence, self.columns, self._survey)
-        if "id" in self.added:
-            values["id"] = _numbers(sentence)
         read, _ = word_values(words, self.layout)
+        if "id" in self.added or ("id" in self.columns and any(values.get("head", ()))):
+            # Heads refer to the numbers, in which a deleted or inserted row has left a gap.
+            values["id"] = _numbers(sentence)
+            read["id"] = [number_at(row, self.columns["id"]) for row in words]
+            if Kind.NO_WORD in kinds and values["id"] != read["id"]:
+                raise LowresError(
+                    f"{sentence.path}, line {sentence.lines[0]}: heads need the words to be "
+                    "numbered from 1 with no gap. Renumber this sentence, and its ids such as 1-2."
+                )
         renamed, places = self._renamed(sentence), count()
         for old, kind in zip(rows, kinds, strict=True):
             new = list(old)

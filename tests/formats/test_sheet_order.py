@@ -5,7 +5,7 @@ import random
 import pytest
 
 from spacy_lowres import CorpusError, LowresError, read, write
-from spacy_lowres.formats import read_sentences
+from spacy_lowres.formats import read_sentences, write_sentences
 
 TAGS = ["N", "V", "ADJ", "P", "NUM", "DET"]
 
@@ -147,3 +147,12 @@ def test_ids_that_may_be_sorted_or_pasted_are_named(saved, tagged, caplog):
     rows = "1,b,x\n1,a,x\n2,d,x\n2,c,x\n1,a,y\n1,e,y\n2,b,y\n2,a,y\n"
     assert len(tagged(saved("a.csv", "sent,word,speaker\n" + rows))) == 4
     assert "sorted by column speaker" in caplog.text
+
+
+def test_words_are_renumbered_for_new_heads(saved, tmp_path):
+    [sentence] = read_sentences(
+        saved("a.csv", "sent,id,word\n1,1,a\n1,2,b\n1,,c\n1,3,d\n1,4,e\n1,7,f\n"), {}
+    )
+    sentence.heads = [0, 1, 2, 3, 4, 5]
+    write_sentences([sentence], tmp_path / "b.csv", "csv")
+    assert [each.heads for each in read_sentences(tmp_path / "b.csv", {})] == [sentence.heads]
