@@ -10,12 +10,13 @@ from .inheritance import NOTES
 from .outputs import check_writable, flush, scratch_beside
 from .pipeline.base import STATE_FILE
 from .pipeline.corrector import RULES_FILE, edited_rules
+from .pipeline.saved_config import CONFIG_FILE, saved_factories
 from .protection import check_forced, check_unchanged, files_in, identities, identity, stamp
 
-_CONFIG, _META = "config.cfg", "meta.json"
+_META = "meta.json"
 # What spaCy saves for any pipeline.
 _COMMON_FILES = (
-    *(_CONFIG, _META, "tokenizer", "vocab/key2row", "vocab/lookups.bin", "vocab/strings.json"),
+    *(CONFIG_FILE, _META, "tokenizer", "vocab/key2row", "vocab/lookups.bin", "vocab/strings.json"),
     *("vocab/vectors", "vocab/vectors.cfg"),
 )
 # What file managers leave in any folder that they show.
@@ -83,11 +84,15 @@ def _check_room(folder: Path, names: Iterable[Path]) -> None:
 
 
 def _components(folder: Path) -> list[str] | None:
-    """The names of the model's components, or None if the folder holds no model of ours."""
+    """The names of the model's components, or None if the folder holds no model of ours.
+
+    The meta repeats the config's names, and is still there if saving was killed halfway.
+    """
     try:
         meta = json.loads((folder / _META).read_bytes())
+        listed = set(meta["components"])
         # Only names of the folder's own entries, since a model may come from anyone.
-        names = [entry.name for entry in folder.iterdir() if entry.stem in meta["components"]]
+        names = [entry.name for entry in folder.iterdir() if entry.name in listed]
     except (OSError, ValueError, LookupError, TypeError):
         return None
     # Only `train` leaves its notes. `spacy train` may save components of any package beside ours.
@@ -97,7 +102,9 @@ def _components(folder: Path) -> list[str] | None:
 
 def _displaced(folder: Path, new: Iterable[Path]) -> list[Path]:
     """The earlier model's files, and any others with a name that the new one needs."""
-    own = [Path(c, file) for c in _components(folder) or () for file in (STATE_FILE, RULES_FILE)]
+    components, factories = _components(folder) or [], saved_factories(folder)
+    own = [Path(name, STATE_FILE) for name in components]
+    own += [Path(name, RULES_FILE) for name in components if factories.get(name) == "tbl_corrector"]
     names = dict.fromkeys([*map(Path, _COMMON_FILES), *own, *new])
     return [name for name in names if (folder / name).is_file()]
 
@@ -126,7 +133,7 @@ def _exchange(folder: Path, earlier: Sequence[Path], draft: Path, new: Sequence[
     """
 
     def config_first(names: Sequence[Path]) -> list[Path]:
-        return sorted(names, key=lambda name: (name != Path(_CONFIG), name == Path(_META)))
+        return sorted(names, key=lambda name: (name != Path(CONFIG_FILE), name == Path(_META)))
 
     aside = draft.with_name("earlier")
     moves = [(folder / name, aside / name) for name in config_first(earlier)]

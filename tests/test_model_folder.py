@@ -75,6 +75,24 @@ def test_notes_stay_and_stale_components_go(train, saved, name, flags):
     assert spacy.load("model").pipe_names == ["crf_tagger"]
 
 
+@pytest.mark.parametrize("flags", [[], ["--force"]])
+def test_backups_of_components_and_rules_stay(train, model, flags):
+    for name in ("tbl_corrector.bak", "tbl_corrector.1", "tbl_corrector copy"):
+        shutil.copytree(model / "tbl_corrector", model / name)
+    for name in ("crf_tagger/rules.txt", "crf_chunker/rules.txt", "crf_tagger.txt"):
+        save(name)
+    shutil.copy(model / "tbl_corrector/rules.txt", model / "tbl_corrector/rules.bak")
+    mine = {
+        name: data
+        for name, data in contents().items()
+        if data == b"mine\n" or name.startswith(("tbl_corrector.", "tbl_corrector "))
+    }
+    result = train(*flags)
+    assert result.exit_code == 0, result.output
+    assert mine.items() <= contents().items()
+    assert [file.name for file in (model / "tbl_corrector").iterdir()] == ["rules.bak"]
+
+
 def test_notes_saved_during_training_stay(train, meanwhile):
     meanwhile("notes.txt")
     for _ in range(2):
