@@ -102,7 +102,8 @@ def test_what_is_saved_during_a_run_stays(lowres, command, exists, monkeypatch):
 @pytest.mark.parametrize("command", REPORTERS)
 def test_a_report_replaces_only_a_report(lowres, command):
     assert [lowres(f"{command} out").exit_code for _ in range(2)] == [0, 0]
-    for mine in (MINE, b'{"words": 1}', b'{"pos_acc": 1, "by": "me"}', b"{", b"<!doctype html>"):
+    similar = b'{"words": 1}', b'{"pos_acc": 1.0, "by": "me"}', b'{"my_acc": 0.5}', b"{}"
+    for mine in (MINE, *similar, b"{", b"<!doctype html>"):
         Path("out").write_bytes(mine)
         assert "--force" in lowres(f"{command} out").output
         assert Path("out").read_bytes() == mine

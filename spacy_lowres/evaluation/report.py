@@ -13,10 +13,17 @@ from .charts import heat_map, plots
 from .cross_validation import CrossValidation
 from .diagrams import diagram
 from .scores import Scores
-from .tables import Result, Table, confusion_table, describe, mistakes_of, score_tables
+from .tables import (
+    SCORE_TITLES,
+    Result,
+    Table,
+    confusion_table,
+    describe,
+    mistakes_of,
+    score_tables,
+)
 
 _PAGE = re.compile(rb"\s*<!doctype html>.*<title>[^<]* spacy-lowres</title>", re.DOTALL)
-_SCORE_KEY = re.compile(r"\w+_(acc|p|r|f|uas|las)")
 _BYTES_SNIFFED = 1024
 
 
@@ -38,10 +45,11 @@ def _is_report(path: Path) -> bool:
         fields.keys() <= {field.name for field in dataclasses.fields(kind)}
         for kind in get_args(Result)
     )
-    return is_experiment or all(
-        _SCORE_KEY.fullmatch(key) and isinstance(score, float | int) and 0 <= score <= 1
+    are_scores = bool(fields) and all(
+        key in SCORE_TITLES and isinstance(score, float) and 0 <= score <= 1
         for key, score in fields.items()
     )
+    return is_experiment or are_scores
 
 
 def scores_to_json(scores: Scores) -> str:

@@ -12,7 +12,7 @@ from .statistics import ALPHA, Difference, Spread
 Result = CrossValidation | Comparison | FileComparison
 
 N_CONFUSIONS = 10
-_TITLES = {
+SCORE_TITLES = {
     "token_f": "Tokens",
     "word_f": "Words",
     "sents_f": "Sentences",
@@ -45,7 +45,7 @@ class Table(NamedTuple):
 
 
 def score_title(key: str) -> str:
-    return _TITLES.get(key, key)
+    return SCORE_TITLES.get(key, key)
 
 
 def score_keys(scores: Iterable[Mapping[str, object]]) -> list[str]:
