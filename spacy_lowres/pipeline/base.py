@@ -164,8 +164,8 @@ class FittedPipe(Pipe):
                 self.load_state(state["fitted"])
                 if state.get("orthography"):
                     self.orthography = Orthography(**state["orthography"])
-                elif "orthography" not in state and file and not self.reads_typed_words:
-                    self.orthography = orthography_of_tagger(file)
+                elif "orthography" not in state and not self.reads_typed_words:
+                    self.orthography = orthography_of_tagger(state["fitted"], file)
             self.status = state["status"]
 
         restore(data, source, type(self).__name__, load)
