@@ -10,7 +10,10 @@ from ..tagging.unfinished_features import settle_features
 from ..words import BLANK
 from .batch import Batch
 
-_LATER_PART = "goeswith"
+
+def is_later_part(relation: str) -> bool:
+    """Whether the relation, of any subtype, joins a wrongly split word's part to its first."""
+    return relation.partition(":")[0] == "goeswith"
 
 
 def gold_batch(docs: Sequence[Doc]) -> Batch:
@@ -29,7 +32,7 @@ def _blank_split_words(batch: Batch) -> None:
 
     A part may be a word in its own right, which must not learn them.
     """
-    later = np.flatnonzero(batch.read("deprel") == _LATER_PART)
+    later = np.flatnonzero(list(map(is_later_part, batch.read("deprel"))))
     if not len(later):
         return
     heads = batch.heads()[later]

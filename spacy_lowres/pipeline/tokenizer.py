@@ -18,6 +18,7 @@ from ..segmentation.spacing import Token, Tokens
 from ..storage import State, read_saved, restore, state_to_bytes
 from .base import is_annotated, training_seed
 from .batch import Batch
+from .gold import is_later_part
 from .multiwords import mark
 from .records import to_sentences
 
@@ -96,7 +97,7 @@ def _as_meant(sentence: Sentence) -> Tokens:
         token = Token(
             form, tuple(filter(None, words)) or (form,), space_after or has_unseen_space(typed)
         )
-        is_rest = sentence.cells["deprel"][first].partition(":")[0] == "goeswith"
+        is_rest = is_later_part(sentence.cells["deprel"][first])
         if tokens and not form:
             tokens[-1] = tokens[-1]._replace(
                 space_after=tokens[-1].space_after or token.space_after

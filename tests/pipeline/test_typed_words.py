@@ -7,6 +7,7 @@ from spacy.tokens import Doc
 
 from spacy_lowres import read, train
 from spacy_lowres.pipeline.batch import Batch
+from spacy_lowres.pipeline.gold import gold_batch
 from spacy_lowres.tagging.lexicon import Entry, Lexicon
 
 COLUMNS = ("lemma", "upos", "xpos", "feats", "chunk", "head", "deprel")
@@ -145,3 +146,14 @@ def test_a_treebank_in_capitals_loses_little(trained, shared_data):
         return np.mean(Batch(list(nlp.pipe(docs))).read("lemma") == Batch(gold).read("lemma"))
 
     assert accuracy(str.upper) > accuracy(str) - 0.05
+
+
+def test_a_subtype_of_goeswith_marks_a_split_word_too(cases, tmp_path):
+    text = (cases / "spelling/toy.conllu").read_text("utf-8")
+    (tmp_path / "a.conllu").write_text(text.replace("goeswith", "goeswith:typo"), "utf-8")
+    plain, subtyped = (
+        gold_batch(list(read(file))).read("lemma").tolist()
+        for file in (cases / "spelling/toy.conllu", tmp_path / "a.conllu")
+    )
+    assert subtyped == plain
+    assert "casamento" not in subtyped
