@@ -6,11 +6,12 @@ from 1 within the sentence, with 0 for the root and `NO_HEAD` for an unknown one
 """
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, pairwise, repeat
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -21,6 +22,7 @@ NO_FEATURES = "_"
 # Arcs cost the square of a sentence's length, so longer ones are analysed in pieces.
 MAX_WINDOW = 200
 _ONE_BLANK = np.array([BLANK], dtype=object)
+_Value = TypeVar("_Value")
 
 
 def strings(values: Iterable[str]) -> np.ndarray:
@@ -47,6 +49,12 @@ def indices_of(values: Iterable[str], labels: Sequence[str]) -> np.ndarray:
 def distinct(values: Iterable[str]) -> list[str]:
     """The sorted values that are not blank."""
     return sorted(set(values) - {BLANK})
+
+
+def commonest(values: Iterable[_Value], default: _Value) -> _Value:
+    """The most frequent value, and of equally frequent ones the first."""
+    counts = Counter(values)
+    return max(counts, key=counts.__getitem__, default=default)
 
 
 def is_punctuation(form: str) -> bool:

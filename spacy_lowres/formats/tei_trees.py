@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote, unquote
 
-from ..words import BLANK, NO_HEAD
+from ..words import BLANK, NO_HEAD, commonest
 from .faults import LineError
 from .tei_links import Ids, append_in_line, remove_element
 from .tei_markup import ID, WORDS, Unread, local_name, pointers, tag_beside
@@ -19,10 +19,6 @@ UD_PREFIX = "ud-syn"
 _UD_TYPE = "UD-SYN"
 _SYNTAX = re.compile("syn|dep", re.IGNORECASE)
 _LABEL_ATTRIBUTES = ("ana", "type", "n")
-
-
-def _commonest(values: Iterable[Any], default: Any) -> Any:
-    return next(iter(Counter(values).most_common(1)), (default,))[0]
 
 
 def _is_tree(group: Any) -> bool:
@@ -58,16 +54,16 @@ class Trees:
                 self._links[ends[-1]].append((link, ends[0] if len(ends) > 1 else BLANK))
 
         used = (name for link in links for name in _LABEL_ATTRIBUTES if link.get(name))
-        self._label_attribute = _commonest(used, "ana")
+        self._label_attribute = commonest(used, "ana")
         labels = [label for link in links if (label := link.get(self._label_attribute))]
-        self._start = _commonest(map(pointer_start, labels), UD_PREFIX + ":")
+        self._start = commonest(map(pointer_start, labels), UD_PREFIX + ":")
         # An id may have no colon, so `nmod:poss` points at `nmod_poss`.
         marks = (mark for own in labels for mark in own.removeprefix(self._start) if mark in ":_")
         self._is_ud = kind == _UD_TYPE or self._start == UD_PREFIX + ":"
-        self._colon = _commonest(marks, "_") if self._is_ud else ":"
+        self._colon = commonest(marks, "_") if self._is_ud else ":"
         self._type = kind
-        self._roles = _commonest((group.get("targFunc") for group in groups), "head argument")
-        self._has_corresp = _commonest((bool(group.get("corresp")) for group in groups), False)
+        self._roles = commonest((group.get("targFunc") for group in groups), "head argument")
+        self._has_corresp = commonest((bool(group.get("corresp")) for group in groups), False)
 
     def _link_of(self, word: Word) -> tuple[Any, str] | None:
         for element in word.elements:

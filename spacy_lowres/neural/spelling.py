@@ -36,7 +36,7 @@ def describe_spelling(words: Words, others: Sequence[Words], earlier: State) -> 
     own = respell(words.forms.tolist(), table)
     other = respell([form for text in others for form in text.forms], table)
     counts, other_counts = Counter(map(str.lower, own)), Counter(map(str.lower, other))
-    forms = [*counts, *earlier.get("words", ()), *_commonest(other_counts)]
+    forms = [*counts, *earlier.get("words", ()), *_frequent_keys(other_counts)]
     counts += other_counts
     counts |= Counter(earlier.get("words"))
     alphabet = {letter for text in (words, *others) for form in text.types for letter in form}
@@ -64,11 +64,11 @@ def describe_parts(
             counts.update(part for i in text.type_ids.tolist() for part in bundles[i][1:])
         return counts
 
-    parts = [*count([words]), *earlier.get("parts", ()), *_commonest(count(others))]
+    parts = [*count([words]), *earlier.get("parts", ()), *_frequent_keys(count(others))]
     return {"stems": state, "parts": Vocabulary(parts).rows[1:]}
 
 
-def _commonest(counts: Counter[str]) -> list[str]:
+def _frequent_keys(counts: Counter[str]) -> list[str]:
     return [key for key, count in counts.most_common(_MAX_OTHER_KEYS) if count > 1]
 
 

@@ -111,7 +111,8 @@ def train_heads(
         for pipe in pipes:
             pipe.fit(corpus, nlp, seed=seed)
         _annotate(docs, list(dict.fromkeys([owner, *pipes])), corpus.orthography)
-        # The first trials stand: this annotation gives away the held-out sentences' answers.
+        # Keep the held-out predictions from before self-training. The model that labelled the raw
+        # text had seen those sentences, so later predictions would look too good.
         train(raw=raw_lesson())
         trials = [trial and trial._replace(precedes_self_training=True) for trial in trials]
     adopt(trials)

@@ -17,7 +17,7 @@ from .sentence_words import (
     LENGTH,
     NO_CASE,
     SMALL,
-    Text,
+    WordTable,
 )
 
 # Fewer words in capitals in a row are abbreviations or a name.
@@ -33,7 +33,7 @@ class Habits(NamedTuple):
     has_contrast: bool
 
 
-def usual_classes(text: Text, habits: Habits) -> tuple[np.ndarray, np.ndarray]:
+def usual_classes(text: WordTable, habits: Habits) -> tuple[np.ndarray, np.ndarray]:
     """(N,) each word's CLASS in the corpus's habits, and (N,) whether its own case is telling.
 
     It tells nothing among words in capitals, or in a text whose sentences start in lowercase.

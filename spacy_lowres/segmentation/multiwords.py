@@ -148,11 +148,8 @@ def _place(token: str, words: Sequence[str]) -> Split | None:
     else:
         blocks = SequenceMatcher(None, spelled, folded, False).get_matching_blocks()
         letters = list("".join(words))
-        for (
-            here,
-            there,
-            size,
-        ) in blocks:  # What the words share with the token, they type as it does.
+        # Letters that the words share with the token are copied from it, as they were typed.
+        for here, there, size in blocks:
             letters[here : here + size] = fold_case(token)[there : there + size]
         words = ["".join(letters[start:end]) for start, end in pairwise(wanted)]
         wanted = [

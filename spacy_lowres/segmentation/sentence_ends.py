@@ -19,7 +19,7 @@ from .sentence_words import (
     NO_CASE,
     ROLE,
     SMALL,
-    Text,
+    WordTable,
 )
 
 ENDS, UNSURE, GOES_ON = 1, 0, -1
@@ -34,7 +34,7 @@ _MIN_EXAMPLES, _MIN_EXCEPTIONS = 20, 2
 _MAX_MARKS = 8
 
 
-class Ends(NamedTuple):
+class CandidateEnds(NamedTuple):
     """The G gaps that follow final punctuation.
 
     gaps: (G,) the word after each.
@@ -49,7 +49,7 @@ class Ends(NamedTuple):
     verdicts: np.ndarray
 
     @classmethod
-    def of(cls, text: Text, is_telling: np.ndarray) -> "Ends":
+    def of(cls, text: WordTable, is_telling: np.ndarray) -> "CandidateEnds":
         """`is_telling` (N,) is whether each word's case says anything."""
         arrays = text.types, text.type_ids, text.offsets, text.spaced, text.roles
         return cls(*_judge(*arrays, text.after_terminal, is_telling))
@@ -60,7 +60,7 @@ def quoted_full_stops() -> list[int]:
     return [mix(mix(0, ord(".")), setting) for setting in _SETTINGS if setting != _BARE]
 
 
-def rare_contexts(text: Text, ends: Ends, is_start: np.ndarray) -> list[int]:
+def rare_contexts(text: WordTable, ends: CandidateEnds, is_start: np.ndarray) -> list[int]:
     """The contexts of a corpus's marks about which it says too little to overrule the verdicts."""
     examples = Counter(ends.contexts.tolist())
     is_wrong = ends.verdicts == np.where(is_start[ends.gaps], GOES_ON, ENDS)

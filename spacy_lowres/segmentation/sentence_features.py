@@ -5,7 +5,7 @@ import numpy as np
 from ..compiled import compiled, inlined
 from ..parsing.hashing import mix
 from .characters import TERMINAL
-from .sentence_words import END1, END2, END3, END4, END5, FORM, ROLE, START2, START4, Text
+from .sentence_words import END1, END2, END3, END4, END5, FORM, ROLE, START2, START4, WordTable
 
 _N_TEMPLATES = 31
 # Some templates by number: the class of the word after the gap, and of the word before it the
@@ -13,7 +13,7 @@ _N_TEMPLATES = 31
 CLASS_AFTER, FORM_BEFORE, LAST_BEFORE = 3, 10, 11
 
 
-def gap_keys(text: Text, classes: np.ndarray) -> np.ndarray:
+def gap_keys(text: WordTable, classes: np.ndarray) -> np.ndarray:
     """(N, templates) the features of the gap before each word, whose CLASS is in `classes` (N,)."""
     return _gap_keys(*text, classes)
 

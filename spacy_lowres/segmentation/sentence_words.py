@@ -38,7 +38,7 @@ NO_CASE, SMALL, CAPITALIZED, CAPITALS = range(4)
 _MAX_OPEN = 40
 
 
-class Text(NamedTuple):
+class WordTable(NamedTuple):
     """N words of T types, in one text or several.
 
     types: (T + 1, columns). The last row stands for the edge of a text.
@@ -58,7 +58,7 @@ class Text(NamedTuple):
     is_open: np.ndarray
 
     @classmethod
-    def of(cls, words: Words, spaced: np.ndarray, respell: Callable[[str], str]) -> "Text":
+    def of(cls, words: Words, spaced: np.ndarray, respell: Callable[[str], str]) -> "WordTable":
         forms = list(map(respell, words.types))
         types = _describe_types(describe("".join(forms)), offsets_of(list(map(len, forms))))
         for i in compress(range(len(forms)), map(ne, forms, words.types)):

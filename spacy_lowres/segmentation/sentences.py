@@ -16,9 +16,9 @@ from ..tagging.key_scorer import KeyScorer
 from ..words import Words, offsets_of
 from .capitals import Habits, usual_classes
 from .characters import fold_case
-from .sentence_ends import UNSURE, Ends, quoted_full_stops, rare_contexts
+from .sentence_ends import UNSURE, CandidateEnds, quoted_full_stops, rare_contexts
 from .sentence_features import CLASS_AFTER, FORM_BEFORE, LAST_BEFORE, gap_keys
-from .sentence_words import CAPITALIZED, CAPITALS, CLASS, SMALL, Text
+from .sentence_words import CAPITALIZED, CAPITALS, CLASS, SMALL, WordTable
 from .spacing import Tokens, run_together, with_usual_spacing
 
 # What is known about a word beforehand, as spaCy's SENT_START has it.
@@ -80,7 +80,7 @@ class SentenceSplitter:
 
     def _weights(self, *forms: str) -> np.ndarray:
         """(templates,) the weight of each feature of the gap before the last of these words."""
-        text = Text.of(Words.from_sentences([forms]), np.ones(len(forms), dtype=bool), str)
+        text = WordTable.of(Words.from_sentences([forms]), np.ones(len(forms), dtype=bool), str)
         return self._scorer.scores(gap_keys(text, _own_classes(text))[-1, :, None])
 
     def _respell_character(self, code: int) -> str:
@@ -140,12 +140,12 @@ class SentenceSplitter:
         return self._decode(texts, self._scores(texts, spaced) + self._state["bias"], given)
 
     def _scores(self, texts: Words, spaced: np.ndarray) -> np.ndarray:
-        text = Text.of(texts, spaced, self._forms.__getitem__)
+        text = WordTable.of(texts, spaced, self._forms.__getitem__)
         classes, is_telling = usual_classes(text, self._habits)
         keys = gap_keys(text, classes)
         scores = self._scorer.scores(keys)
         corpus = self._scorer.table, self._rare_contexts, self._state["knows_terminals"]
-        _apply_verdicts(scores, keys, *Ends.of(text, is_telling), *corpus)
+        _apply_verdicts(scores, keys, *CandidateEnds.of(text, is_telling), *corpus)
         return scores
 
     def _decode(self, texts: Words, scores: np.ndarray, given: np.ndarray) -> np.ndarray:
@@ -193,11 +193,13 @@ def _train(sentences: Sequence[Tokens], rng: np.random.Generator) -> State:
     for copy in range(1 + _SHUFFLES):
         order = rng.permutation(len(sentences)) if copy else range(len(sentences))
         text = _Text.of([sentences[i] for i in order])
-        words = Text.of(text.words, text.spaced | (copy == _SHUFFLES), partial(_respell, _PLAIN))
+        words = WordTable.of(
+            text.words, text.spaced | (copy == _SHUFFLES), partial(_respell, _PLAIN)
+        )
         keys.append(gap_keys(words, _own_classes(words))[text.given == UNKNOWN])
         labels.append(text.is_start[text.given == UNKNOWN])
         if copy == 0:
-            ends = Ends.of(words, usual_classes(words, Habits(SMALL, SMALL, True))[1])
+            ends = CandidateEnds.of(words, usual_classes(words, Habits(SMALL, SMALL, True))[1])
             rare = rare_contexts(words, ends, text.is_start)
     return {
         "scorer": KeyScorer.fit(np.concatenate(keys), np.concatenate(labels), cost=_COST).state(),
@@ -222,7 +224,7 @@ def _respell(characters: Mapping[int, str], form: str) -> str:
     return form.translate(characters) or form
 
 
-def _own_classes(text: Text) -> np.ndarray:
+def _own_classes(text: WordTable) -> np.ndarray:
     return text.types[text.type_ids, CLASS]
 
 

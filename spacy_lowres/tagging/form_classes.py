@@ -15,7 +15,7 @@ import numpy as np
 from ..memo import Memo
 from ..spelling import plain_punctuation, visible
 from ..storage import State
-from ..words import BLANK, NO_FEATURES, Words, distinct, strings
+from ..words import BLANK, NO_FEATURES, Words, commonest, distinct, strings
 from .tag_columns import are_mostly_upos
 from .tagset import Options, Tags, Tagset
 
@@ -241,7 +241,8 @@ class _Column(NamedTuple):
             return named
         own = self._tags_of_their_own(PUNCTUATION)
         if not own and is_tagged.sum() >= _ENOUGH_WORDS and len(set(self.forms[is_tagged])) > 1:
-            return _commonest(self.cells[is_tagged])  # It is shared with words, as `X` may be.
+            # The tag is shared with words, as `X` may be.
+            return [commonest(self.cells[is_tagged], BLANK)]
         return ["PUNCT"] if "PUNCT" in own else own or named
 
     def number_tags(self) -> list[str]:
@@ -249,7 +250,7 @@ class _Column(NamedTuple):
         usual = sorted(tag for tag, n in counts.items() if n >= _NUMBER_TAG_SHARE * counts.total())
         if counts.total() >= _ENOUGH_WORDS:
             return usual
-        return distinct([*usual, *_commonest(self.cells[self.is_numeral])])
+        return distinct([*usual, commonest(filter(None, self.cells[self.is_numeral]), BLANK)])
 
     def learned_forms(self, open_tags: list[list[str]]) -> set[str]:
         rows = (self.classes != WORD) & (self.cells != BLANK)
@@ -289,8 +290,3 @@ def _share(cells: np.ndarray, values: list[str]) -> float:
     """The share of those values among the cells that are not blank, and one more that has one."""
     filled = list(filter(None, cells))
     return (sum(cell in values for cell in filled) + 1) / (len(filled) + 1)
-
-
-def _commonest(cells: np.ndarray) -> list[str]:
-    """The commonest value, or none if all are blank."""
-    return [value for value, _ in Counter(filter(None, cells)).most_common(1)]

@@ -67,7 +67,7 @@ def _casing(form: str, lemma: str) -> str:
     return "kept" if lemma[:2] == form[:2] or not lemma.istitle() else "title"
 
 
-def _commonest(pairs: Iterable[tuple[str, str]]) -> dict[str, tuple[str, float]]:
+def _usual_values(pairs: Iterable[tuple[str, str]]) -> dict[str, tuple[str, float]]:
     """Each key's most frequent value, and that value's share."""
     seen: dict[str, Counter[str]] = defaultdict(Counter)
     for key, value in pairs:
@@ -197,14 +197,16 @@ def _casings(pairs: Sequence[tuple[Word, str]]) -> dict[str, tuple[str, float]]:
     The capital of a sentence's first word says little, so those words are also counted apart.
     A name keeps its capital there as it does elsewhere.
     """
-    inner = _commonest((tag, _shape(form)[:1]) for (form, tag, _, first), _ in pairs if not first)
+    inner = _usual_values(
+        (tag, _shape(form)[:1]) for (form, tag, _, first), _ in pairs if not first
+    )
     names = {tag for tag, (initial, _) in inner.items() if initial == "A"}
     uses = []
     for (form, tag, _, is_first), lemma in pairs:
         shape = _shape(form)
         keys = [_first_key(form, tag)] * (is_first != (tag in names))
         uses += [(key, _casing(form, lemma)) for key in (*keys, f"{shape} {tag}", shape)]
-    return _commonest(uses)
+    return _usual_values(uses)
 
 
 def _known_lemmas(pairs: Sequence[tuple[Word, str]]) -> dict[str, dict[str, tuple[str, float]]]:
@@ -214,7 +216,7 @@ def _known_lemmas(pairs: Sequence[tuple[Word, str]]) -> dict[str, dict[str, tupl
         by_form[form] += [(key, lemma) for key in {BLANK, tag, f"{tag} {features}"}]
     known = {}
     for form, uses in by_form.items():
-        lemmas = _commonest(sorted(uses, key=lambda use: use[0]))
+        lemmas = _usual_values(sorted(uses, key=lambda use: use[0]))
         is_ambiguous = len({lemma for _, lemma in uses}) > 1
         known[form] = lemmas if is_ambiguous else {BLANK: lemmas[BLANK]}
     return known
