@@ -33,6 +33,7 @@ def check(
         f"{own.usual} ({result.layers[own.column].labels[own.usual or '']}×)"
         for own in result.typos
     ]
+    _list("Not read", result.unread, limit)
     _list("Seen once", once, limit)
     _list("Possible typos", typos, None)
     _list("Warnings", result.warnings, limit)

@@ -144,7 +144,7 @@ def _found_format(path: Path, reading: ReadOptions, *, may_be_raw: bool) -> str:
     has_tabs = 2 * sum("\t" in text.strip() for text in filled) > len(filled)
     if not has_tabs and is_tagged_text(filled, reading.get("separator")):
         return "tagged"
-    if 4 * sum(map(bool, map(_CLOSING_TAG.search, filled))) > len(filled):
+    if not has_tabs and 4 * sum(map(bool, map(_CLOSING_TAG.search, filled))) > len(filled):
         raise _markup_error(path, "a kind of XML")
     if has_tabs and find_header(sample_rows(lines, "\t")) is None and not reading.get("columns"):
         _refuse_sentences(path, filled)

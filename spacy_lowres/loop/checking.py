@@ -53,6 +53,7 @@ class Check:
 
     faults: what must be mended.
     warnings: what trains, but may be a mistake.
+    unread: what the files have besides their layers, which nothing learns from.
     """
 
     faults: list[Fault] = field(default_factory=list)
@@ -62,6 +63,7 @@ class Check:
     forms: int = 0
     longest_sentence: int = 0
     layers: dict[str, Layer] = field(default_factory=dict)
+    unread: list[str] = field(default_factory=list)
     seen_once: list[Label] = field(default_factory=list)
     typos: list[Label] = field(default_factory=list)
 
@@ -94,6 +96,7 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> Check:
             if (column, label) not in firsts:
                 firsts[column, label] = fault_at(sentence, word, "")
         result.faults += [*misplaced_roots(sentence), *_repeated_features(sentence)]
+        result.unread += [name for name in sentence.unread if name not in result.unread]
         result.warnings += _further_roots(sentence)
         result.warnings += _repeated_name(sentence, names)
         result.warnings += _conflict(sentence, copies.setdefault(tuple(sentence.forms), sentence))

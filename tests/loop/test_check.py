@@ -77,3 +77,7 @@ def test_swapped_columns_are_a_fault(tmp_path):
     assert "--columns tag,word" in fault.cause
     [fault] = check(fault.path, columns="word,tag").faults
     assert "too many to be tags" in fault.cause
+
+
+def test_what_is_not_read_is_listed(cases):
+    assert check(cases / "work/speaker.csv").unread == ['the column "speaker"']
