@@ -178,6 +178,8 @@ class Truecaser:
         ways = {LOWER: lower, TITLE: self.casing.capitalize(lower), UPPER: self.casing.upper(lower)}
         ways[own] = typed
         forms = {case: ways[case] for case in self._cases}
+        if own != UPPER and LOWER in forms:  # A new word is no acronym unless it was typed as one.
+            forms.pop(UPPER, None)
         forms |= {case_of(form): form for form in reversed(known) if self._counts[form][INNER]}
         if len(forms) == 1:
             return [Choice(form, case, 0.0) for case, form in forms.items()]

@@ -114,3 +114,10 @@ def test_any_corpus_gives_any_word_a_form(corpus):
     assert len(words) == 2 * len(forms)
     assert all(words.types)
     assert len(set(words.types)) == len(words.types)
+
+
+def test_a_new_word_in_lowercase_is_never_taken_for_an_acronym():
+    corpus = NEWS + "The BBC and CNN met NBC .\nAnna met BBC CNN NBC ."
+    assert restored(corpus, "anna met bbc cbc nbn .").split()[2:5] in (
+        ["BBC", first, second] for first in ("cbc", "Cbc") for second in ("nbn", "Nbn")
+    )
