@@ -5,6 +5,7 @@ import math
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from ..copies import fingerprints
 from ..formats.sentence import Sentence
 from ..pipeline.user_data import GIVEN
+from ..words import is_punctuation
 from .analyses import Analysis
 
 STRATEGIES = ("common", "diverse", "uncertain", "random")
@@ -25,6 +27,7 @@ def doubts_of(analysis: Analysis) -> np.ndarray | None:
     """(words,) the errors to expect in each word's tag, head, label and chunk.
 
     None if the model filled none of those: it may have filled lemmas, or XPOS beside UPOS.
+    Tags on punctuation alone are no work either, and some formats cannot even hold them.
     """
     sentence, probs = analysis
     main = "upos" if any(sentence.cells["upos"]) else "xpos"
@@ -32,7 +35,9 @@ def doubts_of(analysis: Analysis) -> np.ndarray | None:
     for columns in ((main, "feats"), ("head",), ("deprel",), ("chunk",)):
         if layer := [probs[column] for column in columns if column in probs]:
             table = np.array(layer)
-            doubts.append(np.where(table == GIVEN, 0, 1 - table).max(0))
+            filled = compress(sentence.forms, (table != GIVEN).any(0))
+            if main not in columns or not all(map(is_punctuation, filled)):
+                doubts.append(np.where(table == GIVEN, 0, 1 - table).max(0))
     return np.sum(doubts, 0) if doubts else None
 
 

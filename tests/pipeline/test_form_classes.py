@@ -148,6 +148,12 @@ def test_untagged_punctuation_stays_blank_and_needs_no_annotator(cases, tmp_path
         suggest(nlp, corpus)
 
 
+def test_punct_for_untagged_marks_does_not_make_a_sentence_unfinished(tagger, tmp_path):
+    nlp = tagger("kalo/NOUN re/VERB ./_")
+    with pytest.raises(LowresError, match="Nothing is left to pick"):
+        suggest(nlp, tmp_path / "train.tsv")
+
+
 def test_the_other_components_work_around_blank_tags(tmp_path):
     rows = [
         "kalo\tkal\t_\tn\t_\t2\tnsubj\t_\tChunk=B-NP",
