@@ -27,6 +27,7 @@ from .user_data import CELLS, DOC_KEYS, EXTENSION, GIVEN, ID, NUMBERS, RECORD, T
 
 _READ = [ORTH, IDX, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
 _WHITESPACE_VALUES = {"upos": "SPACE", "coarse": "SPACE", "xpos": "_SP", "feats": "_"}
+_ALSO_MARKED = {"head": DEP, "fine": POS}
 _ONE_GIVEN = np.array([GIVEN])
 _BLANK_NUMBERS = np.array((0, GIVEN), NUMBERS).tobytes()
 
@@ -179,7 +180,7 @@ class Batch:
             ids = {label: get_string_id(label) for label in set(self._shown_chunks)}
             return np.array([ids[label] for label in self._shown_chunks], dtype=np.uint64)
         marks = self._attributes[ATTRIBUTES[column]]
-        return marks + self._attributes[DEP] if column == "head" else marks
+        return marks + self._attributes[_ALSO_MARKED[column]] if column in _ALSO_MARKED else marks
 
     def _load(self, column: str) -> Column:
         """A column for all tokens. Heads are offsets from the token, with 0 for a root."""
@@ -287,7 +288,7 @@ class Batch:
                 rows, values, probs = self.rows[free], values[free], probs[free]
             old_values[rows], old_probs[rows] = values, probs
             self._blank_columns.discard(column)
-            if column not in ("head", "deprel", "chunk"):
+            if column not in ("head", "deprel", "chunk", "fine"):
                 if "coarse" in columns:
                     rows = np.arange(len(old_values))[rows][values != BLANK]
                 self._show(column, rows)

@@ -20,7 +20,7 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
-from spacy.attrs import IDS, POS
+from spacy.attrs import IDS, MORPH, POS
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, Token
 from spacy.vocab import Vocab
@@ -35,8 +35,10 @@ from .user_data import CELLS, GIVEN, ID, NUMBERS, RECORD, TOKENS
 DOC_ROOT = "ROOT"
 
 # `coarse` is a coarse tag derived from a composite one. A head's mark includes its label's.
+# `fine` repeats FEATS with the chance that UPOS is right too, and its mark includes UPOS.
 ATTRIBUTES = {name: IDS[own.attribute] for name, own in LAYERS.items() if own.attribute} | {
-    "coarse": POS
+    "coarse": POS,
+    "fine": MORPH,
 }
 _UD_FEATS = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
 _IS_REGULAR: Memo[str, bool] = Memo(
@@ -107,7 +109,8 @@ def _tag_probability(token: Token) -> float | None:
     upos = _cell(token, "upos", token.pos, token.pos_)
     main = upos if upos[0] else _cell(token, "xpos", token.tag, token.tag_)
     mark = token.morph.key  # type: ignore[attr-defined]
-    return _probability(main, _cell(token, "feats", mark, str(token.morph)))
+    whole = _cell(token, "fine", (mark + token.pos) % 2**64, BLANK)
+    return _probability(main, _cell(token, "feats", mark, str(token.morph)), whole)
 
 
 def _head_probability(token: Token) -> float | None:

@@ -223,9 +223,11 @@ class Tagger(FittedPipe):
             columns["xpos"] = Column(main, chances("fine", "fine"))
         if "feats" in tagged:
             feats = tagset.names["feats"][tagged["fine"].labels]
-            # A model of format 1 was calibrated on whole fine tags only.
-            layer = "feats" if "feats" in self.calibrations else "fine"
-            columns["feats"] = Column(feats, chances(layer, layer))
+            # A model of format 1 has no line for FEATS alone.
+            line = "feats" if "feats" in self.calibrations else "fine"
+            columns["feats"] = Column(feats, chances("feats", line))
+            # It is written first: on tokens that show new tags, it would seem to have been edited.
+            columns = {"fine": Column(feats.copy(), chances("fine", "fine"))} | columns
         if "xpos" in tagged:
             probs = np.where(coarse == known.upos, 1, chances("xpos_fits", "coarse"))
             if not tagset.xpos_is_copy:

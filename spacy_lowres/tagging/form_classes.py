@@ -193,7 +193,7 @@ class FormClasses:
             values[column] = {i: own[0] for i, own in lists if own and own[0] not in labels}
         main = values[tagset.column]
         feats = {i: tag and NO_FEATURES for i, tag in main.items()}
-        return {"coarse": main, "feats": feats, **values}
+        return {"coarse": main, "feats": feats, "fine": feats, **values}
 
 
 def _where_any(masks: np.ndarray, otherwise: np.ndarray | np.bool_) -> np.ndarray:

@@ -76,3 +76,16 @@ def test_chunks_are_less_sure_where_their_tags_are_guesses(tmp_path, settings):
     unseen = [word for word, _ in pairs[500:]]
     assert mean_probs(nlp, unseen)["chunk"] < 0.8
     assert mean_probs(nlp, unseen, tags=["n"])["chunk"] > 0.9
+
+
+def test_the_whole_tag_is_less_sure_than_either_of_its_cells(tmp_path):
+    pairs = coin_tosses(*(f"{tag}\t_\tCase={c}" for tag in ("NOUN", "ADJ") for c in ("Nom", "Acc")))
+    text = "".join(f"1\t{word}\t_\t{tags}\t_\t_\t_\t_\n\n" for word, tags in pairs[:500])
+    nlp = trained(tmp_path / "train.conllu", text, fine_tagger=TAGGERS["fine_tagger"])
+    unseen = [word for word, _ in pairs[500:]]
+    whole = np.mean([doc[0]._.lowres_tag_prob for doc in nlp.pipe(unseen)])
+    assert whole < min(mean_probs(nlp, unseen).values()) - 0.1
+    doc = nlp(unseen[0])
+    feats = next(analyses_of([doc])).probs["feats"]
+    doc[0].pos_ = "VERB"
+    assert [doc[0]._.lowres_tag_prob] == feats
