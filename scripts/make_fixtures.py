@@ -1,8 +1,9 @@
 """python scripts/make_fixtures.py
 
-Rewrite tests/saved from the sample: two tiny models that between them have every component, what
-they make of some text, and a DocBin. The tests load these, so they fail when a change to the code
-would break users' files. After a release, such a change must raise `storage.FORMAT_VERSION`.
+Rewrite the newest format's folder in tests/saved from the sample: two tiny models that between them
+have every component, what they make of some text, and a DocBin. The tests load these, so they fail
+when a change to the code would break users' files. A released format's files are never made again:
+after a release, such a change must first raise `storage.FORMAT_VERSION`.
 """
 
 import json
@@ -16,9 +17,10 @@ from spacy.tokens import Doc, Span
 from thinc.api import Config
 
 import spacy_lowres
+from spacy_lowres.storage import FORMAT_VERSION
 
 ROOT = Path(__file__).resolve().parent.parent
-SAVED = ROOT / "tests" / "saved"
+SAVED = ROOT / "tests" / "saved" / f"format{FORMAT_VERSION}"
 N_SENTENCES = 10
 OWN_RULE = "NOUN|Number=Sing -> PROPN if shape=LuLl and tag[-1]=ADP  # Added by hand.\n"
 

@@ -197,3 +197,13 @@ def test_joined_files_of_two_tagsets_teach_upos_only_the_ud_tags(n_own):
     corpus = sentences(30, "NOUN", "VERB") + sentences(n_own, "n", "v")
     tags = gold_batch(list(to_docs(corpus, Vocab()))).tags()
     assert tags.upos.tolist() == ["NOUN", "VERB"] * 30 + [""] * 2 * n_own
+
+
+def test_a_finished_sentence_keeps_an_empty_cell_that_few_examples_speak_against(crf_settings):
+    def docs(vocab, n, particle):
+        cells = {"upos": ["NOUN", "NOUN", "PART"], "feats": ["Case=Nom", "Case=Acc", particle]}
+        return to_docs((Sentence(["a", "b", "c"], cells=dict(cells)) for _ in range(n)), vocab)
+
+    nlp = train(list(docs(Vocab(), 5, "Polarity=Neg")), config=crf_settings)
+    [doc] = nlp.pipe(docs(nlp.vocab, 1, "_"))
+    assert not doc[2].morph

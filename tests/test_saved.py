@@ -23,11 +23,18 @@ from spacy_lowres.pipeline.trained import load_model
 from spacy_lowres.pipeline.user_data import RECORD
 
 MODELS = ["neural", "papers"]
+# Each format's folder within tests/saved.
+FORMATS = {1: ".", 2: "format2"}
 
 
 @pytest.fixture(params=MODELS)
 def model(request, saved, tmp_path):
-    return shutil.copytree(saved / request.param, tmp_path / request.param)
+    return shutil.copytree(saved / FORMATS[2] / request.param, tmp_path / request.param)
+
+
+@pytest.fixture(params=FORMATS)
+def any_format(request, saved):
+    return saved / FORMATS[request.param]
 
 
 def parts(model):
@@ -38,12 +45,13 @@ def parts(model):
         yield pipe, model / name, model / name / "model.npz"
 
 
-def test_they_give_what_they_gave_when_saved(model, saved, tmp_path):
-    expected = json.loads((saved / f"{model.name}.json").read_text("utf-8"))
-    write([doc := spacy.load(model)(expected["text"])], tmp_path / "out.conllu")
-    assert (tmp_path / "out.conllu").read_bytes() == (saved / f"{model.name}.conllu").read_bytes()
-    for name, probabilities in expected["probabilities"].items():
-        assert [token._.get(name) for token in doc] == pytest.approx(probabilities, abs=1e-3)
+@pytest.mark.parametrize("name", MODELS)
+def test_they_give_what_they_gave_when_saved(any_format, name, tmp_path):
+    expected = json.loads((any_format / f"{name}.json").read_text("utf-8"))
+    write([doc := spacy.load(any_format / name)(expected["text"])], tmp_path / "out.conllu")
+    assert (tmp_path / "out.conllu").read_bytes() == (any_format / f"{name}.conllu").read_bytes()
+    for key, probabilities in expected["probabilities"].items():
+        assert [token._.get(key) for token in doc] == pytest.approx(probabilities, abs=1e-3)
 
 
 def test_they_have_every_component(saved):
@@ -62,8 +70,8 @@ def test_they_name_no_place_on_the_machine_that_made_them(saved):
     assert next(read(saved / "test.spacy")).user_data[RECORD]["path"] == "corpus/test.conllu"
 
 
-def test_the_docbin_gives_back_its_source(saved, sample, tmp_path):
-    write(read(saved / "test.spacy"), tmp_path / "out.conllu")
+def test_the_docbin_gives_back_its_source(any_format, sample, tmp_path):
+    write(read(any_format / "test.spacy"), tmp_path / "out.conllu")
     sentences = (sample / "test.conllu").read_bytes().split(b"\n\n")[:10]
     assert (tmp_path / "out.conllu").read_bytes() == b"\n\n".join([*sentences, b""])
 
@@ -85,9 +93,9 @@ def test_a_docbin_of_any_format_gives_back_its_source(saved, tmp_path, monkeypat
     assert [token.tag_ for token in next(read(tmp_path / name))].count("NEW") == 1
 
 
-def test_the_edited_rules_apply(saved, tmp_path):
-    model = shutil.copytree(saved / "papers", tmp_path / "model")
-    shutil.copy(saved / "rules.txt", model / "tbl_corrector")
+def test_the_edited_rules_apply(any_format, tmp_path):
+    model = shutil.copytree(any_format / "papers", tmp_path / "model")
+    shutil.copy(any_format / "rules.txt", model / "tbl_corrector")
     corrector = spacy.load(model).get_pipe("tbl_corrector")
     corrector.overwrite = True
     doc = Doc(
@@ -128,7 +136,7 @@ def test_a_missing_or_truncated_file_is_refused_or_is_not_needed(model):
 def test_a_flipped_bit_is_noticed_or_changes_nothing(model):
     rng = random.Random(0)
     for part, _, file in parts(model):
-        sound = part.from_bytes(file.read_bytes()).to_bytes()
+        sound = part.to_bytes()
         for _ in range(20):
             data = bytearray(file.read_bytes())
             # The zip's directory is at its end.

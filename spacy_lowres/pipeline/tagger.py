@@ -1,5 +1,6 @@
 """What the three taggers share: the tagset, given tags as constraints, and the columns they set."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -60,6 +61,8 @@ class Tagger(FittedPipe):
         self.lexicon_setting = lexicon
         self.lexicon: Lexicon | None = None
         self.known_words: list[str] = []
+        # How many words with known FEATS each main tag had.
+        self._n_analysed: dict[str, int] = {}
         self.calibrations: dict[str, Calibration] = {}
         self.earlier_calibrations: dict[str, Calibration] = {}
 
@@ -80,6 +83,7 @@ class Tagger(FittedPipe):
             table = read_coarse_map(Path(table)) if table else None
         self.tagset = Tagset.from_corpus(tags, table)
         self.form_classes = FormClasses.from_corpus(corpus.sentences, tags, self.tagset)
+        self._n_analysed = dict(Counter(getattr(tags, self.tagset.column)[tags.feats != BLANK]))
         self.known_words = sorted(
             set(corpus.words.forms[getattr(tags, self.tagset.column) != BLANK])
         )
@@ -202,6 +206,9 @@ class Tagger(FittedPipe):
         options = self._options(others, self.form_classes.of(batch.words, others))
         for chunk, rows, prior in self._chunks(batch.words, options):
             chances[rows] = decode("fine", chunk, rows, prior).probabilities[:, has_none].sum(1)
+        # A tag that had features on all of five words may well have none on the sixth.
+        counts = [self._n_analysed.get(tag, np.inf) for tag in getattr(given, self.tagset.column)]
+        chances = np.maximum(chances, 1 / (np.array(counts) + 2))
         unfinished = unfinished_words(batch.sentences, given.feats, chances)
         batch.read_as("feats", np.where(unfinished, BLANK, batch.read("feats")))
         return batch.tags(given_only=True)
@@ -242,6 +249,7 @@ class Tagger(FittedPipe):
             "tagset": self.tagset.state(),
             "form_classes": self.form_classes.state(),
             "known_words": self.known_words,
+            "n_analysed": self._n_analysed,
             "calibrations": self.calibrations,
         }
         return state | lexicon_state(self.lexicon)
@@ -249,6 +257,7 @@ class Tagger(FittedPipe):
     def load_state(self, state: State) -> None:
         self.tagset = Tagset(**state["tagset"])
         self.known_words = state["known_words"]
+        self._n_analysed = state.get("n_analysed", {})
         if "form_classes" in state:
             self.form_classes = FormClasses(self.tagset, **state["form_classes"])
         else:
