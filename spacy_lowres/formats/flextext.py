@@ -188,7 +188,11 @@ def _notes(phrase: Any, text: Text) -> list[str]:
     items.sort(key=lambda item: (item.get("type") != "gls", not text.is_read("phrase", item)))
     comments = []
     for item in items:
-        key = f"{COMMENT_KEYS[item.get('type')]}_{item.get('lang', ENGLISH)}"
+        key = COMMENT_KEYS[item.get("type")]
+        if language := item.get("lang"):
+            key = f"{key}_{language}"
+        elif key == "text":
+            key = "translation"
         is_note = item.get("type") == "note"
         comments += (
             note_comments(text_of(item), key) if is_note else comments_of({key: text_of(item)})

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ..progress import logger
 from ..words import BLANK, is_punctuation
 from .flextext import COMMENT_KEYS, EMPTY_PHRASES, ENGLISH
 from .losses import Losses
@@ -65,6 +66,7 @@ def new_document(sentences: Iterable[Sentence], losses: Losses) -> tuple[Any, li
     root = etree.Element("document", version="2")
     texts: dict[tuple[str, int], tuple[_NewText, int]] = {}
     current, phrases = None, []
+    assumed: set[str] = set()
     for number, sentence in enumerate(sentences, 1):
         source = sentence.source if sentence.format == "flextext" else {}
         if shared := source.get("text"):
@@ -82,6 +84,7 @@ def new_document(sentences: Iterable[Sentence], losses: Losses) -> tuple[Any, li
             losses.add(*{EMPTY_PHRASES}.intersection(sentence.unread))
         else:
             phrase = _new_phrase(holder, sentence, number)
+            assumed |= _without_language(sentence)
             vernacular = {"lang": phrase[0].get("lang"), "vernacular": "true"}
             others = ({"lang": item.get("lang")} for item in phrase.iterchildren("item"))
             text.list_languages([vernacular, *others])
@@ -92,8 +95,26 @@ def new_document(sentences: Iterable[Sentence], losses: Losses) -> tuple[Any, li
             text.forget_guids()
     if not phrases:
         _NewText(root)
+    if assumed:
+        logger.warning(
+            "English was assumed for the %s, since FieldWorks needs a language and the source "
+            'names none. If that is wrong, change their lang="%s" in the output.',
+            " and ".join(sorted(assumed)),
+            ENGLISH,
+        )
     etree.cleanup_namespaces(root)
     return root, phrases
+
+
+def _without_language(sentence: Sentence) -> set[str]:
+    """Which of its texts in a language of analysis do not say what language that is."""
+    keys = {key for key, value in map(key_and_value, sentence.comments) if value}
+    found = {
+        "glosses": sentence.has("gloss") or sentence.has("morpheme_glosses"),
+        "notes": "note" in keys,
+        "translations": "translation" in keys,
+    }
+    return {name for name, is_there in found.items() if is_there}
 
 
 def _copied_phrase(sentence: Sentence) -> Any:

@@ -18,7 +18,16 @@ from .roles import NOTHING, named_roles
 from .sentence import NO_SPACE_AFTER, Sentence, comments_of, misc_of, sentence_id, text_start
 from .tag_cells import tagged_sentence
 from .tiers import RULERS, Ruler
-from .toolbox_record import ALIGNED_ROLES, MARKER, UNKNOWN, Alignment, Field, bundles_of, fields_of
+from .toolbox_record import (
+    ALIGNED_ROLES,
+    MARKER,
+    UNKNOWN,
+    Alignment,
+    Field,
+    bundles_of,
+    fields_of,
+    tokens_of,
+)
 from .verbatim import parse_verbatim, with_rest
 
 HOLDS = (
@@ -105,6 +114,7 @@ def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         "ruler": list(max(rulers, key=lambda ruler: sum(bundle.fit(ruler) for bundle in bundles))),
         "is_aligned": has_header or 5 * sum(b.is_padded() for b in bundles) > len(bundles),
     }
+    layout["tags_each"] = _tags_each(blocks(), layout)
     tiers = {markers["tag"], markers.get("wordtag")}
     rows = (text.split() for _, text in lines())
     upos = are_mostly_upos(
@@ -113,6 +123,16 @@ def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     parse = partial(_parse_sentence, layout=layout, upos=upos)
     id_of = partial(_id_of, markers=markers)
     return parse_verbatim(path, encoding, blocks(), parse, id_of, header=header, **layout)
+
+
+def _tags_each(blocks: Iterable[list[Line]], layout: Mapping[str, Any]) -> bool | None:
+    """Whether the file's habit is a tag under each morpheme, by the lines that show one."""
+    if "morphemes" not in layout["markers"]:
+        return None
+    sample = islice(blocks, _RECORDS_SAMPLED)
+    bundles = (bundle for block in sample for bundle in alignments(fields_of(block), layout))
+    votes = Counter(bundle.shows_tags_each() for bundle in bundles)
+    return votes[True] >= votes[False] if votes[True] or votes[False] else None
 
 
 def _blocks(
@@ -144,7 +164,7 @@ def _blocks(
 def alignments(fields: Sequence[Field], layout: Mapping[str, Any]) -> list[Alignment]:
     ruler = Ruler(*layout["ruler"])
     return [
-        Alignment(bundle, ruler, is_aligned=layout["is_aligned"])
+        Alignment(bundle, ruler, is_aligned=layout["is_aligned"], tags_each=layout.get("tags_each"))
         for bundle in bundles_of(fields, layout["markers"])
     ]
 
@@ -180,9 +200,10 @@ def _parse_sentence(block: list[Line], *, layout: Mapping[str, Any], upos: bool)
     own = _own_fields(fields, above.values(), markers)
     forms, tags, misc, numbers = [], [], [], list[int]()
     unfit, unread, read = set(), [], set[Field | None]()
-    for bundle in alignments(fields[own], layout):
+    bundles = alignments(fields[own], layout)
+    for bundle, tokens in zip(bundles, tokens_of(bundles), strict=True):
         own_tags, (cells, misfits) = bundle.tags(), _misc_cells(bundle)
-        for (pieces, place), tag, cell in zip(bundle.tokens(), own_tags, cells, strict=True):
+        for (pieces, place), tag, cell in zip(tokens, own_tags, cells, strict=True):
             forms += pieces
             n_after = len(pieces) - place - 1
             tags += [BLANK] * place + [tag] + [BLANK] * n_after

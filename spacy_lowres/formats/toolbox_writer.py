@@ -9,12 +9,12 @@ from typing import Any
 from ..words import BLANK, is_punctuation
 from .losses import Losses
 from .morphemes import GAP, replace_part
-from .notes import note_of
+from .notes import languages_left_out, note_of
 from .sentence import NO_SPACE_AFTER, Sentence, one_line, sentence_id
 from .skipped import among_skipped
 from .survey import check_same_words, surveying
 from .toolbox import MARKERS, TOOLBOX_RULER, alignments, headings
-from .toolbox_record import UNKNOWN, Alignment, fields_of
+from .toolbox_record import UNKNOWN, Alignment, fields_of, tokens_of
 from .touching_punctuation import can_touch
 from .verbatim import check_unspaced, first_source, own_lines, write_verbatim
 
@@ -67,7 +67,7 @@ def _patched_record(
     bundles = alignments(fields, sentence.source)
     words = [word.text for bundle in bundles for word in bundle.words]
     if words != sentence.forms:
-        tokens = [token for bundle in bundles for token in bundle.tokens()]
+        tokens = list(chain.from_iterable(tokens_of(bundles)))
         check_same_words(sentence, [form for pieces, _ in tokens for form in pieces])
         starts = accumulate((len(pieces) for pieces, _ in tokens), initial=0)
         kept = [tags[start + place] for start, (_, place) in zip(starts, tokens, strict=False)]
@@ -105,6 +105,7 @@ def _new_record(
     if translation := one_line(sentence.value("translation")):
         lines.append(f"\\{markers['translation']} {translation}")
     lines += [f"\\{markers['note']} {note_of(comment)}" for comment in sentence.values("comments")]
+    losses.add(*languages_left_out(sentence))
     return [*lines, BLANK]
 
 
@@ -121,7 +122,7 @@ def _new_bundle(
     groups = _touching(sentence, [any(cells) for cells in zip(*kept, strict=True)], losses)
     lines = _bundle_lines(sentence.forms, tiers, groups, layout, losses)
     if lines[-1].startswith(f"\\{layout['markers']['whole']} "):
-        found = [form for pieces, _ in _read_back(lines, layout).tokens() for form in pieces]
+        found = [form for pieces, _ in tokens_of([_read_back(lines, layout)])[0] for form in pieces]
         if found != sentence.forms:  # The same mark is a word's own in one place, and not another.
             losses.add("spacing")
             return _bundle_lines(sentence.forms, tiers, _apart(range(len(tags))), layout, losses)
@@ -151,7 +152,7 @@ def _bundle_lines(
             tiers |= {role: [cell.replace(" ", ".") for cell in tiers[role]] for role in spaced}
             lines = _aligned_lines(tiers, layout["markers"])
     if not all(map(str.isalnum, tiers["word"])):
-        pairs = zip(groups, _read_back(lines, layout).tokens(), strict=True)
+        pairs = zip(groups, tokens_of([_read_back(lines, layout)])[0], strict=True)
         if whole := [forms[i] for (_, i), (pieces, place) in pairs if pieces[place] != forms[i]]:
             lines.append(f"\\{layout['markers']['whole']} {' '.join(dict.fromkeys(whole))}")
     return lines

@@ -1,8 +1,8 @@
 """Part the words of a line, as people type them, from the punctuation that touches them.
 
 Practical orthographies use some marks as letters: an apostrophe or `?` for a glottal stop, `:`
-for length and `!` for a click. Only the line and its morphemes are asked which is meant, so no
-record changes the reading of another.
+for length and `!` for a click. Only the sentence and its morphemes are asked which is meant, so no
+record changes the reading of another. Cutting a letter off is worse than leaving a mark on.
 """
 
 import re
@@ -10,11 +10,16 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
 
+from .morphemes import BOUNDARIES, GAP, split_morphemes
+
 _APOSTROPHES = "'‘’"
 _MAY_BE_LETTERS = "?:!"
 # Hyphens, transcribers' signs, and the marks that Hebrew, Tibetan and Armenian spell words with.
 _PART_OF_WORDS = "-‐‑_*#@&%/\\·־׳״་՚՛՜՞"
 _BEFORE_LETTER = re.compile(r"[?:!](?=[^\W\d_])")
+_OPENING_MARKS = {"?": "¿", "!": "¡"}
+_CLOSING_QUOTES = tuple('"”“»«')
+_ZERO_MORPHEMES = ("0", "Ø", "ø", "∅")
 _ABBREVIATION = re.compile(r"([^\W\d_]{1,2}\.){2,}")
 
 
@@ -42,7 +47,7 @@ def _open_brackets(text: str) -> int:
 
 
 def word_spans(words: Sequence[str], morphemes: Sequence[str]) -> list[tuple[int, int]]:
-    """Where each word proper starts and ends in its text. `morphemes` may be blank."""
+    """Where each word proper of a sentence starts and ends. `morphemes` may be blank."""
     cores = [(0, len(word)) if word.isalnum() else _core(word) for word in words]
     if all(core == (0, len(word)) for core, word in zip(cores, words, strict=True)):
         return cores
@@ -51,17 +56,27 @@ def word_spans(words: Sequence[str], morphemes: Sequence[str]) -> list[tuple[int
     letters = set(_BEFORE_LETTER.findall(" ".join([*words, *morphemes])))
     openers, closers = _quotations(words, cores, morphemes)
     spans = []
+    opened: set[str] = set()
     for i, (word, (start, end), own) in enumerate(zip(words, cores, morphemes, strict=True)):
+        opened.update(mark for mark, first in _OPENING_MARKS.items() if first in word)
         if start == end:
             spans.append((0, len(word)))
             continue
         while start and _starts_word(word[start - 1 : end], is_quoted=i in openers):
             start -= 1
         last = max(map(word.rfind, _APOSTROPHES)) if i in closers else len(word)
-        while end < last and _ends_word(
-            word[start : end + 1], word[end + 1 :], own, letters, is_last=i + 1 == len(words)
-        ):
+        is_last = i + 1 == len(words)
+        while end < last:
+            text, rest = word[start : end + 1], word[end + 1 :]
+            if (mark := text[-1]) in _MAY_BE_LETTERS:
+                is_due = mark in opened or _ends_sentence(mark, rest, is_last=is_last)
+                is_letter = mark in letters and text[-2] != mark
+                if _is_punctuation(text, own, is_likely=is_due and not is_letter):
+                    break
+            elif not _ends_word(text, rest, own, is_last=is_last):
+                break
             end += 1
+        opened.difference_update(word[end:])
         spans.append((start, end))
     return spans
 
@@ -76,15 +91,45 @@ def _starts_word(text: str, *, is_quoted: bool) -> bool:
     return unicodedata.category(mark) == "Ps" and _open_brackets(text) <= 0
 
 
-def _ends_word(text: str, rest: str, morphemes: str, letters: set[str], *, is_last: bool) -> bool:
+def _ends_sentence(mark: str, rest: str, *, is_last: bool) -> bool:
+    """Whether a `?` or `!` stands where a sentence or a quotation ends. `rest` comes after it."""
+    if mark == ":" or rest in (".", ",", ";"):
+        return False
+    return is_last or rest.lstrip("?!").startswith(_CLOSING_QUOTES)
+
+
+def _spelling(text: str) -> str:
+    """The letters of a word or of its morphemes, with the marks that may be letters."""
+    parts = (part for part in split_morphemes(text)[0] if part not in _ZERO_MORPHEMES)
+    return "".join(
+        letter
+        for letter in unicodedata.normalize("NFD", "".join(parts).casefold())
+        if letter in _APOSTROPHES + _MAY_BE_LETTERS or not (_is_mark(letter) or letter in "-=")
+    )
+
+
+def _is_punctuation(text: str, morphemes: str, *, is_likely: bool) -> bool:
+    """Of the `?`, `:` or `!` that `text` ends with. is_likely: what its place suggests."""
+    if text.count(text[-1]) <= morphemes.count(text[-1]):
+        return False
+    if not any(map(str.isalpha, text)):
+        return True
+    if not morphemes or morphemes.endswith((GAP, *BOUNDARIES)):  # The word's end is not analysed.
+        return is_likely
+    word, spelled = _spelling(text[:-1]), _spelling(morphemes)
+    if word == spelled:
+        return True
+    # The morphemes may spell the same sound otherwise: `ma:` is `ma-a`, and `ka?` is `kaq`.
+    if spelled.startswith(word) or spelled[:-1].endswith(word[-2:]):
+        return False
+    return is_likely or word[-3:] == spelled[-3:]
+
+
+def _ends_word(text: str, rest: str, morphemes: str, *, is_last: bool) -> bool:
     """Whether the mark that `text` ends with belongs to it. `rest` has the marks after that."""
     mark = text[-1]
     if mark in _APOSTROPHES:
         return True
-    if mark in _MAY_BE_LETTERS:
-        if morphemes:
-            return text.count(mark) <= morphemes.count(mark)
-        return text[-2] != mark and (mark in letters or rest in (".", ",", ";"))
     if mark == ".":
         is_analysed_so = morphemes.endswith(".") and not is_last and not rest.startswith(".")
         return is_analysed_so or bool(_ABBREVIATION.fullmatch(text))
@@ -115,6 +160,15 @@ def _quotations(
     return openers, closers
 
 
+def listed_span(word: str, span: tuple[int, int], listed: Sequence[str]) -> tuple[int, int]:
+    """The span of the longest listed word that is this one less some marks, or else `span`."""
+    start, end = _core(word)
+    for whole in sorted(listed, key=len, reverse=True) if start < end else ():
+        if 0 <= (at := word.find(whole)) <= start and at + len(whole) >= end:
+            return at, at + len(whole)
+    return span
+
+
 def parted(word: str, span: tuple[int, int]) -> tuple[list[str], int]:
     """The word proper and each mark around it, and the place of the word among them."""
     start, end = span
@@ -127,6 +181,6 @@ def parted(word: str, span: tuple[int, int]) -> tuple[list[str], int]:
 
 
 def can_touch(pieces: Sequence[str], place: int) -> bool:
-    """Whether a word and its marks, written as one, would be parted into the same again."""
-    text = "".join(pieces)
-    return len(pieces) == 1 or parted(text, word_spans([text], [""])[0]) == (list(pieces), place)
+    """Whether a word and its marks, written as one, can be parted again if the word is known."""
+    text, word = "".join(pieces), pieces[place]
+    return len(pieces) == 1 or parted(text, word_spans([text], [word])[0]) == (list(pieces), place)

@@ -108,7 +108,7 @@ def test_a_tag_within_its_word_is_not_cut(saved, tagged):
 
 
 @pytest.mark.parametrize(
-    ("tag", "line"), [("v-tns", "\\ps n    -tns v -tns"), ("adv", "\\ps n    -*** adv")]
+    ("tag", "line"), [("v-tns", "\\ps n    -tns v -tns"), ("adv", "\\ps n    -*** adv <")]
 )
 def test_a_partly_analysed_word_is_blank_and_keeps_its_parts(saved, filled, tagged, tag, line):
     text = "\\tx kalomi    reta\n\\mb kalo -mi  re -ta\n\\ge dog  -*** *** -***\n\\ps n    -***\n"
@@ -129,7 +129,12 @@ def test_a_partly_analysed_word_is_blank_and_keeps_its_parts(saved, filled, tagg
         ("'kolo mira' re", "kolo mira re", "' kolo mira ' re"),
         ("‘kolo mira’ 'tu re.'", "", "‘ kolo mira ’ ' tu re . '"),
         ("ka? mira: re?", "ka? mira: re", "ka? mira: re ?"),
-        ("?a ka? tu:", "", "?a ka? tu :"),
+        ("?a ka? tu:", "", "?a ka? tu:"),
+        ("ma: ta ka:", "", "ma: ta ka:"),
+        ("ma: taka?", "ma-a ta-kaq", "ma: taka?"),
+        ("ma: nataka?", "ma-*** N-ta-kaq", "ma: nataka?"),
+        ("Ma: membeli: pergi?", "ma-Ø meN-beli go", "Ma : membeli : pergi ?"),
+        ('ka? "tu!" 12: ma:?', "", 'ka? " tu ! " 12 : ma: ?'),
         ("ka?a? re", "ka?a re", "ka?a ? re"),
         ("anak-anak ka- [kai]kuxi ka(n).", "", "anak-anak ka- [kai]kuxi ka(n) ."),
         ("Dr. Tu 3.5 a.m. re.", "Dr. Tu 3.5 a.m. re.", "Dr. Tu 3.5 a.m. re ."),
@@ -178,7 +183,9 @@ def test_all_that_interlinear_text_can_hold_arrives(saved, tmp_path, caplog, ext
         [{name: each.values(name) for name in layers.split()} for each in sentences(path)]
         for path in (source, output)
     )
-    assert (after, caplog.text) == (before, "")
+    [message] = caplog.messages
+    assert after == before
+    assert message.startswith("English was assumed") or message.endswith("' language (es).")
 
 
 def test_other_translations_and_notes_arrive_and_the_rest_is_named(cases, saved):
@@ -251,3 +258,59 @@ def test_a_word_keeps_a_mark_that_is_punctuation_elsewhere_in_its_line(saved, tm
 def test_a_sheets_morphemes_arrive(cases, tmp_path, extension):
     convert(cases / "convert/morphemes.csv", output := tmp_path / f"a.{extension}")
     assert sentences(output)[0].values("morphemes") == ["kolo", "mira-ta"]
+
+
+def test_the_end_of_a_wrapped_line_is_not_the_end_of_its_sentence(saved):
+    [sentence] = sentences(saved("a.sfm", "\\ref 1\n\\tx re ka?\n\n\\tx tu mi?\n"))
+    assert sentence.forms == ["re", "ka?", "tu", "mi", "?"]
+
+
+def test_a_colon_that_is_punctuation_is_written_as_typed_and_reads_back(saved, tmp_path):
+    words = [("ma", "SpaceAfter=No"), (":", "_"), ("ka:", "_")]
+    rows = (f"{i}\t{form}" + "\t_" * 7 + f"\t{misc}\n" for i, (form, misc) in enumerate(words, 1))
+    convert(saved("a.conllu", "".join(rows)), tmp_path / "a.sfm")
+    [sentence] = sentences(tmp_path / "a.sfm")
+    assert (sentence.forms, sentence.text()) == (["ma", ":", "ka:"], "ma: ka:")
+
+
+@pytest.mark.parametrize(
+    ("old", "tag", "new", "read_back"),
+    [
+        ("n    ***  v    ***", "VB", "n    ***  v    VB", ""),
+        ("n *** v n", "pfx-x", "n pfx- v n", "pfx-v"),
+        ("n *** *** ***", "VB", "n VB < VB", "VB"),
+    ],
+)
+def test_a_tier_by_order_keeps_a_cell_for_each_morpheme(saved, filled, old, tag, new, read_back):
+    text = (
+        "\\tx Ayah membeli beras.\n\\mb Ayah mem- beli beras\n\\ge father AV- buy rice\n\\ps {}\n"
+    )
+    output = filled(saved("a.sfm", text.format(old)), tag)
+    assert output.read_text("utf-8") == text.format(new)
+    assert sentences(output)[0].tags[1] == read_back
+
+
+BOUGHT = "\\tx membeli   berasnya\n\\mb mem- beli beras -nya\n\\ps {}\n\n"
+EACH, STEMS = BOUGHT.format("pfx- v    n     -sfx"), BOUGHT.format("     v    n")
+
+
+def test_spaces_under_a_morpheme_are_a_gap_where_each_has_a_tag(saved, filled, tagged):
+    source = saved("a.sfm", EACH + STEMS)
+    assert tagged(source)[1] == ["membeli/", "berasnya/"]
+    assert tagged(filled(source, "a-b"))[1] == ["membeli/a-v", "berasnya/n-b"]
+    assert filled(source, "x").read_bytes() == source.read_bytes()
+    assert tagged(filled(saved("a.sfm", EACH + BOUGHT.format("")), "x"))[1][0] == "membeli/x"
+
+
+@pytest.mark.parametrize("tags", ["     v    n", "v         n"])
+def test_one_tag_a_word_is_the_words_where_that_is_the_habit(saved, tagged, tags):
+    source = saved("a.sfm", BOUGHT.format(tags) * 2 + EACH)
+    assert tagged(source)[0] == ["membeli/v", "berasnya/n"]
+
+
+def test_a_language_is_neither_assumed_nor_lost_in_silence(saved, tmp_path, caplog):
+    source = saved("a.sfm", "\\t tz'i'\n\\g perro\n\\l Un perro.\n\\nt Dudoso.\n")
+    convert(source, tmp_path / "a.flextext")
+    assert "English was assumed for the glosses and notes and translations" in caplog.text
+    convert(tmp_path / "a.flextext", tmp_path / "b.sfm")
+    assert "the translations' language (en), the notes' language (en)" in caplog.text
