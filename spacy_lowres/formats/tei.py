@@ -1,7 +1,9 @@
 """TEI whose words are marked as <w> and <pc>. A file that was read is written back by patching."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
@@ -17,6 +19,7 @@ from .originals import original_xml, read_document, stamp
 from .sentence import NO_SPACE_AFTER, Sentence, comments_of, multiword_row, text_start
 from .survey import Survey, check_same_words, surveying
 from .tag_cells import known_features, tagged_sentence, upos_of
+from .tei_bare_text import wrap_bare_words
 from .tei_chunks import Chunks
 from .tei_glosses import SPAN_LAYERS, read_misc, read_notes, read_spans
 from .tei_links import Ids
@@ -29,11 +32,13 @@ from .tei_tags import (
     find_layout,
     has_one_tag,
     named_attributes,
+    plain_layout,
     read_cells,
     write_cells,
 )
 from .tei_trees import Trees
-from .tei_words import Gap, Unit, find_units, wrap_bare_words
+from .tei_walk import find_units
+from .tei_words import Gap, Unit
 from .xml_files import parse_xml, xml_bytes
 
 HOLDS = (
@@ -70,6 +75,19 @@ def _links(root: Any, unread: Unread) -> _Links:
     return _Links(Trees(root, ids, unread), Chunks(root, ids))
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Each word makes several objects that all stay in use, so collections only take time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def read_tei(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     content, encoding = read_document(path), reading.get("encoding")
     root = parse_xml(content, str(path), encoding)
@@ -103,7 +121,7 @@ def _blocks(
         find_layout([word for unit in own for word in unit.words], named, path)
         for own in documents.values()
     ]
-    usual = next(filter(None, layouts), NEW_LAYOUT | {"has_xpos": False} | dict(named))
+    usual = next(filter(None, layouts), plain_layout(named))
     blocks = {}
     texts: set[Any] = set()
     for own, found in zip(documents.values(), layouts, strict=True):
@@ -198,6 +216,7 @@ def _built(survey: Survey) -> Any:
     return root
 
 
+@_collector_paused()
 def _patched(root: Any, survey: Survey) -> Any:
     units, links = find_units(root, {}), _links(root, {})
     for sentence in survey:
@@ -222,8 +241,8 @@ def _write_analyses(
 ) -> None:
     columns = {name: sentence.cells[name] for name in ("lemma", "upos", "xpos", "feats")}
     columns["tag"] = survey.tags(sentence) if has_one_tag(layout) else columns["xpos"]
-    for i, word in enumerate(unit.words):
-        values = {name: cells[i] for name, cells in columns.items()}
+    for word, row in zip(unit.words, zip(*columns.values(), strict=True), strict=True):
+        values = dict(zip(columns, row, strict=True))
         write_cells(word, values, layout, survey.losses, erases=is_whole)
     labels = sentence.cells["deprel"]
     links.trees.write(unit, sentence.heads, labels, replaces=is_whole)

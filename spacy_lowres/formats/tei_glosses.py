@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from ..layers import LAYERS, Place
 from ..words import BLANK
 from .morphemes import join_morphemes
 from .sentence import Sentence, comments_of, key_and_value, misc_of, one_line, translation_language
@@ -16,8 +17,10 @@ from .tei_markup import ID, LANGUAGE, Unread, is_gloss, pointers, tag_beside, wo
 from .tei_words import Unit, Word
 from .xml_files import add_element
 
-# The layers that a <spanGrp> holds. Its `type` is the layer's name.
-SPAN_LAYERS = ("gloss", "morphemes", "morpheme_glosses", "misc")
+# The layers that a <spanGrp> holds. Its `type` is the layer's name. Spacing is in `join`.
+SPAN_LAYERS = tuple(
+    name for name, layer in LAYERS.items() if layer.place is Place.MISC_ITEM and name != "spacing"
+)
 
 
 def _text(element: Any) -> str:
@@ -71,8 +74,9 @@ def _read_morphemes(element: Any) -> dict[str, str]:
 def read_notes(unit: Unit) -> list[str]:
     comments = []
     for note in unit.notes:
-        if note.get("type") == "translation":
-            key = f"text_{note.get(LANGUAGE)}" if note.get(LANGUAGE) else "translation"
+        if note.get("type") != "comment":
+            code = next(filter(None, (own.get(LANGUAGE) for own in note.iter("{*}*"))), None)
+            key = f"text_{code}" if code else "translation"
             comments += comments_of({key: _text(note)})
         elif text := _text(note):
             comments.append(f"# {text}")

@@ -34,6 +34,18 @@ INSIDE_WORDS = frozenset(
 # Whitespace between the children of these is only layout.
 CONTAINERS = frozenset({"choice", "app", "rdgGrp", "subst"})
 NAMES = frozenset({"name", "rs", "persName", "placeName", "orgName", "geogName"})
+# Text in these is a part of the sentence even if it is in no <w>.
+_RUNNING_TEXT = frozenset(
+    {
+        *(*INSIDE_WORDS, *CONTAINERS, *NAMES, *BLOCKS, "s", "cl", "phr", "seg", "m", "line"),
+        *("num", "measure", "unit", "date", "time", "q", "quote", "said", "cit", "foreign"),
+        *("emph", "term", "title", "mentioned", "soCalled", "distinct", "am", "mod", "retrace"),
+        *("forename", "surname", "addName", "roleName", "genName", "nameLink", "geogFeat"),
+        *("settlement", "district", "region", "country", "norm", "dipl", "facs"),
+    }
+)
+# In a word, these follow it and are none of its letters.
+_REFERENCES = frozenset({"ref", "label", "bibl"})
 # These are no part of the text. Each has its name for messages, unless it is read elsewhere.
 _OMITTED = {
     "teiHeader": BLANK,
@@ -48,7 +60,7 @@ _OMITTED = {
     **dict.fromkeys(("standOff", "interpGrp", "interp", "span", "fs", "ana"), "other analyses"),
     **dict.fromkeys(("facsimile", "metamark", "index", "certainty"), "other markup"),
 }
-_PREFERRED = ("corr", "reg", "expan", "lem")
+_PREFERRED = ("corr", "reg", "expan", "ex", "lem")
 # Menota gives each word at up to three levels.
 _LEVELS = ("norm", "dipl", "facs")
 _HYPHENS = "-\u00ad\u2010\u00ac\u2e17"
@@ -87,6 +99,50 @@ def without_hyphen(start: str) -> str:
     return start[:-1] if len(start) > 1 and is_hyphen(start[-1]) else start
 
 
+def language_of(element: Any) -> str:
+    """Its own `xml:lang`, or else the nearest one around it."""
+    around = (element, *element.iterancestors())
+    return next((own.get(LANGUAGE) for own in around if own.get(LANGUAGE)), BLANK)
+
+
+def _changes_language(element: Any) -> bool:
+    own = element.get(LANGUAGE)
+    return bool(own) and own != language_of(element.getparent())
+
+
+def is_translation(element: Any) -> bool:
+    """Its type says so, or it is a sentence's only <gloss>, at its end and in another language."""
+    if element.get("type", BLANK).lower() == "translation":
+        return True
+    if local_name(element.tag) != "gloss" or local_name(element.getparent().tag) != "s":
+        return False
+    return (
+        _changes_language(element)
+        and next(element.itersiblings("{*}w", "{*}gloss"), None) is None
+        and next(element.itersiblings("{*}gloss", preceding=True), None) is None
+    )
+
+
+def is_running_text(element: Any, name: str) -> bool:
+    """Whether text in it is plainly the sentence's own. A <seg> with a type may be anything."""
+    if name in NAMES or name == "foreign":
+        return True
+    if name not in _RUNNING_TEXT or (name == "seg" and element.get("type")):
+        return False
+    return not (_changes_language(element) or is_translation(element))
+
+
+def _is_expanded(mark: Any) -> bool:
+    """Whether an <am> is in an <expan>, in a word that has an <ex>, or right beside an <ex>."""
+    around = next(mark.iterancestors("{*}expan", "{*}w"), None)
+    if around is not None:
+        return local_name(around.tag) == "expan" or around.find(".//{*}ex") is not None
+    before, after = mark.getprevious(), mark.getnext()
+    return (before is not None and local_name(before.tag) == "ex" and not before.tail) or (
+        after is not None and local_name(after.tag) == "ex" and not mark.tail
+    )
+
+
 def read_children(element: Any, unread: Unread) -> Iterator[tuple[Any, str]]:
     """Each child with its name. The name is blank if only the text after the child is read."""
     parent = local_name(element.tag)
@@ -98,7 +154,7 @@ def read_children(element: Any, unread: Unread) -> Iterator[tuple[Any, str]]:
             lost = "rejected readings"
         elif name == "del" and parent == "restore":
             lost = None
-        elif name == "am" and next(child.iterancestors("{*}expan"), None) is not None:
+        elif name == "am" and _is_expanded(child):
             lost = "rejected readings"  # The mark that the expansion replaces.
         elif name == "app" and child.get("from"):
             lost = "rejected readings"  # Its <lem> repeats words that are elsewhere.
@@ -140,6 +196,8 @@ def word_text(element: Any, unread: Unread, inner: list[Any] | None = None) -> s
         elif name in ("note", "gloss"):
             if not is_gloss(child):
                 unread["notes"] = None
+        elif name and text.strip() and (name in _REFERENCES or is_translation(child)):
+            unread[f"the text of <{name}>"] = None
         elif name and not (name == "pc" and child.get("force") == "weak"):
             own = word_text(child, unread, None if name in WORDS else inner)
             keeps_hyphen = child.get("force") == "strong"

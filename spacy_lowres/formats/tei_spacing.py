@@ -16,11 +16,12 @@ def touching_gaps(units: Sequence[Unit]) -> set[Gap]:
     Where that is `<c> </c>`, its indentation means nothing. Where it is nothing at all, the text
     does not show spaces, and only `join` tells.
     """
+    marks = set(filter(is_punctuation, {token.form for unit in units for token in unit.tokens}))
     gaps = Counter(
         second.gap_before
         for unit in units
         for first, second in pairwise(unit.tokens)
-        if not (is_punctuation(first.form) or is_punctuation(second.form))
+        if first.form not in marks and second.form not in marks
     )
     half = (gaps.total() - gaps[Gap.LINE_END] - gaps[Gap.JOINED]) / 2
     if gaps[Gap.SPACE_ELEMENT] > half:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import LowresError
+from ..tagging.tagset import FEATS
 from ..words import BLANK, NO_FEATURES
 from .losses import Losses
 from .morphemes import join_morphemes
@@ -34,15 +35,19 @@ _LEMMA_ATTRIBUTES = ("lemma", "hw")
 # The items of `msd`, in the order in which converters from CoNLL-U write them.
 _UPOS, _FEATS, _SPACING, _XPOS = _ITEMS = ("UPosTag=", "=", "SpaceAfter=", "XPOS=")
 _PREFIXES = {prefix[:-1].lower(): prefix for prefix in (_UPOS, _SPACING, _XPOS)}
-_FEATURES = re.compile(r"[^=|]+=[^|]+(\|[^=|]+=[^|]+)*")
 _POINTER_START = re.compile(r"#|[a-z][a-z0-9+.-]*:|")
-# An attribute on less than this share of the words that have UPOS in `msd` is not their XPOS.
+# An attribute on no more than this share of the analysed words is a slip.
 _STRAY_SHARE = 0.1
+# A share of the words that is this near to a half is no clear majority or minority.
+_MARGIN = 0.05
 
 
 def named_attributes(option: str | None, root: Any) -> dict[str, str]:
     """The attributes that `--columns` names, with their prefixes looked up."""
-    named = named_roles(option, ("tag", "lemma"))
+    named = named_roles(option, ("tag", "lemma", "xpos", "feats"))
+    of_msd = [named[role] for role in ("xpos", "feats") if role in named]
+    if of_msd not in ([], ["msd"]):
+        raise LowresError("For TEI, --columns takes xpos=msd or feats=msd, and no other attribute.")
     for role, name in named.items():
         match = re.fullmatch(r"(?:(\w+):)?([^\W\d][\w.-]*)", name)
         if name == NOTHING or not match or (match[1] and match[1] not in root.nsmap):
@@ -65,24 +70,30 @@ def find_layout(words: Sequence[Word], named: Mapping[str, str], path: Path) -> 
         return None
     msds = [_msd_items(row.get("msd", BLANK)) for row in rows]
     n_regular = sum("=" in row.get("msd", BLANK) for row in rows)
-    n_plain = counts["msd"] = counts["msd"] - n_regular
-    if n_plain <= n_regular:
-        counts["msd"] = 0
-    if counts["type"] <= sum(bool(word.elements) for word in words) / 2:
-        counts["type"] = 0  # It more often marks a few words as special.
+    n_plain = counts["msd"] - n_regular
+    counts["msd"] = n_plain if n_plain > n_regular and "feats" not in named else 0
     n_upos = sum(_UPOS in items for items in msds)
-    tag = named.get("tag") or _tag_attribute(counts, _STRAY_SHARE * n_upos, path)
+    n_words = sum(bool(word.elements) for word in words)
+    tag = named.get("tag") or _tag_attribute(counts, n_words, n_upos, path)
     pairs = zip(rows, msds, strict=True)
     n_tagged = sum(
         tag in row or _UPOS in own or _XPOS in own or "=" not in row.get("msd", "=")
         for row, own in pairs
     )
     half = max(n_tagged, counts[tag]) / 2
-    is_second_tag = tag != "msd" and counts["msd"] > half
+    is_second_tag = tag != "msd" and ("xpos" in named or counts["msd"] > half)
+    if named.get("tag") != "msd" and named.keys().isdisjoint(("xpos", "feats")):
+        is_mixed = _is_about_half(n_plain, n_plain + n_regular) and n_plain >= half - 1
+        if is_mixed or (tag != "msd" and _is_about_half(counts["msd"], 2 * half)):
+            role = "xpos" if counts[tag] and tag != "msd" else "tag"
+            raise LowresError(
+                f"{path}: the attribute msd may hold a tag or features. Choose with --columns "
+                f"{role}=msd or --columns feats=msd."
+            )
     starts = Counter(pointer_start(row["ana"]) for row in rows if row.get("ana"))
     return {
         "tag": tag,
-        "lemma": named.get("lemma") or max(_LEMMA_ATTRIBUTES, key=counts.__getitem__),
+        "lemma": named.get("lemma") or _choose("lemma", _LEMMA_ATTRIBUTES, counts, path),
         "msd": None if tag == "msd" else "xpos" if is_second_tag else "feats",
         "has_upos_in_msd": tag != "msd" and n_upos > half,
         "has_xpos": is_second_tag or (tag != "msd" and sum(_XPOS in own for own in msds) > half),
@@ -91,20 +102,63 @@ def find_layout(words: Sequence[Word], named: Mapping[str, str], path: Path) -> 
     }
 
 
+def plain_layout(named: Mapping[str, str]) -> Layout:
+    """For a file that has no analyses yet."""
+    attributes = {role: named.get(role, NEW_LAYOUT[role]) for role in ("tag", "lemma")}
+    msd = "xpos" if "xpos" in named else "feats"
+    return NEW_LAYOUT | attributes | {"msd": msd, "has_xpos": "xpos" in named}
+
+
 def _n_filled(rows: Sequence[Mapping[str, str]], key: str) -> int:
     return len([row for row in rows if key in row and row[key].strip("_ ")])
 
 
-def _tag_attribute(counts: Counter[str], least: float, path: Path) -> str:
-    least = max(least, max(counts[name] for name in _TAG_ATTRIBUTES) / 2)
-    used = [name for name in _TAG_ATTRIBUTES if counts[name] > least]
-    if len(used) > 1 and "pos" not in used:
-        names = ["me:msa" if name == _MENOTA_TAG else name for name in used]
+def _is_about_half(count: int, total: float) -> bool:
+    """Whether one word more would make a majority, or nearly. A single word is only a slip."""
+    return count > 1 and (count == total // 2 or abs(count / total - 0.5) < _MARGIN)
+
+
+def _tag_attribute(counts: Counter[str], n_words: int, n_upos: int, path: Path) -> str:
+    """`type` has many uses, so it is the tag only if most words have it and none has `pos`."""
+    n_typed = counts["type"]
+    others = (key for key in _TAG_ATTRIBUTES if key != "type")
+    used = Counter({key: counts[key] for key in others if counts[key] > _STRAY_SHARE * n_upos})
+    is_usual = 2 * n_typed > n_words
+    if not used and _is_about_half(n_typed, n_words):
         raise LowresError(
-            f"{path}: the attributes {' and '.join(names)} may each hold the tag. Choose one, "
-            f"as in --columns tag={names[0]}."
+            f"{path}: about half of the words have a type, which may be their tag. Choose with "
+            "--columns tag=type, or --columns tag=pos if it is not."
         )
-    return used[0] if used else "pos"
+    if is_usual and n_typed > 1 and used == {"pos": 1}:
+        raise _in_doubt("tag", ["pos", "type"], path)
+    if is_usual and used["pos"] <= 1:
+        used["type"] = n_typed
+    return _choose("tag", _TAG_ATTRIBUTES, used, path)
+
+
+def _choose(role: str, names: Sequence[str], counts: Counter[str], path: Path) -> str:
+    """The first name is the standard one, and wins unless another is twice as common.
+
+    A refusal lies between any two answers, so that no word can turn one into the other.
+    """
+    standard, most = names[0], max(counts[name] for name in names)
+    if not most or 2 * counts[standard] > most:
+        return standard
+    used = [name for name in names if 2 * counts[name] >= most]
+    is_slip = counts[standard] <= max(_STRAY_SHARE * most, 1 if most > 3 else 0)
+    if not is_slip and standard not in used:
+        used.insert(0, standard)
+    if len(used) > 1:
+        raise _in_doubt(role, used, path)
+    return used[0]
+
+
+def _in_doubt(role: str, attributes: Sequence[str], path: Path) -> LowresError:
+    names = ["me:msa" if name == _MENOTA_TAG else name for name in attributes]
+    return LowresError(
+        f"{path}: the attributes {' and '.join(names)} may each hold the {role}. Choose one, "
+        f"as in --columns {role}={names[0]}."
+    )
 
 
 def _usual_start(starts: Counter[str]) -> str:
@@ -201,7 +255,7 @@ def write_cells(
     cells, places, items = _read(word, layout)
     feats = BLANK if values["feats"] == NO_FEATURES else values["feats"]
     if feats and feats != cells.get("feats"):
-        fits = _FEATURES.fullmatch(feats) or layout.get("has_plain_features")
+        fits = FEATS.fullmatch(feats) or layout.get("has_plain_features")
         if not fits or "feats" not in cells:
             losses.add("feats")
             feats = cells.get("feats", BLANK)

@@ -13,6 +13,7 @@ from ..layers import PREDICTED
 from ..read_options import ReadOptions
 from ..tagging import bio
 from ..tagging.tag_columns import are_mostly_upos
+from ..tagging.tagset import FEATS
 from ..words import BLANK, NO_FEATURES
 from .faults import LineError, Parsed, parse_heads
 from .lines import Line, first_lines, join_cells, read_lines
@@ -41,7 +42,6 @@ HOLDS = (*PREDICTED, "spacing", "sent_id", "document")
 _DECLARATION = re.compile(r"<!-- *#vrt positional-attributes: *(.*?) *-->")
 _QUOTES = {"&quot;": '"', "&apos;": "'"}
 _ROLES = ("word", "tag", *PREDICTED)
-_FEATURES = re.compile(r"[^=|]+=[^|]+(\|.*)?")
 
 
 def _split(text: str) -> list[str]:
@@ -71,7 +71,7 @@ def _by_content(rows: Sequence[Sequence[str]]) -> dict[str, int]:
         counts = {
             "lemma": sum(word[:2] == cell.casefold()[:2] for word, cell in pairs),
             "chunk": sum(bool(bio.LABEL.fullmatch(cell)) for _, cell in pairs),
-            "feats": sum(bool(_FEATURES.fullmatch(cell)) for _, cell in pairs),
+            "feats": sum(bool(FEATS.fullmatch(cell)) for _, cell in pairs),
         }
         role = max(counts, key=counts.__getitem__)
         if 2 * counts[role] > len(pairs):

@@ -14,7 +14,6 @@ A column is a tuple of the values, and the bytes of an array of `NUMBERS`.
 Chunks are kept likewise, as BIO labels. Their marks stand for what `doc.spans` showed.
 """
 
-import re
 from collections.abc import Iterable
 from itertools import repeat
 from typing import Any
@@ -28,6 +27,7 @@ from spacy.vocab import Vocab
 from ..layers import LAYERS
 from ..memo import Memo
 from ..parsing.trees import EXTRA_ROOT, ROOT_LABEL
+from ..tagging.tagset import FEATS
 from ..words import BLANK, NO_FEATURES
 from .retokenized import follow_tokens
 from .user_data import CELLS, GIVEN, ID, NUMBERS, RECORD, TOKENS
@@ -40,9 +40,8 @@ ATTRIBUTES = {name: IDS[own.attribute] for name, own in LAYERS.items() if own.at
     "coarse": POS,
     "fine": MORPH,
 }
-_UD_FEATS = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
 _IS_REGULAR: Memo[str, bool] = Memo(
-    lambda feats: feats == NO_FEATURES or bool(_UD_FEATS.fullmatch(feats))
+    lambda feats: feats == NO_FEATURES or bool(FEATS.fullmatch(feats))
 )
 _POS_IDS = {name: int(number) for name, number in POS_IDS.items()}
 

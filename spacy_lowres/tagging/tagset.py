@@ -1,5 +1,6 @@
 """The labels that a corpus uses, and which of them fit what is known about a word."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -11,6 +12,9 @@ import numpy as np
 from ..storage import State
 from ..words import BLANK, NO_FEATURES, blanks, distinct, indices_of, strings
 from .coarse import coarse_by_table, induce_table, split_tag
+
+# Features as UD writes them, such as `Case=Nom|Number=Sing`.
+FEATS = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
 
 
 class Tags(NamedTuple):

@@ -139,6 +139,16 @@ EDITED = {
     "<s><w><w>at</w> <w>least</w></w></s>": "at least",
     '<s><w>a</w>\n<w>b</w>\n<w>c</w><w join="right">d</w>\n<pc join="left">.</pc></s>': "a b c d.",
     '<s><w>a</w> <num pos="Z">10 000</num></s>': "a 10 000",
+    "<s><w>d<ex>eng</ex><am>~</am>an</w> <w>d<am>~</am></w></s>": "dengan d~",
+    "<s><w>d<choice><am>~</am><ex>eng</ex></choice>an</w> y<am>~</am><ex>ang</ex></s>": (
+        "dengan yang"
+    ),
+    '<s><w>a</w><ref target="#n">1</ref> <w>b<ref>2</ref></w> <w><ref>c</ref></w></s>': "a b c",
+    '<s><w>a</w> <bibl>Ali <date>1990</date></bibl> <seg type="ipa">x</seg> <w>b</w></s>': "a b",
+    '<s><label>(1)</label> <w>a</w> <q xml:lang="en">x</q> <gloss>y</gloss></s>': "a",
+    '<s><w>a</w> <foreign xml:lang="la">et</foreign> <date>1 Mei</date></s>': "a et 1 Mei",
+    '<s xml:lang="id"><w>a</w> <seg xml:lang="id">b</seg> <ref><w>c</w>, d</ref></s>': "a b c, d",
+    '<s><w>a</w></s><div type="translation"><s>x</s></div><p xml:lang="en"><s>y</s></p>': "a",
 }
 
 
@@ -150,6 +160,35 @@ def test_markup_is_read_by_its_rules_and_takes_analyses(tei, tmp_path, body, tex
     assert list(map(layers, sentences(output))) == list(map(layers, written))
     before, after = ("".join(etree.parse(path).getroot().itertext()) for path in (source, output))
     assert after.split() == before.split()
+
+
+def test_bare_text_keeps_the_marks_that_are_letters(tei):
+    [sentence] = sentences(tei("<s><w>a</w> <name>Ma'</name>, ‘Kota Baru’ tida'. ),</s>"))
+    assert " ".join(sentence.forms) == "a Ma' , ‘ Kota Baru ’ tida' . ) ,"
+
+
+@pytest.mark.parametrize("block", ["s", "ab"])
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<seg type="translation">Mother sleeps</seg>',
+        '<cit type="translation"><quote xml:lang="en">Mother sleeps</quote></cit>',
+    ],
+)
+def test_a_translation_is_no_part_of_its_sentence(tei, filled, block, markup):
+    source = tei(f"<{block}><w>Ibu</w> <w>tidur</w><ref>1</ref> {markup}</{block}>")
+    [sentence] = sentences(source)
+    assert (sentence.forms, sentence.value("translation")) == (["Ibu", "tidur"], "Mother sleeps")
+    assert "the text of <ref>" in sentence.unread
+    assert f"<ref>1</ref> {markup}" in filled(source).read_text("utf-8")
+
+
+def test_only_a_whole_sentences_gloss_is_its_translation(tei):
+    gloss = '<gloss xml:lang="en">x</gloss>'
+    body = f"<s><w>a</w> <w>b</w>{gloss}</s><s><w>a</w>{gloss} <w>b</w>{gloss}</s>"
+    first, second = sentences(tei(body))
+    assert (first.value("translation"), second.value("translation")) == ("x", "")
+    assert "the text of <gloss>" in second.unread
 
 
 @pytest.mark.parametrize("name", ["edited", "contraction-and-tree", "speakers", "pointers"])
@@ -345,9 +384,48 @@ def test_no_word_changes_the_reading_of_another(saved, tmp_path, style):
         key = rng.choice(["pos", "ana", "ctag", "msd", "type", "hw"])
         odd = style | {key: rng.choice(["", "Sing", "a=b", "XPOS=Q", "UPosTag=X", "#x", "ADJ"])}
         source = saved("a.xml", document([odd] + [style] * 4))
+        if "type" in style and odd.get("pos"):
+            with pytest.raises(LowresError, match=r"pos and type.*--columns"):
+                readings(source)
+            continue
         assert readings(source)[0][1:] == before[1:], odd
         write(read(source), tmp_path / "out.xml")
         assert source.read_text("utf-8") in (tmp_path / "out.xml").read_text("utf-8")
+
+
+@pytest.mark.parametrize("n_tagged", [2, 3, 30])
+def test_pos_wins_over_type(saved, tagged, n_tagged):
+    rows = [{"pos": "N", "type": "loan"}] * n_tagged + [{"type": "loan"}] * (30 - n_tagged)
+    assert tagged(saved("a.xml", document(rows))) == [["a/N"] * n_tagged + ["a/"] * (30 - n_tagged)]
+
+
+@pytest.mark.parametrize("size", [5, 12, 31])
+@pytest.mark.parametrize(
+    ("usual", "added", "columns"),
+    [
+        ({"type": "x"}, {"pos": "N"}, "tag=pos"),
+        ({"ana": "#x"}, {"pos": "N"}, "tag=ana"),
+        ({"ana": "#x"}, {"ctag": "N"}, "tag=ana"),
+        ({"msd": "Nc"}, {"pos": "N"}, "tag=msd"),
+        ({"hw": "x"}, {"lemma": "y"}, "lemma=hw"),
+        ({"pos": "NOUN"}, {"msd": "Nc"}, "xpos=msd"),
+        ({"pos": "NOUN"}, {"msd": "sg"}, "feats=msd"),
+        ({"msd": "Case=Nom"}, {"msd": "Nc"}, "tag=msd"),
+        ({}, {"type": "n"}, "tag=type"),
+    ],
+)
+def test_a_refusal_lies_between_two_readings(saved, size, usual, added, columns):
+    before = None
+    for n in range(size + 1):
+        source = saved("a.xml", document([usual | added] * n + [usual] * (size - n)))
+        try:
+            [now] = readings(source)
+        except LowresError:
+            assert sentences(source, columns=columns)
+            now = None
+        if before and now:
+            assert now[: n - 1] + now[n:] == before[: n - 1] + before[n:], n
+        before = now
 
 
 @pytest.mark.parametrize("first", STYLES)
