@@ -11,8 +11,6 @@ from ..words import is_punctuation
 from .morphemes import BOUNDARIES
 
 _ITEM = re.compile("[^ \t\xa0]+")
-# Under a morpheme, it says that the tag to its left is the whole word's.
-CONTINUED = "<"
 
 
 class Item(NamedTuple):
@@ -76,11 +74,7 @@ RULERS = [
 
 
 def _is_attached(before: Item, after: Item) -> bool:
-    return (
-        before.text.endswith(BOUNDARIES)
-        or after.text.startswith(BOUNDARIES)
-        or after.text == CONTINUED
-    )
+    return before.text.endswith(BOUNDARIES) or after.text.startswith(BOUNDARIES)
 
 
 def by_column(

@@ -114,7 +114,6 @@ def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         "ruler": list(max(rulers, key=lambda ruler: sum(bundle.fit(ruler) for bundle in bundles))),
         "is_aligned": has_header or 5 * sum(b.is_padded() for b in bundles) > len(bundles),
     }
-    layout["tags_each"] = _tags_each(blocks(), layout)
     tiers = {markers["tag"], markers.get("wordtag")}
     rows = (text.split() for _, text in lines())
     upos = are_mostly_upos(
@@ -123,16 +122,6 @@ def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     parse = partial(_parse_sentence, layout=layout, upos=upos)
     id_of = partial(_id_of, markers=markers)
     return parse_verbatim(path, encoding, blocks(), parse, id_of, header=header, **layout)
-
-
-def _tags_each(blocks: Iterable[list[Line]], layout: Mapping[str, Any]) -> bool | None:
-    """Whether the file's habit is a tag under each morpheme, by the lines that show one."""
-    if "morphemes" not in layout["markers"]:
-        return None
-    sample = islice(blocks, _RECORDS_SAMPLED)
-    bundles = (bundle for block in sample for bundle in alignments(fields_of(block), layout))
-    votes = Counter(bundle.shows_tags_each() for bundle in bundles)
-    return votes[True] >= votes[False] if votes[True] or votes[False] else None
 
 
 def _blocks(
@@ -164,7 +153,7 @@ def _blocks(
 def alignments(fields: Sequence[Field], layout: Mapping[str, Any]) -> list[Alignment]:
     ruler = Ruler(*layout["ruler"])
     return [
-        Alignment(bundle, ruler, is_aligned=layout["is_aligned"], tags_each=layout.get("tags_each"))
+        Alignment(bundle, ruler, is_aligned=layout["is_aligned"])
         for bundle in bundles_of(fields, layout["markers"])
     ]
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from ..words import BLANK, is_punctuation
+from ..words import BLANK
 from .faults import LineError
 from .lines import Line
 from .morphemes import BOUNDARIES, GAP, bare, join_morphemes, replace_part, split_morphemes
-from .tiers import CONTINUED, RULERS, Item, Ruler, by_column, in_order, spread, widened
+from .tiers import RULERS, Item, Ruler, by_column, in_order, spread, widened
 from .touching_punctuation import listed_span, parted, word_spans
 
 MARKER = re.compile(r"\\([^\s\\]+)[ \t]?")
@@ -86,13 +86,9 @@ class Alignment:
     """A bundle's items, by role and word.
 
     ruler, is_aligned: the habits of the file, for a bundle that does not show its own.
-    tags_each: whether the file has a tag under each morpheme. None if it does not show.
     """
 
-    def __init__(
-        self, bundle: Bundle, ruler: Ruler, *, is_aligned: bool, tags_each: bool | None
-    ) -> None:
-        self._tags_each = tags_each
+    def __init__(self, bundle: Bundle, ruler: Ruler, *, is_aligned: bool) -> None:
         self.bundle, self._is_padded = bundle, bundle.is_padded()
         self._is_aligned = is_aligned or self._is_padded
         self._trusts_columns = is_aligned and self._is_padded
@@ -105,9 +101,6 @@ class Alignment:
         # The tiers whose cells ran together, cut apart.
         self._cut: dict[str, list[Item]] = {}
         self._cells = {role: self._align(role) for role in ALIGNED_ROLES}
-        has_columns = self._morpheme_columns or ((tier := bundle.tier("tag")) and "  " in tier.text)
-        if tags_each and has_columns and (cells := self._cells["tag"]):
-            self._cells["tag"] = list(map(_with_gaps, cells, self._morphemes()))
         self._texts = {
             role: [self._joined(role, cell) if cell else BLANK for cell in cells]
             for role, cells in self._cells.items()
@@ -116,15 +109,6 @@ class Alignment:
 
     def _morphemes(self) -> list[list[Item]]:
         return self._cells["morphemes"] or [[]] * len(self.words)
-
-    def shows_tags_each(self) -> bool | None:
-        """Whether its words of several morphemes mostly have a cell for each, if any is tagged."""
-        votes = [
-            len(cell) >= n
-            for cell, morphemes in zip(self._cells["tag"] or (), self._morphemes(), strict=False)
-            if (n := len(_spoken(morphemes))) > 1 and any(UNKNOWN not in own.text for own in cell)
-        ]
-        return 2 * sum(votes) >= len(votes) if votes else None
 
     def _align(self, role: str) -> list[list[Item]] | None:
         items = self.bundle.items(role, self._ruler)
@@ -193,8 +177,6 @@ class Alignment:
 
     def _joined(self, role: str, cell: list[Item]) -> str:
         texts = [item.text for item in cell]
-        if role == "tag":
-            texts[1:] = [text for text in texts[1:] if text != CONTINUED]
         if len(texts) == 1 and texts[0][-1].isalnum():
             return texts[0]
         parts = {bare(part) for text in texts for part in split_morphemes(text)[0]}
@@ -253,16 +235,16 @@ class Alignment:
         cells, morphemes = self._cells[role], self._morphemes()
         assert cells is not None
         if not self._is_aligned or self.bundle.fit(self._ruler) + n_cut < 0:
-            counts = list(map(len, morphemes))
-            if role == "tag" and tier and max(counts) > 1 and counts == list(map(len, cells)):
+            has_cell_each = all(
+                len(cell) == len(own) and (tag == before or spread(tag, own))
+                for tag, before, cell, own in zip(tags, old, cells, morphemes, strict=True)
+            )
+            if role == "tag" and tier and has_cell_each and any(own[1:] for own in morphemes):
                 return {place: self._refilled(tier, cells, old, tags)}
             return {place: f"\\{marker} " + " ".join(tag or UNKNOWN for tag in tags)}
 
         if role != "tag" or not self._morpheme_columns:
             morphemes = [[]] * len(self.words)
-        tags_each = self._tags_each
-        if tags_each is None:  # The new tags set the file's habit.
-            tags_each = any(map(spread, tags, (own if own[1:] else [] for own in morphemes)))
         texts: dict[int, str] = {}
         for word, tag, before, cell, own in zip(
             self.words, tags, old, cells, morphemes, strict=True
@@ -270,7 +252,7 @@ class Alignment:
             if tag == before and all(item.start >= word.start for item in cell):
                 written = {item.start: item.text for item in cell if item.end > item.start}
                 texts |= written or {word.start: UNKNOWN}
-            elif own and (tags_each or spread(tag, own)):
+            elif own and spread(tag, own):
                 texts |= zip((item.start for item in own), _under(tag, own, cell), strict=True)
             else:
                 texts[word.start] = tag or UNKNOWN
@@ -334,30 +316,9 @@ def tokens_of(bundles: Sequence[Alignment]) -> list[list[tuple[list[str], int]]]
     return tokens
 
 
-def _spoken(morphemes: list[Item]) -> list[Item]:
-    return [own for own in morphemes if UNKNOWN in own.text or not is_punctuation(own.text)]
-
-
-def _with_gaps(cell: list[Item], morphemes: list[Item]) -> list[Item]:
-    """A word's tags, with an `UNKNOWN` of no width under each morpheme that has only spaces."""
-    n_parts = sum(len(split_morphemes(item.text)[0]) for item in cell)
-    if not 0 < len(cell) < len(morphemes) or n_parts > len(cell):
-        return cell
-    if not {item.start for item in cell} <= {own.start for own in morphemes}:
-        return cell
-    gaps = (
-        Item(own.start, own.start, UNKNOWN)
-        for own in _spoken(morphemes)
-        if not any(item.start <= own.start < item.end for item in cell)
-    )
-    return sorted([*cell, *gaps])
-
-
 def _under(tag: str, morphemes: list[Item], cell: list[Item]) -> list[str]:
     """A cell for each morpheme. Those of the old `cell` that say the same stay as written."""
-    parts = spread(tag, morphemes)
-    if not parts:
-        return [tag, *[CONTINUED] * (len(morphemes) - 1)] if tag else [UNKNOWN] * len(morphemes)
+    parts = spread(tag, morphemes) or []
     if len(cell) == len(parts) and any(UNKNOWN in item.text for item in cell):
         pairs = zip(cell, parts, strict=True)
         parts = [item.text if bare(item.text) == bare(part) else part for item, part in pairs]

@@ -108,7 +108,7 @@ def test_a_tag_within_its_word_is_not_cut(saved, tagged):
 
 
 @pytest.mark.parametrize(
-    ("tag", "line"), [("v-tns", "\\ps n    -tns v -tns"), ("adv", "\\ps n    -*** adv <")]
+    ("tag", "line"), [("v-tns", "\\ps n    -tns v -tns"), ("adv", "\\ps n    -*** adv")]
 )
 def test_a_partly_analysed_word_is_blank_and_keeps_its_parts(saved, filled, tagged, tag, line):
     text = "\\tx kalomi    reta\n\\mb kalo -mi  re -ta\n\\ge dog  -*** *** -***\n\\ps n    -***\n"
@@ -278,7 +278,7 @@ def test_a_colon_that_is_punctuation_is_written_as_typed_and_reads_back(saved, t
     [
         ("n    ***  v    ***", "VB", "n    ***  v    VB", ""),
         ("n *** v n", "pfx-x", "n pfx- v n", "pfx-v"),
-        ("n *** *** ***", "VB", "n VB < VB", "VB"),
+        ("n *** *** ***", "VB", "n VB VB", "VB"),
     ],
 )
 def test_a_tier_by_order_keeps_a_cell_for_each_morpheme(saved, filled, old, tag, new, read_back):
@@ -291,20 +291,12 @@ def test_a_tier_by_order_keeps_a_cell_for_each_morpheme(saved, filled, old, tag,
 
 
 BOUGHT = "\\tx membeli   berasnya\n\\mb mem- beli beras -nya\n\\ps {}\n\n"
-EACH, STEMS = BOUGHT.format("pfx- v    n     -sfx"), BOUGHT.format("     v    n")
-
-
-def test_spaces_under_a_morpheme_are_a_gap_where_each_has_a_tag(saved, filled, tagged):
-    source = saved("a.sfm", EACH + STEMS)
-    assert tagged(source)[1] == ["membeli/", "berasnya/"]
-    assert tagged(filled(source, "a-b"))[1] == ["membeli/a-v", "berasnya/n-b"]
-    assert filled(source, "x").read_bytes() == source.read_bytes()
-    assert tagged(filled(saved("a.sfm", EACH + BOUGHT.format("")), "x"))[1][0] == "membeli/x"
+EACH = BOUGHT.format("pfx- v    n     -sfx")
 
 
 @pytest.mark.parametrize("tags", ["     v    n", "v         n"])
-def test_one_tag_a_word_is_the_words_where_that_is_the_habit(saved, tagged, tags):
-    source = saved("a.sfm", BOUGHT.format(tags) * 2 + EACH)
+def test_one_tag_is_the_whole_words_whatever_other_records_have(saved, tagged, tags):
+    source = saved("a.sfm", BOUGHT.format(tags) + EACH * 2)
     assert tagged(source)[0] == ["membeli/v", "berasnya/n"]
 
 
