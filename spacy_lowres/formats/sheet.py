@@ -18,8 +18,8 @@ from ..tagging.tag_columns import are_mostly_upos
 from ..words import BLANK
 from .faults import LineError, Parsed, parse_each, parse_heads, parse_lines
 from .roles import named_roles
-from .sentence import TEXT_COLUMNS, Sentence, comments_of, sentence_id
-from .sheet_blocks import WORDS, Block, has_gaps
+from .sentence import TEXT_COLUMNS, Sentence, sentence_id, text_start
+from .sheet_blocks import WORDS, Block, is_cut_at_rows
 from .sheet_cells import (
     CHECKED_ROLES,
     Kind,
@@ -116,7 +116,7 @@ def _find_layout(rows: Rows, option: str | None) -> tuple[Layout, Rows]:
         ends=next((role for role in ("sentence", "id") if role in columns), "rows"),
         free=[column for column in range(first_other, width) if column not in filled],
     )
-    if layout["ends"] == "rows" and "head" not in columns and not has_gaps(body(), layout):
+    if layout["ends"] == "rows" and "head" not in columns and not is_cut_at_rows(body, layout):
         layout["ends"] = "punctuation"
     if "morph" in columns:
         pairs = ((value_at(r, columns["morph"]), cell_at(r, columns["word"])) for _, r in body())
@@ -167,6 +167,24 @@ def _check_row(number: int, row: Cells, *, layout: Layout, checked: dict[str, in
         raise LineError(number, f"the chunk must be such as B-NP, I-NP or O: {chunk!r}")
 
 
+def _check_empty_nodes(rows: Sequence[Row], columns: dict[str, int]) -> None:
+    """People number an inserted word 2.5 or 2.1, and it must not be lost as an empty node."""
+    ids = {number_at(row, columns["id"]) for _, row in rows}
+    for number, row in rows:
+        word, dot, place = (id := number_at(row, columns["id"])).partition(".")
+        if not dot:
+            continue
+        is_next = place == "1" or f"{word}.{int(place[:9]) - 1}" in ids
+        is_attached = any(value_at(row, columns.get(role)) for role in ("head", "deprel"))
+        if "deps" not in columns or is_attached or not (is_next or value_at(row, columns["deps"])):
+            raise LineError(
+                number,
+                f"the id {id} is no word number. If this is an inserted word, renumber the "
+                "sentence. An empty node needs a column named deps, an id such as "
+                f"{word}.1, and no head or deprel",
+            )
+
+
 class _SentenceParser:
     """Takes a sheet's sentences in their order.
 
@@ -209,8 +227,6 @@ class _SentenceParser:
             for i, row in enumerate(rows if "feats" not in columns else ()):
                 if value_at(row, columns["morph"]) and not values["feats"][i]:
                     cells["feats"][i] = BLANK  # The cell is taken, so it does not say "none".
-        if "xpos" in cells:  # A column of that name is not UPOS as well.
-            cells.setdefault("upos", list(blank))
         heads = values.get("head", [])
         if any(heads) and "id" in columns:
             for expected, (number, row) in enumerate(words, 1):
@@ -243,6 +259,8 @@ class _SentenceParser:
         if not words:
             raise LineError(block.of_kind(Kind.NO_WORD)[0][0], "no words go with this row")
         parse_lines(self._check_row, words)
+        if Kind.NO_WORD in block.kinds:
+            _check_empty_nodes(block.of_kind(Kind.NO_WORD), self._columns)
         is_unmarked = self._layout["ends"] == "punctuation" and not self._is_named
         if is_unmarked and len(words) > _LONGEST_UNMARKED_SENTENCE:
             raise LineError(
@@ -257,7 +275,7 @@ class _SentenceParser:
         if not names or names[0] == self._document:
             return []
         self._document = names[0]
-        return comments_of({"newdoc id": names[0]})
+        return text_start(names[0])
 
     def _unread_columns(self, rows: Sequence[Cells], partly_read: set[str]) -> list[str]:
         found = [i for i in self._other_columns if any(value_at(row, i) for row in rows)]

@@ -1,25 +1,25 @@
 """Cut a sheet's rows into sentences, taking them in the order in which they stand."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import groupby, islice
 from pathlib import Path
-
-from spacy.pipeline import Sentencizer
 
 from ..errors import CorpusError, Fault
 from ..words import BLANK, is_punctuation
 from .faults import add_line
+from .markers import ends_at_punctuation
 from .sheet_cells import Kind, Layout, Row, is_other_header, row_kind
 from .sheet_layout import cell_at, number_at
 from .sheet_roles import role_of
+from .text import is_final_mark
 
 # A word's number, then 0 for a multiword token, 1 for the word, and more for its empty nodes.
 Position = tuple[int, int]
 WORDS = (Kind.WORD, Kind.MISSING_WORD)
 
-_FINAL_MARKS = "".join(Sentencizer.default_punct_chars)
 _POSITION = re.compile(r"[a-zA-Z]?([0-9]{1,9})(?:(-)[0-9]+|\.([0-9]{1,9}))?")
 
 
@@ -35,6 +35,7 @@ class Block:
     """Adjacent rows of one sentence.
 
     name: its cell in the `sentence` column.
+    document: its cell in the `document` column.
     numbers: those of its words that have one.
     fault: the line and the cause, if the order of its rows is lost.
     """
@@ -42,6 +43,7 @@ class Block:
     rows: list[Row] = field(default_factory=list)
     kinds: list[Kind] = field(default_factory=list)
     name: str = BLANK
+    document: str = BLANK
     numbers: list[int] = field(default_factory=list)
     n_words: int = 0
     fault: tuple[int, str] | None = None
@@ -63,18 +65,16 @@ class Block:
         return [row for row, kind in zip(self.rows, self.kinds, strict=True) if kind in kinds]
 
 
-def has_gaps(rows: Iterable[Row], layout: Layout) -> bool:
-    """Whether an empty row stands between any two words."""
-    has_words = after_gap = False
-    for _, row in rows:
-        kind = row_kind(row, layout)
-        if kind is Kind.GAP:
-            after_gap = has_words
-        elif kind is not Kind.HEADER:
-            if after_gap:
-                return True
-            has_words = has_words or kind is not Kind.COMMENT
-    return False
+def is_cut_at_rows(rows: Callable[[], Iterable[Row]], layout: Layout) -> bool:
+    """Whether empty rows part the sentences, so that a final mark ends none."""
+
+    def words() -> Iterator[str]:
+        for _, row in rows():
+            if row_kind(row, layout) in (Kind.WORD, Kind.GAP):
+                yield cell_at(row, layout["columns"]["word"])
+
+    stretches = (is_filled for is_filled, _ in groupby(words(), bool) if is_filled)
+    return len(list(islice(stretches, 2))) == 2 and not ends_at_punctuation(words())
 
 
 def blocks_of(path: Path, rows: Iterable[Row], layout: Layout) -> Iterator[Block]:
@@ -101,40 +101,46 @@ def _cut(path: Path, rows: Iterable[Row], layout: Layout) -> Iterator[Block]:
     columns, ends = layout["columns"], layout["ends"]
     word_column, sentence, id = columns["word"], columns.get("sentence"), columns.get("id")
     block, last = Block(), (0, 0)
-    may_end = after_header = False
+    document_column, document = columns.get("document"), BLANK
+    after_gap = after_mark = after_header = False
     for row in rows:
         number, cells = row
         kind = row_kind(cells, layout)
         word = cell_at(cells, word_column) if kind is Kind.WORD else BLANK
-        if role_of(word) and layout["header_line"] and is_other_header(cells, layout):
+        has_cells = kind is not Kind.COMMENT and kind is not Kind.HEADER
+        name = number_at(cells, sentence) if has_cells else BLANK
+        own_id = number_at(cells, id) if has_cells else BLANK
+        has_role = role_of(word) or role_of(name) or role_of(own_id)
+        if has_role and layout["header_line"] and is_other_header(cells, layout):
             cause = "this header differs from the first. Give joined sheets the same columns"
             raise CorpusError([Fault(str(path), number, cause)])
-        has_cells = kind is not Kind.COMMENT and kind is not Kind.HEADER
         is_token = has_cells and kind is not Kind.GAP
-        name = number_at(cells, sentence) if has_cells else BLANK
-        position = position_of(number_at(cells, id)) if is_token and id is not None else None
+        own_document = cell_at(cells, document_column) if has_cells else BLANK
+        is_new_text = own_document not in (BLANK, document)
+        position = position_of(own_id) if is_token and own_id else None
         restarts = position is not None and position[0] <= 1 and position <= last
         if name:
-            starts = name != block.name or restarts
+            starts = name != block.name or restarts or is_new_text
         elif position:
-            starts = restarts or (may_end and ends != "id")
+            starts = restarts or (after_gap and ends != "id")
         else:
-            starts = may_end and is_token and not (ends == "punctuation" and is_punctuation(word))
+            follows_mark = after_mark and not is_punctuation(word)
+            starts = is_new_text or (is_token and (after_gap or follows_mark))
         if (starts or (after_header and is_token)) and block.has_tokens:
             following = _take_comments(block)
             yield block
-            block, last, may_end = following, (0, 0), False
+            block, last, after_mark = following, (0, 0), False
         add_line(path, block.rows, row)
         block.kinds.append(kind)
         block.name, last = name or block.name, position or last
+        block.document, document = own_document or block.document, own_document or document
         if kind in WORDS:
             block.n_words += 1
             block.numbers += position[:1] if position else ()
         after_header = kind is Kind.HEADER or (after_header and not is_token)
-        if ends == "punctuation":
-            may_end = may_end or (bool(word) and not word.strip(_FINAL_MARKS))
-        elif kind is not Kind.COMMENT:
-            may_end = not is_token
+        after_mark = after_mark or (ends == "punctuation" and is_final_mark(word))
+        if kind is not Kind.COMMENT:
+            after_gap = not is_token
     if block.rows:
         yield block
 

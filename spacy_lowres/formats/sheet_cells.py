@@ -9,9 +9,17 @@ from typing import NotRequired, TypedDict
 
 from ..layers import PREDICTED
 from ..words import BLANK
-from .sentence import comments_of, misc_of, one_line, sentence_id
+from .notes import note_comments
+from .sentence import comments_of, key_and_value, misc_of, one_line, sentence_id
 from .sheet_layout import NO_WORD, Cells, cell_at, is_comment_row, number_at
-from .sheet_roles import MISC_LAYERS, WORD_LAYERS, header_key, role_of, translation_key
+from .sheet_roles import (
+    MISC_LAYERS,
+    TEXT_NAME_HEADERS,
+    WORD_LAYERS,
+    header_key,
+    role_of,
+    translation_key,
+)
 
 Row = tuple[int, list[str]]
 # A row with one of these is a word's, even if the word is missing.
@@ -76,7 +84,8 @@ def row_kind(row: Cells, layout: Layout) -> Kind:
     ):
         return Kind.NO_WORD
     if word := cell_at(row, columns["word"]):
-        is_named = word.casefold() == cell_at(header_of(layout), columns["word"]).casefold()
+        header = cell_at(header_of(layout), columns["word"])
+        is_named = header and (word.casefold() == header.casefold() or role_of(word) == "word")
         return Kind.HEADER if is_named and _repeats_header(row, layout) else Kind.WORD
     # Rows of their own may hold a word's further morphemes, or a translation under `gloss`.
     gloss = value_at(row, columns.get("gloss"))
@@ -92,17 +101,32 @@ def row_kind(row: Cells, layout: Layout) -> Kind:
 def _repeats_header(row: Cells, layout: Layout) -> bool:
     header, columns = header_of(layout), layout["columns"]
     # It lacks the names of columns that were added after the sheets were joined.
-    filled = [column for column in columns.values() if cell_at(row, column)]
+    filled = {role: column for role, column in columns.items() if cell_at(row, column)}
     if len(filled) < 2:
         return tuple(filter(None, row)) == tuple(filter(None, header))
-    return all(header_key(row[column]) == header_key(cell_at(header, column)) for column in filled)
+    return all(_means_the_same(row[i], cell_at(header, i), role) for role, i in filled.items())
+
+
+def _means_the_same(name: str, header: str, role: str) -> bool:
+    """Whether `name` may stand for the `header` of a column, as `Form` does for `word`."""
+    if header_key(name) == header_key(header):
+        return True
+    if role == "document" and header_key(name) in TEXT_NAME_HEADERS:
+        return True
+    has_same_language = translation_key(name) == translation_key(header)
+    return has_same_language and role_of(name) in (role, role_of(header) or role)
 
 
 def is_other_header(row: Cells, layout: Layout) -> bool:
-    """Whether a word's row is the header of another sheet, whose columns are in another order."""
-    roles = set(map(role_of, row)) - {None}
-    moved = any(role_of(cell_at(row, i)) != role for role, i in layout["columns"].items())
-    return "word" in roles and moved and (len(roles) > 2 or roles == layout["columns"].keys())
+    """Whether a row that does not repeat the header is that of a sheet with other columns.
+
+    Two usual names may be chance, as in `form` with the relation `dep`, but not among numbers.
+    """
+    columns, roles = layout["columns"], set(map(role_of, row)) - {None}
+    if len(roles) > 1 and any(role_of(cell_at(row, columns.get(r))) for r in ("sentence", "id")):
+        return True
+    moved = any(role_of(cell_at(row, i)) != role for role, i in columns.items())
+    return "word" in roles and moved and (len(roles) > 2 or roles == columns.keys())
 
 
 def overflows(row: Cells, layout: Layout) -> bool:
@@ -170,23 +194,30 @@ def sentence_comments(
     """The comments, id and translation, and the roles of the columns that have more than those."""
     columns = layout["columns"]
     pairs = list(zip(rows, kinds, strict=True))
-    comments = [row[0].splitlines()[0].strip() for row, kind in pairs if kind is Kind.COMMENT]
+    comments = _comments_in(row[0] for row, kind in pairs if kind is Kind.COMMENT)
     own = own_rows(rows, kinds, layout)
     names, translations, notes = (
         filled_cells(own, columns.get(role)) for role in ("sentence", "translation", "comments")
     )
-    lines = [line.strip() for cell in notes for line in cell.split("\n") if line.strip()]
-    listed = [line for line in lines if line.startswith("#")]
+    listed = _comments_in(notes)
     named = {}
-    if names and not any(comment.startswith("# sent_id") for comment in comments):
+    if names and not any(key_and_value(comment)[0] == "sent_id" for comment in comments):
         named["sent_id"] = sentence_id(names[0])
     if translations:
         key = translation_key(cell_at(header_of(layout), columns["translation"]))
         named[key] = translations[0]
     opening = [line for line in listed if line.startswith(("# new", "# global."))]
     comments += [*opening, *comments_of(named), *(line for line in listed if line not in opening)]
-    has_more = {"translation": len(translations) > 1, "comments": len(lines) > len(listed)}
-    return comments, {role for role, has in has_more.items() if has}
+    return comments, {"translation"} if len(translations) > 1 else set()
+
+
+def _comments_in(cells: Iterable[str]) -> list[str]:
+    """A comment for each line. One that does not start with `#` is a note."""
+    comments = []
+    for line in (line.strip() for cell in cells for line in cell.splitlines()):
+        if line != "_":
+            comments += [line] if line.startswith("#") else note_comments(line)
+    return comments
 
 
 def own_rows(rows: Sequence[Cells], kinds: Sequence[Kind], layout: Layout) -> list[Cells]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from ..errors import LowresError
 from ..layers import PREDICTED
@@ -10,7 +10,7 @@ from ..tagging import bio
 from ..tagging.tag_columns import are_mostly_upos
 from ..words import BLANK
 from .roles import NOTHING, named_roles
-from .sheet_roles import ROLES, header_key, role_of
+from .sheet_roles import ROLES, TEXT_NAME_HEADERS, header_key, role_of
 
 Cells = Sequence[str]
 
@@ -155,6 +155,16 @@ def _by_header(
     roles = {i: role_of(header) for i, header in enumerate(headers) if i not in taken}
     has_sentence = "sentence" in named or "sentence" in roles.values()
     columns: dict[str, int] = {}
+    if "document" not in named and "document" not in roles.values():
+        first_of = {role: column for column, role in reversed(roles.items())}
+        first_of |= {role: column_named(n, headers) for role, n in named.items() if n != NOTHING}
+        n_names = {
+            column: _count_text_names(body, column, first_of.get("word"), first_of.get("sentence"))
+            for column in roles
+            if header_key(headers[column]) in TEXT_NAME_HEADERS
+        }
+        if any(n_names.values()):
+            roles[max(n_names, key=n_names.__getitem__)] = "document"
     for column, role in roles.items():
         # An `id` may count sentences, words or rows, and an unknown header may be over ids.
         if role == "id" or (role is None and column == 0):
@@ -170,6 +180,27 @@ def _by_header(
         if role and role not in named:
             columns.setdefault(role, column)
     return columns
+
+
+def _count_text_names(
+    body: Sequence[Cells], column: int, word: int | None, sentence: int | None
+) -> int:
+    """How many texts a column names, or 0 if its cells belong to single sentences or words."""
+    cells = [cell_at(row, column) for row in body]
+    names = set(cells) - {BLANK, "_"}
+    filled_down = accumulate(cells, lambda above, cell: cell or above)
+    n_quoted = sum(
+        cell_at(row, word).casefold() in cell.casefold()
+        for row, cell in zip(body, filled_down, strict=True)
+    )
+    ids = [number_at(row, sentence) for row in body]
+    n_ids = len(set(filter(None, ids)))
+    pairs = set(filter(all, zip(cells, ids, strict=True)))
+    has_one_each = len(pairs) == len({id for _, id in pairs}) and len(names) >= _MOST * n_ids > 1
+    are_phrases = 2 * sum(" " in name for name in names) > len(names)
+    if 2 * max(n_quoted, len(names)) > len(body) or (has_one_each and are_phrases):
+        return 0
+    return len(names)
 
 
 def numbering(body: Sequence[Cells], column: int) -> str | None:

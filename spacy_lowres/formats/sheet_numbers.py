@@ -79,9 +79,8 @@ def _in_any_order(rows: Iterator[Cells], column: int, sentence: int | None) -> s
     counts: Counter[int] = Counter()
     sizes: Counter[str] = Counter()
     first_cells: dict[str, str] = {}
-    n_unlike = (
-        0  # Cells that differ from their sentence's first, as those of a text's number do not.
-    )
+    # Cells that differ from their sentence's first. A text's number would not.
+    n_unlike = 0
     for row in rows:
         if not NO_WORD.fullmatch(cell := number_at(row, column)):
             counts.update(_numbers([row], column))

@@ -16,6 +16,7 @@ from ..words import is_punctuation
 from .sheet_blocks import WORDS, Block, blocks_of, position_of
 from .sheet_cells import Kind, Layout, Row, header_of, row_kind, value_at
 from .sheet_layout import LayoutError, cell_at, column_letter, number_at
+from .sheet_typos import with_odd_ids, with_odd_numbered_ids
 
 Rows = Callable[[], Iterator[Row]]
 
@@ -40,33 +41,38 @@ def ordered_blocks(
     is_named: whether the user has named the columns, which vouches for a word list.
     """
 
-    def blocks() -> Iterator[Block]:
+    def as_they_stand() -> Iterator[Block]:
         return blocks_of(path, rows(), layout)
 
+    blocks: Callable[[], Iterator[Block]] = as_they_stand
     columns = layout["columns"]
     if "id" in columns:
         if "sentence" not in columns:
             return map(_check_rising, blocks()), False
-        if _numbers_count_up(rows(), columns["sentence"], columns["id"]):
+        if _numbers_count_up(rows(), columns):
             return blocks(), False
-        broken = {block.name for block in blocks() if not _is_whole(block)}
+        blocks = with_odd_numbered_ids(blocks)
+        broken = {block.name for block in blocks() if not (block.fault or _is_whole(block))}
         return (_mended(blocks, broken, layout), True) if broken else (blocks(), False)
     if "row" in columns and (restored := _by_row_numbers(rows, layout)):
         return blocks_of(path, restored, layout), True
     if "sentence" in columns and _ids_come_back(rows(), columns["sentence"]):
+        blocks = with_odd_ids(blocks)
         _check_not_scattered(path, blocks(), rows, layout)
     if "sentence" in columns or not is_named:
         _check_not_alphabetical(blocks(), rows, layout)
     return blocks(), False
 
 
-def _numbers_count_up(rows: Iterable[Row], sentence: int, id: int) -> bool:
+def _numbers_count_up(rows: Iterable[Row], columns: dict[str, int]) -> bool:
     """A quick look, which spares most sheets from being cut into sentences twice."""
-    name, expected = "", 1
+    sentence, id, document = columns["sentence"], columns["id"], columns.get("document")
+    names, expected = ("", ""), 1
     for _, cells in rows:
-        own, number = cell_at(cells, sentence) or name, cell_at(cells, id)
-        if number == "1" or (own == name and number == str(expected)):
-            name, expected = own, int(number) + 1
+        own = cell_at(cells, document) or names[0], cell_at(cells, sentence) or names[1]
+        number = cell_at(cells, id)
+        if number == "1" or (own == names and number == str(expected)):
+            names, expected = own, int(number) + 1
         elif any(cells):
             return False
     return True
@@ -89,7 +95,10 @@ def _counts_up(numbers: Sequence[int]) -> bool:
 
 
 def _is_whole(block: Block) -> bool:
-    """A lone 0 may be parted from its 1, which looks whole."""
+    """Whether all its words are numbered, counting up from 0 or 1.
+
+    A single word numbered 0 does not count, since the rest of its sentence may stand elsewhere.
+    """
     numbers = block.numbers
     if not numbers or len(numbers) < block.n_words or numbers[0] > 1 or numbers == [0]:
         return False
@@ -116,24 +125,39 @@ def _mended(
     pieces, n_blocks = defaultdict(list), 0
     for block in blocks():
         n_blocks += 1
-        if block.name in broken:
+        if block.name in broken and not block.fault:
             pieces[block.name].append(block)
     mended: dict[int, Block | None] = {}  # By each piece's first line.
     n_joined = 0
-    for own in pieces.values():
+    groups = [group for own in pieces.values() for group in _by_text(own)]
+    for own in groups:
         lines = [block.rows[0][0] for block in own]
         sentences = _join(own, layout)
         n_joined += len(own) if len(sentences) < len(own) else 0
         mended |= dict.fromkeys(lines) | dict(zip(lines, sentences, strict=False))
     ordered = filter(None, (mended.get(block.rows[0][0], block) for block in blocks()))
-    yield from (
-        sorted(ordered, key=lambda b: _natural(b.name)) if 2 * n_joined > n_blocks else ordered
-    )
+    texts_share_ids = len(groups) > len(pieces)
+
+    def place(block: Block) -> tuple[tuple[str | int, ...], ...]:
+        return _natural(block.document if texts_share_ids else ""), _natural(block.name)
+
+    yield from sorted(ordered, key=place) if 2 * n_joined > n_blocks else ordered
+
+
+def _by_text(pieces: list[Block]) -> list[list[Block]]:
+    """The blocks that share an id, parted by their texts if those each have such a sentence."""
+    numbers = [number for piece in pieces for number in piece.numbers]
+    if len(set(numbers)) == len(numbers) or not all(piece.document for piece in pieces):
+        return [pieces]
+    texts = defaultdict(list)
+    for piece in pieces:
+        texts[piece.document].append(piece)
+    return list(texts.values())
 
 
 def _join(pieces: list[Block], layout: Layout) -> list[Block]:
     """One sentence of the blocks that share an id, unless they are sentences of pasted sheets."""
-    whole = Block(name=pieces[0].name)
+    whole = Block(name=pieces[0].name, document=pieces[0].document)
     for piece in pieces:
         whole.extend(piece)
     numbers = sorted(whole.numbers)
@@ -245,16 +269,19 @@ def _sorted_error(layout: Layout, column: int | None, otherwise: str) -> LayoutE
 def _check_not_scattered(path: Path, blocks: Iterable[Block], rows: Rows, layout: Layout) -> None:
     """Refuse sentence ids that come back because the rows are in the order of another column."""
     # For each block: whether it is one word, and whether it ends in punctuation.
-    blocks_by_id: dict[tuple[int, str], list[tuple[bool, bool]]] = defaultdict(list)
+    blocks_by_id: dict[tuple[int, str, str], list[tuple[bool, bool]]] = defaultdict(list)
     n_headers = n_falls = 0
-    previous = ""
+    previous = document = ""
     for block in blocks:
         last_word = cell_at(block.of_kind(*WORDS)[-1][1], layout["columns"]["word"])
-        own = blocks_by_id[n_headers, block.name]
+        document = block.document or document
+        own = blocks_by_id[n_headers, document, block.name]
         own.append((block.n_words == 1, is_punctuation(last_word)))
         n_falls += len(own) > 1 and _natural(block.name) < _natural(previous)
         n_headers, previous = n_headers + (Kind.HEADER in block.kinds), block.name
-    if not (returning := [own for (_, name), own in blocks_by_id.items() if name and len(own) > 1]):
+    if not (
+        returning := [own for (*_, name), own in blocks_by_id.items() if name and len(own) > 1]
+    ):
         return
     are_single = [is_single for own in returning for is_single, _ in own]
     single_share = sum(are_single) / len(are_single)

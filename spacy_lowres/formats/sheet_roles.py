@@ -22,6 +22,11 @@ ROLES = ("sentence", "id", "word", "tag", *WORD_LAYERS, "morph", *SENTENCE_LAYER
 
 # Headers that can only count words, where `id` or `no` may count sentences or rows too.
 WORD_NUMBER_HEADERS = ("wordid", "tokenid", "wordno", "tokenno", "wordnumber")
+# Headers of a column that may name the texts, but may also hold each sentence's own text.
+TEXT_NAME_HEADERS = (
+    *("text", "textname", "textno", "texttitle", "title", "story", "storyid", "storyname"),
+    *("file", "filename", "fileid", "recording", "session", "chapter"),
+)
 # Besides the role's own name; in lower case, and without spaces or punctuation.
 _USUAL_HEADERS = {
     "sentence": "sent sentid sentenceid sentno sentenceno sentnum sentencenum sentencenumber "

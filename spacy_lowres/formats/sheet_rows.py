@@ -7,8 +7,9 @@ from itertools import chain, count
 from ..errors import LowresError
 from ..layers import LAYERS
 from ..progress import logger
+from ..tagging.tag_columns import UPOS
 from ..words import BLANK, NO_FEATURES
-from .sentence import Sentence, sentence_id
+from .sentence import Sentence, key_and_value, sentence_id, translation_language
 from .sheet import FORMATS
 from .sheet_blocks import position_of
 from .sheet_cells import (
@@ -42,6 +43,8 @@ def _shared_layout(survey: Survey) -> Layout | None:
         return None
     layout, open_id = survey.first.source.get("layout"), BLANK
     for sentence in survey if layout else ():
+        if layout and "document" in layout["columns"] and sentence.value("document"):
+            open_id = BLANK
         if sentence.source.get("layout") != layout or sentence.value("sent_id") == open_id != BLANK:
             return None
         if layout and "id" not in layout["columns"] and "sentence" in layout["columns"]:
@@ -90,9 +93,9 @@ def _numbers(sentence: Sentence) -> list[str]:
     return [str(number) for number in range(1, len(sentence) + 1)]
 
 
-def _key_and_value(comment: str) -> tuple[str, str]:
-    key, _, value = comment.lstrip("#").partition("=")
-    return key.strip(), value.strip()
+def _has_own_upos(sentence: Sentence) -> bool:
+    """Whether a UPOS is no UD tag, so that under `tag` it would be read as XPOS."""
+    return not UPOS.issuperset(filter(None, sentence.cells["upos"]))
 
 
 class NewSheet:
@@ -105,6 +108,10 @@ class NewSheet:
         self._survey = survey
         self._translation_key = self._commonest_translation_key()
         roles = {"sentence", "id", "word"} | _word_roles(survey, ())
+        if "tag" in roles and any(map(_has_own_upos, survey)):
+            roles = roles - {"tag"} | (survey.layers & {"upos", "xpos"})
+        if "empty_nodes" in survey.layers:  # It tells them from inserted words.
+            roles.add("deps")
         if not roles & {"upos", "xpos"}:
             roles.add("tag")
         for sentence, cells in self._with_sentence_cells():
@@ -117,8 +124,9 @@ class NewSheet:
         keys = Counter(
             key
             for sentence in (self._survey if "translation" in self._survey.layers else ())
-            for key, value in map(_key_and_value, sentence.comments)
-            if key.startswith(("translation", "text_")) and value == sentence.value("translation")
+            for key, value in map(key_and_value, sentence.comments)
+            if (key == "translation" or translation_language(key))
+            and value == sentence.value("translation")
         )
         return max(keys, key=keys.__getitem__, default="translation")
 
@@ -133,7 +141,7 @@ class NewSheet:
         for sentence in self._survey:
             cells, others = {}, []
             for comment in sentence.comments:
-                key, value = _key_and_value(comment)
+                key, value = key_and_value(comment)
                 role = roles.get(key)
                 if (
                     role
@@ -223,7 +231,7 @@ class OwnSheet:
         }
         if names:
             kinds = [row_kind(row, self.layout) for row in rows]
-            listed = set(map(_key_and_value, sentence_comments(rows, kinds, self.layout)[0]))
+            listed = set(map(key_and_value, sentence_comments(rows, kinds, self.layout)[0]))
             keys = {"sentence": "sent_id", "document": "newdoc id"}
             names = {role: name for role, name in names.items() if (keys[role], name) not in listed}
         return names
@@ -259,8 +267,9 @@ class OwnSheet:
 
     def _rename(self, row: list[str], kind: Kind, names: Mapping[str, str]) -> None:
         if kind is Kind.COMMENT:
-            if "sentence" in names and row[0].startswith("# sent_id"):
-                row[0] = f"# sent_id = {names['sentence']}"
+            if "sentence" in names and key_and_value(row[0])[0] == "sent_id":
+                later_lines = row[0].splitlines()[1:]
+                row[0] = "\n".join([f"# sent_id = {names['sentence']}", *later_lines])
         elif kind is not Kind.HEADER:
             for role in names.keys() & self.columns.keys():
                 if cell_at(row, self.columns[role]) or (role == "document" and kind is Kind.WORD):

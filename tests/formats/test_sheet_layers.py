@@ -156,7 +156,7 @@ def test_a_persons_own_use_of_a_layers_header_is_no_fault(saved, filled):
     )
     [sentence] = read_sentences(path := saved("a.csv", text), {})
     assert (sentence.forms, sentence.value("document")) == (["mirata", "re"], "Story one")
-    named = {f'the column "{name}"' for name in ("deps", "comments", "comment")}
+    named = {f'the column "{name}"' for name in ("deps", "comment")}
     assert set(sentence.unread) == named | {"the rows that have no word"}
     assert filled(path).read_text("utf-8") == text
 
