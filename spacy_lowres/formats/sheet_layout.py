@@ -1,7 +1,7 @@
 """Find a sheet's header, and what each of its columns holds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, groupby, pairwise
 
 from ..errors import LowresError
@@ -188,7 +188,7 @@ def _count_text_names(
     """How many texts a column names, or 0 if its cells belong to single sentences or words."""
     cells = [cell_at(row, column) for row in body]
     names = set(cells) - {BLANK, "_"}
-    filled_down = accumulate(cells, lambda above, cell: cell or above)
+    filled_down: Iterable[str] = accumulate(cells, lambda above, cell: cell or above)
     n_quoted = sum(
         cell_at(row, word).casefold() in cell.casefold()
         for row, cell in zip(body, filled_down, strict=True)

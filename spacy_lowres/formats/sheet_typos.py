@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from .sheet_blocks import WORDS, Block
+from .sheet_cells import Kind
 
 Blocks = Callable[[], Iterator[Block]]
 
@@ -33,22 +34,29 @@ def with_odd_numbered_ids(blocks: Blocks) -> Blocks:
                 sizes[block.name] += block.n_words
             # Between two single words, the odd id is the one that another sentence has too.
             name = max(sizes, key=lambda name: (sizes[name], -uses[name]))
-            odd = [block for block in run if block.name != name and block.n_words == 1]
+            odd = [block for block in run if block.name != name and block.n_words <= 1]
             yield from [_faulty(run, odd[0], name)] if odd else run
 
     return marked
 
 
 def _counting_runs(blocks: Iterable[Block]) -> Iterator[list[Block]]:
-    """Adjacent blocks through which the word numbers count on."""
+    """Adjacent blocks through which the word numbers count on.
+
+    A multiword token's row that stands alone goes with the word below it.
+    """
     run: list[Block] = []
+    wordless: list[Block] = []
     for block in blocks:
+        if not block.n_words:
+            wordless.append(block)
+            continue
         if run and not (run[-1].numbers and block.numbers[:1] == [run[-1].numbers[-1] + 1]):
             yield run
             run = []
-        run.append(block)
-    if run:
-        yield run
+        run += [*wordless, block]
+        wordless = []
+    yield from filter(None, (run, wordless))
 
 
 def with_odd_ids(blocks: Blocks) -> Blocks:
@@ -80,7 +88,7 @@ def with_odd_ids(blocks: Blocks) -> Blocks:
 def _faulty(parts: Sequence[Block], odd: Block, name: str) -> Block:
     cause = f"the sentence id is {odd.name!r}, but the row stands among those of {name!r}"
     advice = "Correct the id, unless the rows have been sorted"
-    fault = parts[0].fault or (odd.of_kind(*WORDS)[0][0], f"{cause}. {advice}")
+    fault = parts[0].fault or (odd.of_kind(*WORDS, Kind.NO_WORD)[0][0], f"{cause}. {advice}")
     whole = Block(name=name, document=parts[0].document, fault=fault)
     for part in parts:
         whole.extend(part)

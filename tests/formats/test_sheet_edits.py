@@ -108,3 +108,11 @@ def test_a_corpus_with_its_own_upos_comes_back_as_upos(saved, tmp_path, tags):
     convert(saved("a.conllu", "\n".join(lines)), tmp_path / "a.csv")
     [sentence] = read_sentences(tmp_path / "a.csv", {})
     assert (sentence.cells["upos"], sentence.has("xpos")) == (tags, False)
+
+
+@pytest.mark.parametrize("row", range(6))
+def test_a_mistyped_id_is_found_among_multiword_tokens(words, row):
+    ids = ["1-2", "1", "2", "3-4", "3", "4"]
+    rows = [f"{7 if i == row else 1},{id},a" for i, id in enumerate(ids)]
+    with pytest.raises(CorpusError, match=f"line {row + 2}: the sentence id is '7'"):
+        words("sent,id,word\n" + "\n".join(rows) + "\n2,1,a\n2,2,b\n2,3,c\n2,4,d\n")
