@@ -12,6 +12,8 @@ from ..words import Words
 _LEEWAY = 0.25
 # About how often a label that suits a wrong head is right all the same.
 _LABEL_WITHOUT_HEAD = 0.6
+# What a sentence's tags, and what its heads, add to the log-odds when all of them are given.
+_WORTH_OF_GIVEN = {"head": (0.17, 0.6), "deprel": (0.3, 0.43)}
 
 
 class Guesses(NamedTuple):
@@ -93,6 +95,19 @@ class Confidence(NamedTuple):
         return Confidence(
             for_heads, self.labels.fitted(labels, _even_without_head(for_heads(heads)))
         )
+
+
+def allow_for_given(
+    layer: str, probs: np.ndarray, words: Words, has_tag: np.ndarray, has_head: np.ndarray
+) -> np.ndarray:
+    """Raise probabilities by the shares of each sentence's tags and heads that were given.
+
+    Given cells make the parser right more often, but its scores hardly show it. All are (N,).
+    """
+    per_tag, per_head = _WORTH_OF_GIVEN[layer]
+    worth = per_tag * words.count(has_tag) + per_head * words.count(has_head)
+    odds_ratio = np.exp(worth[words.sentence_ids] / words.lengths[words.sentence_ids])
+    return probs * odds_ratio / (1 + probs * (odds_ratio - 1))
 
 
 def _even_without_head(head_probs: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from ..neural.architectures import biaffine_head
 from ..neural.schedule import Schedule
 from ..neural.training import Task, Trial
 from ..parsing.biaffine_member import BiaffineMember
+from ..parsing.confidence import allow_for_given
 from ..parsing.ensemble import Ensemble
 from ..parsing.graph_member import GraphMember, ReviserMember
 from ..parsing.malt_member import MaltMember
@@ -224,10 +225,15 @@ class EnsembleParser(FittedPipe):
         heads, labels = batch.heads(given_only=True), batch.read("deprel", given_only=True)
         if self.overwrite:
             heads[:], labels[:] = NO_HEAD, BLANK
-        parse = self.ensemble.parse(batch.sentences, self.sentences(batch), heads, labels)
+        sentences = self.sentences(batch)
+        parse = self.ensemble.parse(batch.sentences, sentences, heads, labels)
+        # A calibration on gold tags already counts on their being given.
+        has_tag = getattr(sentences.known, self._tag_column) != BLANK
+        has_tag &= self.train_tags != "gold"
+        given = batch.sentences, has_tag, heads != NO_HEAD
         return {
-            "head": Column(parse.heads, parse.head_probs),
-            "deprel": Column(parse.labels, parse.label_probs),
+            "head": Column(parse.heads, allow_for_given("head", parse.head_probs, *given)),
+            "deprel": Column(parse.labels, allow_for_given("deprel", parse.label_probs, *given)),
         }
 
     def member_heads(self, docs: Sequence[Doc]) -> dict[str, np.ndarray]:

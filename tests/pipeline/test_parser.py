@@ -159,6 +159,34 @@ def test_a_users_member_is_trained_on_the_tags_asked_for(sample, train_tags, cop
     assert [token.head.i for token in nlp("a b c")] == [0, 0, 1]
 
 
+@pytest.mark.parametrize(("train_tags", "tags_count"), [("predicted", True), ("gold", False)])
+def test_given_cells_raise_the_probabilities_of_their_own_sentence(
+    sample, tmp_path, train_tags, tags_count
+):
+    # This member's scores are the same whatever is given.
+    spacy.registry.misc.register("tests.Chain.v1", func=lambda: Chain())
+    members = {"chain": {"@misc": "tests.Chain.v1"}}
+    nlp = trained(sample / "test.conllu", members=members, train_tags=train_tags)
+
+    def last_probs(*sentences):
+        text = "".join(
+            f"1\ta\t_\t{tag}\t_\t_\t_\t_\t_\t_\n"
+            f"2\tb\t_\t{other_tag}\t_\t_\t{head}\t_\t_\t_\n"
+            "3\tc\t_\t_\t_\t_\t_\t_\t_\t_\n\n"
+            for tag, other_tag, head in sentences
+        )
+        (tmp_path / "given.conllu").write_text(text, encoding="utf-8")
+        docs = nlp.pipe(read(tmp_path / "given.conllu", nlp.vocab))
+        return np.array([(doc[-1]._.lowres_head_prob, doc[-1]._.lowres_dep_prob) for doc in docs])
+
+    alone, one_tag, two_tags, head = last_probs(
+        ("_", "_", "_"), ("NOUN", "_", "_"), ("NOUN", "VERB", "_"), ("_", "_", "1")
+    )
+    assert (last_probs(("_", "_", "_")) == alone).all()
+    assert (np.sign([one_tag - alone, two_tags - one_tag]) == tags_count).all()
+    assert (head > alone).all()
+
+
 def test_a_reviser_improves_on_its_draft(sample):
     nlp = trained(sample / "train.conllu", members=["reviser", "planar"], train_tags="gold")
     heads = nlp.get_pipe("ensemble_parser").member_heads(list(read(sample / "test.conllu")))
