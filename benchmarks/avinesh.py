@@ -12,8 +12,8 @@ from pathlib import Path
 from spacy.language import Language
 
 from spacy_lowres import evaluate, read, train
+from spacy_lowres.documents.records import to_docs, to_sentences
 from spacy_lowres.evaluation.scores import score_sentences
-from spacy_lowres.pipeline.records import to_docs, to_sentences
 
 from .tables import print_table
 

@@ -16,12 +16,12 @@ import torch
 from spacy.language import Language
 from threadpoolctl import threadpool_limits
 
+from spacy_lowres.annotation.analyses import analyses_of
+from spacy_lowres.core.layers import PREDICTED
+from spacy_lowres.core.words import BLANK, NO_HEAD
+from spacy_lowres.documents.records import to_docs
+from spacy_lowres.documents.user_data import GIVEN
 from spacy_lowres.formats.sentence import Sentence
-from spacy_lowres.layers import PREDICTED
-from spacy_lowres.loop.analyses import analyses_of
-from spacy_lowres.pipeline.records import to_docs
-from spacy_lowres.pipeline.user_data import GIVEN
-from spacy_lowres.words import BLANK, NO_HEAD
 
 from .loop import cells_of, model_of, partly_given, save, sentences_of
 from .tables import print_table

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 import spacy_lowres
+from spacy_lowres.documents.batch import Batch
+from spacy_lowres.documents.records import to_docs
 from spacy_lowres.evaluation.systems import GIVEN_COLUMNS, load_system
 from spacy_lowres.formats.sentence import Sentence
-from spacy_lowres.pipeline.batch import Batch
-from spacy_lowres.pipeline.records import to_docs
 
 from .tables import print_table
 from .tasks import Task

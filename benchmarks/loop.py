@@ -21,13 +21,12 @@ from spacy.vocab import Vocab
 from threadpoolctl import threadpool_limits
 
 import spacy_lowres
+from spacy_lowres.annotation.selection import STRATEGIES
+from spacy_lowres.core.words import BLANK, NO_HEAD
+from spacy_lowres.documents.records import analyse, to_docs, to_sentences
 from spacy_lowres.evaluation.scores import score_sentences
 from spacy_lowres.formats.sentence import Sentence
-from spacy_lowres.loop.selection import STRATEGIES
-from spacy_lowres.pipeline.records import to_docs, to_sentences
-from spacy_lowres.pipeline.trained import analyse
 from spacy_lowres.tagging.tagset import feature_set
-from spacy_lowres.words import BLANK, NO_HEAD
 
 from .systems import lowres
 from .tables import print_table

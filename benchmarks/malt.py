@@ -23,11 +23,11 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 import spacy_lowres
-from spacy_lowres.corpus import as_examples
+from spacy_lowres.documents.batch import Batch
+from spacy_lowres.documents.corpus import as_examples
 from spacy_lowres.parsing.malt_java import JAR_VARIABLE, malt_command
 from spacy_lowres.parsing.malt_member import MaltMember
 from spacy_lowres.parsing.transitions import SYSTEMS
-from spacy_lowres.pipeline.batch import Batch
 from spacy_lowres.pipeline.parser import EnsembleParser
 
 REAL = [f"malt:{system}" for system in SYSTEMS]

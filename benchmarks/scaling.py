@@ -30,11 +30,11 @@ from spacy.vocab import Vocab
 from threadpoolctl import threadpool_limits
 
 import spacy_lowres
+from spacy_lowres.core.progress import logger
+from spacy_lowres.documents.records import to_sentences
 from spacy_lowres.evaluation.scores import score_sentences
-from spacy_lowres.formats import FORMATS, write_sentences
+from spacy_lowres.formats.registry import FORMATS, write_sentences
 from spacy_lowres.formats.sentence import Sentence
-from spacy_lowres.pipeline.records import to_sentences
-from spacy_lowres.progress import logger
 
 from .processes import Usage, run_python
 from .systems import crfsuite, lowres

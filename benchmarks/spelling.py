@@ -11,8 +11,8 @@ from pathlib import Path
 import spacy
 
 import spacy_lowres
+from spacy_lowres.documents.records import to_sentences
 from spacy_lowres.evaluation.scores import score_sentences
-from spacy_lowres.pipeline.records import to_sentences
 
 from .systems import lowres
 from .tables import print_table

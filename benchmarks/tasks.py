@@ -8,8 +8,8 @@ from time import perf_counter, process_time
 from typing import NamedTuple
 
 import spacy_lowres
+from spacy_lowres.documents.records import to_sentences
 from spacy_lowres.formats.sentence import Sentence
-from spacy_lowres.pipeline.records import to_sentences
 
 from .systems import crfsuite, lowres, stock_spacy, udpipe
 

@@ -17,7 +17,7 @@ from spacy.tokens import Doc, Span
 from thinc.api import Config
 
 import spacy_lowres
-from spacy_lowres.storage import FORMAT_VERSION
+from spacy_lowres.core.storage import FORMAT_VERSION
 
 ROOT = Path(__file__).resolve().parent.parent
 SAVED = ROOT / "tests" / "saved" / f"format{FORMAT_VERSION}"

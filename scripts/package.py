@@ -13,7 +13,7 @@ import srsly
 from spacy.cli.package import package
 from spacy.util import get_model_meta, load_model, split_requirement
 
-from spacy_lowres.installation import NAME, source_url
+from spacy_lowres.core.installation import NAME, source_url
 
 
 def has_pretrained_encoder(model: Path) -> bool:

@@ -4,11 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .annotation import annotate
-    from .combination import combine
-    from .conversion import convert
-    from .corpus import read, write
-    from .errors import CorpusError, LowresError
+    from .annotation.annotate import annotate
+    from .annotation.audit import audit
+    from .annotation.check import check
+    from .annotation.combine import combine
+    from .annotation.convert import convert
+    from .annotation.suggest import suggest
+    from .core.errors import CorpusError, LowresError
+    from .documents.corpus import read, write
     from .evaluation.comparison import compare
     from .evaluation.cross_validation import cross_validate
     from .evaluation.predictions import compare_predictions
@@ -17,11 +20,8 @@ if TYPE_CHECKING:
     from .evaluation.runner import Runner
     from .evaluation.scores import evaluate
     from .evaluation.systems import load_system
-    from .loop.auditing import audit
-    from .loop.checking import check
-    from .loop.suggesting import suggest
-    from .training import train
-    from .units import read_units, select_units
+    from .training.train import train
+    from .training.units import read_units, select_units
 
 __all__ = [
     "CorpusError",
@@ -51,29 +51,29 @@ __all__ = [
 
 # spaCy imports this package whenever anyone makes a Language, so the names load on first use.
 _MODULES = {
-    "CorpusError": "errors",
-    "LowresError": "errors",
+    "CorpusError": "core.errors",
+    "LowresError": "core.errors",
     "Runner": "evaluation.runner",
     "Units": "evaluation.resampling",
-    "annotate": "annotation",
-    "audit": "loop.auditing",
-    "check": "loop.checking",
-    "combine": "combination",
+    "annotate": "annotation.annotate",
+    "audit": "annotation.audit",
+    "check": "annotation.check",
+    "combine": "annotation.combine",
     "compare": "evaluation.comparison",
     "compare_predictions": "evaluation.predictions",
-    "convert": "conversion",
+    "convert": "annotation.convert",
     "cross_validate": "evaluation.cross_validation",
     "evaluate": "evaluation.scores",
     "load_system": "evaluation.systems",
-    "read": "corpus",
-    "read_units": "units",
-    "select_units": "units",
-    "suggest": "loop.suggesting",
+    "read": "documents.corpus",
+    "read_units": "training.units",
+    "select_units": "training.units",
+    "suggest": "annotation.suggest",
     "to_html": "evaluation.report",
     "to_json": "evaluation.report",
     "to_text": "evaluation.report",
-    "train": "training",
-    "write": "corpus",
+    "train": "training.train",
+    "write": "documents.corpus",
 }
 
 

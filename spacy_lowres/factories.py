@@ -215,8 +215,8 @@ def make_chunker(
     overwrite: bool,
     scorer: Callable | None,
 ) -> Pipe:
+    from .documents.noun_chunks import provide_noun_chunks
     from .pipeline.chunker import CRFChunker
-    from .pipeline.noun_chunks import provide_noun_chunks
     from .tagging.chunk_features import DEFAULT_TEMPLATES, Templates
     from .tagging.chunker import Chunker
 
@@ -271,8 +271,8 @@ def make_ensemble_parser(
     overwrite: bool,
     scorer: Callable | None,
 ) -> Pipe:
+    from .documents.noun_chunks import provide_noun_chunks
     from .parsing.ensemble import Ensemble
-    from .pipeline.noun_chunks import provide_noun_chunks
     from .pipeline.parser import EnsembleParser, create_members
 
     provide_noun_chunks(nlp.vocab)

@@ -8,8 +8,9 @@ import pytest
 from typer.main import get_command
 
 import spacy_lowres
-from spacy_lowres import read, training, write
+from spacy_lowres import read, write
 from spacy_lowres.cli import app
+from spacy_lowres.training import train as training
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -18,9 +18,10 @@ import pytest
 import spacy
 from spacy.tokens import Doc
 
-from spacy_lowres import LowresError, read, storage, train, write
-from spacy_lowres.pipeline.trained import load_model
-from spacy_lowres.pipeline.user_data import RECORD
+from spacy_lowres import LowresError, read, train, write
+from spacy_lowres.core import storage
+from spacy_lowres.core.loading import load_model
+from spacy_lowres.documents.user_data import RECORD
 
 MODELS = ["neural", "papers"]
 # Each format's folder within tests/saved.

@@ -102,7 +102,7 @@ def test_it_trains_when_read_only_and_its_packaged_model_loads_by_name(home, sam
 
 def test_it_compiles_with_nowhere_to_keep_the_result(home):
     script = (
-        "from spacy_lowres.parsing.hashing import mix\n"
+        "from spacy_lowres.core.hashing import mix\n"
         "assert mix(1, 2) != mix(2, 1) and mix.dispatcher.stats.cache_path is None"
     )
     nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), os.devnull)

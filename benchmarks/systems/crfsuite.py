@@ -7,8 +7,8 @@ import pycrfsuite
 import sklearn_crfsuite
 
 import spacy_lowres
+from spacy_lowres.documents.records import to_sentences
 from spacy_lowres.formats.sentence import Sentence
-from spacy_lowres.pipeline.records import to_sentences
 from spacy_lowres.tagging.features import SteimelFeatures
 
 

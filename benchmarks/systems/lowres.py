@@ -9,8 +9,8 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 import spacy_lowres
+from spacy_lowres.documents.records import to_sentences
 from spacy_lowres.formats.sentence import Sentence
-from spacy_lowres.pipeline.records import to_sentences
 
 
 def train(corpus: Path, folder: Path, *, preset: str, seed: int, extra: str = "") -> None:

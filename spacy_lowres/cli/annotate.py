@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..read_options import ReadOptions
+from ..core.read_options import ReadOptions
 from .shell import Force, Model, OutputFormat, reads_files
 
 Mark = Annotated[
@@ -44,7 +44,7 @@ def annotate(
     reading: ReadOptions,
 ) -> None:
     """Fill in the blank cells of a corpus, or analyse raw text."""
-    from .. import annotation
+    from ..annotation import annotate as annotation
 
     gc.freeze()  # Looking through the libraries' objects again and again takes a tenth of the time.
     written = annotation.annotate(

@@ -3,9 +3,9 @@ from typing import Annotated
 
 import typer
 
-from ..errors import check_choice
-from ..protection import protecting
-from ..read_options import ReadOptions
+from ..core.errors import check_choice
+from ..core.protection import protecting
+from ..core.read_options import ReadOptions
 from .experiment import DEFAULT_WORK, CoarseMap, Corpus, Jobs, Lexicon, Scheduler, Seed, Work
 from .shell import Force, reads_files
 
@@ -36,9 +36,10 @@ def audit(
     reading: ReadOptions,
 ) -> None:
     """Rank a corpus's likely errors, by what models trained on the rest of it predict."""
+    from ..annotation import audit as auditing
+    from ..annotation import findings_sheet
     from ..evaluation.runner import Runner
     from ..evaluation.systems import load_system
-    from ..loop import auditing, findings_sheet
 
     if layer:
         check_choice("layer", layer, _LAYERS)

@@ -2,12 +2,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..read_options import ReadOptions
+from ..core.read_options import ReadOptions
 from .experiment import Corpus
 from .shell import reads_files
 
 if TYPE_CHECKING:
-    from ..loop.checking import Check
+    from ..annotation.check import Check
 
 _SHOWN = 20
 
@@ -22,7 +22,7 @@ def check(
     reading: ReadOptions,
 ) -> None:
     """List a corpus's faults, and describe it. The exit status is 1 if it has any."""
-    from ..loop import checking
+    from ..annotation import check as checking
 
     result = checking.check(corpus, **reading)
     _describe(result)

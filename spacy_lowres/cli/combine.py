@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..read_options import ReadOptions
+from ..core.read_options import ReadOptions
 from .file_lists import file_list
 from .shell import Force, OutputFormat, reads_files
 
@@ -29,7 +29,7 @@ def combine(
     reading: ReadOptions,
 ) -> None:
     """Combine several parsers' files into one, by vote or by an SVM on their agreement."""
-    from .. import combination
+    from ..annotation import combine as combination
 
     combination.combine(
         inputs,

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import LowresError
-from ..read_options import ReadOptions
+from ..core.errors import LowresError
+from ..core.read_options import ReadOptions
 from .experiment import (
     DEFAULT_WORK,
     CoarseMap,

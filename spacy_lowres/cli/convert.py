@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..read_options import ReadOptions
+from ..core.read_options import ReadOptions
 from .shell import Force, OutputFormat, reads_files
 
 
@@ -23,7 +23,7 @@ def convert(
     reading: ReadOptions,
 ) -> None:
     """Convert corpora to DocBin or another format."""
-    from .. import conversion
+    from ..annotation import convert as conversion
 
     conversion.convert(
         inputs, output, output_format=output_format, keep_source=keep_source, force=force, **reading

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..read_options import ReadOptions
+from ..core.read_options import ReadOptions
 from .experiment import (
     DEFAULT_WORK,
     CoarseMap,

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ..protection import protecting
-from ..read_options import ReadOptions
+from ..core.protection import protecting
+from ..core.read_options import ReadOptions
 from .shell import Force, Model, reads_files
 
 

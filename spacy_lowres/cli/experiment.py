@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import LowresError
-from ..protection import protecting
+from ..core.errors import LowresError
+from ..core.protection import protecting
 
 if TYPE_CHECKING:
     from ..evaluation.tables import Result

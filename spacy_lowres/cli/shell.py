@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import LowresError
+from ..core.errors import LowresError
 
 Model = Annotated[str, typer.Argument(help="A model's folder, or an installed model's name.")]
 OutputFormat = Annotated[

@@ -3,9 +3,9 @@ from typing import Annotated
 
 import typer
 
-from ..errors import check_choice
-from ..protection import Output, protecting
-from ..read_options import ReadOptions
+from ..core.errors import check_choice
+from ..core.protection import Output, protecting
+from ..core.read_options import ReadOptions
 from .annotate import Jobs, Mark
 from .file_lists import file_list
 from .shell import Force, Model, OutputFormat, reads_files
@@ -39,11 +39,12 @@ def suggest(
     reading: ReadOptions,
 ) -> None:
     """Pick the sentences most worth annotating next, and write them pre-annotated."""
-    from ..corpus import write
-    from ..formats import FORMATS
-    from ..loop import marks, suggesting
-    from ..loop.pieces import inputs_of
-    from ..loop.targets import file_format
+    from ..annotation import marks
+    from ..annotation import suggest as suggesting
+    from ..annotation.inputs import inputs_of
+    from ..annotation.targets import file_format
+    from ..documents.corpus import write
+    from ..formats.registry import FORMATS
 
     with protecting([Output(output)], [*pool, *(exclude or ())], reading, force=force) as [draft]:
         format = output_format or file_format(output, next(inputs_of(pool, reading)))

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from ..errors import check_seed
-from ..named_paths import named_paths
-from ..read_options import ReadOptions
+from ..core.config_paths import named_paths
+from ..core.errors import check_seed
+from ..core.read_options import ReadOptions
 from .experiment import CoarseMap, Corpus, Lexicon
 from .file_lists import file_list
 from .shell import Force, reads_files
@@ -47,9 +47,9 @@ def train(
     reading: ReadOptions,
 ) -> None:
     """Train every layer that a corpus has."""
-    from .. import training
-    from ..model_folder import replacing_model
-    from ..units import read_units, select_units
+    from ..training import train as training
+    from ..training.model_folder import replacing_model
+    from ..training.units import read_units, select_units
 
     check_seed(seed or 0)
     inputs = [

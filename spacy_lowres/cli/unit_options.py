@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import LowresError
+from ..core.errors import LowresError
 
 _PANEL = "Mixed units"
 

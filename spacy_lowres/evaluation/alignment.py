@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import LowresError
+from ..core.errors import LowresError
 from ..formats.sentence import Sentence
 
 Span = tuple[int, int]

@@ -7,9 +7,9 @@ from itertools import combinations, islice, product
 from statistics import fmean
 from typing import NamedTuple, Unpack
 
-from ..corpus import Source
-from ..errors import LowresError
-from ..read_options import ReadOptions
+from ..core.errors import LowresError
+from ..core.read_options import ReadOptions
+from ..documents.corpus import Source
 from .mistakes import Mistakes, find_mistakes, pairs_of, score_members, score_run
 from .resampling import GREEN_SPLITS, Sampler, Split, Units
 from .runner import Runner

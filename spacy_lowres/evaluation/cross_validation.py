@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Unpack
 
-from ..corpus import Source
-from ..errors import LowresError
-from ..read_options import ReadOptions
+from ..core.errors import LowresError
+from ..core.read_options import ReadOptions
+from ..documents.corpus import Source
 from .mistakes import Mistakes, find_mistakes, pairs_of, score_run
 from .resampling import Sampler, Units
 from .runner import Runner

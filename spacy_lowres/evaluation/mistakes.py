@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..core.words import BLANK, NO_HEAD
 from ..formats.sentence import Sentence
 from ..tagging.tagset import feature_set
-from ..words import BLANK, NO_HEAD
 from .runs import Item, Outcome, Run
 from .scores import Scores, score_sentences
 

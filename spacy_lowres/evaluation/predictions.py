@@ -8,11 +8,11 @@ from typing import Unpack
 
 from spacy.vocab import Vocab
 
-from ..corpus import PathLike, Source, read_all
-from ..errors import LowresError
+from ..core.errors import LowresError
+from ..core.read_options import ReadOptions
+from ..documents.corpus import PathLike, Source, read_all
+from ..documents.records import to_sentences
 from ..formats.sentence import Sentence
-from ..pipeline.records import to_sentences
-from ..read_options import ReadOptions
 from .comparison import Contrast
 from .mistakes import Mistakes, Pair, find_mistakes, score_predictions
 from .scores import Scores

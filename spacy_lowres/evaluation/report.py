@@ -8,7 +8,7 @@ from typing import get_args
 
 import jinja2
 
-from ..protection import Output
+from ..core.protection import Output
 from .charts import heat_map, plots
 from .cross_validation import CrossValidation
 from .diagrams import diagram

@@ -8,12 +8,12 @@ from typing import NamedTuple, Unpack
 
 import numpy as np
 
-from ..copies import copy_groups
-from ..corpus import PathLike, Source
-from ..errors import LowresError, check_seed
-from ..pipeline.records import to_sentences
-from ..read_options import ReadOptions
-from ..units import check_units, choose_units, read_units, unit_of
+from ..core.errors import LowresError, check_seed
+from ..core.read_options import ReadOptions
+from ..documents.copies import copy_groups
+from ..documents.corpus import PathLike, Source
+from ..documents.records import to_sentences
+from ..training.units import check_units, choose_units, read_units, unit_of
 from .runs import Item
 
 

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
 
-from ..corpus import PathLike
-from ..errors import LowresError
-from ..outputs import replacing
-from ..progress import logger, track
-from ..workers import check_workers, dask_client
+from ..core.errors import LowresError
+from ..core.outputs import replacing
+from ..core.progress import logger, track
+from ..core.workers import check_workers, dask_client
+from ..documents.corpus import PathLike
 from .runs import Outcome, Run, perform
 
 Result = TypeVar("Result")

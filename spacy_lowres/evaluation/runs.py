@@ -19,11 +19,10 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from ..core.progress import logger
+from ..documents.records import analyse, to_docs, to_sentences
 from ..formats.sentence import NO_SPACE_AFTER, Sentence
 from ..pipeline.parser import EnsembleParser
-from ..pipeline.records import to_docs, to_sentences
-from ..pipeline.trained import analyse
-from ..progress import logger
 from .systems import GIVEN_COLUMNS, System
 
 # Training seeds generators that a whole process shares, and a Dask worker may have many threads.

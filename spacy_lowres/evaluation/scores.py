@@ -11,20 +11,20 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..corpus import PathLike, Source, read_all
-from ..errors import LowresError
+from ..core.errors import LowresError
+from ..core.layers import LAYERS
+from ..core.loading import load_model
+from ..core.read_options import ReadOptions
+from ..core.words import BLANK, NO_HEAD, Words, strings
+from ..documents.corpus import PathLike, Source, read_all
+from ..documents.raw_text import paragraphs
+from ..documents.records import analyse, to_sentences, words_only
 from ..formats.sentence import Sentence
-from ..layers import LAYERS
-from ..pipeline.records import to_sentences, words_only
 from ..pipeline.tagger import Tagger
-from ..pipeline.trained import analyse, load_model
-from ..raw_text import paragraphs
-from ..read_options import ReadOptions
 from ..tagging.bio import BEGIN, Chunk, find_chunks, with_beginnings
 from ..tagging.tag_columns import are_mostly_upos
 from ..tagging.tagset import Tags, feature_set
 from ..tagging.unfinished_features import chances_of_none, has_features, unfinished_sentences
-from ..words import BLANK, NO_HEAD, Words, strings
 from .alignment import align, lay_out
 
 Scores = dict[str, float]

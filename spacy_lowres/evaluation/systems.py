@@ -11,14 +11,13 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import load_config_from_str
 
-from .. import factories  # noqa: F401  Registers the factories whose metadata we read.
-from ..corpus import PathLike
-from ..errors import LowresError
-from ..named_paths import named_paths
-from ..pipeline.extras import SECTION as EXTRAS
-from ..progress import logger
-from ..protection import files_in
-from ..training import DEFAULT_PRESET, config_text, train
+from ..core.config_paths import named_paths
+from ..core.errors import LowresError
+from ..core.progress import logger
+from ..core.protection import files_in
+from ..documents.corpus import PathLike
+from ..documents.extra_data import SECTION as EXTRAS
+from ..training.train import DEFAULT_PRESET, config_text, train
 
 # The columns that `gold_tags` gives, and the attributes of the components that it makes needless.
 GIVEN_COLUMNS = ("lemma", "upos", "xpos", "feats")
@@ -75,6 +74,7 @@ def load_system(
     except ValueError as error:
         raise LowresError(f"The config {name} is not valid: {str(error).strip()}") from error
 
+    Language()  # spaCy registers the factories, whose metadata we read, when it makes a pipeline.
     has_raw = bool(settings.get(EXTRAS, {}).get("raw"))
     blocks = {
         pipe: block for pipe, block in blocks.items() if _is_needed(block, gold_tags, has_raw)

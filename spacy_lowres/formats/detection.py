@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
-from ..errors import LowresError
-from ..read_options import ReadOptions
-from .delimited import sample_rows
+from ..core.errors import LowresError
+from ..core.read_options import ReadOptions
+from .columns.markers import markers_in, without_markers
+from .columns.ssf import SENTENCE_START
+from .columns.tagged import is_tagged_text
+from .interlinear.toolbox import is_toolbox
 from .lines import first_lines, read_lines
-from .markers import markers_in, without_markers
-from .sheet_layout import find_header, is_more_than_columns
-from .ssf import SENTENCE_START
-from .tagged import is_tagged_text
+from .sheets.delimited import sample_rows
+from .sheets.layout import find_header, is_more_than_columns
 from .text import RUNNING_TEXT, has_column_of_sentences, is_running_text
-from .toolbox import is_toolbox
 
 DOCBIN = "docbin"
 # The formats that people save under each extension, the likeliest first.

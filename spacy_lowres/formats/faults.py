@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from ..errors import CorpusError, Fault
-from ..limits import MAX_SENTENCE_LINES, MAX_SENTENCE_WORDS, MAX_WORD_CHARACTERS
-from ..words import BLANK, NO_HEAD
+from ..core.errors import CorpusError, Fault
+from ..core.limits import MAX_SENTENCE_LINES, MAX_SENTENCE_WORDS, MAX_WORD_CHARACTERS
+from ..core.words import BLANK, NO_HEAD
 from .sentence import Sentence
 
 

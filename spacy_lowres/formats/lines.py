@@ -10,8 +10,8 @@ from typing import TypedDict
 
 import webencodings
 
-from ..errors import CorpusError, Fault, LowresError
-from ..limits import MAX_LINE_CHARACTERS
+from ..core.errors import CorpusError, Fault, LowresError
+from ..core.limits import MAX_LINE_CHARACTERS
 
 Line = tuple[int, str]
 BYTE_ORDER_MARK = "\ufeff"

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from ..layers import LAYERS, PREDICTED
-from ..progress import logger
+from ..core.layers import LAYERS, PREDICTED
+from ..core.progress import logger
 from .sentence import Sentence
 
 

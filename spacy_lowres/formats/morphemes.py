@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ..words import BLANK
+from ..core.words import BLANK
 
 BOUNDARIES = ("-", "=")
 # Keeps the place of a morpheme or a gloss that is not known yet, as in `dog-_`.

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from ..errors import LowresError, check_choice
+from ..core.errors import LowresError, check_choice
 
 NOTHING = "-"
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..layers import LAYERS, Place
-from ..words import BLANK, NO_FEATURES, NO_HEAD
+from ..core.layers import LAYERS, Place
+from ..core.words import BLANK, NO_FEATURES, NO_HEAD
 
 # The cells of a word that hold text. Heads are numbers, and MISC holds several layers.
 TEXT_COLUMNS = (

@@ -6,7 +6,7 @@ Workbooks and XML need none of this, since they are written by patching their so
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..errors import CorpusError
+from ..core.errors import CorpusError
 from .faults import Faulty, Parsed
 from .sentence import Sentence
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..errors import LowresError
-from ..layers import LAYERS
+from ..core.errors import LowresError
+from ..core.layers import LAYERS
 from ..tagging.tag_columns import UPOS
 from .losses import Losses
 from .sentence import Sentence

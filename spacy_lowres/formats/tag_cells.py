@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ..core.words import BLANK, NO_FEATURES
 from ..tagging.tag_columns import UPOS
-from ..words import BLANK, NO_FEATURES
 from .sentence import Sentence
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..limits import MAX_DOC_CHARACTERS
+from ..core.limits import MAX_DOC_CHARACTERS
+from ..core.words import is_punctuation
 from ..segmentation.characters import TERMINAL, flags_of
-from ..words import is_punctuation
 from .lines import BYTE_ORDER_MARK, read_pieces
 
 RUNNING_TEXT, SENTENCE_LINES = RAW_FORMATS = "text", "lines"

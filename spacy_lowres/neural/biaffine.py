@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..compiled import compiled, inlined
-from ..storage import State
-from ..words import Words
+from ..core.compiled import compiled, inlined
+from ..core.storage import State
+from ..core.words import Words
 from .layers import (
     IMPOSSIBLE,
     BiLSTM,

@@ -3,8 +3,8 @@
 import numpy as np
 from torch import Tensor, nn
 
-from ..compiled import compiled
-from ..words import offsets_of
+from ..core.compiled import compiled
+from ..core.words import offsets_of
 from .layers import BiRNN, Layer, Rows, Table, join, library, pool_sums, take
 from .spelling import Vocabulary, characters
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor, nn
 
-from ..storage import State
-from ..words import Words
+from ..core.storage import State
+from ..core.words import Words
 from .characters import CharacterCNN, CharacterGRU
 from .layers import BiLSTM, BiRNN, Dropout, Rows, Table, join, pool_sums, take, uniform
 from .lexical import LexicalEncoder, hiding_chances

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..installation import needing_extra
-from ..storage import State
+from ..core.installation import needing_extra
+from ..core.storage import State
 
 # A config can name code for transformers to download. These settings overrule it.
 _BUILT_IN_CODE = {"attn_implementation": "eager", "dtype": torch.float32}

@@ -6,7 +6,7 @@ On one sentence PyTorch spends far longer on calls than on arithmetic, and on ma
 
 import numpy as np
 
-from ..compiled import inlined, vectorised, vectorised_helper
+from ..core.compiled import inlined, vectorised, vectorised_helper
 
 # Products are taken this many rows and inputs at a time, so that each weight read is used again.
 BLOCK = 4

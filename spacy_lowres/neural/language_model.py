@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..storage import State
-from ..words import Words
+from ..core.storage import State
+from ..core.words import Words
 from .layers import Dropout
 from .modules import Head
 from .spelling import Vocabulary

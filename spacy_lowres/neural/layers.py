@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..softmax import normalize_runs
-from ..words import Words
+from ..core.softmax import normalize_runs
+from ..core.words import Words
 from . import kernels
 
 # A tensor or an array. What comes out of a layer is of the kind that went in.

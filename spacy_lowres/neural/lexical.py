@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..errors import LowresError
-from ..storage import State
+from ..core.errors import LowresError
+from ..core.storage import State
+from ..core.words import Words
 from ..tagging.lexicon import Lexicon, entry_features
-from ..words import Words
 from .layers import Dropout, Linear, Rows, Table, like, pool_sums, uniform
 from .modules import Encoder, Network
 from .spelling import Vocabulary

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..errors import LowresError
-from ..storage import State
-from ..words import Words, indices_of
+from ..core.errors import LowresError
+from ..core.storage import State
+from ..core.words import Words, indices_of
 from .layers import Layer, Rows
 
 

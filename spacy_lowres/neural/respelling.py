@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable
 
-from ..words import Words
+from ..core.words import Words
 
 # A letter belongs to one text alone if it is this many times commoner there.
 _LOPSIDED = 20

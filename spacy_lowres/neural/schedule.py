@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import LowresError
-from ..words import Words
+from ..core.errors import LowresError
+from ..core.words import Words
 
 # The last updates learn from people's annotation alone.
 _RAW_ENDS = 0.8

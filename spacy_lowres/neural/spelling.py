@@ -7,10 +7,10 @@ from itertools import repeat
 
 import numpy as np
 
-from ..parsing.hashing import build_table, code_points, find_all
-from ..storage import State
+from ..core.hashing import build_table, code_points, find_all
+from ..core.storage import State
+from ..core.words import Words
 from ..tagging.feature_names import Names
-from ..words import Words
 from .respelling import respell
 from .stems import Stems, describe_stems
 from .word_parts import word_parts

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..compiled import compiled
-from ..parsing.hashing import build_table, encode, find, mix, text_keys
-from ..storage import State, are_indices, check_arrays
-from ..words import BLANK, distinct, indices_of
+from ..core.compiled import compiled
+from ..core.hashing import build_table, encode, find, mix, text_keys
+from ..core.storage import State, are_indices, check_arrays
+from ..core.words import BLANK, distinct, indices_of
 
 _MIN_STEM, _MAX_STEM = 2, 24
 # Follows a whole word in its key. No word has it.

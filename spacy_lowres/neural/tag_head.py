@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..storage import State
+from ..core.storage import State
+from ..core.words import Words
 from ..tagging.tagset import Options, Tags, Tagset
-from ..words import Words
 from .layers import IMPOSSIBLE, Dropout, Linear, Rows
 from .modules import Head, Network
 

@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..errors import LowresError
-from ..progress import track
-from ..storage import State
-from ..words import Words, offsets_of
+from ..core.errors import LowresError
+from ..core.progress import track
+from ..core.storage import State
+from ..core.words import Words, offsets_of
 from .hugging_face import read_config, read_model, read_tokenizer, rebuild_model
 from .respelling import familiar_spelling, respell
 

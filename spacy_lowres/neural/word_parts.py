@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..compiled import compiled
-from ..parsing.hashing import encode
+from ..core.compiled import compiled
+from ..core.hashing import encode
 from ..tagging.feature_names import Names
 from ..tagging.features import shape
 from .stems import Stems

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..compiled import compiled, inlined
-from .hashing import hash_strings, mix
+from ..core.compiled import compiled, inlined
+from ..core.hashing import hash_strings, mix
 from .member import Sentences
 
 # How a word is described. Each view is one key.

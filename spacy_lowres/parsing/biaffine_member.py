@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from thinc.api import Model
 
+from ..core.storage import State
 from ..neural.biaffine import BiaffineHead, TagEvidence, TreeTargets
 from ..neural.modules import Head
-from ..neural.training import Task
-from ..storage import State
+from ..neural.training_loop import Task
 from ..tagging.tagset import Tags, Tagset
 from .member import Member, Proposal, Sentences, Treebank
 from .spanning_tree import best_trees

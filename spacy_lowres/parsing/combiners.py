@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from ..storage import State
-from ..words import NO_HEAD, Words
-from .linear import fit_svm
+from ..core.linear import fit_svm
+from ..core.storage import State
+from ..core.words import NO_HEAD, Words
 from .member import Proposal
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..calibration import Calibration
-from ..softmax import normalize_runs
-from ..words import Words
+from ..core.calibration import Calibration
+from ..core.softmax import normalize_runs
+from ..core.words import Words
 
 # The deviation of the sharpness's prior, on a log scale.
 _LEEWAY = 0.25

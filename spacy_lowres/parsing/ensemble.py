@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
-from ..errors import LowresError
-from ..progress import track
-from ..storage import State, check_setting
-from ..words import NO_HEAD, Words, blanks, is_punctuation
+from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
+from ..core.errors import LowresError
+from ..core.progress import track
+from ..core.storage import State, check_setting
+from ..core.words import NO_HEAD, Words, blanks, is_punctuation
 from .combiners import Combiner, Vote
 from .confidence import Confidence, Guesses, Scale
 from .member import Member, Proposal, Sentences, Treebank

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..compiled import compiled, inlined
-from ..softmax import normalize
-from ..storage import State, check_arrays
+from ..core.compiled import compiled, inlined
+from ..core.linear import KeyClassifier
+from ..core.softmax import normalize
+from ..core.storage import State, check_arrays
 from .arc_features import MAX_KEYS, TEMPLATES, arc_keys, describe_words
-from .linear import KeyClassifier
 from .member import Member, Proposal, Sentences, Treebank
 from .spanning_tree import best_trees
 from .tree_features import N_TREE_KEYS, NO_DRAFT, describe_draft, tree_keys

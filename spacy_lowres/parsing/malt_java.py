@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from ..errors import LowresError
+from ..core.errors import LowresError
 
 JAR_VARIABLE = "SPACY_LOWRES_MALT_JAR"
 _WHERE = (

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import LowresError, check_choice
-from ..progress import logger
-from ..storage import State
-from ..words import BLANK, NO_HEAD, Words, strings
+from ..core.errors import LowresError, check_choice
+from ..core.progress import logger
+from ..core.storage import State
+from ..core.words import BLANK, NO_HEAD, Words, strings
 from .malt_java import malt_command, run
 from .malt_model import NAME, MaltModel, names_column
 from .malt_process import TEMPORARY_PREFIX, MaltProcess, to_conll

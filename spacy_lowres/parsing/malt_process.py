@@ -19,7 +19,7 @@ from typing import IO, Any, cast
 
 import numpy as np
 
-from ..words import Words, strings
+from ..core.words import Words, strings
 from .malt_java import MaltError, malt_command, quote_log
 from .malt_model import NAME, MaltModel
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..storage import State
+from ..core.hashing import hash_strings
+from ..core.storage import State
+from ..core.words import Vectors, Words, offsets_of
 from ..tagging.tagset import Tags
-from ..words import Vectors, Words, offsets_of
-from .hashing import hash_strings
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import inlined
+from ..core.compiled import inlined
 from .transitions import (
     BUFFER,
     EAGER,

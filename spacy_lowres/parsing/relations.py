@@ -7,7 +7,7 @@ from itertools import repeat
 
 import numpy as np
 
-from ..words import BLANK, NO_HEAD, Words, distinct, indices_of, strings
+from ..core.words import BLANK, NO_HEAD, Words, distinct, indices_of, strings
 from .trees import EXTRA_ROOT, PLAIN_LABEL, ROOT_LABEL, mark_extra_roots, single_rooted
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import LowresError, check_choice
+from ..core.errors import LowresError, check_choice
 from .member import Sentences
 
 

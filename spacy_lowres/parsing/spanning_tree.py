@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..compiled import compiled, inlined
-from ..words import NO_HEAD, Words
+from ..core.compiled import compiled, inlined
+from ..core.words import NO_HEAD, Words
 
 # Scores must be far smaller than this. A given arc outweighs it in turn.
 _ROOT_COST = 1e6

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..compiled import inlined
-from .hashing import mix
+from ..core.compiled import inlined
+from ..core.hashing import mix
 from .transitions import (
     BUFFER,
     FLAGS,

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..compiled import compiled
-from ..errors import check_choice
-from ..storage import State, check_setting
-from ..words import NO_HEAD
-from .linear import KeyClassifier, score_keys
+from ..core.compiled import compiled
+from ..core.errors import check_choice
+from ..core.linear import KeyClassifier, score_keys
+from ..core.storage import State, check_setting
+from ..core.words import NO_HEAD
 from .member import Member, Proposal, Sentences, Treebank
 from .oracles import analyse, oracle
 from .transition_features import N_NODES, compile_templates, extract

@@ -7,7 +7,7 @@ and Gómez-Rodríguez and Nivre (2010).
 
 import numpy as np
 
-from ..compiled import inlined
+from ..core.compiled import inlined
 
 SYSTEMS = (
     "nivreeager",

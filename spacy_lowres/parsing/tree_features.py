@@ -5,9 +5,9 @@ They reach as far as a third-order parser's, but need no search, since the draft
 
 import numpy as np
 
-from ..compiled import compiled, inlined
+from ..core.compiled import compiled, inlined
+from ..core.hashing import mix
 from .arc_features import FORM, TAG, TAG_ENDING
-from .hashing import mix
 
 N_TREE_KEYS = 30
 # What a draft says of each word. All are rows, with -1 for none.

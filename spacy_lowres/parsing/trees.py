@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..words import NO_HEAD, Words, is_punctuation
+from ..core.words import NO_HEAD, Words, is_punctuation
 
 # A file's further roots hang from the main one, under this prefix and their own label.
 EXTRA_ROOT = "ROOT:"

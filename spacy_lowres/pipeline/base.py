@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from spacy.language import Language
 from spacy.pipeline import Pipe
@@ -10,17 +10,14 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
 
-from ..errors import LowresError
-from ..orthography.orthography import Orthography
-from ..progress import logger
-from ..storage import State, read_saved, restore, state_to_bytes
-from .batch import Batch, Column
-from .extras import check_use
-from .gold import gold_batch
-from .saved_orthography import orthography_of_tagger
-
-if TYPE_CHECKING:
-    from .listener import Listener
+from ..core.errors import LowresError
+from ..core.orthography.orthography import Orthography
+from ..core.progress import logger
+from ..core.saved_orthography import orthography_of_tagger
+from ..core.storage import State, read_saved, restore, state_to_bytes
+from ..documents.batch import Batch, Column
+from ..documents.extra_data import check_use
+from ..documents.gold import gold_batch
 
 STATE_FILE = "model.npz"
 UNFITTED, SKIPPED, FITTED = "unfitted", "skipped", "fitted"
@@ -44,8 +41,8 @@ class FittedPipe(Pipe):
 
     # What the corpus must have, for the message when it does not.
     layer: str
-    # Set by components that have a network. They are `networks.NeuralPipe`s.
-    listener: "Listener | None" = None
+    # The `Listener` of a component that has a network. Such a component is a `NeuralPipe`.
+    listener: Any = None
     orthography: Orthography | None = None
     # Set by a component that reads clues in how the words were typed.
     reads_typed_words = False

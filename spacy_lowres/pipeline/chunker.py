@@ -7,21 +7,21 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model
 
-from ..calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
-from ..errors import LowresError, check_choice
+from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
+from ..core.errors import LowresError, check_choice
+from ..core.progress import logger
+from ..core.storage import State
+from ..core.words import BLANK, Vectors, Words, indices_of, strings
+from ..documents.batch import Batch, Column
 from ..neural.modules import Head
 from ..neural.schedule import Schedule
 from ..neural.tag_head import TagTargets
-from ..neural.training import Task, Trial
-from ..progress import logger
-from ..storage import State
+from ..neural.training_loop import Task, Trial
 from ..tagging.bio import BOUNDARIES, with_beginnings
 from ..tagging.chunker import Chunker
-from ..tagging.stand_in import StandInTagger
+from ..tagging.fallback_tagger import StandInTagger
 from ..tagging.tagset import Options
-from ..words import BLANK, Vectors, Words, indices_of, strings
 from .base import SKIPPED, FittedPipe, Predictions
-from .batch import Batch, Column
 from .listener import Listener
 from .tagger import HELD_OUT_SHARE, Tagging, log_mask
 

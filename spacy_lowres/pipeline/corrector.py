@@ -8,20 +8,20 @@ from typing import Self
 import numpy as np
 from spacy.language import Language
 
-from ..errors import LowresError
+from ..core.errors import LowresError
+from ..core.progress import logger
+from ..core.storage import State, read_saved, state_from_bytes
+from ..core.words import BLANK, strings
+from ..documents.batch import Batch, Column
+from ..documents.records import batches, words_only
 from ..formats.lines import read_lines
-from ..formats.rules import format_rule, format_rules, parse_rules
-from ..progress import logger
-from ..storage import State, read_saved, state_from_bytes
+from ..formats.resources.rules import format_rule, format_rules, parse_rules
 from ..tagging.crf import CRF
 from ..tagging.rule_learner import RuleLearner
 from ..tagging.rules import Rule, Tagging
 from ..tagging.tagset import Tags, Tagset
-from ..words import BLANK, strings
 from .base import FITTED, STATE_FILE, FittedPipe, has_tags
-from .batch import Batch, Column
 from .listener import components_before
-from .records import batches, words_only
 from .tagger import Tagger
 
 RULES_FILE = "rules.txt"

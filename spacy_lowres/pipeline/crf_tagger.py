@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from spacy.language import Language
 
-from ..progress import logger
-from ..storage import State
+from ..core.progress import logger
+from ..core.storage import State
+from ..core.words import Words
+from ..documents.batch import Batch
+from ..formats.resources.lexicon_setting import LexiconSetting, open_lexicon
 from ..tagging.crf import CRF, Decoded, atomic_parts
 from ..tagging.tagset import Tags
-from ..words import Words
-from .batch import Batch
-from .lexicon import LexiconSetting, open_lexicon
 from .tagger import Decoder, Tagger, log_mask
 
 Features = list[list[str]]

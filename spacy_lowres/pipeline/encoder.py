@@ -9,19 +9,24 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model
 
-from ..errors import LowresError
+from ..core.errors import LowresError
+from ..core.storage import State
+from ..documents.batch import Batch, Column
+from ..documents.user_data import ENCODED_BY
+from ..formats.resources.lexicon_setting import (
+    LexiconSetting,
+    lexicon_state,
+    open_lexicon,
+    saved_lexicon,
+)
 from ..neural.lexical import give_lexicon
 from ..neural.modules import Encoder
 from ..neural.schedule import Schedule
-from ..neural.training import Trial
-from ..storage import State
+from ..neural.training_loop import Trial
 from ..tagging.lexicon import Lexicon
 from .base import FittedPipe, Predictions, has_tags, has_trees
-from .batch import Batch, Column
-from .lexicon import LexiconSetting, lexicon_state, open_lexicon, saved_lexicon
 from .listener import components_after, encode, fingerprint
-from .networks import train_heads
-from .user_data import ENCODED_BY
+from .neural_pipe import fit_networks
 
 
 class SharedEncoder(FittedPipe):
@@ -74,7 +79,7 @@ class SharedEncoder(FittedPipe):
             for pipe, trial in zip(listeners, trials, strict=True):
                 pipe.listener.adopt(self._fingerprint, trial)
 
-        train_heads(self, network, listeners, corpus, nlp, self.schedule, seed=seed, adopt=adopt)
+        fit_networks(self, network, listeners, corpus, nlp, self.schedule, seed=seed, adopt=adopt)
 
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
         if self._fingerprint is None:  # Nothing listens.

@@ -6,15 +6,15 @@ from unicodedata import normalize
 import numpy as np
 from spacy.language import Language
 
-from ..calibration import Calibration
-from ..spelling import visible
-from ..storage import State
+from ..core.calibration import Calibration
+from ..core.spelling import visible
+from ..core.storage import State
+from ..core.words import BLANK, blanks, has_alphanumeric, strings
+from ..documents.batch import Batch, Column
+from ..documents.user_data import GIVEN
 from ..tagging.lemma_calibration import USUAL_LINES, calibrated, fit_lines
 from ..tagging.lemmas import Lemmatizer, Word
-from ..words import BLANK, blanks, has_alphanumeric, strings
 from .base import FittedPipe
-from .batch import Batch, Column
-from .user_data import GIVEN
 
 
 class EditLemmatizer(FittedPipe):

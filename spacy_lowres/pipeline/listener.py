@@ -8,18 +8,18 @@ from spacy.language import Language
 from spacy.pipeline import Pipe
 from thinc.api import Model
 
-from ..errors import LowresError
+from ..core.errors import LowresError
+from ..core.storage import State
+from ..core.words import Vectors
+from ..documents.batch import Batch
+from ..documents.user_data import ENCODED_BY
 from ..neural.architectures import affix_lstm
 from ..neural.lexical import give_lexicon
 from ..neural.modules import Encoder, Head
 from ..neural.schedule import Schedule
-from ..neural.training import Trial
-from ..storage import State
+from ..neural.training_loop import Trial
 from ..tagging.lexicon import Lexicon
-from ..words import Vectors
-from .batch import Batch
-from .networks import NeuralPipe, train_heads
-from .user_data import ENCODED_BY
+from .neural_pipe import NeuralPipe, fit_networks
 
 _CHUNK_WORDS = 1000
 
@@ -105,7 +105,7 @@ class Listener:
     ) -> Trial | None:
         """Train the head with a private encoder, unless the shared one has just done so."""
         if self._trained is None:
-            train_heads(
+            fit_networks(
                 pipe,
                 self.encoder.attrs["network"],
                 [pipe],

@@ -8,20 +8,20 @@ import numpy as np
 from spacy.language import Language
 from thinc.api import Model
 
-from ..errors import LowresError
+from ..core.errors import LowresError
+from ..core.progress import logger
+from ..core.softmax import softmax
+from ..core.storage import State
+from ..core.words import Vectors, Words
+from ..documents.batch import Batch
+from ..formats.resources.lexicon_setting import LexiconSetting, open_lexicon
 from ..neural.modules import Encoder, Head
 from ..neural.schedule import Schedule
 from ..neural.tag_head import TagTargets
-from ..neural.training import Task, Trial
-from ..progress import logger
-from ..softmax import softmax
-from ..storage import State
+from ..neural.training_loop import Task, Trial
 from ..tagging.crf import CRF, Decoded
 from ..tagging.tagset import Options, Tags, feature_set
-from ..words import Vectors, Words
-from .batch import Batch
 from .corrector import Corrector
-from .lexicon import LexiconSetting, open_lexicon
 from .listener import Listener, components_after, components_before
 from .tagger import Decoder, Tagger
 

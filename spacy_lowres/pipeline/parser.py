@@ -9,10 +9,16 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model
 
-from ..errors import LowresError, check_choice
+from ..core.errors import LowresError, check_choice
+from ..core.progress import logger
+from ..core.storage import State
+from ..core.words import BLANK, NO_HEAD, blanks, strings
+from ..documents.batch import Batch, Column
+from ..documents.cells import DOC_ROOT
+from ..documents.extra_data import Extras
 from ..neural.architectures import biaffine_head
 from ..neural.schedule import Schedule
-from ..neural.training import Task, Trial
+from ..neural.training_loop import Task, Trial
 from ..parsing.biaffine_member import BiaffineMember
 from ..parsing.confidence import allow_for_given
 from ..parsing.ensemble import Ensemble
@@ -22,15 +28,9 @@ from ..parsing.member import Member, Sentences, Treebank
 from ..parsing.relations import Relations
 from ..parsing.transition_member import TransitionMember
 from ..parsing.transitions import SYSTEMS
-from ..progress import logger
-from ..storage import State
-from ..tagging.stand_in import StandInTagger
+from ..tagging.fallback_tagger import StandInTagger
 from ..tagging.tagset import Tags
-from ..words import BLANK, NO_HEAD, blanks, strings
 from .base import FITTED, UNFITTED, FittedPipe, has_trees
-from .batch import Batch, Column
-from .cells import DOC_ROOT
-from .extras import Extras
 from .listener import Listener, components_before
 from .senter import Senter
 

@@ -6,11 +6,11 @@ import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..core.storage import State
+from ..documents.batch import Batch, Column
+from ..documents.cells import record_of
 from ..segmentation.sentences import CONTINUES, STARTS, UNKNOWN, SentenceSplitter
-from ..storage import State
 from .base import FITTED, NOTHING, FittedPipe, Predictions
-from .batch import Batch, Column
-from .cells import record_of
 from .tokenizer import surface_tokens
 
 

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
-from ..formats.coarse_map import read_coarse_map
-from ..storage import State
+from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
+from ..core.storage import State
+from ..core.words import BLANK, NO_FEATURES, Words
+from ..documents.batch import Batch, Column
+from ..formats.resources.coarse_map import read_coarse_map
+from ..formats.resources.lexicon_setting import LexiconSetting, lexicon_state, saved_lexicon
 from ..tagging.crf import MAX_CELLS, Decoded
 from ..tagging.form_classes import FormClasses
 from ..tagging.lexicon import Lexicon
 from ..tagging.tagset import Options, Tags, Tagset
 from ..tagging.unfinished_features import unfinished_words
-from ..words import BLANK, NO_FEATURES, Words
 from .base import FittedPipe, has_tags
-from .batch import Batch, Column
-from .lexicon import LexiconSetting, lexicon_state, saved_lexicon
 
 # Decodes one layer (`coarse`, `fine` or `xpos`) for some words, given their rows in the batch and
 # a log-prior (words or 1, labels) that is -inf for the labels ruled out.

@@ -9,18 +9,18 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
+from ..core.progress import logger
+from ..core.storage import State, read_saved, restore, state_to_bytes
+from ..documents.batch import Batch
+from ..documents.gold import is_later_part
+from ..documents.multiwords import mark
+from ..documents.records import to_sentences
 from ..formats.sentence import Sentence
-from ..progress import logger
 from ..segmentation.characters import canonical
 from ..segmentation.hidden import as_seen, has_unseen_space
 from ..segmentation.segmenter import Segmenter
 from ..segmentation.spacing import Token, Tokens
-from ..storage import State, read_saved, restore, state_to_bytes
 from .base import is_annotated, training_seed
-from .batch import Batch
-from .gold import is_later_part
-from .multiwords import mark
-from .records import to_sentences
 
 
 class Tokenizer:

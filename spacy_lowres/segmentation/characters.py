@@ -11,9 +11,9 @@ import zlib
 
 import numpy as np
 
-from ..compiled import compiled
-from ..parsing.hashing import mix
-from ..spelling import Casing, plain_punctuation
+from ..core.compiled import compiled
+from ..core.hashing import mix
+from ..core.spelling import Casing, plain_punctuation
 
 # The columns of a description. FOLDED ignores case and which digit it is. SYMBOL is a letter's
 # script, or else the character. SHAPE is a letter's case, or else the character.

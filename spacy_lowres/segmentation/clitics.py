@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..parsing.hashing import hash_strings
-from ..storage import State
-from ..tagging.key_scorer import KeyScorer
+from ..core.hashing import hash_strings
+from ..core.key_scorer import KeyScorer
+from ..core.storage import State
 from .folding import Folding, fold
 
 Analysis = tuple[str, ...]

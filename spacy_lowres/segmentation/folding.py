@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ..memo import Memo
-from ..spelling import spelling_key
+from ..core.memo import Memo
+from ..core.spelling import spelling_key
 from .characters import fold_case
 
 

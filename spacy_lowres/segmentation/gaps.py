@@ -7,9 +7,9 @@ specific to a kind, so that what a corpus shows about hyphens says nothing about
 
 import numpy as np
 
-from ..compiled import compiled, inlined
-from ..parsing.hashing import find, mix
-from ..tagging.key_scorer import score
+from ..core.compiled import compiled, inlined
+from ..core.hashing import find, mix
+from ..core.key_scorer import score
 from .characters import (
     ALPHANUMERIC,
     CLOSING,

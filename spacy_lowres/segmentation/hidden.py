@@ -6,8 +6,8 @@ They are taken out before tokens are found. Each then goes back to the token tha
 import re
 from collections.abc import Collection, Iterator
 
-from ..memo import Memo
-from ..spelling import INVISIBLE, JOINERS, ZERO_WIDTH_SPACE
+from ..core.memo import Memo
+from ..core.spelling import INVISIBLE, JOINERS, ZERO_WIDTH_SPACE
 from .characters import LETTER, MARK, PUNCTUATION, UNSPACED, flags_of
 
 # Editors mark restored, damaged and deleted letters with these. Such a stretch may span words.

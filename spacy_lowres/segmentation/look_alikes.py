@@ -7,9 +7,9 @@ import re
 
 import numpy as np
 
-from ..compiled import compiled
-from ..parsing.hashing import build_table, find, mix
-from ..spelling import LOOK_ALIKES, VARIANTS, spelling_key
+from ..core.compiled import compiled
+from ..core.hashing import build_table, find, mix
+from ..core.spelling import LOOK_ALIKES, VARIANTS, spelling_key
 from .characters import LETTER, flags_of
 
 _APOSTROPHE_LETTERS = [mark for mark, plain in VARIANTS.items() if plain == "'" and mark.isalpha()]

@@ -7,9 +7,9 @@ from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from ..memo import Memo
-from ..spelling import spelling_key
-from ..storage import State
+from ..core.memo import Memo
+from ..core.spelling import spelling_key
+from ..core.storage import State
 from .addresses import is_address
 from .characters import describe, fold_case, unit_offsets
 from .clitics import MIN_HOST, Analysis, CliticSplitter, Example

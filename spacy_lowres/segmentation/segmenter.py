@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..spelling import ZERO_WIDTH_SPACE
-from ..storage import State
-from ..words import offsets_of
+from ..core.spelling import ZERO_WIDTH_SPACE
+from ..core.storage import State
+from ..core.words import offsets_of
 from .characters import canonical, describe, unit_offsets
 from .hidden import (
     OPENING_BRACKETS,

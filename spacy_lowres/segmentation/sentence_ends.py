@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import compiled, inlined
-from ..parsing.hashing import mix
+from ..core.compiled import compiled, inlined
+from ..core.hashing import mix
 from .characters import CLOSING, OPENING, TERMINAL
 from .sentence_words import (
     CAPITALS,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..compiled import compiled, inlined
-from ..parsing.hashing import mix
+from ..core.compiled import compiled, inlined
+from ..core.hashing import mix
 from .characters import TERMINAL
 from .sentence_words import END1, END2, END3, END4, END5, FORM, ROLE, START2, START4, WordTable
 

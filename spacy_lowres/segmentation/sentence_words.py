@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import compiled, inlined
-from ..parsing.hashing import mix
-from ..spelling import ZERO_WIDTH_SPACE
-from ..words import Words, offsets_of
+from ..core.compiled import compiled, inlined
+from ..core.hashing import mix
+from ..core.spelling import ZERO_WIDTH_SPACE
+from ..core.words import Words, offsets_of
 from .characters import (
     CLOSING,
     DOT,

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import compiled
-from ..memo import Memo
-from ..parsing.hashing import build_table, find
-from ..spelling import spelling_key
-from ..storage import State, check_arrays
-from ..tagging.key_scorer import KeyScorer
-from ..words import Words, offsets_of
+from ..core.compiled import compiled
+from ..core.hashing import build_table, find
+from ..core.key_scorer import KeyScorer
+from ..core.memo import Memo
+from ..core.spelling import spelling_key
+from ..core.storage import State, check_arrays
+from ..core.words import Words, offsets_of
 from .capitals import Habits, usual_classes
 from .characters import fold_case
 from .sentence_ends import UNSURE, CandidateEnds, quoted_full_stops, rare_contexts

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..parsing.hashing import build_table
-from ..storage import State, check_arrays
-from ..tagging.key_scorer import KeyScorer
-from ..words import offsets_of
+from ..core.hashing import build_table
+from ..core.key_scorer import KeyScorer
+from ..core.storage import State, check_arrays
+from ..core.words import offsets_of
 from . import gaps
 from .addresses import join_addresses
 from .characters import DIGIT, FLAGS, PUNCTUATION, describe, describe_units, flags_of, unit_offsets

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import compiled
-from ..parsing.hashing import build_table, find_all
-from ..words import Words
+from ..core.compiled import compiled
+from ..core.hashing import build_table, find_all
+from ..core.words import Words
 from .feature_names import Names
 from .features import FeatureSet
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..words import BLANK, Words
+from ..core.words import BLANK, Words
 
 BOUNDARIES = BEGIN, INSIDE, OUTSIDE = "B", "I", "O"
 LABEL = re.compile("O|[BI](-.+)?")

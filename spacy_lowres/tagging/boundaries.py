@@ -6,8 +6,8 @@ from math import log
 
 import numpy as np
 
-from ..storage import State
-from ..words import BLANK, Words, indices_of, strings
+from ..core.storage import State
+from ..core.words import BLANK, Words, indices_of, strings
 from . import viterbi
 from .bio import BOUNDARIES, OUTSIDE
 from .context import neighbours

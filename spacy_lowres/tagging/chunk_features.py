@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..errors import LowresError
-from ..words import BLANK, Words, strings
+from ..core.errors import LowresError
+from ..core.words import BLANK, Words, strings
 from .context import neighbours
 
 COLUMNS = ("word", "suffix", "tag", "boundary", "section")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..storage import State, check_setting
-from ..words import BLANK, Words, distinct, indices_of, strings
+from ..core.storage import State, check_setting
+from ..core.words import BLANK, Words, distinct, indices_of, strings
 from .bio import INSIDE, legal_transitions, with_beginnings
 from .boundaries import BoundaryHMM
 from .chunk_features import Templates

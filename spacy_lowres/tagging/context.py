@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..words import Words
+from ..core.words import Words
 
 
 def neighbours(

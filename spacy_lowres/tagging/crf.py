@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import check_choice
-from ..storage import State, are_indices, check_arrays, check_setting
-from ..words import Words, offsets_of
+from ..core.errors import check_choice
+from ..core.storage import State, are_indices, check_arrays, check_setting
+from ..core.words import Words, offsets_of
 from . import viterbi
 from .attributes import AttributeIndex
 from .crfsuite import train_crfsuite

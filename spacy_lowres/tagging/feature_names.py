@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import compiled
-from ..parsing.hashing import encode, extend, mix
-from ..words import offsets_of
+from ..core.compiled import compiled
+from ..core.hashing import encode, extend, mix
+from ..core.words import offsets_of
 
 
 class Names(NamedTuple):

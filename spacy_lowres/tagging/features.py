@@ -8,9 +8,9 @@ from itertools import groupby
 
 import numpy as np
 
-from ..compiled import compiled, inlined
-from ..memo import Memo
-from ..parsing.hashing import encode
+from ..core.compiled import compiled, inlined
+from ..core.hashing import encode
+from ..core.memo import Memo
 from .feature_names import Names
 from .lexicon import Entry, Lexicon, entry_features
 

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..memo import Memo
-from ..spelling import plain_punctuation, visible
-from ..storage import State
-from ..words import BLANK, NO_FEATURES, Words, commonest, distinct, strings
+from ..core.memo import Memo
+from ..core.spelling import plain_punctuation, visible
+from ..core.storage import State
+from ..core.words import BLANK, NO_FEATURES, Words, commonest, distinct, strings
 from .tag_columns import are_mostly_upos
 from .tagset import Options, Tags, Tagset
 

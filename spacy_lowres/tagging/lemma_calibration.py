@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..calibration import MAX_HELD_OUT_WORDS, Calibration
-from ..words import BLANK
+from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration
+from ..core.words import BLANK
 from .lemmas import Lemmas, Lemmatizer, Word
 
 _N_FOLDS = 5

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import compiled, inlined
-from ..parsing.hashing import build_table, code_points, encode, extend, find, mix, text_keys
-from ..storage import State, are_indices, check_arrays
-from ..words import offsets_of
+from ..core.compiled import compiled, inlined
+from ..core.hashing import build_table, code_points, encode, extend, find, mix, text_keys
+from ..core.storage import State, are_indices, check_arrays
+from ..core.words import offsets_of
 
 # The columns of a candidate: the stem's bounds, what is added on each side, and the lemma's key.
 START, END, FRONT, BACK, LEMMA = range(5)

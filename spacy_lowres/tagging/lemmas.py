@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import compiled
-from ..memo import Memo
-from ..parsing.hashing import encode, hash_strings, text_keys
-from ..spelling import Casing
-from ..storage import State
-from ..words import BLANK, strings
-from .key_scorer import KeyScorer, score
+from ..core.compiled import compiled
+from ..core.hashing import encode, hash_strings, text_keys
+from ..core.key_scorer import KeyScorer, score
+from ..core.memo import Memo
+from ..core.spelling import Casing
+from ..core.storage import State
+from ..core.words import BLANK, strings
 from .lemma_edits import (
     BACK,
     END,

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from ..errors import LowresError
-from ..spelling import Casing, cased_key
-from ..storage import State
+from ..core.errors import LowresError
+from ..core.spelling import Casing, cased_key
+from ..core.storage import State
 
 # Avinesh and Karthik (2007) use the three best categories.
 MAX_TAGS = 3

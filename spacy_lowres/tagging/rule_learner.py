@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import LowresError
-from ..words import BLANK
+from ..core.errors import LowresError
+from ..core.words import BLANK
 from .context import neighbours
 from .features import shape
 from .rules import Condition, Rule, Tagging

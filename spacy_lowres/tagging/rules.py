@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..spelling import plain_punctuation
-from ..words import BLANK, Words, has_alphanumeric, strings
+from ..core.spelling import plain_punctuation
+from ..core.words import BLANK, Words, has_alphanumeric, strings
 from .context import neighbours
 from .features import shape
 from .tagset import Options, Tagset

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..words import BLANK, Words
+from ..core.words import BLANK, Words
 from .tagset import Tags
 
 UPOS = frozenset(

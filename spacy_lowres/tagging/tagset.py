@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..storage import State
-from ..words import BLANK, NO_FEATURES, blanks, distinct, indices_of, strings
+from ..core.storage import State
+from ..core.words import BLANK, NO_FEATURES, blanks, distinct, indices_of, strings
 from .coarse import coarse_by_table, induce_table, split_tag
 
 # Features as UD writes them, such as `Case=Nom|Number=Sing`.

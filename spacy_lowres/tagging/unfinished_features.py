@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..words import BLANK, NO_FEATURES, Words
+from ..core.words import BLANK, NO_FEATURES, Words
 from .tagset import Tags
 
 # `_` is taken for work not done where it is this unlikely to be true: of a whole sentence that has

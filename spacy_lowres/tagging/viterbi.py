@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import compiled, inlined
+from ..core.compiled import compiled, inlined
 
 
 @compiled

@@ -4,7 +4,8 @@ import shutil
 import pytest
 import spacy
 
-from spacy_lowres import evaluate, read, training
+from spacy_lowres import evaluate, read
+from spacy_lowres.training import train as training
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from spacy_lowres import LowresError, outputs
+from spacy_lowres import LowresError
+from spacy_lowres.core import outputs
 
 resource = pytest.importorskip("resource")
 pytestmark = pytest.mark.usefixtures("small_folder")
@@ -75,7 +76,7 @@ def test_a_kill_leaves_a_draft_that_nothing_reads(run):
     shutil.copy("a.conllu", "out")
     script = (
         "import os, pathlib, signal\n"
-        "from spacy_lowres.outputs import replacing\n"
+        "from spacy_lowres.core.outputs import replacing\n"
         "with replacing(pathlib.Path('out/a.conllu')) as draft:\n"
         "    draft.write_text('1\\thalf')\n"
         "    os.kill(os.getpid(), signal.SIGKILL)\n"

@@ -7,7 +7,7 @@ from udtools import udeval
 
 from spacy_lowres import LowresError
 from spacy_lowres.evaluation.scores import score_sentences
-from spacy_lowres.formats import write_sentences
+from spacy_lowres.formats.registry import write_sentences
 from spacy_lowres.formats.sentence import Sentence, multiword_row
 
 METRICS = {

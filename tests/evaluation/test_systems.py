@@ -2,7 +2,7 @@ import pytest
 
 from spacy_lowres import LowresError, load_system, read
 from spacy_lowres.pipeline.tokenizer import Tokenizer
-from spacy_lowres.training import preset_names
+from spacy_lowres.training.train import preset_names
 
 
 @pytest.mark.parametrize("preset", preset_names())

@@ -6,9 +6,9 @@ import zlib
 import pytest
 
 from spacy_lowres import annotate, convert, read, write
-from spacy_lowres.formats import FORMATS, read_sentences
-from spacy_lowres.layers import LAYERS
-from spacy_lowres.pipeline.records import to_sentences
+from spacy_lowres.core.layers import LAYERS
+from spacy_lowres.documents.records import to_sentences
+from spacy_lowres.formats.registry import FORMATS, read_sentences
 
 EVERYTHING = """\
 # newdoc id = story

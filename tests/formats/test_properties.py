@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_lowres import LowresError, read, write
-from spacy_lowres.formats import read_sentences, write_sentences
+from spacy_lowres.core.words import is_punctuation
+from spacy_lowres.formats.registry import read_sentences, write_sentences
 from spacy_lowres.formats.sentence import Sentence
-from spacy_lowres.words import is_punctuation
 
 NAMES = {
     "conllu": "a.conllu",

@@ -1,7 +1,7 @@
 import pytest
 
 from spacy_lowres import read
-from spacy_lowres.formats import input_format
+from spacy_lowres.formats.detection import input_format
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import pytest
 import torch
 from torch import nn
 
+from spacy_lowres.core.words import Words, offsets_of
 from spacy_lowres.neural.layers import (
     BiLSTM,
     Dropout,
@@ -11,7 +12,6 @@ from spacy_lowres.neural.layers import (
     pair_products,
     pool_sums,
 )
-from spacy_lowres.words import Words, offsets_of
 
 both_kinds = pytest.mark.parametrize("kind", [torch.as_tensor, np.asarray])
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
+from spacy_lowres.core.words import Words
 from spacy_lowres.neural.architectures import affix_lstm, biaffine_head, char_word_gru
 from spacy_lowres.neural.biaffine import TagEvidence
 from spacy_lowres.neural.tag_head import partial_label_loss
-from spacy_lowres.words import Words
 
 
 def test_blank_cells_give_no_loss_and_partial_ones_share_it():

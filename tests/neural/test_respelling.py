@@ -1,5 +1,5 @@
+from spacy_lowres.core.words import Words
 from spacy_lowres.neural.respelling import common_spelling, familiar_spelling, respell
-from spacy_lowres.words import Words
 
 
 def words(text):

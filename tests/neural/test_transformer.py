@@ -12,10 +12,10 @@ from transformers import AutoConfig, AutoModel, BertConfig, BertModel, PreTraine
 
 import spacy_lowres
 from spacy_lowres import LowresError
+from spacy_lowres.core.words import Words
 from spacy_lowres.neural import lexical
 from spacy_lowres.neural.architectures import affix_lstm
 from spacy_lowres.neural.transformer import Transformer
-from spacy_lowres.words import Words
 
 WINDOW = 40
 WORDS = Words.from_sentences([["ab", "c"]])

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from spacy_lowres.core.storage import state_from_bytes, state_to_bytes
+from spacy_lowres.core.words import NO_HEAD, Words
 from spacy_lowres.parsing.combiners import AgreementSVM, ArcSVM, Vote
 from spacy_lowres.parsing.member import Proposal
 from spacy_lowres.parsing.spanning_tree import best_trees
-from spacy_lowres.storage import state_from_bytes, state_to_bytes
-from spacy_lowres.words import NO_HEAD, Words
 
 TRUST = np.full(3, 0.2)
 

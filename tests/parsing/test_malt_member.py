@@ -19,10 +19,10 @@ from spacy.tokens import Doc
 
 import spacy_lowres
 from spacy_lowres import LowresError
-from spacy_lowres.corpus import as_examples
+from spacy_lowres.documents.batch import Batch
+from spacy_lowres.documents.corpus import as_examples
 from spacy_lowres.parsing.malt_java import JAR_VARIABLE, MaltError
 from spacy_lowres.parsing.transitions import SYSTEMS
-from spacy_lowres.pipeline.batch import Batch
 
 JAR = os.environ.get(JAR_VARIABLE)
 pytestmark = pytest.mark.skipif(not JAR, reason=f"{JAR_VARIABLE} does not name MaltParser's jar")

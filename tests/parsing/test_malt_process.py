@@ -10,13 +10,13 @@ import spacy
 
 import spacy_lowres
 from spacy_lowres import LowresError
+from spacy_lowres.core.words import Words
 from spacy_lowres.parsing import malt_process
 from spacy_lowres.parsing.malt_java import JAR_VARIABLE, MaltError
 from spacy_lowres.parsing.malt_member import MaltMember
 from spacy_lowres.parsing.malt_model import MaltModel
 from spacy_lowres.parsing.malt_process import MaltProcess, MaltTimeout
 from spacy_lowres.pipeline.crf_tagger import CRFTagger
-from spacy_lowres.words import Words
 
 LAYOUT = {
     **dict.fromkeys(["ID", "FORM", "LEMMA", "CPOSTAG", "POSTAG", "FEATS"], "INPUT"),

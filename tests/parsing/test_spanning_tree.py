@@ -2,8 +2,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from spacy_lowres.core.words import NO_HEAD, Words
 from spacy_lowres.parsing.spanning_tree import best_trees
-from spacy_lowres.words import NO_HEAD, Words
 
 
 def best_score_by_networkx(arcs, given):

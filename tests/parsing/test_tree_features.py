@@ -1,10 +1,10 @@
 import numpy as np
 
+from spacy_lowres.core.words import Words
 from spacy_lowres.parsing.arc_features import describe_words
 from spacy_lowres.parsing.member import Sentences
 from spacy_lowres.parsing.tree_features import N_TREE_KEYS, describe_draft, tree_keys
 from spacy_lowres.tagging.tagset import Tags
-from spacy_lowres.words import Words
 
 
 def test_a_draft_has_each_words_head_outer_children_and_span():

@@ -9,7 +9,7 @@ import spacy
 from spacy.tokens import Doc
 
 from spacy_lowres import read
-from spacy_lowres.corpus import as_examples
+from spacy_lowres.documents.corpus import as_examples
 from spacy_lowres.parsing.malt_java import JAR_VARIABLE
 from spacy_lowres.parsing.transitions import SYSTEMS
 

@@ -7,7 +7,7 @@ from spacy.cli.train import train as spacy_train
 from spacy.tokens import Doc, DocBin, Span
 
 from spacy_lowres import LowresError, annotate, evaluate, read, train, write
-from spacy_lowres.corpus import as_examples
+from spacy_lowres.documents.corpus import as_examples
 
 SENTENCE = "the\tD\tB-NP\n{}\tN\tI-NP\nhas\tX\tB-VG\n{}\tV\tI-VG\n{}\tN\tB-NP\n.\tP\tO\n\n"
 CORPUS = "".join(

@@ -21,7 +21,8 @@ import spacy
 import torch
 from spacy.tokens import Doc, DocBin
 
-from spacy_lowres import LowresError, annotate, cross_validate, memo, read, train
+from spacy_lowres import LowresError, annotate, cross_validate, read, train
+from spacy_lowres.core import memo
 
 ENTRY_POINTS = distribution("spacy-lowres").entry_points
 COMPONENTS = sorted(ENTRY_POINTS.select(group="spacy_factories").names)

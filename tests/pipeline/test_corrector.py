@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from spacy_lowres import CorpusError, read
 from spacy_lowres.cli import app
-from spacy_lowres.corpus import as_examples
+from spacy_lowres.documents.corpus import as_examples
 from spacy_lowres.tagging.features import FeatureSet
 
 

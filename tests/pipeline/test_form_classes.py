@@ -5,8 +5,8 @@ import spacy
 from spacy.tokens import Doc
 
 from spacy_lowres import LowresError, annotate, read, suggest, train
-from spacy_lowres.corpus import as_examples
-from spacy_lowres.pipeline.records import to_sentences
+from spacy_lowres.documents.corpus import as_examples
+from spacy_lowres.documents.records import to_sentences
 from spacy_lowres.tagging.form_classes import NUMBER, PUNCTUATION, SYMBOL, WORD, class_of
 
 STEPS = {"@misc": "spacy_lowres.Schedule.v1", "min_steps": 20, "max_steps": 20}

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 from spacy_lowres import CorpusError, LowresError, read, train
 from spacy_lowres.cli import app
-from spacy_lowres.corpus import as_examples
-from spacy_lowres.formats.lexicon import read_lexicon
+from spacy_lowres.documents.corpus import as_examples
+from spacy_lowres.formats.resources.lexicon import read_lexicon
 from spacy_lowres.tagging.lexicon import Lexicon
 
 # Only the lexicon tells which is which: the tag follows the parity of a word's ones.

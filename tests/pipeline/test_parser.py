@@ -7,10 +7,10 @@ import spacy
 from spacy.tokens import Doc
 
 from spacy_lowres import LowresError, evaluate, read, write
-from spacy_lowres.corpus import as_examples
+from spacy_lowres.core.words import MAX_WINDOW
+from spacy_lowres.documents.corpus import as_examples
 from spacy_lowres.parsing.member import Member, Proposal
 from spacy_lowres.parsing.transitions import SYSTEMS
-from spacy_lowres.words import MAX_WINDOW
 
 
 def trained(path, **config):

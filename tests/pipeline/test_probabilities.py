@@ -9,8 +9,8 @@ import spacy
 from spacy.tokens import Doc
 
 from spacy_lowres import annotate, read
-from spacy_lowres.corpus import as_examples
-from spacy_lowres.loop.analyses import analyses_of
+from spacy_lowres.annotation.analyses import analyses_of
+from spacy_lowres.documents.corpus import as_examples
 
 STEPS = {"@misc": "spacy_lowres.Schedule.v1", "min_steps": 60, "max_steps": 60}
 TAGGERS = {"crf_tagger": {}, "fine_tagger": {"schedule": STEPS}}

@@ -16,9 +16,10 @@ from spacy.tokens import Doc, DocBin, Span
 from spacy.util import load_config_from_str
 from typer.testing import CliRunner
 
-from spacy_lowres import CorpusError, LowresError, annotate, evaluate, raw_text, read, train, write
+from spacy_lowres import CorpusError, LowresError, annotate, evaluate, read, train, write
 from spacy_lowres.cli import app
-from spacy_lowres.pipeline.records import to_sentences
+from spacy_lowres.documents import raw_text
+from spacy_lowres.documents.records import to_sentences
 
 CONFIG = """
 [nlp]

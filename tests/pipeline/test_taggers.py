@@ -4,7 +4,7 @@ import torch
 from spacy.tokens import Doc
 
 from spacy_lowres import LowresError, evaluate, read, write
-from spacy_lowres.corpus import as_examples
+from spacy_lowres.documents.corpus import as_examples
 
 COMPOSITE = "bw\tDEM\nkitabny\tN-ACC\naldy\tVt-3\n\n"
 COMPOSITE += "kitab\tN\nkeldy\tVi-3\n\natny\tN-ACC\nal\tVt\n\nkel\tVi\n"

@@ -4,8 +4,8 @@ import pytest
 import spacy
 
 from spacy_lowres import annotate, read, train
-from spacy_lowres.pipeline.batch import Batch
-from spacy_lowres.pipeline.records import to_sentences
+from spacy_lowres.documents.batch import Batch
+from spacy_lowres.documents.records import to_sentences
 from spacy_lowres.pipeline.tokenizer import surface_tokens
 
 

@@ -6,8 +6,8 @@ import spacy
 from spacy.tokens import Doc
 
 from spacy_lowres import read, train
-from spacy_lowres.pipeline.batch import Batch
-from spacy_lowres.pipeline.gold import gold_batch
+from spacy_lowres.documents.batch import Batch
+from spacy_lowres.documents.gold import gold_batch
 from spacy_lowres.tagging.lexicon import Entry, Lexicon
 
 COLUMNS = ("lemma", "upos", "xpos", "feats", "chunk", "head", "deprel")

@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from spacy_lowres import memo
+from spacy_lowres.core import memo
 from spacy_lowres.segmentation.hidden import as_seen, is_blank
 from spacy_lowres.segmentation.segmenter import Segmenter
 

@@ -4,9 +4,9 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
+from spacy_lowres.core.words import Words
 from spacy_lowres.segmentation import sentences as splitting
 from spacy_lowres.segmentation.sentences import SentenceSplitter, best_starts
-from spacy_lowres.words import Words
 
 
 def split(splitter, tokens):

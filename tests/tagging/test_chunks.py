@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from spacy_lowres.core.words import Words, strings
 from spacy_lowres.evaluation.scores import score_sentences
 from spacy_lowres.formats.sentence import Sentence
 from spacy_lowres.tagging.bio import find_chunks
@@ -13,7 +14,6 @@ from spacy_lowres.tagging.chunk_features import Templates
 from spacy_lowres.tagging.chunker import Chunker
 from spacy_lowres.tagging.crf import CRF
 from spacy_lowres.tagging.features import AvineshFeatures
-from spacy_lowres.words import Words, strings
 
 
 def test_a_stray_inside_label_begins_a_chunk_and_none_crosses_sentences():

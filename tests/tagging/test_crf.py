@@ -8,7 +8,8 @@ import pytest
 import sklearn_crfsuite
 from scipy.special import softmax
 
-from spacy_lowres.formats import read_sentences
+from spacy_lowres.core.words import Words, strings
+from spacy_lowres.formats.registry import read_sentences
 from spacy_lowres.tagging import viterbi
 from spacy_lowres.tagging.attributes import AttributeIndex
 from spacy_lowres.tagging.crf import CRF, atomic_parts
@@ -16,7 +17,6 @@ from spacy_lowres.tagging.crfsuite import read_weights, train_crfsuite
 from spacy_lowres.tagging.factors import factorize
 from spacy_lowres.tagging.features import AvineshFeatures, RichFeatures, SteimelFeatures
 from spacy_lowres.tagging.tagset import Tags, Tagset
-from spacy_lowres.words import Words, strings
 
 
 def load(path):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from spacy_lowres import LowresError
+from spacy_lowres.core.words import Words, indices_of, strings
 from spacy_lowres.tagging.rule_learner import RuleLearner
 from spacy_lowres.tagging.rules import Condition, Rule, Tagging
 from spacy_lowres.tagging.tagset import Tags, Tagset
-from spacy_lowres.words import Words, indices_of, strings
 
 TAGS = ["A", "B", "C"]
 TAGSET = Tagset.from_corpus(Tags.blank(3)._replace(upos=strings(TAGS)))

@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
+from spacy_lowres.core.words import strings
 from spacy_lowres.tagging.coarse import coarse_by_table, induce_table
 from spacy_lowres.tagging.tagset import Tags, Tagset
-from spacy_lowres.words import strings
 
 TABLE = {"Vt": "V", "N": "N", "ANT.DIR": "INFL", "3": "INFL", "CZR": "PART"}
 

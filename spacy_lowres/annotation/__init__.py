@@ -1,0 +1,1 @@
+"""Commands on corpora: annotate, suggest, audit, check, convert and combine."""

@@ -1,0 +1,133 @@
+"""Fill in corpora, or analyse raw text, with a trained pipeline."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain, groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, Unpack
+
+from spacy.language import Language
+from spacy.tokens import Doc, DocBin
+
+from ..core.loading import load_model
+from ..core.protection import Output, protecting
+from ..core.read_options import ReadOptions
+from ..core.workers import check_workers
+from ..documents.corpus import PathLike, Source
+from ..documents.docbins import pack, report_left_out
+from ..documents.records import to_sentences
+from ..formats.detection import DOCBIN
+from ..formats.joining import as_text, text_name
+from ..formats.registry import write_sentences
+from ..formats.sentence import Sentence
+from ..pipeline.base import FittedPipe
+from . import marks
+from .analyses import analyses_of
+from .filling import Finish, filling
+from .inputs import Input, inputs_of
+from .targets import Target, plan_targets
+
+
+@contextmanager
+def _overwriting(nlp: Language) -> Iterator[None]:
+    settings = {pipe: pipe.overwrite for _, pipe in nlp.pipeline if isinstance(pipe, FittedPipe)}
+    try:
+        for pipe in settings:
+            pipe.overwrite = True
+        yield
+    finally:
+        for pipe, overwrite in settings.items():
+            pipe.overwrite = overwrite
+
+
+def annotate(
+    model: Language | PathLike,
+    source: Source,
+    output: PathLike,
+    *,
+    replace_annotations: bool = False,
+    mark: bool = False,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    output_format: str | None = None,
+    force: bool = False,
+    **reading: Unpack[ReadOptions],
+) -> list[Path]:
+    """Write `source` with its blank cells filled, and return the files written.
+
+    Filled cells are kept, and the rest is made to fit them, unless `replace_annotations` is set.
+    Where they contradict each other, `CorpusError` gives the places and nothing is written.
+
+    output: a file for all the inputs together, or a folder for each in its own format.
+    mark: note in MISC which cells were filled, with their probabilities.
+    jobs, scheduler: the processes to work in (-1 is one a core), or a Dask scheduler's address.
+    force: allow replacing files that exist, which may hold corrections.
+    format: any that `read` takes, `text` for running text, or `lines` for a sentence a line.
+        By default the name and content tell, though never `lines`.
+    """
+    check_workers(jobs, scheduler)
+    targets = plan_targets(list(inputs_of(source, reading)), output, output_format)
+    if mark:
+        for target in set(targets.values()):
+            marks.check_format(target.path, target.format)
+    inputs = [(item, _finish(item, target, mark=mark)) for item, target in targets.items()]
+    distinct = list(dict.fromkeys(targets.values()))
+    outputs = [Output(target.path) for target in distinct]
+    sources = [item.path for item in targets if item.docs is None]
+    with ExitStack() as stack:
+        paths = stack.enter_context(protecting(outputs, sources, reading, force=force))
+        drafts = dict(zip(distinct, paths, strict=True))
+        nlp = load_model(model)
+        if replace_annotations:
+            stack.enter_context(_overwriting(nlp))
+        results = stack.enter_context(
+            filling(nlp, inputs, jobs=jobs, scheduler=scheduler, carry_skipped=True)
+        )
+        for target, own in groupby(results, key=lambda result: targets[result[0]]):
+            _save(own, target, drafts[target], are_joined=len(distinct) < len(targets))
+        for target, draft in drafts.items():
+            if not draft.exists():
+                _save((), target, draft, are_joined=False)
+    return [target.path for target in drafts]
+
+
+def _finish(source: Input, target: Target, *, mark: bool) -> Finish:
+    if target.format == DOCBIN:  # One that was made to keep its sources goes on doing so.
+        return partial(_packed, keep_source=source.format == DOCBIN and source.docs is None)
+    return _marked_sentences if mark else _plain_sentences
+
+
+def _plain_sentences(docs: Iterable[Doc]) -> list[Sentence]:
+    return list(map(marks.unmark, to_sentences(docs)))
+
+
+def _marked_sentences(docs: Iterable[Doc]) -> list[Sentence]:
+    return list(map(marks.mark, analyses_of(docs)))
+
+
+def _packed(docs: Iterable[Doc], *, keep_source: bool) -> tuple[bytes, list[str]]:
+    packed, left_out = pack(docs, keep_source=keep_source)
+    return packed.to_bytes(), left_out
+
+
+def _save(
+    results: Iterable[tuple[Input, Any]], target: Target, draft: Path, *, are_joined: bool
+) -> None:
+    if target.format == DOCBIN:
+        merged, left_out = DocBin(store_user_data=True), []
+        for _, (data, names) in results:
+            merged.merge(DocBin(store_user_data=True).from_bytes(data))
+            left_out += names
+        merged.to_disk(draft)
+        report_left_out(left_out)
+        return
+    texts = (
+        as_text(
+            chain.from_iterable(sentences for _, sentences in own),
+            text_name(source.name) if are_joined and source.docs is None else None,
+        )
+        for source, own in groupby(results, key=itemgetter(0))
+    )
+    write_sentences(chain.from_iterable(texts), draft, target.format)

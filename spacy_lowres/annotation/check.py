@@ -1,0 +1,238 @@
+"""`check`: a corpus's faults, all at once, and what it holds."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Unpack
+
+from spacy.tokens import Doc
+
+from ..core.errors import CorpusError, Fault, LowresError, check_choice
+from ..core.layers import LAYERS, PREDICTED
+from ..core.limits import check_tags
+from ..core.read_options import ReadOptions, check_options
+from ..core.words import NO_FEATURES
+from ..documents.corpus import Source, annotated_files, items_of, read
+from ..documents.records import to_sentences
+from ..formats.detection import DOCBIN, input_format
+from ..formats.faults import Parsed
+from ..formats.registry import FORMATS, parse_file
+from ..formats.sentence import Sentence
+from ..parsing.trees import ROOT_LABEL
+from .contradictions import fault_at, misplaced_roots
+from .typos import find_typos
+
+_TAG_COLUMNS = ("upos", "xpos")
+_FEW_SENTENCES = 2
+
+
+@dataclass
+class Layer:
+    """How many words have it, in how many sentences all do, and the count of each label."""
+
+    words: int = 0
+    sentences: int = 0
+    labels: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass(frozen=True)
+class Label:
+    """A label, and where it first stands. If it may be a slip, `usual` is the likely intent."""
+
+    column: str
+    text: str
+    count: int
+    path: str
+    line: int
+    usual: str | None = None
+
+
+@dataclass
+class Check:
+    """The figures describe the sentences that could be read.
+
+    faults: what must be mended.
+    warnings: what trains, but may be a mistake.
+    unread: what the files have besides their layers, which nothing learns from.
+    """
+
+    faults: list[Fault] = field(default_factory=list)
+    warnings: list[Fault] = field(default_factory=list)
+    sentences: int = 0
+    words: int = 0
+    forms: int = 0
+    longest_sentence: int = 0
+    layers: dict[str, Layer] = field(default_factory=dict)
+    unread: list[str] = field(default_factory=list)
+    seen_once: list[Label] = field(default_factory=list)
+    typos: list[Label] = field(default_factory=list)
+
+
+def check(corpus: Source, **reading: Unpack[ReadOptions]) -> Check:
+    """Read the whole corpus, and report its faults instead of raising them."""
+    check_options(reading)
+    if format := reading.get("format"):
+        check_choice("format", format, FORMATS)
+    result = Check()
+    layers: dict[str, Layer] = defaultdict(Layer)
+    firsts: dict[tuple[str, str], Fault] = {}
+    forms: list[str] = []
+    tags: list[str] = []
+    copies: dict[tuple[str, ...], Sentence] = {}
+    names: dict[tuple[str, str], Fault] = {}
+    other_roots: list[Fault] = []
+    # For each tag column: its sentences, and the tags that all the words of one of them have.
+    n_tagged: Counter[str] = Counter()
+    uniform: dict[str, dict[str, Fault]] = defaultdict(dict)
+    for sentence in _readable(corpus, reading, result):
+        result.sentences += 1
+        result.words += len(sentence)
+        result.longest_sentence = max(result.longest_sentence, len(sentence))
+        forms += sentence.forms
+        tags += sentence.tags or sentence.cells["upos" if sentence.has("upos") else "xpos"]
+        _count_layers(sentence, layers)
+        for column, word, label in _labels(sentence):
+            layers[column].labels[label] += 1
+            if (column, label) not in firsts:
+                firsts[column, label] = fault_at(sentence, word, "")
+        result.faults += [*misplaced_roots(sentence), *_repeated_features(sentence)]
+        result.unread += [name for name in sentence.unread if name not in result.unread]
+        result.warnings += _further_roots(sentence)
+        result.warnings += _repeated_name(sentence, names)
+        result.warnings += _conflict(sentence, copies.setdefault(tuple(sentence.forms), sentence))
+        for column in _TAG_COLUMNS:
+            if (cells := _columns(sentence).get(column)) and len(cells) > 1 and all(cells):
+                n_tagged[column] += 1
+                if len(set(cells)) == 1:
+                    uniform[column][cells[0]] = fault_at(
+                        sentence, 0, f"has the {column} {cells[0]}"
+                    )
+        other_roots += _other_root_labels(sentence)
+    # Other conventions give roots many labels.
+    if len(other_roots) < layers["deprel"].labels[ROOT_LABEL]:
+        result.warnings += other_roots
+    for column, places in uniform.items():
+        if len(places) > max(_FEW_SENTENCES, n_tagged[column] / 2):
+            place = next(iter(places.values()))
+            cause = f"{place.cause}. Most sentences have one {column} of their own on all their "
+            cause += "words, so this column may hold their ids"
+            result.warnings.append(place._replace(cause=cause))
+    try:
+        check_tags(forms, tags)
+    except LowresError as error:
+        place = next(place for (column, _), place in firsts.items() if column in ("upos", "xpos"))
+        result.faults.append(place._replace(cause=str(error)))
+
+    result.faults.sort()
+    result.warnings.sort()
+    result.forms = len(set(forms))
+    if not layers["feats"].labels:  # Every word says that it has none.
+        del layers["feats"]
+    result.layers = {name: layers[name] for name in PREDICTED if layers[name].words}
+    for column, layer in result.layers.items():
+        counts = layer.labels
+        result.seen_once += (
+            Label(column, label, 1, *firsts[column, label][:2])
+            for label, count in counts.items()
+            if count == 1
+        )
+        result.typos += (
+            Label(column, label, counts[label], *firsts[column, label][:2], usual)
+            for label, usual in find_typos(counts)
+            if column != "chunk" or label[0] == usual[0]
+        )
+    return result
+
+
+def _readable(corpus: Source, reading: ReadOptions, result: Check) -> Iterator[Sentence]:
+    def skip(file: Path, cause: str) -> None:
+        result.warnings.append(Fault(str(file), 1, f"this file is not read: {cause}"))
+
+    faults = result.faults
+    for item in items_of(corpus):
+        if isinstance(item, Doc):
+            yield from to_sentences([item])
+            continue
+        for file, settled in annotated_files(item, reading, skip):
+            try:
+                for parsed in _parse(file, settled):
+                    if isinstance(parsed, Sentence):
+                        yield parsed
+                    else:
+                        faults += parsed.faults
+            except CorpusError as error:  # The rest of this file cannot be read.
+                faults += error.faults
+            except LowresError as error:
+                faults.append(Fault(str(file), 1, str(error).removeprefix(f"{file}: ")))
+
+
+def _parse(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
+    if input_format(path, reading) == DOCBIN:
+        return to_sentences(read(path, **reading))
+    return parse_file(path, reading)
+
+
+def _columns(sentence: Sentence) -> dict[str, list[str]]:
+    """A file's one tag column is listed once, as UPOS if it mostly has UD tags."""
+    columns = {name: sentence.values(name) for name in PREDICTED}
+    if sentence.tags:
+        kept, dropped = ("upos", "xpos") if sentence.tags_are_upos else ("xpos", "upos")
+        columns[kept] = sentence.tags
+        del columns[dropped]
+    return columns
+
+
+def _count_layers(sentence: Sentence, layers: dict[str, Layer]) -> None:
+    for name, cells in _columns(sentence).items():
+        layers[name].words += sum(map(bool, cells))
+        layers[name].sentences += all(cells)
+
+
+def _labels(sentence: Sentence) -> Iterator[tuple[str, int, str]]:
+    for column, cells in _columns(sentence).items():
+        for word, cell in enumerate(cells if LAYERS[column].has_labels else ()):
+            for label in cell.split("|") if column == "feats" else [cell]:
+                if label and label != NO_FEATURES:
+                    yield column, word, label
+
+
+def _repeated_features(sentence: Sentence) -> Iterator[Fault]:
+    for word, feats in enumerate(sentence.cells["feats"]):
+        keys = [item.partition("=")[0] for item in feats.split("|") if "=" in item]
+        if len(set(keys)) < len(keys):
+            yield fault_at(sentence, word, f"has {max(keys, key=keys.count)} twice in {feats}")
+
+
+def _further_roots(sentence: Sentence) -> Iterator[Fault]:
+    roots = [word for word, head in enumerate(sentence.heads) if head == 0]
+    if len(roots) > 1:
+        yield fault_at(sentence, roots[1], f"is a root, and so is word {roots[0] + 1}")
+
+
+def _other_root_labels(sentence: Sentence) -> Iterator[Fault]:
+    if sentence.heads.count(0) == 1:
+        label = sentence.cells["deprel"][word := sentence.heads.index(0)]
+        if label and label.lower() != ROOT_LABEL:
+            yield fault_at(sentence, word, f"has the head 0, but the label {label}")
+
+
+def _repeated_name(sentence: Sentence, names: dict[tuple[str, str], Fault]) -> Iterator[Fault]:
+    if name := sentence.value("sent_id"):
+        place = fault_at(sentence, 0, "")
+        if (first := names.setdefault((sentence.path, name), place)) is not place:
+            yield place._replace(cause=f"the sentence at line {first.line} also has the id {name}")
+
+
+def _conflict(sentence: Sentence, first: Sentence) -> Iterator[Fault]:
+    """The first cell in which a sentence differs from an earlier copy of its words."""
+    if first is sentence:
+        return
+    earlier = _columns(first)
+    for column, cells in _columns(sentence).items():
+        for word, (cell, other) in enumerate(zip(cells, earlier.get(column, ()), strict=False)):
+            if cell and other and cell != other:
+                path, line, _ = fault_at(first, word, "")
+                cause = f"has the {column} {cell}, but {other} in the same sentence at "
+                yield fault_at(sentence, word, f"{cause}{path}, line {line}")
+                return

@@ -1,0 +1,43 @@
+"""The item in MISC that says which cells a model filled, and how sure it was."""
+
+import re
+from pathlib import Path
+
+from ..core.errors import LowresError
+from ..core.layers import PREDICTED
+from ..documents.user_data import GIVEN
+from ..formats.sentence import Sentence
+from .analyses import Analysis
+
+_FORMATS_WITH_MISC = ("conllu", "conllup", "csv", "tsv", "xlsx")
+_KEY = "Predicted="
+_CELL = rf"(?:{'|'.join(PREDICTED)}):[01]\.\d\d"
+_MARK = re.compile(rf"{_KEY}{_CELL}(?:,{_CELL})*")
+
+
+def check_format(path: Path, format: str) -> None:
+    if format not in _FORMATS_WITH_MISC:
+        raise LowresError(
+            f"--mark writes in the MISC column, which {path} would not have. Write CoNLL-U, CSV "
+            "or xlsx."
+        )
+
+
+def unmark(sentence: Sentence) -> Sentence:
+    """Remove an earlier run's marks, in place: a person may since have changed any cell."""
+    misc = sentence.cells["misc"]
+    if _KEY in "".join(misc):
+        misc[:] = (
+            "|".join(item for item in cell.split("|") if not _MARK.fullmatch(item)) for cell in misc
+        )
+    return sentence
+
+
+def mark(analysis: Analysis) -> Sentence:
+    """The sentence, changed in place to have a mark such as `Predicted=upos:0.98,head:0.61`."""
+    misc = unmark(analysis.sentence).cells["misc"]
+    for i, probs in enumerate(zip(*analysis.probs.values(), strict=True)):
+        pairs = zip(analysis.probs, probs, strict=True)
+        if cells := ",".join(f"{name}:{prob:.2f}" for name, prob in pairs if prob != GIVEN):
+            misc[i] = f"{misc[i]}|{_KEY}{cells}" if misc[i] else _KEY + cells
+    return analysis.sentence

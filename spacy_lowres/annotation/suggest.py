@@ -1,0 +1,87 @@
+"""`suggest`: the sentences of a pool that are most worth annotating next."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Unpack
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..core.errors import LowresError, check_choice, check_seed
+from ..core.loading import load_model
+from ..core.progress import logger
+from ..core.read_options import ReadOptions
+from ..documents.corpus import PathLike, Source, read_all
+from ..documents.records import to_sentences
+from . import marks
+from .analyses import Analysis, analyses_of, docs_of
+from .filling import filling
+from .inputs import inputs_of
+from .selection import STRATEGIES, Shortlist
+
+DEFAULT_SENTENCES = 50
+# The picks come from a shortlist of this many, or of four times their number.
+_SHORTLIST = 5000
+
+
+def suggest(
+    model: Language | PathLike,
+    pool: Source,
+    n: int | None = None,
+    *,
+    words: int | None = None,
+    exclude: Source = (),
+    strategy: str | None = None,
+    seed: int = 0,
+    mark: bool = False,
+    jobs: int = 1,
+    **reading: Unpack[ReadOptions],
+) -> list[Doc]:
+    """The picks, best first, with their blank cells filled. `write` saves them.
+
+    pool: corpora or raw text of any size. No sentence is picked twice, and none that the pool
+        also has fully annotated.
+    n, words: at most this many sentences, and this many words. With neither, 50 sentences.
+    exclude: corpora whose sentences must not be picked, such as the one trained on. `reading`
+        is for the pool, and only its encoding applies to these.
+    mark: as for `annotate`.
+    """
+    check_choice("strategy", strategy := strategy or STRATEGIES[0], STRATEGIES)
+    check_seed(seed)
+    if any(limit is not None and limit < 1 for limit in (n, words)):
+        raise LowresError("The number of sentences or words to pick must be 1 or more.")
+    n = n or words or DEFAULT_SENTENCES
+    nlp = load_model(model)
+    shortlist = Shortlist(strategy, max(_SHORTLIST, words or 4 * n), seed=seed)
+    for sentence in to_sentences(read_all(exclude, nlp.vocab, encoding=reading.get("encoding"))):
+        shortlist.exclude(sentence)
+    inputs = ((source, _listed_analyses) for source in inputs_of(pool, reading))
+    with filling(nlp, inputs, jobs=jobs) as results:
+        for _, analyses in results:
+            for analysis in analyses:
+                shortlist.offer(analysis)
+    picks = list(islice(_within(words, shortlist.ranked()), n))
+    if not picks:
+        raise LowresError(
+            "Nothing is left to pick: each sentence of the pool is excluded, too long, or has "
+            "all the tags and heads that this model predicts."
+        )
+    logger.info("Picked %d sentences, %d words", len(picks), sum(len(p.sentence) for p in picks))
+    for pick in picks:
+        marks.mark(pick) if mark else marks.unmark(pick.sentence)
+    return docs_of(picks, nlp.vocab)
+
+
+def _listed_analyses(docs: Iterable[Doc]) -> list[Analysis]:
+    return list(analyses_of(docs))
+
+
+def _within(words: int | None, ranked: Iterator[Analysis]) -> Iterator[Analysis]:
+    """Those that still fit in the budget."""
+    left = words or float("inf")
+    for analysis in ranked:
+        if len(analysis.sentence) <= left:
+            left -= len(analysis.sentence)
+            yield analysis
+        if not left:
+            return

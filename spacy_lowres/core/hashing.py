@@ -1,0 +1,103 @@
+"""Features as 64-bit keys, so that compiled loops never touch a string."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from spacy.strings import hash_string  # type: ignore[attr-defined]
+
+from .compiled import compiled, inlined
+from .words import offsets_of
+
+
+def hash_strings(values: Iterable[str]) -> np.ndarray:
+    """int64 keys that are the same in every process and on every machine."""
+    return np.fromiter(map(hash_string, values), np.uint64).view(np.int64)
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le"), dtype=np.int32).astype(np.int64)
+
+
+def encode(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The texts' code points in one array, and where each text starts."""
+    return code_points("".join(texts)), offsets_of(
+        np.fromiter(map(len, texts), np.int64, len(texts))
+    )
+
+
+def one_hot(keys: np.ndarray) -> tuple[np.ndarray, Any]:
+    """The distinct keys, and `keys` (examples, templates) as a sparse matrix over them."""
+    from scipy.sparse import csr_array  # Slow to import, and only training needs it.
+
+    known, columns = np.unique(keys.ravel(), return_inverse=True)
+    rows = np.arange(len(keys) + 1, dtype=np.int32) * keys.shape[1]
+    shape = len(keys), len(known)
+    return known, csr_array((np.ones(keys.size), columns.astype(np.int32), rows), shape)
+
+
+@compiled
+def mix(key: int, value: int) -> int:
+    """The key of the conjunction of a feature and one more value. Order matters."""
+    mixed = (key * 31 + value + 1) * -7046029254386353131
+    return mixed ^ ((mixed >> 32) & 0xFFFFFFFF)
+
+
+@compiled
+def extend(key: int, codes: np.ndarray, start: int, end: int) -> int:
+    """`mix` in each of `codes[start:end]`."""
+    for i in range(start, end):
+        key = mix(key, codes[i])
+    return key
+
+
+@compiled
+def text_keys(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    keys = np.empty(len(offsets) - 1, dtype=np.int64)
+    for i in range(len(keys)):
+        keys[i] = extend(0, codes, offsets[i], offsets[i + 1])
+    return keys
+
+
+@compiled
+def build_table(keys: np.ndarray) -> np.ndarray:
+    """An open-addressing table of (key, index in `keys`) rows, for `find`."""
+    size = 2
+    while size < 3 * len(keys):
+        size *= 2
+    table = np.empty((size, 2), dtype=np.int64)
+    for slot in range(size):
+        table[slot, 0] = table[slot, 1] = -1
+    for index, key in enumerate(keys):
+        slot = key & (size - 1)
+        while table[slot, 1] >= 0:
+            slot = (slot + 1) & (size - 1)
+        table[slot, 0], table[slot, 1] = key, index
+    return table
+
+
+@inlined
+def find(table: np.ndarray, key: int) -> int:
+    """The index of a key, or -1."""
+    slot = key & (len(table) - 1)
+    # Most searches end within two slots, and so take no branch that could be mispredicted.
+    slot = (slot + ((table[slot, 1] >= 0) & (table[slot, 0] != key))) & (len(table) - 1)
+    while (table[slot, 1] >= 0) & (table[slot, 0] != key):
+        slot = (slot + 1) & (len(table) - 1)
+    return table[slot, 1]
+
+
+@inlined
+def find_each(table: np.ndarray, keys: np.ndarray) -> None:
+    """Replace keys by their indices. Done together, the look-ups' waits for memory overlap."""
+    for i in range(len(keys)):
+        keys[i] = find(table, keys[i])
+
+
+@compiled
+def find_all(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """`find` for each of (N,) keys."""
+    indices = np.empty(len(keys), dtype=np.int64)
+    for i in range(len(keys)):
+        indices[i] = find(table, keys[i])
+    return indices

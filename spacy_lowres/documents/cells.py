@@ -1,0 +1,130 @@
+"""What a Doc's tokens cannot hold, kept in `doc.user_data`.
+
+Token attributes take no non-UD POS, no irregular FEATS, no half tree and no second root, and do
+not say who set them. So each column that we read or predict is also kept here, with three items
+a token:
+
+- the true values,
+- marks: the token attribute's id at the time. Where it differs now, someone has edited the
+  token, and the token wins,
+- the probability of each predicted value, or `GIVEN`.
+
+A column is a tuple of the values, and the bytes of an array of `NUMBERS`.
+
+Chunks are kept likewise, as BIO labels. Their marks stand for what `doc.spans` showed.
+"""
+
+from collections.abc import Iterable
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from spacy.attrs import IDS, MORPH, POS
+from spacy.parts_of_speech import IDS as POS_IDS
+from spacy.tokens import Doc, Token
+from spacy.vocab import Vocab
+
+from ..core.layers import LAYERS
+from ..core.memo import Memo
+from ..core.words import BLANK, NO_FEATURES
+from ..parsing.trees import EXTRA_ROOT, ROOT_LABEL
+from ..tagging.tagset import FEATS
+from .retokenized import follow_tokens
+from .user_data import CELLS, GIVEN, ID, NUMBERS, RECORD, TOKENS
+
+DOC_ROOT = "ROOT"
+
+# `coarse` is a coarse tag derived from a composite one. A head's mark includes its label's.
+# `fine` repeats FEATS with the chance that UPOS is right too, and its mark includes UPOS.
+ATTRIBUTES = {name: IDS[own.attribute] for name, own in LAYERS.items() if own.attribute} | {
+    "coarse": POS,
+    "fine": MORPH,
+}
+_IS_REGULAR: Memo[str, bool] = Memo(
+    lambda feats: feats == NO_FEATURES or bool(FEATS.fullmatch(feats))
+)
+_POS_IDS = {name: int(number) for name, number in POS_IDS.items()}
+
+
+def attribute_ids(vocab: Vocab, column: str, values: Iterable[str]) -> Iterable[int]:
+    """The token attribute that shows each value; 0 if spaCy cannot hold it."""
+    if ATTRIBUTES[column] == POS:
+        return map(_POS_IDS.get, values, repeat(0))
+    if column == "feats":
+        return [vocab.morphology.add(value) if _IS_REGULAR[value] else 0 for value in values]
+    return map(vocab.strings.add, values)
+
+
+def cell_value(column: str, attribute: str) -> str:
+    """A token attribute as a file would have it."""
+    if column == "feats":
+        return "|".join(sorted(attribute.split("|"), key=str.lower))
+    if column == "deprel":
+        attribute = ROOT_LABEL if attribute == DOC_ROOT else attribute.removeprefix(EXTRA_ROOT)
+    # `spacy convert` stores blank cells as `_`.
+    return BLANK if attribute == "_" else attribute
+
+
+def record_of(doc: Doc) -> dict[str, Any] | None:
+    record = doc.user_data.get(RECORD)
+    if record is not None and len(record["misc"]) != len(doc):
+        follow_tokens(doc)
+    return doc.user_data.get(RECORD)
+
+
+def _describes(texts: np.ndarray, token: Token) -> bool:
+    return len(texts) == len(token.doc) and texts.item(token.i) == token.orth
+
+
+def _cell(token: Token, column: str, mark: int, attribute: str) -> tuple[Any, float | None]:
+    """The true value and its probability, which is unknown on a Doc that has lost its cells."""
+    data, i = token.doc.user_data, token.i
+    cells = data.get(CELLS)
+    if cells is None or (cells and not _describes(np.frombuffer(cells[TOKENS][0], ID), token)):
+        follow_tokens(token.doc)
+    if not data[CELLS]:
+        return attribute, None
+    if stored := data[CELLS].get(column):
+        stored_mark, prob = np.frombuffer(stored[1], NUMBERS).item(i)
+        if stored_mark == mark:
+            return stored[0][i], prob
+    return attribute, GIVEN
+
+
+def _probability(*cells: tuple[Any, float | None]) -> float | None:
+    """The lowest among the filled cells, where a given one has 1. None if all are blank."""
+    probs = [prob for value, prob in cells if value != BLANK and prob is not None]
+    return min((1.0 if prob == GIVEN else prob for prob in probs), default=None)
+
+
+def _coarse(token: Token) -> str:
+    return (
+        _cell(token, "upos", token.pos, token.pos_)[0]
+        or _cell(token, "coarse", token.pos, token.pos_)[0]
+    )
+
+
+def _tag_probability(token: Token) -> float | None:
+    upos = _cell(token, "upos", token.pos, token.pos_)
+    main = upos if upos[0] else _cell(token, "xpos", token.tag, token.tag_)
+    mark = token.morph.key  # type: ignore[attr-defined]
+    whole = _cell(token, "fine", (mark + token.pos) % 2**64, BLANK)
+    return _probability(main, _cell(token, "feats", mark, str(token.morph)), whole)
+
+
+def _head_probability(token: Token) -> float | None:
+    mark = (token.head.i - token.i + token.dep) % 2**64
+    return _probability(_cell(token, "head", mark, token.dep_))
+
+
+def _dep_probability(token: Token) -> float | None:
+    return _probability(_cell(token, "deprel", token.dep, token.dep_))
+
+
+for _name, _getter in {
+    "lowres_coarse": _coarse,
+    "lowres_tag_prob": _tag_probability,
+    "lowres_head_prob": _head_probability,
+    "lowres_dep_prob": _dep_probability,
+}.items():
+    Token.set_extension(_name, getter=_getter, force=True)

@@ -1,0 +1,63 @@
+"""Between a BIO label for each word and `doc.spans["chunks"]`. Only `Batch` calls this."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from spacy.tokens import Doc, Span
+
+from ..core.errors import LowresError
+from ..core.words import blanks
+from ..tagging.bio import BEGIN, INSIDE, OUTSIDE, Chunk, label
+
+CHUNKS = "chunks"
+
+
+def read_spans(docs: Sequence[Doc], doc_offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A label for each token: blank for whitespace, and in a Doc that has no group of chunks.
+
+    rows: each word's place among all the tokens.
+    """
+    labels = blanks(len(rows))
+    words_before = rows.searchsorted(np.arange(doc_offsets[-1] + 1)).tolist()
+    for doc, offset in zip(docs, doc_offsets.tolist(), strict=False):
+        if CHUNKS not in doc.spans:
+            continue
+        labels[words_before[offset] : words_before[offset + len(doc)]] = OUTSIDE
+        end = 0
+        for start, stop, chunk_type in sorted(
+            (s.start, s.end, s.label_) for s in doc.spans[CHUNKS]
+        ):
+            if start < end:
+                raise LowresError(
+                    f'The spans in doc.spans["{CHUNKS}"] overlap at {doc[start:stop].text!r}. '
+                    "A word can be in one chunk only."
+                )
+            first, last, end = words_before[offset + start], words_before[offset + stop], stop
+            if first < last:
+                labels[first] = label(BEGIN, chunk_type)
+                labels[first + 1 : last] = label(INSIDE, chunk_type)
+    tokens = blanks(doc_offsets[-1])
+    tokens[rows] = labels
+    return tokens
+
+
+def write_spans(
+    docs: Sequence[Doc],
+    doc_offsets: np.ndarray,
+    rows: np.ndarray,
+    chunks: Sequence[Chunk],
+    known: np.ndarray,
+) -> None:
+    """Set the group of each Doc, unless it has words and none of them is `known` (N,)."""
+    tokens, bounds = rows.tolist(), rows.searchsorted(doc_offsets)
+    firsts = np.searchsorted([chunk.start for chunk in chunks], bounds).tolist()
+    for i, (doc, offset) in enumerate(zip(docs, doc_offsets.tolist(), strict=False)):
+        if (
+            firsts[i] < firsts[i + 1]
+            or bounds[i] == bounds[i + 1]
+            or known[bounds[i] : bounds[i + 1]].any()
+        ):
+            doc.spans[CHUNKS] = [
+                Span(doc, tokens[start] - offset, tokens[end - 1] + 1 - offset, chunk_type)
+                for start, end, chunk_type in chunks[firsts[i] : firsts[i + 1]]
+            ]

@@ -1,0 +1,214 @@
+"""Read corpora as Docs, and write Docs as corpora."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Unpack
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+
+from ..core.errors import LowresError, chain_faults, check_choice
+from ..core.outputs import replacing
+from ..core.progress import logger
+from ..core.read_options import ReadOptions, check_options
+from ..formats.detection import DOCBIN, EXTENSIONS, input_format, output_format, why_unread
+from ..formats.joining import STARTS_TEXT, as_text, text_name
+from ..formats.registry import FORMATS, read_sentences, write_sentences
+from ..formats.text import RAW_FORMATS
+from .docbins import pack, read_docbin, report_left_out
+from .noun_chunks import provide_noun_chunks
+from .records import to_docs, to_sentences, words_only
+from .user_data import RECORD
+
+PathLike = str | os.PathLike[str]
+Source = PathLike | Iterable[PathLike | Doc]
+
+# Of each kind that a folder has and we do not read, such as its recordings.
+_FILES_NAMED = 10
+_ABOUT_THE_CORPUS = ("README", "LICENSE", "LICENCE")
+
+
+def _files_below(folder: Path) -> list[Path]:
+    """Less hidden ones, and the lock file that Excel keeps beside an open workbook."""
+    return [
+        file
+        for file in sorted(folder.rglob("*"))
+        if not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+        and file.is_file()
+    ]
+
+
+def corpus_files(path: PathLike) -> list[Path]:
+    """The file itself, or the files in and below a folder that have an extension of ours."""
+    path = Path(path)
+    if not path.exists():
+        raise LowresError(f"{path} does not exist.")
+    if not path.is_dir():
+        return [path]
+    if not (files := [file for file in _files_below(path) if not why_unread(file)]):
+        others = "".join(f"\n{file}: {cause}." for file, cause in passed_over(path))
+        raise LowresError(
+            f"The folder {path} has no file ending in {', '.join(EXTENSIONS)}.{others}"
+        )
+    return files
+
+
+def path_within(file: Path, given: Path) -> Path:
+    """A file's path within the folder that was given, or else its name."""
+    return file.relative_to(given if given.is_dir() else given.parent)
+
+
+def passed_over(path: PathLike) -> Iterator[tuple[Path, str]]:
+    """A folder's other files, and why they are not read."""
+    kinds: dict[tuple[str, str], list[Path]] = {}
+    for file in _files_below(Path(path)):
+        if (cause := why_unread(file)) and not file.name.upper().startswith(_ABOUT_THE_CORPUS):
+            kinds.setdefault((file.suffix.lower(), cause), []).append(file)
+    for (_, cause), files in kinds.items():
+        yield from ((file, cause) for file in files[: _FILES_NAMED - 1])
+        if rest := files[_FILES_NAMED - 1 :]:
+            yield rest[0], f"{cause}. So it is with {len(rest) - 1:,} more" if rest[1:] else cause
+
+
+def warn_of_skipping(file: Path, cause: str) -> None:
+    logger.warning("Skipping %s: %s", file, cause)
+
+
+def annotated_files(
+    path: PathLike, reading: ReadOptions, skip: Callable[[Path, str], None] = warn_of_skipping
+) -> Iterator[tuple[Path, ReadOptions]]:
+    """`corpus_files`, less a folder's running text such as its licence, and how to read each.
+
+    skip: is told of each file that is left out, and why.
+    """
+    files = corpus_files(path)
+    for file, cause in passed_over(path):
+        skip(file, cause)
+    for file in files:
+        file_format = input_format(file, reading, may_be_raw=file != Path(path))
+        if not reading.get("format") and file_format in RAW_FORMATS:
+            skip(file, "it is running text")
+        else:
+            yield file, reading | {"format": file_format}
+
+
+def read(
+    path: PathLike, vocab: Vocab | None = None, **reading: Unpack[ReadOptions]
+) -> Iterator[Doc]:
+    """Yield one Doc a sentence, which remembers its source so that `write` can give it back.
+
+    path: a file, or a folder of them.
+    vocab: pass `nlp.vocab` if the Docs are to go through `nlp`.
+    reading: `format`, `encoding` and the other `ReadOptions`.
+
+    A malformed file raises `CorpusError`, with the line and cause of each faulty sentence.
+    """
+    if vocab is None:
+        provide_noun_chunks(vocab := Vocab())
+    yield from read_all(path, vocab, **reading)
+
+
+def items_of(source: Source) -> Iterable[PathLike | Doc]:
+    return [source] if isinstance(source, str | os.PathLike | Doc) else source
+
+
+def read_all(source: Source, vocab: Vocab, **reading: Unpack[ReadOptions]) -> Iterator[Doc]:
+    """The Docs of a path, or of any mix of paths and Docs."""
+    check_options(reading)
+    format = reading.get("format")
+    if format in RAW_FORMATS:
+        raise LowresError("Raw text has no words until a model finds them. Use `annotate` on it.")
+    if format is not None:
+        check_choice("format", format, FORMATS)
+    items = list(items_of(source))
+    are_several = sum(not isinstance(item, Doc) for item in items) > 1
+
+    def docs_by_file() -> Iterator[Iterable[Doc]]:
+        for item in items:
+            if isinstance(item, Doc):
+                yield [item]
+                continue
+            files = list(annotated_files(item, reading))
+            for file, settled in files:
+                name = text_name(path_within(file, Path(item)))
+                yield _read_file(file, vocab, settled, name if are_several or files[1:] else None)
+
+    return chain_faults(docs_by_file())
+
+
+def _read_file(path: Path, vocab: Vocab, reading: ReadOptions, name: str | None) -> Iterator[Doc]:
+    if reading["format"] == DOCBIN:
+        return _as_text(read_docbin(path, vocab), name)
+    return to_docs(as_text(read_sentences(path, reading), name), vocab)
+
+
+def _as_text(docs: Iterable[Doc], name: str | None) -> Iterator[Doc]:
+    """`as_text` for a DocBin, whose Docs have records only if we wrote it."""
+    for doc in docs:
+        if name and (record := doc.user_data.get(RECORD)):
+            doc.user_data[RECORD] = record | {"source": {STARTS_TEXT: name} | record["source"]}
+        name = None
+        yield doc
+
+
+def write(
+    docs: Iterable[Doc], path: PathLike, *, format: str | None = None, keep_source: bool = False
+) -> None:
+    """Save Docs, whole or not at all. What `read` found and nothing has changed is kept as it was.
+
+    format: as for `read`; by default the extension tells.
+    keep_source: have a DocBin keep each source's path, and the parts that we do not read.
+    """
+    path = Path(path)
+    docs = iter([docs] if isinstance(docs, Doc) else docs)
+    with replacing(path) as draft:
+        first = list(islice(docs, 1))
+        if first and not isinstance(first[0], Doc):
+            raise LowresError(f"write takes Docs, not {type(first[0]).__name__}s.")
+        if format is None:
+            record = first[0].user_data.get(RECORD, {}) if first else {}
+            format = output_format(
+                path, record.get("format", ""), Path(record.get("path", "")).suffix
+            )
+        check_choice("output format", format, FORMATS)
+        if format == DOCBIN:
+            packed, left_out = pack(chain(first, docs), keep_source=keep_source)
+            packed.to_disk(draft)
+            report_left_out(left_out)
+        else:
+            write_sentences(to_sentences(chain(first, docs)), draft, format)
+
+
+def as_examples(docs: Iterable[Doc], vocab: Vocab) -> Iterator[Example]:
+    """Each annotated Doc beside a blank one with the same words and sentences."""
+    return (Example(words_only(doc, vocab), doc) for doc in docs)
+
+
+def create_corpus_reader(
+    path: Path | None,
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    columns: str | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
+) -> Callable[[Language], Iterator[Example]]:
+    """`spacy_lowres.Corpus.v1`: anything that `read` takes, with gold words. No path is no data."""
+    reading = ReadOptions(
+        format=format,
+        encoding=encoding,
+        skip_invalid=skip_invalid,
+        columns=columns,
+        sheet=sheet,
+        separator=separator,
+    )
+
+    def read_examples(nlp: Language) -> Iterator[Example]:
+        docs = read(path, nlp.vocab, **reading) if path else ()
+        return as_examples(docs, nlp.vocab)
+
+    return read_examples

@@ -1,0 +1,34 @@
+"""Make the corpus of a related language look like the one that is trained on."""
+
+import numpy as np
+from spacy.vocab import Vocab
+
+from ..core.words import is_punctuation
+from ..formats.sentence import Sentence
+from .batch import Batch
+from .gold import gold_batch
+from .records import to_docs, to_sentences
+
+_HARDLY_ANY = 0.01
+
+
+def punctuated_like(corpus: Batch, donor: Batch) -> Batch:
+    """Manuscripts and transcripts often have no punctuation, and then the donor's would mislead."""
+    if np.mean([is_punctuation(form) for form in corpus.words.forms]) > _HARDLY_ANY:
+        return donor
+    sentences = (_without_punctuation(sentence) for sentence in to_sentences(donor.docs))
+    return gold_batch(list(to_docs(filter(len, sentences), Vocab())))
+
+
+def _without_punctuation(sentence: Sentence) -> Sentence:
+    """Marks that head other words stay."""
+    heads = sentence.heads
+    kept = [
+        i for i, form in enumerate(sentence.forms) if i + 1 in heads or not is_punctuation(form)
+    ]
+    numbers = {old + 1: new + 1 for new, old in enumerate(kept)}
+    return Sentence(
+        [sentence.forms[i] for i in kept],
+        [numbers.get(heads[i], heads[i]) for i in kept],
+        {column: [cells[i] for i in kept] for column, cells in sentence.cells.items()},
+    )

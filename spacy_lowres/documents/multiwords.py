@@ -1,0 +1,60 @@
+"""Multiword tokens and true forms on a Doc.
+
+They are kept where spaCy keeps extension values, by character offset, so they follow their tokens
+through `Span.as_doc`, `Doc.from_docs`, retokenizing and DocBin. Each value holds the text that it
+was set for, and is void once the tokens there are different.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from spacy.tokens import Doc, Token
+
+from ..core.errors import LowresError
+from .user_data import EXTENSION
+
+FORM, MULTIWORD = "lowres_form", "lowres_multiword"
+
+
+def mark(doc: Doc, multiwords: Mapping[int, int], forms: Mapping[int, str]) -> None:
+    """Record each multiword token, by its first token and length, and each true form.
+
+    A token whose true form is whitespace is no word.
+    """
+    for first, count in multiwords.items():
+        texts = tuple(doc[i].text for i in range(first, first + count))
+        doc.user_data[_key(MULTIWORD, doc[first].idx)] = texts
+    for i, form in forms.items():
+        doc.user_data[_key(FORM, doc[i].idx)] = doc[i].text, form
+
+
+def stored(doc: Doc, name: str) -> Iterator[tuple[int, Any]]:
+    """The character offset and the value of each `FORM` or each `MULTIWORD`, valid or not."""
+    for key, value in doc.user_data.items():
+        if type(key) is tuple and key[:2] == (EXTENSION, name):
+            yield key[2], value
+
+
+def copy_marks(source: Doc, target: Doc) -> None:
+    """To a Doc with the same tokens."""
+    for name in (FORM, MULTIWORD):
+        for offset, value in stored(source, name):
+            target.user_data[_key(name, offset)] = value
+
+
+def _key(name: str, offset: int) -> Any:
+    return EXTENSION, name, offset, None
+
+
+def _get_form(token: Token) -> str:
+    text, form = token.doc.user_data.get(_key(FORM, token.idx), (None, None))
+    return form if text == token.text else token.text
+
+
+def _set_form(token: Token, form: str) -> None:
+    if not form.strip():
+        raise LowresError(f"The form of {token.text!r} cannot be blank.")
+    token.doc.user_data[_key(FORM, token.idx)] = token.text, form
+
+
+Token.set_extension(FORM, getter=_get_form, setter=_set_form, force=True)

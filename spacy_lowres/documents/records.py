@@ -1,0 +1,173 @@
+"""From a file's sentences to Docs that carry their source, and back."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+from spacy.attrs import SENT_START, SPACY
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from ..core.languages import NEUTRAL
+from ..core.layers import LAYERS
+from ..core.words import BLANK, strings
+from ..formats.sentence import NO_SPACE_AFTER, TEXT_COLUMNS, Sentence, multiword_row
+from ..formats.tag_cells import upos_of
+from .batch import Batch, Column
+from .cells import record_of
+from .multiwords import copy_marks
+from .user_data import GIVEN, LANGUAGE, N_CHARACTERS, RECORD
+
+_ON_TOKENS = tuple(name for name in TEXT_COLUMNS if LAYERS[name].attribute)
+_CELLS_IN_RECORD = tuple(name for name in TEXT_COLUMNS if not LAYERS[name].is_predicted)
+_FIELDS_IN_RECORD = (
+    "comments",
+    "multiwords",
+    "empty_nodes",
+    "format",
+    "tags_are_upos",
+    "path",
+    "lines",
+    "source",
+)
+_BATCH_TOKENS = 10_000
+_Tokens = TypeVar("_Tokens", Doc, Sentence)
+
+
+def to_docs(sentences: Iterable[Sentence], vocab: Vocab) -> Iterator[Doc]:
+    """One Doc a sentence, with one token a word."""
+    for group in batches(sentences):
+        docs = [_bare_doc(sentence, vocab) for sentence in group]
+        values = {
+            column: strings(cell for sentence in group for cell in sentence.cells[column])
+            for column in _ON_TOKENS
+        }
+        values["head"] = np.array([head for sentence in group for head in sentence.heads])
+        if any(any(sentence.cells["chunk"]) for sentence in group):
+            values["chunk"] = strings(
+                cell for sentence in group for cell in sentence.cells["chunk"]
+            )
+        given = np.full(len(values["head"]), GIVEN)
+        columns = {column: Column(cells, given) for column, cells in values.items()}
+        Batch(docs).write(columns, overwrite=True, mark_sentences=True)
+        yield from docs
+
+
+def _bare_doc(sentence: Sentence, vocab: Vocab) -> Doc:
+    spaces = []
+    for token in sentence.tokens():
+        # Words that do not spell their token (`del` is `de el`) are set apart.
+        is_spelled = "".join(sentence.forms[token.first : token.last + 1]) == token.form
+        spaces += [not is_spelled] * (token.last - token.first) + [token.space_after]
+    spaces[-1] = False
+    record: dict[str, Any] = {field: getattr(sentence, field) for field in _FIELDS_IN_RECORD}
+    record |= {column: sentence.cells[column] for column in _CELLS_IN_RECORD}
+    record["unread"] = sentence.unread
+    record[N_CHARACTERS] = sum(map(len, sentence.forms)) + sum(spaces)
+    return Doc(vocab, words=sentence.forms, spaces=spaces, user_data={RECORD: record})
+
+
+def batches(docs: Iterable[_Tokens]) -> Iterator[list[_Tokens]]:
+    """Groups of about the same number of tokens, however long each Doc is."""
+    group, size = [], 0
+    for doc in docs:
+        group.append(doc)
+        size += len(doc) + 1
+        if size >= _BATCH_TOKENS:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def analyse(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
+    """`nlp.pipe`, in batches that are bounded in tokens: a thousand paragraphs are too many."""
+    for group in batches(docs):
+        yield from nlp.pipe(group)
+
+
+def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
+    """The Docs' sentences: their records, patched with what is on their tokens now."""
+    for group in batches(docs):
+        batch = Batch(group)
+        columns = {column: batch.read(column).tolist() for column in (*_ON_TOKENS, "chunk")}
+        forms = batch.read("form").tolist()
+        heads = batch.heads().tolist()
+        firsts = batch.rows[batch.sentences.offsets[:-1]]
+        owners = np.searchsorted(batch.doc_offsets, firsts, "right") - 1
+        are_given = {
+            column: (batch.column(column).probs == GIVEN).tolist() for column in ("upos", "xpos")
+        }
+        languages = [doc.user_data.get(LANGUAGE, doc.lang_) for doc in group]
+        for span, owner in zip(batch.sentences.spans(), owners.tolist(), strict=True):
+            cells = {column: values[span] for column, values in columns.items()}
+            fields = {}
+            if record := record_of(group[owner]):
+                cells |= {column: list(record[column]) for column in _CELLS_IN_RECORD}
+                fields = {field: _as_lists(record[field]) for field in _FIELDS_IN_RECORD}
+                fields["unread"] = unread_of(record)
+                if record["source"].get("has_one_tag"):
+                    given = {column: flags[span] for column, flags in are_given.items()}
+                    fields["tags"] = _one_tag_each(record, cells, given)
+            else:
+                cells["misc"], fields["multiwords"] = _surface(batch, span)
+            sentence = Sentence(forms[span], heads[span], cells, **fields)
+            if languages[owner] not in (None, BLANK, NEUTRAL):
+                sentence.source = {"lang": languages[owner].replace("_", "-")} | sentence.source
+            yield sentence
+
+
+def unread_of(record: dict[str, Any]) -> list[str]:
+    """`Sentence.unread`. A record of format 1 does not list it, though it may hold such parts."""
+    has_more = record["source"].keys() & {"rows", "text", "original"}
+    return list(record.get("unread", ["any other parts of the source file"] if has_more else []))
+
+
+def _one_tag_each(
+    record: dict[str, Any], cells: dict[str, list[str]], are_given: dict[str, list[bool]]
+) -> list[str]:
+    """The tags for the one column that a sentence was read from.
+
+    A tag went into `tag_` and perhaps `pos_`, and either may have been changed since. Where both
+    have, as when a model fills a blank, the file gets the kind of tag that it mostly has.
+    """
+    read = record["source"].get("tags", ())
+    if len(read) != len(cells["xpos"]):  # The Doc has been retokenized.
+        read = cells["xpos"]
+    tags = []
+    for i, (old, upos, xpos) in enumerate(zip(read, cells["upos"], cells["xpos"], strict=True)):
+        is_xpos_new = xpos != old or not are_given["xpos"][i]
+        # Beside a tag of another kind, a UPOS adds to the tag and does not replace it.
+        is_upos_new = upos and old == upos_of(old) and (upos != old or not are_given["upos"][i])
+        takes_upos = is_upos_new and (record["tags_are_upos"] or not (is_xpos_new and xpos))
+        tags.append(upos if takes_upos else xpos)
+    return tags
+
+
+def _surface(batch: Batch, span: slice) -> tuple[list[str], list[list[str]]]:
+    """The MISC cells and range lines that spell out a sentence's text."""
+    spaced = batch.space_after[span].tolist()
+    ranges = []
+    for first in range(len(spaced)) if batch.multiwords else ():
+        if texts := batch.multiwords.get(span.start + first):
+            last = first + len(texts) - 1
+            ranges.append(multiword_row("".join(texts), first, last, space_after=spaced[last]))
+            spaced[first : last + 1] = [True] * len(texts)  # The range line speaks for them.
+    return [BLANK if space else NO_SPACE_AFTER for space in spaced], ranges
+
+
+def _as_lists(value: Any) -> Any:
+    """DocBin turns lists into tuples."""
+    if not isinstance(value, list | tuple):
+        return value
+    return [list(item) if isinstance(item, list | tuple) else item for item in value]
+
+
+def words_only(doc: Doc, vocab: Vocab) -> Doc:
+    """A new Doc with the same tokens and sentences, and no other annotation."""
+    blank = Doc(vocab, words=[token.text for token in doc], spaces=doc.to_array(SPACY).tolist())
+    copy_marks(doc, blank)
+    starts = np.where((doc.to_array(SENT_START) == 1) & (record_of(doc) is None), 1, -1)
+    starts[:1] = 1
+    return blank.from_array([SENT_START], starts.astype(np.uint64))  # type: ignore[arg-type]

@@ -1,0 +1,209 @@
+"""`word/TAG` or `word_TAG`, a sentence a line."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import LowresError
+from ...core.read_options import ReadOptions
+from ...core.words import BLANK
+from ...tagging.tag_columns import are_mostly_upos
+from ..faults import LineError, Parsed
+from ..lines import Line, first_lines, read_lines
+from ..losses import Losses
+from ..sentence import Sentence
+from ..skipped import among_skipped
+from ..source_lines import (
+    check_unspaced,
+    first_source,
+    own_lines,
+    parse_verbatim,
+    with_rest,
+    write_verbatim,
+)
+from ..survey import Survey, surveying
+from ..tag_cells import tagged_sentence
+from ..text import is_final_mark
+from .markers import (
+    Ends,
+    find_ends,
+    marked_comments,
+    marked_id,
+    markers_in,
+    sentence_blocks,
+    unread_markers,
+    with_id,
+    without_markers,
+)
+
+HOLDS = ("upos", "xpos")
+
+_SEPARATORS = "/_"
+# A file has a word a line if this share of its lines do, whatever a few others have.
+_NEARLY_ALL = 0.8
+_ITEM = re.compile("[^ \t]+")
+
+
+@cache
+def _splitter(separator: str) -> Callable[[str], tuple[str, str]]:
+    """At the last separator, but `a_N_NN` has the tag `N_NN`, and `1/2` has none."""
+    mark = re.escape(separator)
+    parts = rf"(?:[A-Z]+{mark}(?=.))*" if separator == "_" else ""
+    match_item = re.compile(rf"(?![0-9]+{mark}[0-9]+\Z)(.+?){mark}({parts}[^{mark}]*)").fullmatch
+
+    def split(item: str) -> tuple[str, str]:
+        form, _, tag = item.rpartition(separator)
+        if form and separator not in form and not form.isdigit():
+            return form, BLANK if tag == "_" else tag
+        match = match_item(item)
+        return (match[1], BLANK if match[2] == "_" else match[2]) if match else (item, BLANK)
+
+    return split
+
+
+def _is_comment(text: str) -> bool:
+    return text.startswith("# ")
+
+
+def _items(text: str) -> list[str]:
+    """A line's words, each with its tag."""
+    return [] if _is_comment(text) or text.isspace() else _ITEM.findall(without_markers(text))
+
+
+def _tagged_lines(lines: Sequence[str], separator: str) -> list[list[tuple[str, str]]]:
+    """Those with the separator in most of their words."""
+    split = _splitter(separator)
+    rows = list(map(_items, lines))
+    return [
+        list(map(split, row))
+        for row in rows
+        if 3 * sum(separator in item[1:] and "//" not in item[1:] for item in row) > 2 * len(row)
+    ]
+
+
+def is_tagged_text(lines: Sequence[str], separator: str | None) -> bool:
+    """Of lines that are not blank. Most may be waiting for their tags."""
+    lines = [text for text in lines if not _is_comment(text)]
+    for mark in [separator] if separator else _SEPARATORS:
+        rows = _tagged_lines(lines, mark)
+        tags = [tag for row in rows for _, tag in row]
+        are_tags = 2 * sum(not tag[:1].islower() for tag in tags) > len(tags)
+        are_repeated = 2 * len(set(tags)) <= len(tags)
+        is_common = 2 * len(rows) > len(lines) or sum(len(row) > 2 for row in rows) > min(
+            2, len(lines) / 10
+        )
+        if is_common and (are_tags or are_repeated):
+            return True
+    return False
+
+
+def _find_separator(path: Path, lines: Sequence[str]) -> str:
+    items = [item for text in lines for item in _items(text)]
+    slashes, underscores = (sum(mark in item[1:] for item in items) for mark in _SEPARATORS)
+    if slashes == underscores > 0:
+        raise LowresError(
+            f"{path}: in {items[0]!r}, a slash or an underscore may stand before the tag. Give "
+            "--separator."
+        )
+    return "/" if slashes >= underscores else "_"
+
+
+def read_tagged(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
+    encoding = reading.get("encoding")
+    sample = first_lines(path, encoding)
+    separator = reading.get("separator") or _find_separator(path, sample)
+    if len(separator) != 1 or separator.isspace():
+        raise LowresError(f"--separator must be one character, such as '/', not {separator!r}.")
+
+    def words_of(text: str) -> list[str]:
+        return [form for form, _ in _pairs(text, separator)]
+
+    lengths = [length for text in sample if (length := len(_items(text)))]
+    n_gaps = "\n".join(map(str.strip, sample)).strip().count("\n\n")
+    is_vertical = lengths.count(1) > _NEARLY_ALL * len(lengths) and n_gaps < len(lengths) - 1
+    ends = find_ends(sample, words_of) if is_vertical else Ends.LINE
+    if ends == Ends.BLANK_LINE and not n_gaps:  # Nothing shows that these are not short sentences.
+        is_vertical, ends = False, Ends.LINE
+    upos = are_mostly_upos(
+        tag for line in read_lines(path, encoding) for _, tag in _pairs(line[1], separator)
+    )
+    blocks = with_rest(sentence_blocks(path, read_lines(path, encoding), words_of, ends))
+    parse = partial(_parse_sentence, separator=separator, upos=upos)
+    layout: dict[str, Any] = {
+        "separator": separator,
+        "is_vertical": is_vertical,
+        "ends": ends.value,
+    }
+    return parse_verbatim(path, encoding, blocks, parse, marked_id, **layout)
+
+
+def _pairs(text: str, separator: str) -> list[tuple[str, str]]:
+    return list(map(_splitter(separator), _items(text)))
+
+
+def _parse_sentence(block: list[Line], *, separator: str, upos: bool) -> Sentence:
+    words = [(number, *pair) for number, text in block for pair in _pairs(text, separator)]
+    numbers, forms, tags = map(list, zip(*words, strict=True))
+    for number, text in block:
+        after_first_word = text[len(text) - len(without_markers(text).lstrip()) :]
+        if any(marker.opens_sentence for marker in markers_in(after_first_word)):
+            raise LineError(number, "a sentence starts in the middle of this line. Break it there")
+    return tagged_sentence(
+        forms,
+        tags,
+        upos=upos,
+        comments=marked_comments(block) + [text for _, text in block if _is_comment(text)],
+        format="tagged",
+        lines=numbers,
+        unread=unread_markers(block),
+    )
+
+
+def write_tagged(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
+    with surveying(sentences, losses) as survey:
+        source = first_source(survey, "tagged")
+        separator = source.get("separator") or _free_separator(survey)
+        lines = partial(_lines, separator=separator, is_vertical=source.get("is_vertical", False))
+        blocks = (among_skipped(each, lines(each, survey), "tagged") for each in survey)
+        write_verbatim(path, chain.from_iterable(blocks), source)
+
+
+def _free_separator(survey: Survey) -> str:
+    return "_" if any("/" in "".join(survey.tags(sentence)) for sentence in survey) else "/"
+
+
+def _item(form: str, tag: str, separator: str) -> str:
+    item = form + separator + tag
+    if _splitter(separator)(item) != (form, tag) or markers_in(item):
+        raise LowresError(f"{item!r} would not read back as {form!r}. Write a sheet or CoNLL-U.")
+    return item
+
+
+def _lines(sentence: Sentence, survey: Survey, *, separator: str, is_vertical: bool) -> list[str]:
+    tags = survey.tags(sentence)
+    check_unspaced([*sentence.forms, *tags], "tagged")
+    new = list(zip(sentence.forms, tags, strict=True))
+    layout = sentence.source.get("separator"), sentence.source.get("is_vertical")
+    has_gaps = sentence.source.get("ends") != Ends.PUNCTUATION
+    lines = own_lines(sentence) if layout == (separator, is_vertical) else []
+    if sum(len(_pairs(text, separator)) for text in lines) != len(new):
+        survey.losses.note_rebuilt(sentence)
+        items = [_item(form, tag, separator) for form, tag in new]
+        return [*items, BLANK] if is_vertical else [" ".join(items)]
+    pairs = iter(new)
+
+    def retagged(text: str) -> str:
+        parts, end = [], 0
+        for old in _ITEM.finditer(without_markers(text)):
+            if _splitter(separator)(old[0]) != (pair := next(pairs)):
+                parts += [text[end : old.start()], _item(*pair, separator)]
+                end = old.end()
+        return "".join(parts) + text[end:]
+
+    lines = [retagged(text) if _items(text) else text for text in lines]
+    # In a file with no blank lines, punctuation has ended the sentence, and will again.
+    has_end = not _items(lines[-1]) or (is_final_mark(new[-1][0]) and not has_gaps)
+    return with_id(lines, sentence.value("sent_id")) + [BLANK] * (is_vertical and not has_end)

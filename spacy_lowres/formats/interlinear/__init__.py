@@ -1,0 +1,1 @@
+"""Interlinear text: Toolbox and FieldWorks."""

@@ -1,0 +1,62 @@
+"""Workbooks and XML files are written back by patching the file that was read."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import LowresError
+from ..core.limits import MAX_DOCUMENT_BYTES
+from .faults import Parsed
+from .sentence import Sentence
+from .survey import Survey
+from .xml.files import parse_xml
+
+
+def read_document(path: Path) -> bytes:
+    if path.stat().st_size > MAX_DOCUMENT_BYTES:
+        raise LowresError(f"{path} is over the limit of {MAX_DOCUMENT_BYTES // 10**6} MB.")
+    return path.read_bytes()
+
+
+def stamp(parsed: Iterable[Parsed], content: bytes, **how_read: str | None) -> list[Parsed]:
+    """Note on each sentence which file it is from, to the byte.
+
+    Its `number` counts the file's sound sentences, and its `place` the faulty ones too.
+    """
+    parsed = list(parsed)
+    sentences = [item for item in parsed if isinstance(item, Sentence)]
+    original = {"digest": hashlib.sha256(content).hexdigest(), "size": len(sentences), **how_read}
+    places = (place for place, item in enumerate(parsed) if isinstance(item, Sentence))
+    for number, (place, sentence) in enumerate(zip(places, sentences, strict=True)):
+        sentence.source |= {"original": original, "number": number, "place": place}
+    return parsed
+
+
+def original_xml(survey: Survey, format: str) -> Any | None:
+    """The root element of `original_of`."""
+    if survey.first is None or (content := original_of(survey, format)) is None:
+        return None
+    return parse_xml(content, survey.first.path, survey.first.source["original"]["encoding"])
+
+
+def original_of(sentences: Iterable[Sentence], format: str) -> bytes | None:
+    """The content of the file that had just these sentences in this order, if there was one."""
+    first, size = None, 0
+    for sentence in sentences:
+        first = first or sentence
+        if sentence.format != format or sentence.source["number"] != size:
+            return None
+        if sentence.source["original"] != first.source["original"]:
+            return None
+        size += 1
+    if first is None or first.source["original"]["size"] != size:
+        return None
+    path = Path(first.path)
+    content = read_document(path) if path.is_file() else b""
+    if hashlib.sha256(content).hexdigest() != first.source["original"]["digest"]:
+        raise LowresError(
+            f"{path} has changed or gone since it was read, so the rest of its content cannot be "
+            "given back. Read it again, or write another format."
+        )
+    return content

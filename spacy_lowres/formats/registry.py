@@ -1,0 +1,128 @@
+"""The file formats, each read into and written from `Sentence`."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ..core.errors import CorpusError, Fault
+from ..core.layers import LAYERS
+from ..core.progress import logger
+from ..core.read_options import ReadOptions
+from .columns import conll, ssf, tagged, vertical
+from .columns import plain as columns
+from .detection import DOCBIN, check_rereadable, input_format
+from .faults import Faulty, Parsed
+from .interlinear import flextext, toolbox
+from .interlinear.flextext_writer import write_flextext
+from .interlinear.toolbox_writer import write_toolbox
+from .joining import joined
+from .losses import Losses
+from .sentence import Sentence
+from .sheets import reader as sheet
+from .sheets.delimited import read_delimited, write_delimited
+from .sheets.workbook import read_workbook, write_workbook
+from .skipped import carrying_skipped
+from .xml import tei
+
+Writer = Callable[[Iterable[Sentence], Path, Losses], None]
+
+
+class Format(NamedTuple):
+    """holds: the layers that it has a place for. One place for a tag counts for UPOS and XPOS,
+        since `Survey.tags` names the one that is lost.
+    kin: other formats whose sentences it gives back with all that their source had.
+    """
+
+    read: Callable[[Path, ReadOptions], Iterator[Parsed]]
+    write: Writer
+    holds: Collection[str]
+    kin: Collection[str] = ()
+
+
+def _delimited(format: str) -> Format:
+    read, write = partial(read_delimited, format=format), partial(write_delimited, format=format)
+    return Format(read, write, sheet.HOLDS, sheet.FORMATS)
+
+
+_FORMATS = {
+    "conllu": Format(partial(conll.read_conll, format="conllu"), conll.write_conllu, LAYERS),
+    "conllup": Format(partial(conll.read_conll, format="conllu"), conll.write_conllu_plus, LAYERS),
+    "conllx": Format(
+        partial(conll.read_conll, format="conllx"), conll.write_conllx, conll.CONLLX_HOLDS
+    ),
+    "columns": Format(columns.read_columns, columns.write_columns, columns.HOLDS),
+    "csv": _delimited("csv"),
+    "tsv": _delimited("tsv"),
+    "xlsx": Format(read_workbook, write_workbook, sheet.HOLDS, sheet.FORMATS),
+    "tagged": Format(tagged.read_tagged, tagged.write_tagged, tagged.HOLDS),
+    "vertical": Format(vertical.read_vertical, vertical.write_vertical, vertical.HOLDS),
+    "ssf": Format(ssf.read_ssf, ssf.write_ssf, ssf.HOLDS),
+    "toolbox": Format(toolbox.read_toolbox, write_toolbox, toolbox.HOLDS),
+    "flextext": Format(flextext.read_flextext, write_flextext, flextext.HOLDS),
+    "tei": Format(tei.read_tei, tei.write_tei, tei.HOLDS),
+}
+FORMATS = (*_FORMATS, DOCBIN)
+
+
+def parse_file(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
+    """Each sentence, or the faults in its place."""
+    check_rereadable(path)
+    return _FORMATS[input_format(path, reading)].read(path, reading)
+
+
+def read_sentences(
+    path: Path, reading: ReadOptions, *, carry_skipped: bool = False
+) -> Iterator[Sentence]:
+    """After a fault, read on only to report the others, unless `skip_invalid` is set.
+
+    carry_skipped: have the sound sentences carry the faulty ones' lines, so that writing them all
+        back to the same format loses nothing.
+    """
+    parsed = parse_file(path, reading)
+    return _sound(path, carrying_skipped(parsed) if carry_skipped else parsed, reading)
+
+
+def read_parses(path: Path, reading: ReadOptions) -> Iterator[Sentence]:
+    """`read_sentences` for a parser's output, whose heads may form cycles or point anywhere."""
+    results = (
+        parsed.sentence or parsed if isinstance(parsed, Faulty) else parsed
+        for parsed in parse_file(path, reading)
+    )
+    return _sound(path, results, reading)
+
+
+def _sound(path: Path, results: Iterable[Parsed], reading: ReadOptions) -> Iterator[Sentence]:
+    faults: list[Fault] = []
+    n_faulty, skips = 0, reading.get("skip_invalid")
+    try:
+        for parsed in results:
+            if not isinstance(parsed, Sentence):
+                faults += parsed.faults
+                n_faulty += 1
+            elif skips or not faults:
+                yield parsed
+    except CorpusError as error:  # The rest of the file cannot be read.
+        raise CorpusError(faults + error.faults) from None
+    if faults and not skips:
+        raise CorpusError(faults)
+    if faults:
+        count = "1 faulty sentence" if n_faulty == 1 else f"{n_faulty} faulty sentences"
+        logger.warning("%s\nSkipped %s in %s", CorpusError(faults), count, path)
+
+
+def write_sentences(sentences: Iterable[Sentence], path: Path, format: str) -> None:
+    """Write what the format can hold, and say what it cannot."""
+    _, write, holds, kin = _FORMATS[format]
+    losses = Losses(format, holds)
+
+    def watched() -> Iterator[Sentence]:
+        for sentence in joined(sentences, holds, losses):
+            if sentence.format == format or sentence.format in kin:
+                losses.note_given_back(sentence)
+            else:
+                losses.note_rebuilt(sentence)
+            yield sentence
+
+    write(watched(), path, losses)
+    losses.report()

@@ -1,0 +1,1 @@
+"""Files that are no corpus: coarse maps, lexicons and rules."""

@@ -1,0 +1,30 @@
+"""The `lexicon` setting of the taggers and the encoder."""
+
+from pathlib import Path
+
+from ...core.errors import LowresError
+from ...core.storage import State
+from ...tagging.lexicon import Analyser, Lexicon
+from .lexicon import read_lexicon
+
+# A file, which is read in training and saved with the model, or a function.
+LexiconSetting = str | Analyser | None
+
+
+def open_lexicon(setting: LexiconSetting | Lexicon) -> Lexicon | None:
+    if setting is None or isinstance(setting, Lexicon):
+        return setting
+    if isinstance(setting, str):
+        return Lexicon(read_lexicon(Path(setting)))
+    if not callable(setting):
+        raise LowresError(f"`lexicon` must be a file's name or a function, not {setting!r}.")
+    return Lexicon(setting)
+
+
+def lexicon_state(lexicon: Lexicon | None) -> State:
+    """What to add to a component's state."""
+    return {"lexicon": lexicon.state()} if lexicon else {}
+
+
+def saved_lexicon(state: State, setting: LexiconSetting) -> Lexicon | None:
+    return Lexicon.from_state(state["lexicon"], setting) if "lexicon" in state else None

@@ -1,0 +1,1 @@
+"""Sheets with a word a row: CSV, TSV and Excel workbooks."""

@@ -1,0 +1,294 @@
+"""Find a sheet's header, and what each of its columns holds."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, groupby, pairwise
+
+from ...core.errors import LowresError
+from ...core.layers import PREDICTED
+from ...core.words import BLANK
+from ...tagging import bio
+from ...tagging.tag_columns import are_mostly_upos
+from ..roles import NOTHING, named_roles
+from .roles import ROLES, TEXT_NAME_HEADERS, header_key, role_of
+
+Cells = Sequence[str]
+
+# The id of a multiword token or an empty node, and the dates that spreadsheets make of those.
+NO_WORD = re.compile("[0-9]+[-.][0-9]+")
+DATE = re.compile(
+    r"[0-9]+[-/. ]+[^\W\d]{3,}\.?|[^\W\d]{3}[-/ ][0-9]{1,2}|[0-9]+([-/.][0-9]+){2}|[0-9]+/[0-9]+"
+)
+
+_WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:\.0)?")
+_MOST = 0.8
+# Numbers that start again less often than this count the rows of pasted sheets, not words.
+_LONGEST_MEAN_SENTENCE = 200
+# A second column for one of these leaves in doubt which to learn from.
+_SINGLE_ROLES = ("sentence", "word", "tag", *PREDICTED, "misc")
+_ROWS_ABOVE_HEADER = 20
+_FEW_TAGS = 10
+_PLAIN_NAME = re.compile(r"[^\W\d_][a-z ]{2,}")
+
+
+class LayoutError(LowresError):
+    """A layout is in doubt. The reader adds the file's name."""
+
+
+def cell_at(row: Cells, column: int | None) -> str:
+    return row[column].strip() if column is not None and column < len(row) else BLANK
+
+
+def number_at(row: Cells, column: int | None) -> str:
+    """The cell, with a whole number spelled as 12 even if it is 12.0 or in another script."""
+    cell = cell_at(row, column)
+    if cell.isascii() and not cell.endswith(".0"):
+        return cell
+    return str(int(match[1])) if (match := _WHOLE_NUMBER.fullmatch(cell)) else cell
+
+
+def is_comment_row(row: Cells) -> bool:
+    return bool(row) and row[0].rstrip().startswith("# ") and not "".join(row[1:]).strip()
+
+
+def column_letter(column: int) -> str:
+    return (column_letter(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def find_header(rows: Sequence[Cells], names: Sequence[str] = ()) -> int | None:
+    """The row with the usual headers, or with those names. Titles may stand above it."""
+    filled = [i for i, row in enumerate(rows) if "".join(row).strip() and not is_comment_row(row)]
+    # Letters and numbers name columns by their place, unless a header says otherwise.
+    keys = {header_key(name) for name in names if not re.fullmatch("[A-Z]{1,2}|[0-9]+|-", name)}
+    for i in filled[:_ROWS_ABOVE_HEADER]:
+        found = [header_key(cell) for cell in rows[i]]
+        roles = set(filter(None, map(role_of, rows[i])))
+        if keys <= set(found) if keys else "word" in roles and len(roles) > 1:
+            return i if keys or not _has_words_above(rows, i) else None
+        if not keys and roles == {"word"} and _is_lone_header(rows, i, filled):
+            return i
+    return None
+
+
+def _has_words_above(rows: Sequence[Cells], i: int) -> bool:
+    """Whether cells above the row recur below it, as tags do and titles do not."""
+    below = {(column, cell) for row in rows[i + 1 :] for column, cell in enumerate(row) if cell}
+    return any(
+        sum(map(bool, row)) == sum(map(bool, rows[i])) and not below.isdisjoint(enumerate(row))
+        for row in rows[:i]
+    )
+
+
+def _is_lone_header(rows: Sequence[Cells], i: int, filled: Sequence[int]) -> bool:
+    """Whether a row with "word" and no other usual header is not just the English word."""
+    if not all(_is_title(rows, above) for above in filled[: filled.index(i)]):
+        return False
+    is_shouted = "".join(rows[i]).isupper()
+    return not any(
+        (cell.isupper() and not is_shouted)
+        or not any(map(str.isalpha, cell))
+        or any(cell_at(row, column) == cell for row in rows[i + 1 :])
+        for column, cell in enumerate(map(str.strip, rows[i]))
+        if cell and not role_of(cell)
+    )
+
+
+def _is_title(rows: Sequence[Cells], i: int) -> bool:
+    cells = [cell for cell in rows[i] if cell.strip()]
+    stands_apart = i + 1 < len(rows) and not "".join(rows[i + 1]).strip()
+    return len(cells) == 1 and len(cells[0].split()) > (1 if stands_apart else 2)
+
+
+def find_columns(rows: Sequence[Cells], option: str | None) -> tuple[dict[str, int], int, bool]:
+    """From a sheet's first rows: each role's column, the number of rows above the words, and
+    whether the last of those is a header.
+    """
+    named = named_roles(option, ROLES)
+    header = find_header(rows, list(named.values()))
+    if header is None:
+        start = 0
+        for i, row in enumerate(rows):
+            if "".join(row).strip() and not is_comment_row(row):
+                if not _is_title(rows, i):
+                    break
+                start = i + 1
+    else:
+        start = header + 1
+    body = [row for row in rows[start:] if "".join(row).strip() and not is_comment_row(row)]
+    headers = [] if header is None else rows[header]
+    columns = {role: column_named(name, headers) for role, name in named.items() if name != NOTHING}
+    if len(set(columns.values())) < len(columns):
+        raise LayoutError("--columns gives one column two roles")
+    if header is not None:
+        columns |= _by_header(headers, body, named, set(columns.values()))
+    elif not named:
+        columns = _by_content(body)
+    if "word" not in columns:
+        raise LayoutError("no column holds the words. Name it, as in --columns word=A,tag=B")
+    if not named and 2 * sum(cell_at(row, columns["word"]).count(" ") > 1 for row in body) > len(
+        body
+    ):
+        raise LayoutError(
+            f"column {column_letter(columns['word'])} holds sentences, not a word a row. Save "
+            "those as a text file, or name the column of words with --columns"
+        )
+    if "tag" in columns and "xpos" in columns:
+        raise LayoutError("there is both a tag and an XPOS. Name them: --columns upos=B,xpos=C")
+    if "tag" in columns and "upos" in columns:
+        columns["xpos"] = columns.pop("tag")
+    return columns, start, header is not None
+
+
+def column_named(name: str, headers: Cells) -> int:
+    if (key := header_key(name)) and key in (keys := list(map(header_key, headers))):
+        return keys.index(key)
+    if re.fullmatch("[1-9][0-9]{0,2}", name):
+        return int(name) - 1
+    if re.fullmatch("[A-Z]{1,2}", name):
+        return next(column for column in range(27 * 26) if column_letter(column) == name)
+    raise LayoutError(f"no header row has all the names in --columns, such as {name!r}")
+
+
+def _by_header(
+    headers: Cells, body: Sequence[Cells], named: dict[str, str], taken: set[int]
+) -> dict[str, int]:
+    roles = {i: role_of(header) for i, header in enumerate(headers) if i not in taken}
+    has_sentence = "sentence" in named or "sentence" in roles.values()
+    columns: dict[str, int] = {}
+    if "document" not in named and "document" not in roles.values():
+        first_of = {role: column for column, role in reversed(roles.items())}
+        first_of |= {role: column_named(n, headers) for role, n in named.items() if n != NOTHING}
+        n_names = {
+            column: _count_text_names(body, column, first_of.get("word"), first_of.get("sentence"))
+            for column in roles
+            if header_key(headers[column]) in TEXT_NAME_HEADERS
+        }
+        if any(n_names.values()):
+            roles[max(n_names, key=n_names.__getitem__)] = "document"
+    for column, role in roles.items():
+        # An `id` may count sentences, words or rows, and an unknown header may be over ids.
+        if role == "id" or (role is None and column == 0):
+            role = numbering(body, column)
+            if role == "sentence" and has_sentence:
+                continue
+        if role in columns and role in _SINGLE_ROLES:
+            first, second = headers[columns[role]].strip(), headers[column].strip()
+            raise LayoutError(
+                f"both {first!r} and {second!r} may hold the {role}. Choose one, as in "
+                f"--columns {role}={column_letter(columns[role])}"
+            )
+        if role and role not in named:
+            columns.setdefault(role, column)
+    return columns
+
+
+def _count_text_names(
+    body: Sequence[Cells], column: int, word: int | None, sentence: int | None
+) -> int:
+    """How many texts a column names, or 0 if its cells belong to single sentences or words."""
+    cells = [cell_at(row, column) for row in body]
+    names = set(cells) - {BLANK, "_"}
+    filled_down: Iterable[str] = accumulate(cells, lambda above, cell: cell or above)
+    n_quoted = sum(
+        cell_at(row, word).casefold() in cell.casefold()
+        for row, cell in zip(body, filled_down, strict=True)
+    )
+    ids = [number_at(row, sentence) for row in body]
+    n_ids = len(set(filter(None, ids)))
+    pairs = set(filter(all, zip(cells, ids, strict=True)))
+    has_one_each = len(pairs) == len({id for _, id in pairs}) and len(names) >= _MOST * n_ids > 1
+    are_phrases = 2 * sum(" " in name for name in names) > len(names)
+    if 2 * max(n_quoted, len(names)) > len(body) or (has_one_each and are_phrases):
+        return 0
+    return len(names)
+
+
+def numbering(body: Sequence[Cells], column: int) -> str | None:
+    """Whether a column counts sentences, the words of each (`id`), or rows."""
+    cells = [number_at(row, column) for row in body]
+    of_words = [cell for cell in cells if not (NO_WORD.fullmatch(cell) or DATE.fullmatch(cell))]
+    has_ranges = len(cells) / 2 < len(of_words) < len(cells)
+    cells = of_words if has_ranges else cells
+    filled = list(filter(None, cells))
+    if len(cells) < 2 or not any(cells[:2]):
+        return None
+    numbers = [int(cell) for cell in filled if re.fullmatch("[0-9]{1,9}", cell)]
+    steps = sum(after == before + 1 for before, after in pairwise(numbers))
+    # Sentences of one word take few steps.
+    is_strict = all(after in (1, before + 1) for before, after in pairwise(numbers))
+    has_steps = steps >= len(numbers) / 2 or (is_strict and sorted(numbers) != numbers)
+    if len(numbers) > _MOST * len(cells) and has_steps:
+        n_starts = max(numbers.count(0), numbers.count(1))
+        restarts = n_starts > max(1, len(numbers) / _LONGEST_MEAN_SENTENCE)
+        return "id" if restarts or (has_ranges and n_starts) else "row"
+    runs = [cell for cell, _ in groupby(filled)]
+    pattern = r".*\d.*" if column == 0 else r"\D*\d+"
+    n_ids = sum(bool(re.fullmatch(pattern, cell)) for cell in filled)
+    are_ids = len(runs) < len(cells) and n_ids > _MOST * len(filled)
+    # Ids come back only where pasted sheets start again, or where one is mistyped.
+    n_returns = len(runs) - len(set(runs))
+    n_falls = sum((len(after), after) < (len(before), before) for before, after in pairwise(runs))
+    seldom_return = min(n_returns, n_falls) <= len(runs) / 4 and (
+        not n_returns or 2 * len(runs) <= len(cells)
+    )
+    return "sentence" if are_ids and (seldom_return or len(numbers) > _MOST * len(filled)) else None
+
+
+def is_more_than_columns(rows: Sequence[Cells]) -> bool:
+    """Whether rows with no usual header have a title, an unusual header or a column of ids."""
+    body = [row for row in rows if sum(map(bool, row)) > 1]
+    if not body or 2 * len(body) <= sum(map(any, rows)):
+        return False
+    has_title = not is_comment_row(rows[0]) and _is_title(rows, 0)
+    return has_title or bool(numbering(body, 0)) or may_be_header(body, [0, 1])
+
+
+def _by_content(body: Sequence[Cells]) -> dict[str, int]:
+    used = sorted({i for row in body for i, cell in enumerate(row) if cell.strip()})
+    kinds = {column: numbering(body, column) for column in used} if len(used) > 1 else {}
+    columns = {kind: column for column, kind in reversed(kinds.items()) if kind}
+    rest = [column for column in used if not kinds.get(column)]
+    if may_be_header(body, rest):
+        names = [cell.strip() for cell in body[0] if cell.strip()]
+        raise LayoutError(
+            f"the row {', '.join(names)} may be a header, but its names are not the usual ones. "
+            "If it is, give --columns word=NAME,tag=NAME; if not, the order: --columns word,tag"
+        )
+    last = [cell_at(row, rest[-1]) for row in body] if len(rest) == 3 else []
+    n_chunks = sum(bool(bio.LABEL.fullmatch(cell)) for cell in last)
+    has_chunks = bool(last) and 2 * n_chunks >= sum(cell not in ("", "_") for cell in last)
+    if len(rest) > 2 + has_chunks:
+        row = next(row for row in body if cell_at(row, rest[2]))
+        raise LayoutError(
+            f"there is no header, and a row such as {list(row)[:8]} does not show which columns "
+            "hold the word and the tag. Give their order, as in --columns word,lemma,tag"
+        )
+    check_order(body, rest)
+    return columns | dict(zip(("word", "tag", "chunk"), rest or used or [0], strict=False))
+
+
+def check_order(body: Sequence[Cells], columns: Sequence[int]) -> None:
+    """Refuse rows with no header whose first two `columns` look like a tag and then a word."""
+    if len(columns) < 2:
+        return
+    first, second = ({cell_at(row, i) for row in body} - {BLANK, "_"} for i in columns[:2])
+    starts_with_upos = len(first) > 1 and are_mostly_upos(first) and not are_mostly_upos(second)
+    if second and (starts_with_upos or len(second) > max(2 * len(first), _FEW_TAGS)):
+        raise LayoutError(
+            f"in a row such as {list(body[0])[:3]}, the tag may stand before the word. Give their "
+            "order, as in --columns tag,word or --columns word,tag"
+        )
+
+
+def may_be_header(body: Sequence[Cells], columns: Sequence[int]) -> bool:
+    """Whether the first row has a plain name above numbers, or above tags that are unlike it."""
+    for column in columns:
+        first, *others = (cell_at(row, column) for row in body)
+        others = list(filter(None, others))
+        if _PLAIN_NAME.fullmatch(first) and first not in others:
+            n_alike = sum(bool(_PLAIN_NAME.fullmatch(cell)) for cell in others)
+            # Short names such as `Npr` are tags too.
+            are_unlike = n_alike < len(others) / 10 and len(first) > 4 - (len(others) > 20)
+            if numbering(body[1:], column) or (are_unlike and column != columns[0]):
+                return True
+    return False

@@ -1,0 +1,90 @@
+"""What a sheet's columns can hold, which follows from the table of layers, and their headers."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from ...core.layers import LAYERS, Place
+
+# A column for each, with a cell for each word. Spacing stays in `misc`, as in CoNLL-U.
+WORD_LAYERS = tuple(
+    name
+    for name, layer in LAYERS.items()
+    if layer.place in (Place.COLUMN, Place.MISC_ITEM) and name != "spacing"
+)
+MISC_LAYERS = tuple(n for n in WORD_LAYERS if LAYERS[n].place is Place.MISC_ITEM and LAYERS[n].key)
+# The `sentence` column holds the ids.
+SENTENCE_LAYERS = tuple(
+    name for name, layer in LAYERS.items() if layer.place is Place.COMMENT and name != "sent_id"
+)
+# In the order of a new sheet. `tag` is UPOS or XPOS, and `morph` is features or morphemes.
+ROLES = ("sentence", "id", "word", "tag", *WORD_LAYERS, "morph", *SENTENCE_LAYERS)
+
+# Headers that can only count words, where `id` or `no` may count sentences or rows too.
+WORD_NUMBER_HEADERS = ("wordid", "tokenid", "wordno", "tokenno", "wordnumber")
+# Headers of a column that may name the texts, but may also hold each sentence's own text.
+TEXT_NAME_HEADERS = (
+    *("text", "textname", "textno", "texttitle", "title", "story", "storyid", "storyname"),
+    *("file", "filename", "fileid", "recording", "session", "chapter"),
+)
+# Besides the role's own name; in lower case, and without spaces or punctuation.
+_USUAL_HEADERS = {
+    "sentence": "sent sentid sentenceid sentno sentenceno sentnum sentencenum sentencenumber "
+    "sentencenr sid ref",
+    "id": "no nr number index position " + " ".join(WORD_NUMBER_HEADERS),
+    "word": "words form forms token tokens wordform",
+    "tag": "tags pos postag partofspeech wordclass",
+    "upos": "upostag cpos cpostag",
+    "xpos": "xpostag",
+    "feats": "features",
+    "deprel": "dep relation",
+    "chunk": "chunks chunktag",
+    "gloss": "glosses",
+    "morphemes": "morpheme mseg segmentation morphemebreak morphemebreaks",
+    "morpheme_glosses": "morphemegloss morphemesglosses mgloss",
+    "morph": "morphs morphology",
+    "translation": "freetranslation",
+    "document": "doc docid documentid newdoc newdocid textid",
+    "comments": "comment",
+}
+# `translation (en)`, or `text_en` as in UD treebanks, unless that is `text_id` or the like.
+_TRANSLATION = re.compile(
+    r"(?:free )?translation[ _]?\(([a-z]{2,3})(-\S+)?\)"
+    r"|(?:translation[ _]|text_(?!id|n[or]))([a-z]{2})",
+    re.IGNORECASE,
+)
+
+
+def _plain(header: str) -> str:
+    return unicodedata.normalize("NFKC", header).strip()
+
+
+def header_key(header: str) -> str:
+    return re.sub(r"[\W_]", "", _plain(header).casefold())
+
+
+_ROLE_OF = {
+    header: role
+    for role in ROLES
+    for header in (header_key(role), *_USUAL_HEADERS.get(role, "").split())
+}
+
+
+@lru_cache(1 << 14)
+def role_of(header: str) -> str | None:
+    return (
+        "translation"
+        if _TRANSLATION.fullmatch(_plain(header))
+        else _ROLE_OF.get(header_key(header))
+    )
+
+
+def translation_key(header: str) -> str:
+    """The key of the comment that holds the translations under a header."""
+    if not (match := _TRANSLATION.fullmatch(_plain(header))):
+        return "translation"
+    return f"text_{(match[1] or match[3]).lower()}{match[2] or ''}"
+
+
+def translation_header(key: str) -> str:
+    return key if key == "translation" else f"translation ({key.removeprefix('text_')})"

@@ -1,0 +1,68 @@
+"""Text formats whose sentences carry their own lines, to give back all that we do not read."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import LowresError
+from ..core.words import BLANK
+from .faults import Parsed, parse_each
+from .lines import PLAIN, Line, text_style, write_text
+from .sentence import Sentence
+from .survey import Survey
+
+
+def parse_verbatim(
+    path: Path,
+    encoding: str | None,
+    blocks: Iterable[list[Line]],
+    parse: Callable[[list[Line]], Sentence],
+    id_of: Callable[[list[Line]], str] = lambda block: BLANK,
+    **layout: Any,
+) -> Iterator[Parsed]:
+    """Each sentence's `source` gets its block's `text`, the file's `style` and the `layout`."""
+    shared = {"style": text_style(path, encoding), **layout}
+
+    def parse_and_keep(block: list[Line]) -> Sentence:
+        sentence = parse(block)
+        sentence.source |= shared | {"text": "\n".join([text for _, text in block])}
+        return sentence
+
+    return parse_each(path, blocks, parse_and_keep, id_of)
+
+
+def with_rest(blocks: Iterable[tuple[list[Line], bool]]) -> Iterator[list[Line]]:
+    """Blocks and whether they have words. What follows the last sentence goes with it."""
+    previous: list[Line] = []
+    for block, has_words in blocks:
+        if not has_words:
+            previous += block if previous else []
+            continue
+        if previous:
+            yield previous
+        previous = block
+    if previous:
+        yield previous
+
+
+def own_lines(sentence: Sentence) -> list[str]:
+    return sentence.source["text"].split("\n")
+
+
+def first_source(survey: Survey, format: str) -> dict[str, Any]:
+    """The output is saved as its first sentence's file was, if that has the same format."""
+    return survey.first.source if survey.first and survey.first.format == format else {}
+
+
+def write_verbatim(path: Path, blocks: Iterable[list[str]], source: dict[str, Any]) -> None:
+    texts = ("\n".join(block) + "\n" for block in blocks if block)
+    write_text(path, texts, source.get("style", PLAIN))
+
+
+def check_unspaced(cells: Iterable[str], format: str, spaces: str = " \t\r\n") -> None:
+    for cell in cells:
+        if not cell.isalnum() and any(space in cell for space in spaces):
+            raise LowresError(
+                f"The {format} format cannot hold {cell!r}, which has a space or a line break in "
+                "it. Write a sheet or CoNLL-U."
+            )

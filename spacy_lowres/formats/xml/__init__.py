@@ -1,0 +1,1 @@
+"""TEI, and the parsing and writing of any XML."""

@@ -1,0 +1,121 @@
+"""Glosses, morphemes, translations and comments in TEI.
+
+A <w> has no attribute for a gloss and may hold no <gloss>, so we write a <span> that points at it.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from ...core.layers import LAYERS, Place
+from ...core.words import BLANK
+from ..morphemes import join_morphemes
+from ..sentence import Sentence, comments_of, key_and_value, misc_of, one_line, translation_language
+from .files import add_element
+from .tei_chunks import CHUNK_TYPE
+from .tei_links import Ids
+from .tei_markup import ID, LANGUAGE, Unread, is_gloss, pointers, tag_beside, word_text
+from .tei_words import Unit, Word
+
+# The layers that a <spanGrp> holds. Its `type` is the layer's name. Spacing is in `join`.
+SPAN_LAYERS = tuple(
+    name for name, layer in LAYERS.items() if layer.place is Place.MISC_ITEM and name != "spacing"
+)
+
+
+def _text(element: Any) -> str:
+    return one_line(BLANK.join(element.itertext()))
+
+
+def read_spans(root: Any, unread: Unread) -> dict[str, dict[str, str]]:
+    """The values of each word's layers, by the word's id."""
+    values: dict[str, dict[str, str]] = defaultdict(dict)
+    for group in root.iter("{*}spanGrp"):
+        for span in group.iterchildren("{*}span"):
+            ends = set(pointers(" ".join(span.get(key, BLANK) for key in ("target", "from", "to"))))
+            if group.get("type") in SPAN_LAYERS and len(ends) == 1:
+                values[ends.pop()][group.get("type")] = _text(span)
+            elif group.get("type") != CHUNK_TYPE or not span.get("from"):
+                unread["other analyses"] = None
+    return values
+
+
+def _gloss(element: Any) -> str:
+    return element.get("gloss") or next(map(_text, filter(is_gloss, element)), BLANK)
+
+
+def read_misc(word: Word, spans: Mapping[str, dict[str, str]]) -> str:
+    """A word's MISC cell, but for its spacing."""
+    values: dict[str, str] = {}
+    for element in word.elements[:1]:
+        if len(element) or element.get("gloss"):
+            values = {"gloss": _gloss(element)} | _read_morphemes(element)
+        values |= spans.get(element.get(ID), {})
+    others = values.pop("misc", BLANK)
+    return "|".join(filter(None, [misc_of(values), others])) if values else others
+
+
+def _read_morphemes(element: Any) -> dict[str, str]:
+    """Letters that are in no <m>, as the stem's often are, count as a morpheme."""
+    morphemes = element.findall("{*}m")
+    if not morphemes:
+        return {}
+    forms = [element.text]
+    for child in element:
+        if child in morphemes:
+            forms.append(child.get("baseForm") or word_text(child, {}))
+        forms.append(child.tail)
+    return {
+        "morphemes": join_morphemes(one_line(form or BLANK) for form in forms),
+        "morpheme_glosses": join_morphemes(map(_gloss, morphemes)),
+    }
+
+
+def read_notes(unit: Unit) -> list[str]:
+    comments = []
+    for note in unit.notes:
+        if note.get("type") != "comment":
+            code = next(filter(None, (own.get(LANGUAGE) for own in note.iter("{*}*"))), None)
+            key = f"text_{code}" if code else "translation"
+            comments += comments_of({key: _text(note)})
+        elif text := _text(note):
+            comments.append(f"# {text}")
+    return comments
+
+
+def add_glosses(unit: Unit, sentence: Sentence, ids: Ids) -> None:
+    """Give a new <s> its words' glosses and morphemes."""
+    words = unit.words
+    for layer in SPAN_LAYERS if any(sentence.cells["misc"]) else ():
+        group = None
+        for word, value in zip(words, sentence.values(layer), strict=True):
+            if not value or (layer == "morphemes" and _add_morphemes(word.element(), value)):
+                continue
+            if group is None:
+                group = add_element(unit.element, tag_beside(unit.element, "spanGrp"), type=layer)
+            target = ids.pointer_to(word.element())
+            add_element(group, tag_beside(group, "span"), value, target=target)
+
+
+def _add_morphemes(element: Any, morphemes: str) -> bool:
+    """Cut a <w> into <m>s, if they spell it."""
+    forms = morphemes.split("-")
+    fits = BLANK.join(forms) == element.text and join_morphemes(forms) == morphemes
+    if not fits or " " in morphemes or element.tag != tag_beside(element, "w"):
+        return False
+    element.text = None
+    for form in forms:
+        add_element(element, tag_beside(element, "m"), form)
+    return True
+
+
+def add_notes(element: Any, sentence: Sentence) -> None:
+    """Give a new <s> its translations and other comments."""
+    tag, others = tag_beside(element, "note"), set(sentence.values("comments"))
+    for comment in sentence.comments:
+        key, value = key_and_value(comment)
+        if (code := translation_language(key)) or key == "translation":
+            language = {LANGUAGE: code} if code else {}
+            add_element(element, tag, value, type="translation", **language)
+        elif comment in others:
+            add_element(element, tag, comment.removeprefix("#").strip(), type="comment")

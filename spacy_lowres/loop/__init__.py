@@ -1,1 +1,0 @@
-"""The annotation loop: check a corpus, choose what to annotate next, and find likely errors."""

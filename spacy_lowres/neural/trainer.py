@@ -1,0 +1,94 @@
+"""The one trainer: an encoder and the heads that read it, on a corpus and on any extra data."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.errors import LowresError
+from ..core.progress import logger
+from ..core.words import Words
+from ..tagging.tagset import Tags, Tagset
+from .lexical import LexicalEncoder
+from .modules import Encoder, Network
+from .schedule import Schedule
+from .tag_head import TagHead, TagTargets
+from .training_loop import Lesson, Task, Trial, sentence_digests, train_network
+from .transformer import Transformer
+
+
+class RawText(NamedTuple):
+    """read: gives the text with whatever labels it has by now.
+    label: has the components label it. They are given their held-out predictions.
+    """
+
+    read: Callable[[], Lesson]
+    label: Callable[[list[Trial | None]], None]
+
+
+def train_heads(
+    encoder: Encoder,
+    corpus: Lesson,
+    coarse_tags: np.ndarray,
+    schedule: Schedule,
+    *,
+    held_out: np.ndarray,
+    seed: int,
+    donor: Lesson | None,
+    raw: RawText | None,
+    earlier: Mapping[Network, Network],
+    device: str,
+) -> list[Trial | None]:
+    """Train the networks in place, and return each task's predictions for the held-out sentences.
+
+    earlier: for each network that has one, the trained network that it starts from.
+    """
+    train = partial(train_network, encoder, corpus, coarse_tags, schedule, seed=seed)
+    train = partial(train, donor=donor, earlier=earlier, device=device)
+    unlabelled = raw.read() if raw and schedule.language_model_epochs else None
+    trials = train(held_out=held_out, raw=unlabelled)
+    if raw is None:
+        return trials
+    for _ in range(schedule.self_training_rounds):
+        logger.info("  Annotating the raw text")
+        raw.label(trials)
+        # Keep the held-out predictions from before self-training. The model that labelled the raw
+        # text had seen those sentences, so later predictions would look too good.
+        train(raw=raw.read())
+        trials = [trial and trial._replace(precedes_self_training=True) for trial in trials]
+    return trials
+
+
+def donor_tag_tasks(tags: Tags) -> list[Task]:
+    """A head for a donor's own tagset, if it has tags. The head is thrown away after training."""
+    if not any(getattr(tags, tags.main_column)):
+        return []
+    targets = TagTargets.from_tags(Tagset.from_corpus(tags), tags, coarse_only=False)
+    head = TagHead(dropout=0.4, label_smoothing=0.05, score_parts=True)
+    return [Task(head, targets.spec(), targets)]
+
+
+def warn_of_forgetting(earlier: Network, words: Words) -> None:
+    kept = np.isin(earlier.spec["seen"], sentence_digests(words))
+    if kept.mean() < 0.5:
+        logger.warning(
+            "The corpus has %d of the %d sentences that the earlier model learned from. Words, "
+            "labels and layers that only the others have will be lost: to keep them, train on all.",
+            kept.sum(),
+            len(kept),
+        )
+
+
+def give_transformer(
+    encoder: Encoder, earlier: Network | None, name: str | None, words: Words
+) -> None:
+    if not isinstance(encoder, LexicalEncoder):
+        if name:
+            raise LowresError(f"The architecture {type(encoder).__name__} takes no encoder.")
+        return
+    inherited = getattr(earlier, "transformer", None)
+    if name and inherited and Path(name).name != inherited.settings["name"]:
+        raise LowresError(f"The model to start from has the encoder {inherited.settings['name']}.")
+    encoder.transformer = inherited or (Transformer.from_name(name, words) if name else None)

@@ -1,0 +1,275 @@
+"""The one training loop: an encoder and its heads, on a corpus and on whatever else there is."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
+
+from ..core.progress import track
+from ..core.storage import State
+from ..core.words import Words
+from .adversary import Adversary
+from .language_model import LanguageModelHead, WordTargets
+from .modules import Encoder, Head, Network
+from .respelling import common_spelling
+from .schedule import (
+    CORPUS,
+    DONOR,
+    LANGUAGE_MODEL,
+    PARTIAL,
+    RAW,
+    Schedule,
+    Step,
+    batches,
+    plan_steps,
+)
+
+_WARM_UP_STEPS = 30
+_MAX_GRADIENT_NORM = 2.0
+# The running average of the weights reaches back over this share of the updates.
+_AVERAGED_SHARE = 0.06
+_CHUNK_WORDS = 1000
+_NO_SENTENCES = np.empty(0, dtype=np.int64)
+
+
+class Task(NamedTuple):
+    """A head, and what it is to learn from some words.
+
+    spec: the head's labels, without the encoder's width.
+    targets: what `head.loss` takes. `targets.take(rows)` selects words, and `targets.known` (N,)
+        flags those that teach it anything.
+    """
+
+    head: Head
+    spec: State
+    targets: Any
+
+
+class Lesson(NamedTuple):
+    """Words, and the tasks that learn from them. A head may have a task in several lessons."""
+
+    words: Words
+    tasks: Sequence[Task]
+
+    def taught(self) -> list[np.ndarray]:
+        """For each task, the sentences that teach it anything."""
+        return [np.flatnonzero(self.words.count(task.targets.known)) for task in self.tasks]
+
+    def taught_any(self) -> np.ndarray:
+        return np.unique(np.concatenate([_NO_SENTENCES, *self.taught()]))
+
+
+class Trial(NamedTuple):
+    """What a network made of some sentences before it saw their annotation.
+
+    sentences, rows: those sentences and their n words, in the corpus's order.
+    vectors: (n, width) the encoder's output.
+    head: a copy of a head from that time.
+    is_pretrained: whether the encoder reads a transformer's vectors.
+    precedes_self_training: whether the network was afterwards trained anew, with raw text.
+    """
+
+    sentences: np.ndarray
+    rows: np.ndarray
+    vectors: np.ndarray
+    head: Head
+    is_pretrained: bool
+    precedes_self_training: bool = False
+
+
+class _Source(NamedTuple):
+    lesson: Lesson
+    sentences: np.ndarray
+
+    @property
+    def n_words(self) -> int:
+        return int(self.lesson.words.lengths[self.sentences].sum())
+
+
+def train_network(
+    encoder: Encoder,
+    corpus: Lesson,
+    tags: np.ndarray,
+    schedule: Schedule,
+    *,
+    seed: int,
+    held_out: np.ndarray = _NO_SENTENCES,
+    donor: Lesson | None = None,
+    raw: Lesson | None = None,
+    earlier: Mapping[Network, Network] | None = None,
+    device: str = "cpu",
+) -> list[Trial | None]:
+    """Build and train the encoder and the heads in place, and return each corpus task's `Trial`.
+
+    tags: (N,) the corpus's coarse tags, or blanks.
+    held_out: the sentences to make a trial on.
+    raw: text for language modelling, with any machine-made annotation.
+    earlier: for the encoder and any of the heads, a trained one to start from.
+    """
+    sources = _sources(corpus, donor, raw)
+    if raw and schedule.language_model_epochs:
+        sources[LANGUAGE_MODEL] = _language_modelling(encoder, [corpus.words, raw.words])
+    lessons = [lesson for lesson in (corpus, donor, raw) if lesson]
+    tasks = {task.head: task for source in sources.values() for task in source.lesson.tasks}
+    sizes = {name: source.n_words for name, source in sources.items()}
+    earlier = earlier or {}
+    is_retrained = all(task.head in earlier for task in corpus.tasks)
+    steps = plan_steps(schedule, sizes, scale=schedule.retrain_share if is_retrained else 1)
+    known = earlier[encoder].spec if earlier else {}
+    if donor and not earlier:
+        known = {"respelling": common_spelling(corpus.words, donor.words)}
+    digests, seen = sentence_digests(corpus.words), known.get("seen", _NO_SENTENCES)
+    if any(task.head in earlier for task in corpus.tasks):
+        held_out = held_out[~np.isin(digests[held_out], seen)]  # Those would be no test.
+    texts = [lesson.words for lesson in lessons]
+    with _seeded(seed, torch.device(device)), torch.enable_grad(), encoder.studying(texts):
+        spec = encoder.describe_corpus(corpus.words, tags, texts[1:], known)
+        encoder.build(spec | {"seen": np.union1d(digests, seen)})
+        encoder.measure(corpus.words)
+        for task in tasks.values():
+            task.head.build({**task.spec, "width": encoder.width})
+        modules = [encoder, *tasks]
+        for module, source in earlier.items():
+            module.inherit(source)
+        coarse_until = 0 if earlier or donor else schedule.coarse_share
+        trainer = _Trainer(modules, schedule, steps, coarse_until, np.random.default_rng(seed))
+        trials = trainer.run(sources, held_out)
+    for module in modules:
+        module.finish_training()
+    return trials
+
+
+def _sources(corpus: Lesson, donor: Lesson | None, raw: Lesson | None) -> dict[str, _Source]:
+    taught = corpus.taught()
+    # A corpus with a single tag teaches nothing, but the network must still be built.
+    scarcest = min(filter(len, taught), key=len, default=np.arange(corpus.words.n_sentences))
+    sources = {
+        CORPUS: _Source(corpus, scarcest),
+        PARTIAL: _Source(corpus, np.setdiff1d(corpus.taught_any(), scarcest)),
+        **dict.fromkeys((DONOR, RAW, LANGUAGE_MODEL), _Source(corpus, _NO_SENTENCES)),
+    }
+    if donor:
+        sources[DONOR] = _Source(donor, donor.taught_any())
+    if raw:
+        sources[RAW] = _Source(raw, raw.taught_any())
+    return sources
+
+
+def _language_modelling(encoder: Encoder, texts: list[Words]) -> _Source:
+    text = Words.from_sentences(
+        [words.forms[span].tolist() for words in texts for span in words.spans()]
+    )
+    targets = WordTargets.of(text)
+    task = Task(LanguageModelHead(encoder.hidden_width), targets.spec(), targets)
+    return _Source(Lesson(text, [task]), np.arange(text.n_sentences))
+
+
+def sentence_digests(words: Words) -> np.ndarray:
+    """(S,) a number that stands for each sentence's text."""
+    return np.array([crc32(" ".join(words.forms[span]).encode()) for span in words.spans()])
+
+
+@contextmanager
+def _seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Make tensors on `device`, from random numbers that leave the caller's as they were."""
+    gpus = [device] if device.type == "cuda" else []
+    with torch.random.fork_rng(devices=gpus):
+        torch.default_generator.manual_seed(seed)
+        if not gpus:
+            yield
+            return
+        with device, torch.cuda.device(device):
+            torch.cuda.manual_seed(seed)
+            yield
+
+
+class _Trainer:
+    def __init__(
+        self,
+        modules: list[Any],
+        schedule: Schedule,
+        steps: list[Step],
+        coarse_until: float,
+        random: np.random.Generator,
+    ) -> None:
+        self.schedule, self.steps, self.random = schedule, steps, random
+        self.coarse_until = coarse_until
+        self.encoder = modules[0]
+        self.is_pretrained = getattr(self.encoder, "transformer", None) is not None
+        self.network = nn.ModuleList(modules).train()
+        # Any cast packs a copied RNN's weights together again, as cuDNN wants them.
+        self.average = deepcopy(self.network).float().eval().requires_grad_(False)
+        self.averaged: dict[Any, Any] = dict(zip(self.network, self.average, strict=True))
+
+    def run(self, sources: dict[str, _Source], held_out: np.ndarray) -> list[Trial | None]:
+        schedule, corpus = self.schedule, sources[CORPUS].lesson
+        parameters, averages = list(self.network.parameters()), list(self.average.parameters())
+        decay = schedule.pretrained_weight_decay if self.is_pretrained else schedule.weight_decay
+        optimizer = torch.optim.AdamW(parameters, betas=(0.9, 0.95), weight_decay=decay, fused=True)
+        update_averages = get_ema_multi_avg_fn(max(1 - 1 / (_AVERAGED_SHARE * len(self.steps)), 0))
+        trials: list[Trial | None] = [None] * len(corpus.tasks)
+        streams = self._streams(sources, held_out)
+        adversaries = {
+            words: Adversary(len(words), self.encoder.input_width, schedule.adversarial_size)
+            for words in {source.lesson.words for source in sources.values()}
+        }
+        batch_words = schedule.batch_size(sources[CORPUS].n_words + sources[PARTIAL].n_words)
+        for i, (time, name) in enumerate(track(self.steps, "Training the network")):
+            if len(held_out) and time >= schedule.trial_share:
+                trials, held_out = self._trials(corpus, held_out), _NO_SENTENCES
+                streams = self._streams(sources, held_out)
+            if name not in streams:
+                continue
+            lesson = sources[name].lesson
+            adversary = adversaries[lesson.words]
+            loss = self._loss(lesson, next(streams[name]), adversary, time)
+            if loss.requires_grad:
+                optimizer.zero_grad()
+                (loss / batch_words).backward()
+                adversary.learn()
+                nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT_NORM, foreach=True)
+                ramp = min((i + 1) / _WARM_UP_STEPS, 1, 2 * (1 - time))
+                optimizer.param_groups[0]["lr"] = schedule.learn_rate * ramp
+                optimizer.step()
+                if len(held_out):
+                    update_averages(averages, parameters, i)
+        return trials
+
+    def _streams(
+        self, sources: dict[str, _Source], held_out: np.ndarray
+    ) -> dict[str, Iterator[np.ndarray]]:
+        streams = {}
+        for name, source in sources.items():
+            sentences, size = source.sentences, self.schedule.batch_size(source.n_words)
+            if name in (CORPUS, PARTIAL):
+                sentences = np.setdiff1d(sentences, held_out)
+            if len(sentences):
+                streams[name] = batches(source.lesson.words, sentences, size, self.random)
+        return streams
+
+    def _loss(
+        self, lesson: Lesson, sentences: np.ndarray, adversary: Adversary, time: float
+    ) -> Tensor:
+        words, rows = lesson.words.select(sentences)
+        coarse_only = 0 <= time < self.coarse_until
+        vectors, total = self.encoder(words, adversary.moves(rows)), torch.zeros(())
+        for head, _, all_targets in lesson.tasks:
+            if (targets := all_targets.take(rows)).known.any():
+                total = total + head.loss(vectors, words, targets, coarse_only=coarse_only)
+        return total
+
+    def _trials(self, corpus: Lesson, held_out: np.ndarray) -> list[Trial | None]:
+        words, rows = corpus.words.select(held_out)
+        vectors = np.empty((len(words), self.encoder.width), dtype=np.float32)
+        for chunk, places in words.chunks(_CHUNK_WORDS):
+            vectors[places] = self.averaged[self.encoder](chunk).numpy(force=True)
+        heads = [deepcopy(self.averaged[task.head]) for task in corpus.tasks]
+        for head in heads:
+            head.finish_training()
+        return [Trial(held_out, rows, vectors, head, self.is_pretrained) for head in heads]

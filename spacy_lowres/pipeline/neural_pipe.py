@@ -1,0 +1,149 @@
+"""What a component with a network must provide, and how such components meet the trainer."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..core.errors import LowresError
+from ..core.orthography.orthography import Orthography
+from ..core.progress import logger
+from ..core.words import BLANK, blanks, strings
+from ..documents.batch import Batch
+from ..documents.donor import punctuated_like
+from ..documents.extra_data import Extras
+from ..documents.gold import gold_batch
+from ..documents.records import batches
+from ..neural.modules import Encoder, Network
+from ..neural.schedule import Schedule
+from ..neural.trainer import (
+    RawText,
+    donor_tag_tasks,
+    give_transformer,
+    train_heads,
+    warn_of_forgetting,
+)
+from ..neural.training_loop import Lesson, Task, Trial
+from ..tagging.tagset import Tagset
+from .base import FITTED, Predictions, has_tags
+from .tagger import Tagger
+
+
+class NeuralPipe(Protocol):
+    """A component with a head on an encoder."""
+
+    name: str
+    listener: Any
+
+    def learn_labels(self, corpus: Batch) -> None:
+        """Settle what the head can predict."""
+
+    def start_from(self, earlier: Any) -> None:
+        """Take over what is worth keeping, besides the head, of a like component."""
+
+    def neural_task(self, batch: Batch) -> Task:
+        """What the head learns from any batch. Annotation outside its labels counts as blank."""
+
+    def held_out(self, corpus: Batch, nlp: Language | None, *, seed: int) -> np.ndarray:
+        """The sentences on which it wants a `Trial`."""
+
+    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None: ...
+
+
+def fit_networks(
+    owner: Any,
+    encoder: Encoder,
+    pipes: Sequence[NeuralPipe],
+    corpus: Batch,
+    nlp: Language | None,
+    schedule: Schedule,
+    *,
+    seed: int,
+    adopt: Callable[[list[Trial | None]], None],
+    start_from: Encoder | None = None,
+) -> None:
+    """owner: the component that holds `encoder`.
+    adopt: tells the components that their heads are trained, and hands each its trial.
+    start_from: an encoder to copy, unless there is an earlier pipeline.
+    """
+    extras = Extras.of(nlp)
+    earlier = _earlier_networks(owner, encoder, pipes, extras)
+    if earlier:
+        warn_of_forgetting(earlier[encoder], corpus.words)
+    elif start_from:
+        earlier = {encoder: start_from}
+    give_transformer(encoder, earlier.get(encoder), extras.encoder, corpus.words)
+    for pipe in pipes:
+        pipe.learn_labels(corpus)
+
+    def lesson(batch: Batch) -> Lesson:
+        return Lesson(batch.words, [pipe.neural_task(batch) for pipe in pipes])
+
+    donor = None
+    if extras.donor:
+        batch = punctuated_like(corpus, gold_batch(extras.donor_docs(nlp)))
+        shared = [] if schedule.swap_heads else lesson(batch).tasks
+        donor = Lesson(batch.words, [*shared, *donor_tag_tasks(batch.tags())])
+        if not len(donor.taught_any()):
+            raise LowresError(f"The donor has no annotation that {owner.name!r} can learn from.")
+    docs = extras.raw_docs(nlp)
+
+    def label_raw_text(trials: list[Trial | None]) -> None:
+        adopt(trials)
+        for pipe in pipes:
+            pipe.fit(corpus, nlp, seed=seed)
+        _annotate(docs, list(dict.fromkeys([owner, *pipes])), corpus.orthography)
+
+    raw = RawText(lambda: lesson(Batch(docs, corpus.orthography)), label_raw_text)
+    trials = train_heads(
+        encoder,
+        lesson(corpus),
+        _coarse_tags(corpus, pipes),
+        schedule,
+        held_out=np.unique(np.concatenate([p.held_out(corpus, nlp, seed=seed) for p in pipes])),
+        seed=seed,
+        donor=donor,
+        raw=raw if docs else None,
+        earlier=earlier,
+        device=extras.device,
+    )
+    adopt(trials)
+
+
+def _coarse_tags(corpus: Batch, pipes: Sequence[NeuralPipe]) -> np.ndarray:
+    if not has_tags(corpus):
+        return blanks(len(corpus.words))
+    tags = corpus.tags()
+    tagsets = [pipe.tagset for pipe in pipes if isinstance(pipe, Tagger)]
+    tagset = tagsets[0] if tagsets else Tagset.from_corpus(tags)
+    return strings([*tagset.coarse_labels, BLANK])[tagset.coarse_options(tags).labels()]
+
+
+def _annotate(docs: list[Doc], pipes: Sequence[Any], orthography: Orthography | None) -> None:
+    """With components that are still being fitted, and so would refuse to be called."""
+    for group in batches(docs):
+        for pipe in pipes:
+            batch = Batch(group, orthography)
+            pipe.set_annotations(group, Predictions(batch, pipe.analyse(batch)))
+        for doc in group:
+            doc.tensor = np.empty(0, dtype=np.float32)
+
+
+def _earlier_networks(
+    owner: Any, encoder: Encoder, pipes: Sequence[NeuralPipe], extras: Extras
+) -> dict[Network, Network]:
+    old_owner, *old_pipes = extras.earlier([owner, *pipes])
+    holder = getattr(old_owner, "listener", None) or old_owner
+    old_encoder = getattr(holder, "own_encoder", None)
+    if old_encoder is None:
+        if extras.init_from:
+            logger.warning("%s has no network for %s to start from", extras.init_from, owner.name)
+        return {}
+    networks: dict[Network, Network] = {encoder: old_encoder}
+    for pipe, old in zip(pipes, old_pipes, strict=True):
+        if old and old.listener and old.status == FITTED:
+            networks[pipe.listener.head] = old.listener.head
+            pipe.start_from(old)
+    return networks

@@ -1,0 +1,1 @@
+"""`train`: presets, extra data, and starting from an earlier model."""

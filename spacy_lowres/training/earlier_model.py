@@ -1,0 +1,55 @@
+"""The settings that a model hands down to one that is trained from it.
+
+Its config lacks the components that had nothing to learn, and what `train` was given as arguments.
+So those are noted in its `meta.json`.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spacy.language import Language
+
+from ..core.loading import load_model
+from ..documents.extra_data import SECTION
+from ..pipeline.base import SKIPPED
+from ..tagging.lexicon import Lexicon
+
+NOTES = "lowres"
+
+
+class Inheritance(NamedTuple):
+    config_text: str
+    lang: str | None
+    coarse_map: Mapping[str, str] | None
+    lexicon: Lexicon | None
+
+
+def hand_down(nlp: Language, coarse_map: Mapping[str, str] | None, *, has_lexicon: bool) -> None:
+    """Remove the components that were skipped, and note what `inherit` needs."""
+    skipped: dict[str, Any] = {
+        name: {"place": place, "config": dict(nlp.get_pipe_config(name))}
+        for place, (name, pipe) in enumerate(nlp.components)
+        if getattr(pipe, "status", None) == SKIPPED
+    }
+    for name in skipped:
+        nlp.remove_pipe(name)
+    nlp.meta[NOTES] = {"skipped": skipped, "coarse_map": coarse_map, "has_lexicon": has_lexicon}
+
+
+def inherit(model: Path) -> Inheritance:
+    nlp = load_model(model)
+    config, notes = nlp.config.copy(), nlp.meta.get(NOTES, {})
+    for name, pipe in notes.get("skipped", {}).items():
+        if name not in config["components"]:
+            config["nlp"]["pipeline"].insert(pipe["place"], name)
+            config["components"][name] = pipe["config"]
+    # The files that it learned from may be gone, and so may its GPU.
+    config[SECTION] = {k: v for k, v in config.get(SECTION, {}).items() if k == "max_raw_words"}
+    lexicons = (getattr(pipe, "lexicon", None) for _, pipe in nlp.components)
+    return Inheritance(
+        config.to_str(interpolate=False),
+        nlp.meta["lang"] if nlp.meta["lang"] != nlp.lang else None,
+        notes.get("coarse_map"),
+        next(filter(None, lexicons), None) if notes.get("has_lexicon") else None,
+    )

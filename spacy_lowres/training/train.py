@@ -1,0 +1,171 @@
+"""Train a pipeline from a corpus and a preset."""
+
+import configparser
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Unpack
+
+from spacy.language import Language
+from spacy.util import load_config_from_str, load_model_from_config
+
+from ..core.errors import LowresError, check_choice, check_seed
+from ..core.languages import NEUTRAL, spacy_language
+from ..core.limits import check_tags
+from ..core.loading import model_path
+from ..core.progress import logger
+from ..core.read_options import ReadOptions
+from ..documents.batch import Batch
+from ..documents.corpus import PathLike, Source, as_examples, read_all
+from ..documents.extra_data import SECTION, Extras
+from ..formats.resources.coarse_map import read_coarse_map
+from ..formats.resources.lexicon import read_lexicon
+from ..pipeline.base import FITTED, FittedPipe, is_annotated
+from ..pipeline.senter import Senter
+from ..tagging.lexicon import Entry, Lexicon
+from .earlier_model import hand_down, inherit
+
+DEFAULT_PRESET = "accurate"
+
+
+def preset_names() -> list[str]:
+    names = (file.name for file in files("spacy_lowres.configs").iterdir())
+    return sorted(name.removesuffix(".cfg") for name in names if name.endswith(".cfg"))
+
+
+def config_text(preset: str | None, path: PathLike | None) -> str:
+    """A config file's text, or else a preset's."""
+    if path is None:
+        check_choice("preset", preset := preset or DEFAULT_PRESET, preset_names())
+        return (files("spacy_lowres.configs") / f"{preset}.cfg").read_text(encoding="utf-8")
+    if preset is not None:
+        raise LowresError("Give a preset or a config file, not both.")
+    if not Path(path).is_file():
+        raise LowresError(f"The config file {path} does not exist.")
+    return Path(path).read_text(encoding="utf-8-sig", errors="replace")
+
+
+@contextmanager
+def _reporting_config_errors(path: PathLike | None) -> Iterator[None]:
+    try:
+        yield
+    except LowresError:
+        raise
+    except (ValueError, configparser.Error) as error:
+        raise LowresError(f"{path or 'The preset'} is not a usable config:\n{error}") from error
+
+
+def _paths(paths: PathLike | Iterable[PathLike]) -> Iterable[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else paths
+
+
+def _give(pipes: Iterable[FittedPipe], setting: str, value: Any, what: str) -> None:
+    if value is None:
+        return
+    if not (users := [pipe for pipe in pipes if hasattr(pipe, setting)]):
+        raise LowresError(f"No component of this config takes {what}: it has no tagger.")
+    for pipe in users:
+        setattr(pipe, setting, value)
+
+
+def train(
+    corpus: Source,
+    preset: str | None = None,
+    *,
+    config: PathLike | None = None,
+    lang: str | None = None,
+    seed: int | None = None,
+    coarse_map: PathLike | None = None,
+    lexicon: PathLike | None = None,
+    raw: PathLike | Iterable[PathLike] = (),
+    donor: PathLike | Iterable[PathLike] = (),
+    init_from: PathLike | None = None,
+    encoder: PathLike | None = None,
+    device: str | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    **reading: Unpack[ReadOptions],
+) -> Language:
+    """Train every layer that the corpus has, and return the pipeline.
+
+    corpus: a file or folder, or any mix of those and annotated Docs.
+    preset: `accurate` (the default), `fast`, or a paper's. `config` is a file to use instead.
+    lang: any language code. If spaCy knows it, its stop words and the like are there.
+    seed: the same seed and corpus give the same model.
+    coarse_map: a file that maps the parts of composite tags to coarse tags.
+    lexicon: a file of forms, roots and likely tags for the taggers. It is saved in the model.
+    raw: files or folders of unannotated text.
+    donor: annotated files or folders of a related language, with any tagset.
+    init_from: an earlier model to start from, which is quicker. Give the whole corpus, not just
+        the new part. Without a `preset` or a `config`, that model's settings are used, and its
+        language, coarse map and lexicon unless others are given.
+    encoder: the name or folder of a Hugging Face encoder. It is saved in the model.
+    device: `cuda` trains the networks on a GPU. The result runs on a CPU.
+    overrides: config values by their dotted names, as `spacy train` takes them.
+    """
+    earlier = None if init_from is None else model_path(init_from)
+    table: Mapping[str, str] | None = None
+    listed: Lexicon | None = None
+    if earlier and preset is None and config is None:
+        text, earlier_lang, table, listed = inherit(earlier)
+        config, lang = earlier / "config.cfg", lang or earlier_lang
+    else:
+        text = config_text(preset, config)
+    with _reporting_config_errors(config):
+        settings = load_config_from_str(text, overrides=dict(overrides or {}))
+    extras = {
+        "raw": [os.fspath(path) for path in _paths(raw)],
+        "donor": [os.fspath(path) for path in _paths(donor)],
+        "init_from": earlier and os.fspath(earlier),
+        "encoder": encoder and os.fspath(encoder),
+        "device": device,
+        "encoding": reading.get("encoding"),
+        "skip_invalid": reading.get("skip_invalid"),
+    }
+    configured = settings.get(SECTION, {})
+    settings[SECTION] = configured | {name: value for name, value in extras.items() if value}
+    if seed is not None:
+        check_seed(seed)
+        settings.setdefault("system", {})["seed"] = seed
+        settings.setdefault("training", {})["seed"] = seed
+    if lang is not None:
+        settings.setdefault("nlp", {})["lang"] = spacy_language(lang)
+    with _reporting_config_errors(config):
+        nlp = load_model_from_config(settings, auto_fill=True)
+    Extras.of(nlp)  # Refuse a missing file or GPU now.
+    if lang is not None and nlp.lang == NEUTRAL:
+        nlp.meta["lang"] = lang.replace("-", "_")  # It starts the name of a Python package.
+    ours = {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, FittedPipe)}
+    untrainable = [name for name, pipe in nlp.pipeline if getattr(pipe, "is_trainable", False)]
+    if untrainable:
+        raise LowresError(
+            f"The components {untrainable} learn by spaCy's own loop. Run `spacy train` with "
+            "this config: it trains them and ours together."
+        )
+    table = table if coarse_map is None else read_coarse_map(Path(coarse_map))
+    listed = listed if lexicon is None else Lexicon(read_lexicon(Path(lexicon)))
+    _give(ours.values(), "coarse_map", table, "a coarse map")
+    _give(ours.values(), "lexicon_setting", listed, "a lexicon")
+
+    docs = list(read_all(corpus, nlp.vocab, **reading))
+    batch = Batch(docs)
+    if not is_annotated(batch):
+        raise LowresError("The corpus has no tags and no heads, so there is nothing to learn.")
+    for column in ("upos", "xpos", "deprel"):
+        check_tags(batch.read("form").tolist(), batch.read(column).tolist(), column)
+    if listed is not None:
+        # A low share gives away swapped columns, or another script than the corpus's.
+        share = sum(listed[form] != Entry() for form in batch.words.forms) / len(batch.words)
+        report = logger.info if share else logger.warning
+        report("The lexicon covers %.0f%% of the corpus's words", 100 * share)
+    examples = list(as_examples(docs, nlp.vocab))
+    nlp.initialize(lambda: examples)
+    nlp.config[SECTION] = configured  # A model is shared, and these paths are the user's own.
+    hand_down(nlp, table, has_lexicon=listed is not None)
+    # Any corpus has sentences, so the senter does not show that the config suits this one.
+    annotators = [pipe for pipe in ours.values() if not isinstance(pipe, Senter)]
+    if not any(pipe.status == FITTED for pipe in annotators or ours.values()):
+        raise LowresError("No component of this config learns anything that the corpus has.")
+    logger.info("Trained %s", ", ".join(nlp.pipe_names))
+    return nlp
