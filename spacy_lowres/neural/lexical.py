@@ -120,7 +120,7 @@ class LexicalEncoder(Encoder):
             raise LowresError("The network to start from is of another architecture.")
         super().inherit(earlier)
 
-    def studying(self, texts: Sequence[Words]) -> AbstractContextManager:
+    def training_on(self, texts: Sequence[Words]) -> AbstractContextManager:
         return self.transformer.remembering(texts) if self.transformer else nullcontext()
 
     def measure(self, words: Words) -> None:

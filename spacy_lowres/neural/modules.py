@@ -91,7 +91,7 @@ class Encoder(Network):
         the spec of an earlier encoder."""
         raise NotImplementedError
 
-    def studying(self, texts: Sequence[Words]) -> AbstractContextManager:
+    def training_on(self, texts: Sequence[Words]) -> AbstractContextManager:
         """Surrounds the training on those texts."""
         return nullcontext()
 

@@ -15,7 +15,7 @@ from .lexical import LexicalEncoder
 from .modules import Encoder, Network
 from .schedule import Schedule
 from .tag_head import TagHead, TagTargets
-from .training_loop import Lesson, Task, Trial, sentence_digests, train_network
+from .training_loop import Dataset, HeldOutPredictions, Task, sentence_digests, train_network
 from .transformer import Transformer
 
 
@@ -24,23 +24,23 @@ class RawText(NamedTuple):
     label: has the components label it. They are given their held-out predictions.
     """
 
-    read: Callable[[], Lesson]
-    label: Callable[[list[Trial | None]], None]
+    read: Callable[[], Dataset]
+    label: Callable[[list[HeldOutPredictions | None]], None]
 
 
 def train_heads(
     encoder: Encoder,
-    corpus: Lesson,
+    corpus: Dataset,
     coarse_tags: np.ndarray,
     schedule: Schedule,
     *,
     held_out: np.ndarray,
     seed: int,
-    donor: Lesson | None,
+    donor: Dataset | None,
     raw: RawText | None,
     earlier: Mapping[Network, Network],
     device: str,
-) -> list[Trial | None]:
+) -> list[HeldOutPredictions | None]:
     """Train the networks in place, and return each task's predictions for the held-out sentences.
 
     earlier: for each network that has one, the trained network that it starts from.
@@ -48,17 +48,20 @@ def train_heads(
     train = partial(train_network, encoder, corpus, coarse_tags, schedule, seed=seed)
     train = partial(train, donor=donor, earlier=earlier, device=device)
     unlabelled = raw.read() if raw and schedule.language_model_epochs else None
-    trials = train(held_out=held_out, raw=unlabelled)
+    all_predictions = train(held_out=held_out, raw=unlabelled)
     if raw is None:
-        return trials
+        return all_predictions
     for _ in range(schedule.self_training_rounds):
         logger.info("  Annotating the raw text")
-        raw.label(trials)
+        raw.label(all_predictions)
         # Keep the held-out predictions from before self-training. The model that labelled the raw
         # text had seen those sentences, so later predictions would look too good.
         train(raw=raw.read())
-        trials = [trial and trial._replace(precedes_self_training=True) for trial in trials]
-    return trials
+        all_predictions = [
+            predictions and predictions._replace(precedes_self_training=True)
+            for predictions in all_predictions
+        ]
+    return all_predictions
 
 
 def donor_tag_tasks(tags: Tags) -> list[Task]:

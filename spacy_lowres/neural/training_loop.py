@@ -51,21 +51,21 @@ class Task(NamedTuple):
     targets: Any
 
 
-class Lesson(NamedTuple):
-    """Words, and the tasks that learn from them. A head may have a task in several lessons."""
+class Dataset(NamedTuple):
+    """Words, and the tasks that learn from them. A head may have a task in several datasets."""
 
     words: Words
     tasks: Sequence[Task]
 
-    def taught(self) -> list[np.ndarray]:
+    def sentences_by_task(self) -> list[np.ndarray]:
         """For each task, the sentences that teach it anything."""
         return [np.flatnonzero(self.words.count(task.targets.known)) for task in self.tasks]
 
-    def taught_any(self) -> np.ndarray:
-        return np.unique(np.concatenate([_NO_SENTENCES, *self.taught()]))
+    def annotated_sentences(self) -> np.ndarray:
+        return np.unique(np.concatenate([_NO_SENTENCES, *self.sentences_by_task()]))
 
 
-class Trial(NamedTuple):
+class HeldOutPredictions(NamedTuple):
     """What a network made of some sentences before it saw their annotation.
 
     sentences, rows: those sentences and their n words, in the corpus's order.
@@ -84,39 +84,39 @@ class Trial(NamedTuple):
 
 
 class _Source(NamedTuple):
-    lesson: Lesson
+    dataset: Dataset
     sentences: np.ndarray
 
     @property
     def n_words(self) -> int:
-        return int(self.lesson.words.lengths[self.sentences].sum())
+        return int(self.dataset.words.lengths[self.sentences].sum())
 
 
 def train_network(
     encoder: Encoder,
-    corpus: Lesson,
+    corpus: Dataset,
     tags: np.ndarray,
     schedule: Schedule,
     *,
     seed: int,
     held_out: np.ndarray = _NO_SENTENCES,
-    donor: Lesson | None = None,
-    raw: Lesson | None = None,
+    donor: Dataset | None = None,
+    raw: Dataset | None = None,
     earlier: Mapping[Network, Network] | None = None,
     device: str = "cpu",
-) -> list[Trial | None]:
-    """Build and train the encoder and the heads in place, and return each corpus task's `Trial`.
+) -> list[HeldOutPredictions | None]:
+    """Train the networks in place, and return the held-out predictions of each corpus task.
 
     tags: (N,) the corpus's coarse tags, or blanks.
-    held_out: the sentences to make a trial on.
+    held_out: the sentences to predict before training on them.
     raw: text for language modelling, with any machine-made annotation.
     earlier: for the encoder and any of the heads, a trained one to start from.
     """
     sources = _sources(corpus, donor, raw)
     if raw and schedule.language_model_epochs:
         sources[LANGUAGE_MODEL] = _language_modelling(encoder, [corpus.words, raw.words])
-    lessons = [lesson for lesson in (corpus, donor, raw) if lesson]
-    tasks = {task.head: task for source in sources.values() for task in source.lesson.tasks}
+    datasets = [dataset for dataset in (corpus, donor, raw) if dataset]
+    tasks = {task.head: task for source in sources.values() for task in source.dataset.tasks}
     sizes = {name: source.n_words for name, source in sources.items()}
     earlier = earlier or {}
     is_retrained = all(task.head in earlier for task in corpus.tasks)
@@ -127,8 +127,8 @@ def train_network(
     digests, seen = sentence_digests(corpus.words), known.get("seen", _NO_SENTENCES)
     if any(task.head in earlier for task in corpus.tasks):
         held_out = held_out[~np.isin(digests[held_out], seen)]  # Those would be no test.
-    texts = [lesson.words for lesson in lessons]
-    with _seeded(seed, torch.device(device)), torch.enable_grad(), encoder.studying(texts):
+    texts = [dataset.words for dataset in datasets]
+    with _seeded(seed, torch.device(device)), torch.enable_grad(), encoder.training_on(texts):
         spec = encoder.describe_corpus(corpus.words, tags, texts[1:], known)
         encoder.build(spec | {"seen": np.union1d(digests, seen)})
         encoder.measure(corpus.words)
@@ -139,25 +139,25 @@ def train_network(
             module.inherit(source)
         coarse_until = 0 if earlier or donor else schedule.coarse_share
         trainer = _Trainer(modules, schedule, steps, coarse_until, np.random.default_rng(seed))
-        trials = trainer.run(sources, held_out)
+        all_predictions = trainer.run(sources, held_out)
     for module in modules:
         module.finish_training()
-    return trials
+    return all_predictions
 
 
-def _sources(corpus: Lesson, donor: Lesson | None, raw: Lesson | None) -> dict[str, _Source]:
-    taught = corpus.taught()
+def _sources(corpus: Dataset, donor: Dataset | None, raw: Dataset | None) -> dict[str, _Source]:
+    taught = corpus.sentences_by_task()
     # A corpus with a single tag teaches nothing, but the network must still be built.
     scarcest = min(filter(len, taught), key=len, default=np.arange(corpus.words.n_sentences))
     sources = {
         CORPUS: _Source(corpus, scarcest),
-        PARTIAL: _Source(corpus, np.setdiff1d(corpus.taught_any(), scarcest)),
+        PARTIAL: _Source(corpus, np.setdiff1d(corpus.annotated_sentences(), scarcest)),
         **dict.fromkeys((DONOR, RAW, LANGUAGE_MODEL), _Source(corpus, _NO_SENTENCES)),
     }
     if donor:
-        sources[DONOR] = _Source(donor, donor.taught_any())
+        sources[DONOR] = _Source(donor, donor.annotated_sentences())
     if raw:
-        sources[RAW] = _Source(raw, raw.taught_any())
+        sources[RAW] = _Source(raw, raw.annotated_sentences())
     return sources
 
 
@@ -167,7 +167,7 @@ def _language_modelling(encoder: Encoder, texts: list[Words]) -> _Source:
     )
     targets = WordTargets.of(text)
     task = Task(LanguageModelHead(encoder.hidden_width), targets.spec(), targets)
-    return _Source(Lesson(text, [task]), np.arange(text.n_sentences))
+    return _Source(Dataset(text, [task]), np.arange(text.n_sentences))
 
 
 def sentence_digests(words: Words) -> np.ndarray:
@@ -207,28 +207,30 @@ class _Trainer:
         self.average = deepcopy(self.network).float().eval().requires_grad_(False)
         self.averaged: dict[Any, Any] = dict(zip(self.network, self.average, strict=True))
 
-    def run(self, sources: dict[str, _Source], held_out: np.ndarray) -> list[Trial | None]:
-        schedule, corpus = self.schedule, sources[CORPUS].lesson
+    def run(
+        self, sources: dict[str, _Source], held_out: np.ndarray
+    ) -> list[HeldOutPredictions | None]:
+        schedule, corpus = self.schedule, sources[CORPUS].dataset
         parameters, averages = list(self.network.parameters()), list(self.average.parameters())
         decay = schedule.pretrained_weight_decay if self.is_pretrained else schedule.weight_decay
         optimizer = torch.optim.AdamW(parameters, betas=(0.9, 0.95), weight_decay=decay, fused=True)
         update_averages = get_ema_multi_avg_fn(max(1 - 1 / (_AVERAGED_SHARE * len(self.steps)), 0))
-        trials: list[Trial | None] = [None] * len(corpus.tasks)
+        all_predictions: list[HeldOutPredictions | None] = [None] * len(corpus.tasks)
         streams = self._streams(sources, held_out)
         adversaries = {
             words: Adversary(len(words), self.encoder.input_width, schedule.adversarial_size)
-            for words in {source.lesson.words for source in sources.values()}
+            for words in {source.dataset.words for source in sources.values()}
         }
         batch_words = schedule.batch_size(sources[CORPUS].n_words + sources[PARTIAL].n_words)
         for i, (time, name) in enumerate(track(self.steps, "Training the network")):
             if len(held_out) and time >= schedule.trial_share:
-                trials, held_out = self._trials(corpus, held_out), _NO_SENTENCES
+                all_predictions, held_out = self._predict_held_out(corpus, held_out), _NO_SENTENCES
                 streams = self._streams(sources, held_out)
             if name not in streams:
                 continue
-            lesson = sources[name].lesson
-            adversary = adversaries[lesson.words]
-            loss = self._loss(lesson, next(streams[name]), adversary, time)
+            dataset = sources[name].dataset
+            adversary = adversaries[dataset.words]
+            loss = self._loss(dataset, next(streams[name]), adversary, time)
             if loss.requires_grad:
                 optimizer.zero_grad()
                 (loss / batch_words).backward()
@@ -239,7 +241,7 @@ class _Trainer:
                 optimizer.step()
                 if len(held_out):
                     update_averages(averages, parameters, i)
-        return trials
+        return all_predictions
 
     def _streams(
         self, sources: dict[str, _Source], held_out: np.ndarray
@@ -250,21 +252,23 @@ class _Trainer:
             if name in (CORPUS, PARTIAL):
                 sentences = np.setdiff1d(sentences, held_out)
             if len(sentences):
-                streams[name] = batches(source.lesson.words, sentences, size, self.random)
+                streams[name] = batches(source.dataset.words, sentences, size, self.random)
         return streams
 
     def _loss(
-        self, lesson: Lesson, sentences: np.ndarray, adversary: Adversary, time: float
+        self, dataset: Dataset, sentences: np.ndarray, adversary: Adversary, time: float
     ) -> Tensor:
-        words, rows = lesson.words.select(sentences)
+        words, rows = dataset.words.select(sentences)
         coarse_only = 0 <= time < self.coarse_until
         vectors, total = self.encoder(words, adversary.moves(rows)), torch.zeros(())
-        for head, _, all_targets in lesson.tasks:
+        for head, _, all_targets in dataset.tasks:
             if (targets := all_targets.take(rows)).known.any():
                 total = total + head.loss(vectors, words, targets, coarse_only=coarse_only)
         return total
 
-    def _trials(self, corpus: Lesson, held_out: np.ndarray) -> list[Trial | None]:
+    def _predict_held_out(
+        self, corpus: Dataset, held_out: np.ndarray
+    ) -> list[HeldOutPredictions | None]:
         words, rows = corpus.words.select(held_out)
         vectors = np.empty((len(words), self.encoder.width), dtype=np.float32)
         for chunk, places in words.chunks(_CHUNK_WORDS):
@@ -272,4 +276,6 @@ class _Trainer:
         heads = [deepcopy(self.averaged[task.head]) for task in corpus.tasks]
         for head in heads:
             head.finish_training()
-        return [Trial(held_out, rows, vectors, head, self.is_pretrained) for head in heads]
+        return [
+            HeldOutPredictions(held_out, rows, vectors, head, self.is_pretrained) for head in heads
+        ]

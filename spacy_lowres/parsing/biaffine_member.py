@@ -25,7 +25,7 @@ class BiaffineMember(Member):
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.trial_head: Head | None = None
+        self.held_out_head: Head | None = None
 
     @property
     def head(self) -> BiaffineHead:
@@ -66,7 +66,7 @@ class BiaffineMember(Member):
         return self._parse(self.head, sentences)
 
     def parse_held_out(self, sentences: Sentences) -> Proposal:
-        return self._parse(self.trial_head, sentences)
+        return self._parse(self.held_out_head, sentences)
 
     def _parse(self, head: Any, sentences: Sentences) -> Proposal:
         words = sentences.words

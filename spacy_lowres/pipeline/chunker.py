@@ -16,7 +16,7 @@ from ..documents.batch import Batch, Column
 from ..neural.modules import Head
 from ..neural.schedule import Schedule
 from ..neural.tag_head import TagTargets
-from ..neural.training_loop import Task, Trial
+from ..neural.training_loop import HeldOutPredictions, Task
 from ..tagging.bio import BOUNDARIES, with_beginnings
 from ..tagging.chunker import Chunker
 from ..tagging.fallback_tagger import StandInTagger
@@ -100,7 +100,7 @@ class CRFChunker(FittedPipe):
         return Task(self.listener.head, targets.spec(), targets)
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
-        trial = self.listener.train(self, corpus, nlp, seed=seed) if self.listener else None
+        predictions = self.listener.train(self, corpus, nlp, seed=seed) if self.listener else None
         self.learn_labels(corpus)
         self._tag_column = corpus.tags().main_column
         words, gold = corpus.sentences, corpus.read(self._tag_column)
@@ -111,8 +111,8 @@ class CRFChunker(FittedPipe):
             taggings.append(self._tagger.jackknife(words, gold, seed=seed))
         usual = dict.fromkeys(("given", "predicted"), _USUAL_CALIBRATION)
         self.calibrations = usual | self.earlier_calibrations
-        if trial:
-            self._calibrate(corpus, taggings, trial.rows, trial, seed=seed)
+        if predictions:
+            self._calibrate(corpus, taggings, predictions.rows, predictions, seed=seed)
         elif not self.listener and len(held_out := self.held_out(corpus, nlp, seed=seed)):
             self._calibrate(corpus, taggings, corpus.words.select(held_out)[1], None, seed=seed)
         self.chunker.fit(words, taggings, corpus.read("chunk"), seed=seed)
@@ -122,7 +122,7 @@ class CRFChunker(FittedPipe):
         corpus: Batch,
         taggings: list[np.ndarray],
         held_out: np.ndarray,
-        trial: Trial | None,
+        predictions: HeldOutPredictions | None,
         *,
         seed: int,
     ) -> None:
@@ -140,7 +140,7 @@ class CRFChunker(FittedPipe):
         tagger.fit(sentences, seen_tags, seed=seed)
         gold = indices_of(with_beginnings(sentences, cells)[rows], self.chunker.labels)
         free, known = np.full(len(rows), -1), gold >= 0
-        logits = _logits_of(trial.head, trial.vectors) if trial else None
+        logits = _logits_of(predictions.head, predictions.vectors) if predictions else None
         for source, tags in {"given": given, "predicted": seen_tags[rows]}.items():
             labels, probs = self._label(words, tagger.fill(words, tags), free, logits)
             prior = self.calibrations[source]

@@ -22,7 +22,7 @@ from ..formats.resources.lexicon_setting import (
 from ..neural.lexical import give_lexicon
 from ..neural.modules import Encoder
 from ..neural.schedule import Schedule
-from ..neural.training_loop import Trial
+from ..neural.training_loop import HeldOutPredictions
 from ..tagging.lexicon import Lexicon
 from .base import FittedPipe, Predictions, has_tags, has_trees
 from .listener import components_after, encode, fingerprint
@@ -74,10 +74,10 @@ class SharedEncoder(FittedPipe):
         self.lexicon = open_lexicon(self.lexicon_setting)
         give_lexicon(network, self.lexicon)
 
-        def adopt(trials: list[Trial | None]) -> None:
+        def adopt(all_predictions: list[HeldOutPredictions | None]) -> None:
             self._fingerprint = fingerprint(network)
-            for pipe, trial in zip(listeners, trials, strict=True):
-                pipe.listener.adopt(self._fingerprint, trial)
+            for pipe, predictions in zip(listeners, all_predictions, strict=True):
+                pipe.listener.adopt(self._fingerprint, predictions)
 
         fit_networks(self, network, listeners, corpus, nlp, self.schedule, seed=seed, adopt=adopt)
 

@@ -17,7 +17,7 @@ from ..neural.architectures import affix_lstm
 from ..neural.lexical import give_lexicon
 from ..neural.modules import Encoder, Head
 from ..neural.schedule import Schedule
-from ..neural.training_loop import Trial
+from ..neural.training_loop import HeldOutPredictions
 from ..tagging.lexicon import Lexicon
 from .neural_pipe import NeuralPipe, fit_networks
 
@@ -74,7 +74,7 @@ class Listener:
         self.encoder = encoder or affix_lstm()
         self.schedule = schedule or Schedule()
         self.source: str | None = None
-        self._trained: tuple[Trial | None] | None = None
+        self._trained: tuple[HeldOutPredictions | None] | None = None
 
     @property
     def head(self) -> Head:
@@ -90,9 +90,9 @@ class Listener:
         """For the private encoder, before it is trained or loaded."""
         give_lexicon(self.encoder.attrs["network"], lexicon)
 
-    def adopt(self, source: str | None, trial: Trial | None) -> None:
+    def adopt(self, source: str | None, predictions: HeldOutPredictions | None) -> None:
         """Take the head as trained, with the shared encoder `source` or else the private one."""
-        self.source, self._trained = source, (trial,)
+        self.source, self._trained = source, (predictions,)
 
     def train(
         self,
@@ -102,7 +102,7 @@ class Listener:
         *,
         seed: int,
         start_from: Encoder | None = None,
-    ) -> Trial | None:
+    ) -> HeldOutPredictions | None:
         """Train the head with a private encoder, unless the shared one has just done so."""
         if self._trained is None:
             fit_networks(
@@ -113,12 +113,12 @@ class Listener:
                 nlp,
                 self.schedule,
                 seed=seed,
-                adopt=lambda trials: self.adopt(None, *trials),
+                adopt=lambda all_predictions: self.adopt(None, *all_predictions),
                 start_from=start_from,
             )
         assert self._trained is not None
-        (trial,), self._trained = self._trained, None
-        return trial
+        (predictions,), self._trained = self._trained, None
+        return predictions
 
     def vectors(self, batch: Batch, name: str) -> Vectors:
         if self.source is None:

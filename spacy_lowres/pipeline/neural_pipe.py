@@ -25,7 +25,7 @@ from ..neural.trainer import (
     train_heads,
     warn_of_forgetting,
 )
-from ..neural.training_loop import Lesson, Task, Trial
+from ..neural.training_loop import Dataset, HeldOutPredictions, Task
 from ..tagging.tagset import Tagset
 from .base import FITTED, Predictions, has_tags
 from .tagger import Tagger
@@ -47,7 +47,7 @@ class NeuralPipe(Protocol):
         """What the head learns from any batch. Annotation outside its labels counts as blank."""
 
     def held_out(self, corpus: Batch, nlp: Language | None, *, seed: int) -> np.ndarray:
-        """The sentences on which it wants a `Trial`."""
+        """The sentences on which it wants `HeldOutPredictions`."""
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None: ...
 
@@ -61,11 +61,11 @@ def fit_networks(
     schedule: Schedule,
     *,
     seed: int,
-    adopt: Callable[[list[Trial | None]], None],
+    adopt: Callable[[list[HeldOutPredictions | None]], None],
     start_from: Encoder | None = None,
 ) -> None:
     """owner: the component that holds `encoder`.
-    adopt: tells the components that their heads are trained, and hands each its trial.
+    adopt: tells the components that their heads are trained, and hands each its predictions.
     start_from: an encoder to copy, unless there is an earlier pipeline.
     """
     extras = Extras.of(nlp)
@@ -78,28 +78,28 @@ def fit_networks(
     for pipe in pipes:
         pipe.learn_labels(corpus)
 
-    def lesson(batch: Batch) -> Lesson:
-        return Lesson(batch.words, [pipe.neural_task(batch) for pipe in pipes])
+    def dataset(batch: Batch) -> Dataset:
+        return Dataset(batch.words, [pipe.neural_task(batch) for pipe in pipes])
 
     donor = None
     if extras.donor:
         batch = punctuated_like(corpus, gold_batch(extras.donor_docs(nlp)))
-        shared = [] if schedule.swap_heads else lesson(batch).tasks
-        donor = Lesson(batch.words, [*shared, *donor_tag_tasks(batch.tags())])
-        if not len(donor.taught_any()):
+        shared = [] if schedule.swap_heads else dataset(batch).tasks
+        donor = Dataset(batch.words, [*shared, *donor_tag_tasks(batch.tags())])
+        if not len(donor.annotated_sentences()):
             raise LowresError(f"The donor has no annotation that {owner.name!r} can learn from.")
     docs = extras.raw_docs(nlp)
 
-    def label_raw_text(trials: list[Trial | None]) -> None:
-        adopt(trials)
+    def label_raw_text(all_predictions: list[HeldOutPredictions | None]) -> None:
+        adopt(all_predictions)
         for pipe in pipes:
             pipe.fit(corpus, nlp, seed=seed)
         _annotate(docs, list(dict.fromkeys([owner, *pipes])), corpus.orthography)
 
-    raw = RawText(lambda: lesson(Batch(docs, corpus.orthography)), label_raw_text)
-    trials = train_heads(
+    raw = RawText(lambda: dataset(Batch(docs, corpus.orthography)), label_raw_text)
+    all_predictions = train_heads(
         encoder,
-        lesson(corpus),
+        dataset(corpus),
         _coarse_tags(corpus, pipes),
         schedule,
         held_out=np.unique(np.concatenate([p.held_out(corpus, nlp, seed=seed) for p in pipes])),
@@ -109,7 +109,7 @@ def fit_networks(
         earlier=earlier,
         device=extras.device,
     )
-    adopt(trials)
+    adopt(all_predictions)
 
 
 def _coarse_tags(corpus: Batch, pipes: Sequence[NeuralPipe]) -> np.ndarray:

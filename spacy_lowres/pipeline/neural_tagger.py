@@ -18,7 +18,7 @@ from ..formats.resources.lexicon_setting import LexiconSetting, open_lexicon
 from ..neural.modules import Encoder, Head
 from ..neural.schedule import Schedule
 from ..neural.tag_head import TagTargets
-from ..neural.training_loop import Task, Trial
+from ..neural.training_loop import HeldOutPredictions, Task
 from ..tagging.crf import CRF, Decoded
 from ..tagging.tagset import Options, Tags, feature_set
 from .corrector import Corrector
@@ -51,7 +51,7 @@ class NeuralTagger(Tagger):
             name, coarse_map=coarse_map, lexicon=lexicon, overwrite=overwrite, scorer=scorer
         )
         self.listener = Listener(model, encoder, schedule)
-        self._trial_labels: np.ndarray | None = None
+        self._held_out_labels: np.ndarray | None = None
 
     def learn_labels(self, corpus: Batch) -> None:
         self.learn_tagset(corpus)
@@ -73,22 +73,28 @@ class NeuralTagger(Tagger):
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
         self.lexicon = open_lexicon(self.lexicon_setting)
         self.listener.use_lexicon(self.lexicon)
-        trial = self.listener.train(self, corpus, nlp, seed=seed, start_from=self.pretrained(nlp))
-        self._trial_labels = None
+        predictions = self.listener.train(
+            self, corpus, nlp, seed=seed, start_from=self.pretrained(nlp)
+        )
+        self._held_out_labels = None
         self.reset_calibrations(corpus)
-        if trial:
-            self._learn_from(trial, corpus, seed=seed)
+        if predictions:
+            self._learn_from(predictions, corpus, seed=seed)
 
-    def _learn_from(self, trial: Trial, corpus: Batch, *, seed: int) -> None:
-        others = np.setdiff1d(np.arange(corpus.words.n_sentences), trial.sentences)
-        decode = self._decoder(trial.head, trial.vectors, self.fit_crf(corpus, others, seed=seed))
-        optimism = _SELF_TRAINED_OPTIMISM * trial.precedes_self_training
-        tagged = self.calibrate(corpus, trial.sentences, decode, optimism=optimism)
-        self._trial_labels = np.full(len(corpus.words), -1)
-        self._trial_labels[trial.rows] = tagged["coarse" if self.coarse_only else "fine"].labels
+    def _learn_from(self, predictions: HeldOutPredictions, corpus: Batch, *, seed: int) -> None:
+        others = np.setdiff1d(np.arange(corpus.words.n_sentences), predictions.sentences)
+        decode = self._decoder(
+            predictions.head, predictions.vectors, self.fit_crf(corpus, others, seed=seed)
+        )
+        optimism = _SELF_TRAINED_OPTIMISM * predictions.precedes_self_training
+        tagged = self.calibrate(corpus, predictions.sentences, decode, optimism=optimism)
+        self._held_out_labels = np.full(len(corpus.words), -1)
+        self._held_out_labels[predictions.rows] = tagged[
+            "coarse" if self.coarse_only else "fine"
+        ].labels
 
     def held_out_labels(self, corpus: Batch, *, seed: int) -> np.ndarray | None:
-        labels, self._trial_labels = self._trial_labels, None
+        labels, self._held_out_labels = self._held_out_labels, None
         return labels
 
     def fit_crf(self, corpus: Batch, sentences: np.ndarray | None, *, seed: int) -> CRF | None:

@@ -18,7 +18,7 @@ from ..documents.cells import DOC_ROOT
 from ..documents.extra_data import Extras
 from ..neural.architectures import biaffine_head
 from ..neural.schedule import Schedule
-from ..neural.training_loop import Task, Trial
+from ..neural.training_loop import HeldOutPredictions, Task
 from ..parsing.biaffine_member import BiaffineMember
 from ..parsing.confidence import allow_for_given
 from ..parsing.ensemble import Ensemble
@@ -147,20 +147,22 @@ class EnsembleParser(FittedPipe):
         return self.ensemble.hold_out(self._treebank(corpus), seed=seed)
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
-        trial = self.listener.train(self, corpus, nlp, seed=seed) if self.listener else None
+        predictions = self.listener.train(self, corpus, nlp, seed=seed) if self.listener else None
         if not self.listener:
             self.learn_labels(corpus)
         treebank = self._treebank(corpus)
         taggings = self._taggings(treebank.sentences, seed=seed)
         held_out = self.ensemble.hold_out(treebank, seed=seed)
         if self._biaffine:
-            held_out = np.intersect1d(held_out, trial.sentences) if trial else held_out[:0]
-            self._biaffine.trial_head = trial and trial.head
+            held_out = (
+                np.intersect1d(held_out, predictions.sentences) if predictions else held_out[:0]
+            )
+            self._biaffine.held_out_head = predictions and predictions.head
         tuning = treebank.select(held_out)
         rows = corpus.words.select(held_out)[1]
         # It is made to look like run time: the tags are predicted, unless people will give them.
         known = tuning.sentences.known if self.train_tags == "gold" else Tags.blank(len(rows))
-        vectors = trial.vectors[trial.rows.searchsorted(rows)] if trial else None
+        vectors = predictions.vectors[predictions.rows.searchsorted(rows)] if predictions else None
         unseen = replace(tuning.sentences, tags=taggings[0][rows], known=known, vectors=vectors)
         self.ensemble.fit(
             treebank,
@@ -168,16 +170,18 @@ class EnsembleParser(FittedPipe):
             held_out,
             replace(tuning, sentences=unseen),
             self._raw_sentences(nlp, seed=seed),
-            trust=self._trust(trial),
+            trust=self._trust(predictions),
             seed=seed,
         )
         if self._biaffine:
-            self._biaffine.trial_head = None
+            self._biaffine.held_out_head = None
 
-    def _trust(self, trial: Trial | None) -> np.ndarray:
+    def _trust(self, predictions: HeldOutPredictions | None) -> np.ndarray:
         """A network that has read more than the other members counts for more beside them."""
         is_network = np.array([member is self._biaffine for member in self.ensemble.members])
-        has_lead = trial is not None and (trial.precedes_self_training or trial.is_pretrained)
+        has_lead = predictions is not None and (
+            predictions.precedes_self_training or predictions.is_pretrained
+        )
         return self.ensemble.trust * np.where(is_network | (not has_lead), 1, _BESIDE_A_LEADER)
 
     def _raw_sentences(self, nlp: Language | None, *, seed: int) -> Sentences | None:
