@@ -28,9 +28,9 @@ from ..documents.corpus import (
 from ..documents.raw_text import read_texts, tokenized
 from ..documents.records import batches, to_docs, to_sentences
 from ..formats.detection import DOCBIN, input_format
+from ..formats.raw_text import RAW_FORMATS
 from ..formats.registry import FORMATS, read_sentences
 from ..formats.sentence import NO_SPACE_AFTER, Sentence
-from ..formats.text import RAW_FORMATS
 from .marks import unmark
 
 SENTENCES = "sentences"

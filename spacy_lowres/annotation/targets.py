@@ -8,8 +8,8 @@ from ..core.errors import LowresError, check_choice
 from ..documents.corpus import PathLike
 from ..documents.user_data import RECORD
 from ..formats.detection import EXTENSIONS, output_format
+from ..formats.raw_text import RAW_FORMATS
 from ..formats.registry import FORMATS
-from ..formats.text import RAW_FORMATS
 from .inputs import Input
 
 

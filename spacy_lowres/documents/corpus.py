@@ -17,8 +17,8 @@ from ..core.progress import logger
 from ..core.read_options import ReadOptions, check_options
 from ..formats.detection import DOCBIN, EXTENSIONS, input_format, output_format, why_unread
 from ..formats.joining import STARTS_TEXT, as_text, text_name
+from ..formats.raw_text import RAW_FORMATS
 from ..formats.registry import FORMATS, read_sentences, write_sentences
-from ..formats.text import RAW_FORMATS
 from .docbins import pack, read_docbin, report_left_out
 from .noun_chunks import provide_noun_chunks
 from .records import to_docs, to_sentences, words_only

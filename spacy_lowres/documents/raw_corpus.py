@@ -12,8 +12,8 @@ from spacy.vocab import Vocab
 from ..core.read_options import ReadOptions
 from ..core.words import Words
 from ..formats.detection import input_format
+from ..formats.raw_text import RAW_FORMATS
 from ..formats.sentence import Sentence
-from ..formats.text import RAW_FORMATS
 from ..segmentation.hidden import is_blank
 from .batch import Batch
 from .corpus import corpus_files, read

@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 from ..core.limits import MAX_DOC_CHARACTERS
 from ..core.loading import bounded_vocab
 from ..core.read_options import ReadOptions
-from ..formats.text import END_OF_PARAGRAPH, SENTENCE_LINES, read_text
+from ..formats.raw_text import END_OF_PARAGRAPH, SENTENCE_LINES, read_text
 from .batch import Batch
 
 # The end of an overlong paragraph's first part, in which a sentence boundary is looked for.

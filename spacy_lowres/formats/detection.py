@@ -11,10 +11,10 @@ from .columns.markers import markers_in, without_markers
 from .columns.ssf import SENTENCE_START
 from .columns.tagged import is_tagged_text
 from .interlinear.toolbox import is_toolbox
-from .lines import first_lines, read_lines
+from .raw_text import RUNNING_TEXT, has_column_of_sentences, is_running_text
 from .sheets.delimited import sample_rows
 from .sheets.layout import find_header, is_more_than_columns
-from .text import RUNNING_TEXT, has_column_of_sentences, is_running_text
+from .text_files import first_lines, read_lines
 
 DOCBIN = "docbin"
 # The formats that people save under each extension, the likeliest first.

@@ -30,7 +30,7 @@ Writer = Callable[[Iterable[Sentence], Path, Losses], None]
 
 class Format(NamedTuple):
     """holds: the layers that it has a place for. One place for a tag counts for UPOS and XPOS,
-        since `Survey.tags` names the one that is lost.
+        since `SpooledCorpus.tags` names the one that is lost.
     kin: other formats whose sentences it gives back with all that their source had.
     """
 

@@ -14,8 +14,8 @@ from ..core.storage import State, read_saved, state_from_bytes
 from ..core.words import BLANK, strings
 from ..documents.batch import Batch, Column
 from ..documents.records import batches, words_only
-from ..formats.lines import read_lines
 from ..formats.resources.rules import format_rule, format_rules, parse_rules
+from ..formats.text_files import read_lines
 from ..tagging.crf import CRF
 from ..tagging.rule_learner import RuleLearner
 from ..tagging.rules import Rule, Tagging

@@ -13,12 +13,12 @@ from ...core.layers import LAYERS
 from ...core.read_options import ReadOptions
 from ...core.words import BLANK
 from ..faults import LineError, Parsed, add_line, parse_each, parse_heads, parse_lines
-from ..lines import Line, join_cells, read_lines, write_blocks, write_text
 from ..losses import Losses
 from ..sentence import TEXT_COLUMNS, Sentence
 from ..skipped import among_skipped
-from ..survey import surveying
+from ..spooled_corpus import spool_corpus
 from ..tag_cells import known_features
+from ..text_files import Line, join_cells, read_lines, write_blocks, write_text
 from .conllu_plus import STANDARD, StandardLines, declared_row
 
 CONLLX_HOLDS = ("lemma", "upos", "xpos", "feats", "head", "deprel")
@@ -189,9 +189,9 @@ def write_conllu(sentences: Iterable[Sentence], path: Path, losses: Losses) -> N
 
 def write_conllu_plus(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
     """With the columns that the sources declared, and then any others that are filled."""
-    with surveying(sentences, losses) as survey:
-        names = dict.fromkeys(name for own in survey for name in own.source.get("names", STANDARD))
-        for text in chain.from_iterable(_conllu_blocks(survey)):
+    with spool_corpus(sentences, losses) as corpus:
+        names = dict.fromkeys(name for own in corpus for name in own.source.get("names", STANDARD))
+        for text in chain.from_iterable(_conllu_blocks(corpus)):
             row = declared_row(text, list(names))
             names |= {name: None for name, cell in row.items() if cell != "_"}
         columns = list(names or STANDARD)
@@ -200,7 +200,7 @@ def write_conllu_plus(sentences: Iterable[Sentence], path: Path, losses: Losses)
             row = declared_row(text, columns)
             return "\t".join(row.get(name, "_") for name in columns) if row else text
 
-        blocks = ("\n".join(map(declared, lines)) + "\n\n" for lines in _conllu_blocks(survey))
+        blocks = ("\n".join(map(declared, lines)) + "\n\n" for lines in _conllu_blocks(corpus))
         write_text(path, chain([f"# global.columns = {' '.join(columns)}\n"], blocks))
 
 

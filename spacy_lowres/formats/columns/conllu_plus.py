@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...core.errors import CorpusError, Fault
 from ...core.layers import LAYERS
-from ..lines import Line
+from ..text_files import Line
 
 STANDARD = ["ID", "FORM", *(name.upper() for name, layer in LAYERS.items() if layer.column)]
 _DECLARATION = re.compile(r"#\s*global\.columns\s*=(.*)")

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from ...core.words import BLANK, is_punctuation
 from ..faults import add_line
-from ..lines import Line
+from ..raw_text import is_final_mark
 from ..sentence import comments_of, sentence_id, text_start
-from ..text import is_final_mark
+from ..text_files import Line
 
 _SENTENCES = ("s", "sent", "sentence")
 _DOCUMENTS = ("doc", "document", "text", "file", "docstart")

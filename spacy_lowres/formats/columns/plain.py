@@ -12,7 +12,6 @@ from ...core.words import BLANK
 from ...tagging import bio
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import LineError, Parsed, parse_each, parse_lines
-from ..lines import Line, first_lines, join_cells, read_lines, write_blocks
 from ..losses import Losses
 from ..roles import NOTHING, named_roles
 from ..sentence import Sentence, one_line
@@ -28,8 +27,9 @@ from ..sheets.layout import (
 from ..sheets.reader import ROWS_SAMPLED
 from ..sheets.spreadsheet_text import is_quoted, protect, quote, unprotect, unquote
 from ..skipped import among_skipped
-from ..survey import Survey, surveying
+from ..spooled_corpus import SpooledCorpus, spool_corpus
 from ..tag_cells import tagged_sentence
+from ..text_files import Line, first_lines, join_cells, read_lines, write_blocks
 from .conll import commented_id
 from .markers import find_ends, sentence_blocks, without_markers
 
@@ -178,18 +178,18 @@ def _parse_row(number: int, text: str, *, split: Split, tabbed: bool) -> tuple[s
 
 
 def write_columns(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
-    with surveying(sentences, losses) as survey:
+    with spool_corpus(sentences, losses) as corpus:
         # Whatever reads a plain source expects plain cells back.
         is_plain = path.suffix.lower() != _SHEET_SUFFIX or all(
-            sentence.source.get("is_plain") for sentence in survey
+            sentence.source.get("is_plain") for sentence in corpus
         )
-        blocks = (among_skipped(own, _lines(own, survey, is_plain), "columns") for own in survey)
+        blocks = (among_skipped(own, _lines(own, corpus, is_plain), "columns") for own in corpus)
         write_blocks(path, chain.from_iterable(blocks))
 
 
-def _lines(sentence: Sentence, survey: Survey, is_plain: bool) -> list[str]:
-    columns = [sentence.forms, survey.tags(sentence)]
-    if "chunk" in survey.layers:
+def _lines(sentence: Sentence, corpus: SpooledCorpus, is_plain: bool) -> list[str]:
+    columns = [sentence.forms, corpus.tags(sentence)]
+    if "chunk" in corpus.layers:
         columns.append(sentence.cells["chunk"])
     if not is_plain:
         columns = [[quote(c) if c[:1] == '"' else protect(c) for c in cells] for cells in columns]

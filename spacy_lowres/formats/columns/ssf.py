@@ -15,20 +15,20 @@ from ...core.words import BLANK, Words
 from ...tagging import bio
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import LineError, Parsed, add_line, parse_lines
-from ..lines import Line, read_lines
 from ..losses import Losses
-from ..sentence import Sentence
-from ..skipped import among_skipped
-from ..source_lines import (
+from ..original_lines import (
+    attach_wordless_blocks,
     check_unspaced,
     first_source,
-    own_lines,
-    parse_verbatim,
-    with_rest,
-    write_verbatim,
+    original_lines,
+    parse_keeping_lines,
+    write_like_source,
 )
-from ..survey import check_same_words, surveying
+from ..sentence import Sentence
+from ..skipped import among_skipped
+from ..spooled_corpus import check_same_words, spool_corpus
 from ..tag_cells import tagged_sentence
+from ..text_files import Line, read_lines
 from .markers import marked_comments, marked_id, unread_markers, with_id
 
 HOLDS = ("upos", "xpos", "lemma", "chunk", "sent_id")
@@ -126,8 +126,8 @@ def read_ssf(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     rows = (text.split() for _, text in read_lines(path, encoding) if text[:1].isdigit())
     tags = (row[2] for row in rows if len(row) > 2 and row[1] != _OPEN and row[2][:1] != "<")
     parse = partial(_parse_sentence, upos=are_mostly_upos(tags))
-    blocks = with_rest(_blocks(path, read_lines(path, encoding)))
-    return parse_verbatim(path, encoding, blocks, parse, marked_id)
+    blocks = attach_wordless_blocks(_blocks(path, read_lines(path, encoding)))
+    return parse_keeping_lines(path, encoding, blocks, parse, marked_id)
 
 
 def _blocks(path: Path, lines: Iterable[Line]) -> Iterator[tuple[list[Line], bool]]:
@@ -173,12 +173,12 @@ def _parse_sentence(block: list[Line], *, upos: bool) -> Sentence:
 
 
 def write_ssf(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
-    with surveying(sentences, losses) as survey:
+    with spool_corpus(sentences, losses) as corpus:
         blocks = (
-            among_skipped(each, _lines(each, survey.tags(each), number, losses), "ssf")
-            for number, each in enumerate(survey, 1)
+            among_skipped(each, _lines(each, corpus.tags(each), number, losses), "ssf")
+            for number, each in enumerate(corpus, 1)
         )
-        write_verbatim(path, chain.from_iterable(blocks), first_source(survey, "ssf"))
+        write_like_source(path, chain.from_iterable(blocks), first_source(corpus, "ssf"))
 
 
 def _with_root(node: _Node, lemma: str) -> str:
@@ -196,7 +196,7 @@ def _with_root(node: _Node, lemma: str) -> str:
 def _lines(sentence: Sentence, tags: list[str], number: int, losses: Losses) -> list[str]:
     check_unspaced([*sentence.forms, *tags, *sentence.cells["lemma"]], "ssf", "\t\r\n")
     if sentence.format == "ssf":
-        lines = with_id(own_lines(sentence), sentence.value("sent_id"))
+        lines = with_id(original_lines(sentence), sentence.value("sent_id"))
     else:
         name = re.sub("[\"'>]", "_", sentence.value("sent_id") or str(number))
         words = [f"{i}\t{form}" for i, form in enumerate(sentence.forms, 1)]

@@ -12,21 +12,21 @@ from ...core.read_options import ReadOptions
 from ...core.words import BLANK
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import LineError, Parsed
-from ..lines import Line, first_lines, read_lines
 from ..losses import Losses
-from ..sentence import Sentence
-from ..skipped import among_skipped
-from ..source_lines import (
+from ..original_lines import (
+    attach_wordless_blocks,
     check_unspaced,
     first_source,
-    own_lines,
-    parse_verbatim,
-    with_rest,
-    write_verbatim,
+    original_lines,
+    parse_keeping_lines,
+    write_like_source,
 )
-from ..survey import Survey, surveying
+from ..raw_text import is_final_mark
+from ..sentence import Sentence
+from ..skipped import among_skipped
+from ..spooled_corpus import SpooledCorpus, spool_corpus
 from ..tag_cells import tagged_sentence
-from ..text import is_final_mark
+from ..text_files import Line, first_lines, read_lines
 from .markers import (
     Ends,
     find_ends,
@@ -130,14 +130,16 @@ def read_tagged(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     upos = are_mostly_upos(
         tag for line in read_lines(path, encoding) for _, tag in _pairs(line[1], separator)
     )
-    blocks = with_rest(sentence_blocks(path, read_lines(path, encoding), words_of, ends))
+    blocks = attach_wordless_blocks(
+        sentence_blocks(path, read_lines(path, encoding), words_of, ends)
+    )
     parse = partial(_parse_sentence, separator=separator, upos=upos)
     layout: dict[str, Any] = {
         "separator": separator,
         "is_vertical": is_vertical,
         "ends": ends.value,
     }
-    return parse_verbatim(path, encoding, blocks, parse, marked_id, **layout)
+    return parse_keeping_lines(path, encoding, blocks, parse, marked_id, **layout)
 
 
 def _pairs(text: str, separator: str) -> list[tuple[str, str]]:
@@ -163,16 +165,16 @@ def _parse_sentence(block: list[Line], *, separator: str, upos: bool) -> Sentenc
 
 
 def write_tagged(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
-    with surveying(sentences, losses) as survey:
-        source = first_source(survey, "tagged")
-        separator = source.get("separator") or _free_separator(survey)
+    with spool_corpus(sentences, losses) as corpus:
+        source = first_source(corpus, "tagged")
+        separator = source.get("separator") or _free_separator(corpus)
         lines = partial(_lines, separator=separator, is_vertical=source.get("is_vertical", False))
-        blocks = (among_skipped(each, lines(each, survey), "tagged") for each in survey)
-        write_verbatim(path, chain.from_iterable(blocks), source)
+        blocks = (among_skipped(each, lines(each, corpus), "tagged") for each in corpus)
+        write_like_source(path, chain.from_iterable(blocks), source)
 
 
-def _free_separator(survey: Survey) -> str:
-    return "_" if any("/" in "".join(survey.tags(sentence)) for sentence in survey) else "/"
+def _free_separator(corpus: SpooledCorpus) -> str:
+    return "_" if any("/" in "".join(corpus.tags(sentence)) for sentence in corpus) else "/"
 
 
 def _item(form: str, tag: str, separator: str) -> str:
@@ -182,15 +184,17 @@ def _item(form: str, tag: str, separator: str) -> str:
     return item
 
 
-def _lines(sentence: Sentence, survey: Survey, *, separator: str, is_vertical: bool) -> list[str]:
-    tags = survey.tags(sentence)
+def _lines(
+    sentence: Sentence, corpus: SpooledCorpus, *, separator: str, is_vertical: bool
+) -> list[str]:
+    tags = corpus.tags(sentence)
     check_unspaced([*sentence.forms, *tags], "tagged")
     new = list(zip(sentence.forms, tags, strict=True))
     layout = sentence.source.get("separator"), sentence.source.get("is_vertical")
     has_gaps = sentence.source.get("ends") != Ends.PUNCTUATION
-    lines = own_lines(sentence) if layout == (separator, is_vertical) else []
+    lines = original_lines(sentence) if layout == (separator, is_vertical) else []
     if sum(len(_pairs(text, separator)) for text in lines) != len(new):
-        survey.losses.note_rebuilt(sentence)
+        corpus.losses.note_rebuilt(sentence)
         items = [_item(form, tag, separator) for form, tag in new]
         return [*items, BLANK] if is_vertical else [" ".join(items)]
     pairs = iter(new)

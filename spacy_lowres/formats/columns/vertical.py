@@ -16,14 +16,20 @@ from ...tagging import bio
 from ...tagging.tag_columns import are_mostly_upos
 from ...tagging.tagset import FEATS
 from ..faults import LineError, Parsed, parse_heads
-from ..lines import Line, first_lines, join_cells, read_lines
 from ..losses import Losses
+from ..original_lines import (
+    attach_wordless_blocks,
+    first_source,
+    original_lines,
+    parse_keeping_lines,
+    write_like_source,
+)
 from ..sentence import NO_SPACE_AFTER, Sentence
 from ..sheets.layout import LayoutError, cell_at, find_columns, find_header
 from ..skipped import among_skipped
-from ..source_lines import first_source, own_lines, parse_verbatim, with_rest, write_verbatim
-from ..survey import Survey, check_same_words, surveying
+from ..spooled_corpus import SpooledCorpus, check_same_words, spool_corpus
 from ..tag_cells import known_features, tagged_sentence
+from ..text_files import Line, first_lines, join_cells, read_lines
 from .markers import (
     find_ends,
     marked_comments,
@@ -121,9 +127,9 @@ def read_vertical(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         _value(_split(t), columns["tag"]) for _, t in lines()
     )
     words_of = partial(_words_of, column=columns["word"])
-    blocks = with_rest(sentence_blocks(path, lines(), words_of, layout["ends"]))
+    blocks = attach_wordless_blocks(sentence_blocks(path, lines(), words_of, layout["ends"]))
     parse = partial(_parse_sentence, columns=columns, upos=upos)
-    return parse_verbatim(path, encoding, blocks, parse, marked_id, **layout)
+    return parse_keeping_lines(path, encoding, blocks, parse, marked_id, **layout)
 
 
 def _parse_sentence(block: list[Line], *, columns: Mapping[str, int], upos: bool) -> Sentence:
@@ -161,39 +167,39 @@ def _parse_sentence(block: list[Line], *, columns: Mapping[str, int], upos: bool
 
 
 def write_vertical(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
-    with surveying(sentences, losses) as survey:
-        source = first_source(survey, "vertical")
-        if source and all(own.source.get("columns") == source["columns"] for own in survey):
-            blocks = _own_blocks(survey, source)
+    with spool_corpus(sentences, losses) as corpus:
+        source = first_source(corpus, "vertical")
+        if source and all(own.source.get("columns") == source["columns"] for own in corpus):
+            blocks = _own_blocks(corpus, source)
         else:
-            blocks = _new_blocks(survey)
-        write_verbatim(path, blocks, source)
+            blocks = _new_blocks(corpus)
+        write_like_source(path, blocks, source)
 
 
-def _column(survey: Survey, sentence: Sentence, role: str) -> list[str]:
-    cells = survey.tags(sentence) if role == "tag" else sentence.values(role)
+def _column(corpus: SpooledCorpus, sentence: Sentence, role: str) -> list[str]:
+    cells = corpus.tags(sentence) if role == "tag" else sentence.values(role)
     return [BLANK if cell == NO_FEATURES else cell for cell in cells]
 
 
-def _own_blocks(survey: Survey, source: Mapping[str, Any]) -> Iterator[list[str]]:
+def _own_blocks(corpus: SpooledCorpus, source: Mapping[str, Any]) -> Iterator[list[str]]:
     """The source's lines, with a column added only for a tag."""
     columns, header = dict(source["columns"]), source["header"]
-    if not columns.keys() & {"tag", "upos", "xpos"} and survey.layers & {"upos", "xpos"}:
+    if not columns.keys() & {"tag", "upos", "xpos"} and corpus.layers & {"upos", "xpos"}:
         columns["tag"] = source["width"]
         if header:
             is_declared = header.startswith("<")
             header = header.replace("-->", "pos -->") if is_declared else f"{header}\ttag"
     held = columns.keys() | ({"upos", "xpos"} if "tag" in columns else set())
-    survey.losses.add(*survey.layers.intersection(PREDICTED) - held)
+    corpus.losses.add(*corpus.layers.intersection(PREDICTED) - held)
     yield [header] if header else []
     is_in_text = False
-    for sentence in survey:
-        lines = with_id(own_lines(sentence), sentence.value("sent_id"))
+    for sentence in corpus:
+        lines = with_id(original_lines(sentence), sentence.value("sent_id"))
         rows = {i: row for i, text in enumerate(lines) if (row := _split(text))}
         forms = [unescape(cell_at(row, columns["word"]), _QUOTES) for row in rows.values()]
         check_same_words(sentence, forms)
         for role, column in columns.items():
-            cells = _column(survey, sentence, role) if role != "word" else ()
+            cells = _column(corpus, sentence, role) if role != "word" else ()
             for (i, row), cell in zip(rows.items(), cells, strict=False):
                 if cell != _value(row, column):
                     row += [BLANK] * (column + 1 - len(row))
@@ -212,20 +218,20 @@ def _opening(name: str, id: str) -> str:
     return '<{} id="{}">'.format(name, escape(id, {'"': "&quot;"})) if id else f"<{name}>"
 
 
-def _new_blocks(survey: Survey) -> Iterator[list[str]]:
-    roles = [name for name in PREDICTED if name in survey.layers]
-    if not survey.has_two_tags:
+def _new_blocks(corpus: SpooledCorpus) -> Iterator[list[str]]:
+    roles = [name for name in PREDICTED if name in corpus.layers]
+    if not corpus.has_two_tags:
         roles = ["tag", *(name for name in roles if name not in ("upos", "xpos"))]
     names = ("pos" if role == "tag" else role for role in roles)
     yield [f"<!-- #vrt positional-attributes: word {' '.join(names)} -->"]
     is_in_text = False
-    for sentence in survey:
-        survey.losses.note_rebuilt(sentence)
+    for sentence in corpus:
+        corpus.losses.note_rebuilt(sentence)
         if sentence.has("document"):
             yield [*["</text>"] * is_in_text, _opening("text", sentence.value("document"))]
             is_in_text = True
         rows = zip(
-            sentence.forms, *(_column(survey, sentence, role) for role in roles), strict=True
+            sentence.forms, *(_column(corpus, sentence, role) for role in roles), strict=True
         )
         glued = {token.last for token in sentence.tokens() if not token.space_after}
         lines = (

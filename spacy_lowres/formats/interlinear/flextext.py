@@ -13,7 +13,7 @@ from ...tagging.tag_columns import are_mostly_upos
 from ..faults import Parsed, parse_each
 from ..morphemes import BOUNDARIES, GAP, join_morphemes
 from ..notes import note_comments
-from ..patched_sources import read_document, stamp
+from ..original_files import read_document, record_origin
 from ..sentence import NO_SPACE_AFTER, Sentence, comments_of, misc_of, sentence_id, text_start
 from ..tag_cells import tagged_sentence
 from ..touching_punctuation import parted, word_spans
@@ -66,7 +66,7 @@ def read_flextext(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         raise LowresError(f"{path} has no phrase with text. Export it as FLEx Interlinear.")
     upos = are_mostly_upos(own.text.tag(word) for own in phrases for word in words_of(own.element))
     parsed = parse_each(path, phrases, partial(_parse_sentence, upos=upos), lambda own: own.id)
-    return iter(stamp(parsed, content, encoding=encoding))
+    return iter(record_origin(parsed, content, encoding=encoding))
 
 
 def _phrases(root: Any) -> Iterator[_Phrase]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ..losses import Losses
-from ..patched_sources import original_xml
+from ..original_files import original_xml
 from ..sentence import Sentence
-from ..survey import check_same_words, surveying
+from ..spooled_corpus import check_same_words, spool_corpus
 from ..xml.files import add_element, check_xml_text, xml_bytes
 from .flextext import ENGLISH
 from .flextext_items import Text, guesses, text_of, texts_of, words_of
@@ -19,22 +19,22 @@ from .flextext_new import UNNAMED, add_words, new_document
 def write_flextext(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
     from lxml import etree
 
-    with surveying(sentences, losses) as survey:
-        original = original_xml(survey, "flextext")
-        root, phrases = new_document(survey, losses) if original is None else (original, [])
+    with spool_corpus(sentences, losses) as corpus:
+        original = original_xml(corpus, "flextext")
+        root, phrases = new_document(corpus, losses) if original is None else (original, [])
         texts = list(map(Text, texts_of(root)))
         owners = {phrase: text for text in texts for phrase in text.phrases}
         if original is not None:
-            phrases = _phrases_read(texts, survey)
+            phrases = _phrases_read(texts, corpus)
         else:
             # A few phrases may not show which writing systems their text was read in.
-            for sentence, phrase in zip(survey, phrases, strict=True):
+            for sentence, phrase in zip(corpus, phrases, strict=True):
                 if sentence.format == "flextext":
                     lines = sentence.source.get("text", {}).get("lines", ())
                     owners[phrase].languages |= {(level, kind): own for level, kind, own in lines}
         languages = _tag_languages(texts)
-        for sentence, phrase in zip(survey, phrases, strict=True):
-            text, tags = owners[phrase], survey.tags(sentence)
+        for sentence, phrase in zip(corpus, phrases, strict=True):
+            text, tags = owners[phrase], corpus.tags(sentence)
             if not words_of(phrase):
                 if not any(tags):
                     continue

@@ -12,12 +12,12 @@ from ...core.read_options import ReadOptions
 from ...core.words import BLANK
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import Parsed, add_line
-from ..lines import Line, first_lines, read_lines, text_style
 from ..notes import note_comments
+from ..original_lines import attach_wordless_blocks, parse_keeping_lines
 from ..roles import NOTHING, named_roles
 from ..sentence import NO_SPACE_AFTER, Sentence, comments_of, misc_of, sentence_id, text_start
-from ..source_lines import parse_verbatim, with_rest
 from ..tag_cells import tagged_sentence
+from ..text_files import Line, first_lines, read_lines, text_style
 from .tiers import RULERS, Ruler
 from .toolbox_record import (
     ALIGNED_ROLES,
@@ -102,7 +102,7 @@ def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         header.append(text)
 
     def blocks() -> Iterator[list[Line]]:
-        return with_rest(_blocks(path, islice(lines(), len(header), None), markers))
+        return attach_wordless_blocks(_blocks(path, islice(lines(), len(header), None), markers))
 
     sample = islice(blocks(), _RECORDS_SAMPLED)
     bundles = [bundle for block in sample for bundle in bundles_of(fields_of(block), markers)]
@@ -121,7 +121,7 @@ def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     )
     parse = partial(_parse_sentence, layout=layout, upos=upos)
     id_of = partial(_id_of, markers=markers)
-    return parse_verbatim(path, encoding, blocks(), parse, id_of, header=header, **layout)
+    return parse_keeping_lines(path, encoding, blocks(), parse, id_of, header=header, **layout)
 
 
 def _blocks(

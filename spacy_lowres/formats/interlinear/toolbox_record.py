@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ...core.words import BLANK
 from ..faults import LineError
-from ..lines import Line
 from ..morphemes import BOUNDARIES, GAP, bare, join_morphemes, replace_part, split_morphemes
+from ..text_files import Line
 from ..touching_punctuation import listed_span, parted, word_spans
 from .tiers import RULERS, Item, Ruler, by_column, in_order, spread, widened
 

@@ -10,10 +10,10 @@ from ...core.words import BLANK, is_punctuation
 from ..losses import Losses
 from ..morphemes import GAP, replace_part
 from ..notes import languages_left_out, note_of
+from ..original_lines import check_unspaced, first_source, original_lines, write_like_source
 from ..sentence import NO_SPACE_AFTER, Sentence, one_line, sentence_id
 from ..skipped import among_skipped
-from ..source_lines import check_unspaced, first_source, own_lines, write_verbatim
-from ..survey import check_same_words, surveying
+from ..spooled_corpus import check_same_words, spool_corpus
 from ..touching_punctuation import can_touch
 from .toolbox import MARKERS, TOOLBOX_RULER, alignments, headings
 from .toolbox_record import UNKNOWN, Alignment, fields_of, tokens_of
@@ -28,14 +28,14 @@ _Group = tuple[slice, int]
 
 
 def write_toolbox(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
-    with surveying(sentences, losses) as survey:
-        source = first_source(survey, "toolbox")
+    with spool_corpus(sentences, losses) as corpus:
+        source = first_source(corpus, "toolbox")
         layout = source or _NEW_LAYOUT
         markers = _NEW_MARKERS | layout["markers"]
-        has_records = "sentence" in layout["markers"] or "sent_id" in survey.layers
+        has_records = "sentence" in layout["markers"] or "sent_id" in corpus.layers
 
         def lines(sentence: Sentence, number: int) -> list[str]:
-            tags, name = survey.tags(sentence), str(number) if has_records else BLANK
+            tags, name = corpus.tags(sentence), str(number) if has_records else BLANK
             check_unspaced(sentence.forms, "toolbox", " \xa0\t\r\n")
             if (dotted := [_SPACES.sub(".", tag) for tag in tags]) != tags:
                 losses.add("the spaces in tags, which became dots")
@@ -48,9 +48,9 @@ def write_toolbox(sentences: Iterable[Sentence], path: Path, losses: Losses) -> 
 
         blocks = chain.from_iterable(
             among_skipped(each, lines(each, number), "toolbox")
-            for number, each in enumerate(survey, 1)
+            for number, each in enumerate(corpus, 1)
         )
-        write_verbatim(path, chain([list(source.get("header", _NEW_HEADER))], blocks), source)
+        write_like_source(path, chain([list(source.get("header", _NEW_HEADER))], blocks), source)
 
 
 def _has_markers(sentence: Sentence, markers: Mapping[str, str]) -> bool:
@@ -62,7 +62,7 @@ def _patched_record(
     sentence: Sentence, tags: list[str], number: str, markers: Mapping[str, str], losses: Losses
 ) -> list[str]:
     """number: its id if its own file had no records, and the output has."""
-    lines, own = own_lines(sentence), sentence.source["markers"]
+    lines, own = original_lines(sentence), sentence.source["markers"]
     fields = fields_of(list(enumerate(lines)))
     bundles = alignments(fields, sentence.source)
     words = [word.text for bundle in bundles for word in bundle.words]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...core.errors import CorpusError, Fault
-from ..lines import read_lines
+from ..text_files import read_lines
 
 
 def read_coarse_map(path: Path) -> dict[str, str]:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ...core.errors import CorpusError, Fault, LowresError
 from ...tagging.lexicon import MAX_TAGS, Entry
-from ..lines import read_lines
 from ..sheets.spreadsheet_text import unquote
+from ..text_files import read_lines
 
 
 def read_lexicon(path: Path) -> dict[str, Entry]:

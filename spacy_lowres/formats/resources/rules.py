@@ -10,7 +10,7 @@ from ...core.errors import CorpusError, Fault, LowresError, check_choice
 from ...tagging.rule_learner import Evidence
 from ...tagging.rules import FEATURES, SPELLING_TESTS, Condition, Rule
 from ...tagging.tagset import Tagset
-from ..lines import Line
+from ..text_files import Line
 
 HEADER = """\
 # Rules that correct the tagger. They apply from the top down, each to all its matches at once.

@@ -11,7 +11,7 @@ from ...core.errors import CorpusError, Fault
 from ...core.words import BLANK, is_punctuation
 from ..columns.markers import ends_at_punctuation
 from ..faults import add_line
-from ..text import is_final_mark
+from ..raw_text import is_final_mark
 from .cells import Kind, Layout, Row, is_other_header, row_kind
 from .layout import cell_at, number_at
 from .roles import role_of

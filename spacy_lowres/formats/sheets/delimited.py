@@ -11,10 +11,10 @@ from typing import Any
 from ...core.errors import CorpusError, Fault, LowresError
 from ...core.read_options import ReadOptions
 from ..faults import Parsed
-from ..lines import PLAIN, first_lines, read_lines, text_style, write_text
 from ..losses import Losses
 from ..sentence import Sentence
-from ..survey import surveying
+from ..spooled_corpus import spool_corpus
+from ..text_files import PLAIN, first_lines, read_lines, text_style, write_text
 from .cells import Row
 from .layout import find_header
 from .reader import read_sheet
@@ -107,16 +107,16 @@ def _quote_bare_marks(text: str, separator: str) -> str:
 def write_delimited(
     sentences: Iterable[Sentence], path: Path, losses: Losses, *, format: str
 ) -> None:
-    with surveying(sentences, losses) as survey:
+    with spool_corpus(sentences, losses) as corpus:
         saved: dict[str, Any] = {
             "style": PLAIN | {"has_bom": True},  # Or Excel does not take the file for UTF-8.
             "separator": "\t" if format == "tsv" else ",",
             "is_declared": False,
         }
-        if survey.first and survey.first.format == format:
-            saved = survey.first.source["saved"]
+        if corpus.first and corpus.first.format == format:
+            saved = corpus.first.source["saved"]
         declaration = [f"sep={saved['separator']}\n"] * saved["is_declared"]
-        lines = _lines(sheet_of(survey).rows(), saved["separator"])
+        lines = _lines(sheet_of(corpus).rows(), saved["separator"])
         write_text(path, chain(declaration, lines), saved["style"])
 
 

@@ -16,10 +16,10 @@ from ...core.progress import logger
 from ...core.read_options import ReadOptions
 from ..faults import Parsed
 from ..losses import Losses
-from ..patched_sources import original_of, read_document, stamp
+from ..original_files import original_bytes, read_document, record_origin
 from ..roles import named_roles
 from ..sentence import Sentence
-from ..survey import surveying
+from ..spooled_corpus import spool_corpus
 from .cells import Row
 from .layout import Cells, LayoutError, cell_at, find_columns, find_header
 from .reader import ROWS_SAMPLED, read_sheet
@@ -47,7 +47,7 @@ def read_workbook(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         raise LowresError(f"{path} is not an xlsx workbook, or is damaged ({error}).") from error
     unread = [f'the sheet "{name}"' for name in others]
     parsed = read_sheet(path, lambda: iter(rows), reading.get("columns"), "xlsx", unread)
-    return iter(stamp(parsed, content, part=part))
+    return iter(record_origin(parsed, content, part=part))
 
 
 def _read_rows(package: Package, reading: ReadOptions) -> tuple[str, list[Row], list[str]]:
@@ -110,16 +110,16 @@ def _continues(rows: Sequence[Cells], corpus: Sequence[Cells], option: str | Non
 
 
 def write_workbook(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
-    with surveying(sentences, losses) as survey:
-        sheet = sheet_of(survey)
+    with spool_corpus(sentences, losses) as corpus:
+        sheet = sheet_of(corpus)
         if (width := max(sheet.columns.values()) + 1) > MAX_SHEET_COLUMNS:
             raise LowresError(f"We read only a workbook's first {MAX_SHEET_COLUMNS:,} columns.")
-        content = original_of(survey, "xlsx")
-        if content is None or survey.first is None or not isinstance(sheet, OwnSheet):
+        content = original_bytes(corpus, "xlsx")
+        if content is None or corpus.first is None or not isinstance(sheet, OwnSheet):
             write_rows(sheet.rows(), path, "corpus", n_text_columns=width)
             return
         changes: Changes = {}
-        for sentence in survey:
+        for sentence in corpus:
             words = (
                 _changed_cells(old, new)
                 for old, new, is_word in sheet.own_rows(sentence)
@@ -128,7 +128,7 @@ def write_workbook(sentences: Iterable[Sentence], path: Path, losses: Losses) ->
             changes.update(zip(sentence.lines, words, strict=True))
         if header_line := sheet.layout["header_line"]:
             changes[header_line] = _changed_cells(sheet.layout["top"][-1], sheet.top()[-1])
-        package, part = Package(content, survey.first.path), survey.first.source["original"]["part"]
+        package, part = Package(content, corpus.first.path), corpus.first.source["original"]["part"]
         patch_workbook(package, part, changes, sheet.columns, sheet.added.values(), path)
 
 

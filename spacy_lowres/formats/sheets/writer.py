@@ -11,7 +11,7 @@ from ...core.words import BLANK, NO_FEATURES
 from ...tagging.tag_columns import UPOS
 from ..sentence import Sentence, key_and_value, sentence_id, translation_language
 from ..skipped import AFTER, BEFORE, skipped
-from ..survey import Survey, check_same_words
+from ..spooled_corpus import SpooledCorpus, check_same_words
 from .blocks import position_of
 from .cells import Kind, Layout, filled_cells, row_kind, sentence_comments, value_at, word_values
 from .layout import Cells, cell_at, number_at
@@ -19,22 +19,22 @@ from .reader import FORMATS
 from .roles import MISC_LAYERS, ROLES, WORD_LAYERS, translation_header
 
 
-def sheet_of(survey: Survey) -> "OwnSheet | NewSheet":
+def sheet_of(corpus: SpooledCorpus) -> "OwnSheet | NewSheet":
     """The sentences' own layout if they share one."""
-    if layout := _shared_layout(survey):
-        return OwnSheet(survey, layout)
-    for sentence in survey:
+    if layout := _shared_layout(corpus):
+        return OwnSheet(corpus, layout)
+    for sentence in corpus:
         if sentence.format in FORMATS:
-            survey.losses.note_rebuilt(sentence)
-    return NewSheet(survey)
+            corpus.losses.note_rebuilt(sentence)
+    return NewSheet(corpus)
 
 
-def _shared_layout(survey: Survey) -> Layout | None:
+def _shared_layout(corpus: SpooledCorpus) -> Layout | None:
     """None also where two sentences with one id would run together."""
-    if not (survey.first and survey.first.format in FORMATS):
+    if not (corpus.first and corpus.first.format in FORMATS):
         return None
-    layout, open_id = survey.first.source.get("layout"), BLANK
-    for sentence in survey if layout else ():
+    layout, open_id = corpus.first.source.get("layout"), BLANK
+    for sentence in corpus if layout else ():
         if layout and "document" in layout["columns"] and sentence.value("document"):
             open_id = BLANK
         if sentence.source.get("layout") != layout or sentence.value("sent_id") == open_id != BLANK:
@@ -48,28 +48,32 @@ def _shared_layout(survey: Survey) -> Layout | None:
     return layout
 
 
-def _word_roles(survey: Survey, own: Collection[str], *, has_header: bool = True) -> set[str]:
+def _word_roles(
+    corpus: SpooledCorpus, own: Collection[str], *, has_header: bool = True
+) -> set[str]:
     """The columns that the sentences' words need, in a sheet that has its `own` already."""
-    roles = survey.layers & set(WORD_LAYERS) - {"upos", "xpos"}
-    if "spacing" in survey.layers:
+    roles = corpus.layers & set(WORD_LAYERS) - {"upos", "xpos"}
+    if "spacing" in corpus.layers:
         roles.add("misc")
     if "misc" in own:  # They stay there.
         roles -= set(MISC_LAYERS)
-    tags = survey.layers & {"upos", "xpos"}
-    has_two = has_header and "tag" not in own and len(tags) == 2 and survey.has_two_tags
+    tags = corpus.layers & {"upos", "xpos"}
+    has_two = has_header and "tag" not in own and len(tags) == 2 and corpus.has_two_tags
     if "upos" in own or "xpos" in own or has_two:
         return roles | tags
     return roles | {"tag"} if tags else roles
 
 
-def _word_cells(sentence: Sentence, roles: Collection[str], survey: Survey) -> dict[str, list[str]]:
+def _word_cells(
+    sentence: Sentence, roles: Collection[str], corpus: SpooledCorpus
+) -> dict[str, list[str]]:
     values = {
         role: sentence.values(role) for role in WORD_LAYERS if role in roles and role != "misc"
     }
     if "feats" in roles:
         values["feats"] = [BLANK if own == NO_FEATURES else own for own in values["feats"]]
     if "tag" in roles:
-        values["tag"] = survey.tags(sentence)
+        values["tag"] = corpus.tags(sentence)
     if "misc" in roles:  # Less what has a column of its own.
         apart = tuple(
             f"{LAYERS[role].key}=" for role in values if role != "tag" and LAYERS[role].key
@@ -96,13 +100,13 @@ class NewSheet:
     Every row has its sentence's id and its own number, so that sorting loses nothing.
     """
 
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
+    def __init__(self, corpus: SpooledCorpus) -> None:
+        self._survey = corpus
         self._translation_key = self._commonest_translation_key()
-        roles = {"sentence", "id", "word"} | _word_roles(survey, ())
-        if "tag" in roles and any(map(_has_own_upos, survey)):
-            roles = roles - {"tag"} | (survey.layers & {"upos", "xpos"})
-        if "empty_nodes" in survey.layers:  # It tells them from inserted words.
+        roles = {"sentence", "id", "word"} | _word_roles(corpus, ())
+        if "tag" in roles and any(map(_has_own_upos, corpus)):
+            roles = roles - {"tag"} | (corpus.layers & {"upos", "xpos"})
+        if "empty_nodes" in corpus.layers:  # It tells them from inserted words.
             roles.add("deps")
         if not roles & {"upos", "xpos"}:
             roles.add("tag")
@@ -183,17 +187,17 @@ def _line_cells(line: Sequence[str], roles: Collection[str]) -> dict[str, str]:
 class OwnSheet:
     """The rows that the sentences came from, with a column `added` for each new layer."""
 
-    def __init__(self, survey: Survey, layout: Layout) -> None:
-        self._survey, self.layout = survey, layout
+    def __init__(self, corpus: SpooledCorpus, layout: Layout) -> None:
+        self._survey, self.layout = corpus, layout
         own = dict(layout["columns"])
         if "morph" in own:
             own.setdefault("morphemes", own["morph"])
             if layout.get("morph_takes_feats"):
                 own.setdefault("feats", own["morph"])
-        roles = _word_roles(survey, own, has_header=bool(layout["header_line"]))
+        roles = _word_roles(corpus, own, has_header=bool(layout["header_line"]))
         if "head" in roles and "head" not in own:
             roles.add("id")
-        if "document" in survey.layers and any("document" in self._renamed(s) for s in survey):
+        if "document" in corpus.layers and any("document" in self._renamed(s) for s in corpus):
             roles.add("document")
         wanted = [role for role in ROLES if role in roles and role not in own]
         if not layout["header_line"]:  # Any other column would leave the layout in doubt.

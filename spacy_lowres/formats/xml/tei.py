@@ -15,9 +15,9 @@ from ...core.words import BLANK, NO_HEAD
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import LineError, Parsed, parse_each
 from ..losses import Losses
-from ..patched_sources import original_xml, read_document, stamp
+from ..original_files import original_xml, read_document, record_origin
 from ..sentence import NO_SPACE_AFTER, Sentence, comments_of, multiword_row, text_start
-from ..survey import Survey, check_same_words, surveying
+from ..spooled_corpus import SpooledCorpus, check_same_words, spool_corpus
 from ..tag_cells import known_features, tagged_sentence, upos_of
 from .files import parse_xml, xml_bytes
 from .tei_bare_text import wrap_bare_words
@@ -102,7 +102,7 @@ def read_tei(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         raise LowresError(f"{path} has no <w> or <pc>. Its words must be marked, or saved as text.")
     blocks = _blocks(units, named_attributes(reading.get("columns"), root), path, unread)
     parse = partial(_parse_sentence, links=_links(root, unread), spans=read_spans(root, unread))
-    parsed = stamp(parse_each(path, blocks, parse, _id_of), content, encoding=encoding)
+    parsed = record_origin(parse_each(path, blocks, parse, _id_of), content, encoding=encoding)
     names = list(unread)
     for sentence in parsed:
         if isinstance(sentence, Sentence):
@@ -199,33 +199,33 @@ def _parse_sentence(block: _Block, *, links: _Links, spans: dict[str, dict[str, 
 
 
 def write_tei(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
-    with surveying(sentences, losses) as survey:
-        root = original_xml(survey, "tei")
-        path.write_bytes(xml_bytes(_built(survey) if root is None else _patched(root, survey)))
+    with spool_corpus(sentences, losses) as corpus:
+        root = original_xml(corpus, "tei")
+        path.write_bytes(xml_bytes(_built(corpus) if root is None else _patched(root, corpus)))
 
 
-def _built(survey: Survey) -> Any:
-    root, units = new_document(survey)
-    layout = NEW_LAYOUT | dict.fromkeys(("has_xpos", "marks_blank_xpos"), survey.has_two_tags)
+def _built(corpus: SpooledCorpus) -> Any:
+    root, units = new_document(corpus)
+    layout = NEW_LAYOUT | dict.fromkeys(("has_xpos", "marks_blank_xpos"), corpus.has_two_tags)
     links = _links(root, {})
-    for sentence, unit in zip(survey, units, strict=True):
+    for sentence, unit in zip(corpus, units, strict=True):
         if sentence.format == "tei":
-            survey.losses.note_rebuilt(sentence)
-        _write_analyses(sentence, unit, layout, links, survey)
+            corpus.losses.note_rebuilt(sentence)
+        _write_analyses(sentence, unit, layout, links, corpus)
     indent(root)
     return root
 
 
 @_collector_paused()
-def _patched(root: Any, survey: Survey) -> Any:
+def _patched(root: Any, corpus: SpooledCorpus) -> Any:
     units, links = find_units(root, {}), _links(root, {})
-    for sentence in survey:
+    for sentence in corpus:
         source = sentence.source
         found = units[source["place"] : source["place"] + 1]
         check_same_words(sentence, [word.form for unit in found for word in unit.words])
         # Docs that were saved in format 1 lack the trees, and some tags, that their file has.
         is_whole = source.get("has_all_layers", False)
-        _write_analyses(sentence, found[0], source["attributes"], links, survey, is_whole=is_whole)
+        _write_analyses(sentence, found[0], source["attributes"], links, corpus, is_whole=is_whole)
     wrap_bare_words(word for unit in units for word in unit.words)
     return root
 
@@ -235,18 +235,18 @@ def _write_analyses(
     unit: Unit,
     layout: Layout,
     links: _Links,
-    survey: Survey,
+    corpus: SpooledCorpus,
     *,
     is_whole: bool = True,
 ) -> None:
     columns = {name: sentence.cells[name] for name in ("lemma", "upos", "xpos", "feats")}
-    columns["tag"] = survey.tags(sentence) if has_one_tag(layout) else columns["xpos"]
+    columns["tag"] = corpus.tags(sentence) if has_one_tag(layout) else columns["xpos"]
     for word, row in zip(unit.words, zip(*columns.values(), strict=True), strict=True):
         values = dict(zip(columns, row, strict=True))
-        write_cells(word, values, layout, survey.losses, erases=is_whole)
+        write_cells(word, values, layout, corpus.losses, erases=is_whole)
     labels = sentence.cells["deprel"]
     links.trees.write(unit, sentence.heads, labels, replaces=is_whole)
     if is_whole or any(sentence.cells["chunk"]):
         links.chunks.write(unit, sentence.cells["chunk"])
     if any(label and head == NO_HEAD for head, label in zip(sentence.heads, labels, strict=True)):
-        survey.losses.add("the dependency labels of words that have no head")
+        corpus.losses.add("the dependency labels of words that have no head")

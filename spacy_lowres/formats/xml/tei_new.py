@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..sentence import NO_SPACE_AFTER, Sentence
-from ..survey import Survey
+from ..spooled_corpus import SpooledCorpus
 from .files import add_element, check_xml_text
 from .tei_glosses import add_glosses, add_notes
 from .tei_links import Ids
@@ -21,17 +21,17 @@ def _add(parent: Any, path: str, text: str | None = None, **attributes: str) -> 
     return add_element(parent, f"{{{_NAMESPACE}}}{first}", text, **attributes)
 
 
-def new_document(survey: Survey) -> tuple[Any, list[Unit]]:
+def new_document(corpus: SpooledCorpus) -> tuple[Any, list[Unit]]:
     """The root and the sentences, with all but their tags, lemmas, chunks and trees."""
     from lxml import etree
 
     root = etree.Element(f"{{{_NAMESPACE}}}TEI", nsmap={None: _NAMESPACE})
-    _add_header(root, has_trees="head" in survey.layers)
+    _add_header(root, has_trees="head" in corpus.layers)
     ids = Ids(root)
     units: list[Unit] = []
     texts = [_add(root, "text")]
     paragraph = _add(texts[0], "body/p")
-    for sentence in survey:
+    for sentence in corpus:
         if sentence.has("document"):
             if units:
                 texts.append(_add(root, "text"))
@@ -42,7 +42,7 @@ def new_document(survey: Survey) -> tuple[Any, list[Unit]]:
         add_glosses(unit, sentence, ids)
         add_notes(unit.element, sentence)
         if any(set(row[2:]) - {"_", "", NO_SPACE_AFTER} for row in sentence.multiwords):
-            survey.losses.add("the other cells of multiword tokens")
+            corpus.losses.add("the other cells of multiword tokens")
     if len(texts) > 1:
         _add(root, "text/group").extend(texts)
     return root, units

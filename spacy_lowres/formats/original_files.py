@@ -9,7 +9,7 @@ from ..core.errors import LowresError
 from ..core.limits import MAX_DOCUMENT_BYTES
 from .faults import Parsed
 from .sentence import Sentence
-from .survey import Survey
+from .spooled_corpus import SpooledCorpus
 from .xml.files import parse_xml
 
 
@@ -19,7 +19,7 @@ def read_document(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def stamp(parsed: Iterable[Parsed], content: bytes, **how_read: str | None) -> list[Parsed]:
+def record_origin(parsed: Iterable[Parsed], content: bytes, **how_read: str | None) -> list[Parsed]:
     """Note on each sentence which file it is from, to the byte.
 
     Its `number` counts the file's sound sentences, and its `place` the faulty ones too.
@@ -33,14 +33,14 @@ def stamp(parsed: Iterable[Parsed], content: bytes, **how_read: str | None) -> l
     return parsed
 
 
-def original_xml(survey: Survey, format: str) -> Any | None:
-    """The root element of `original_of`."""
-    if survey.first is None or (content := original_of(survey, format)) is None:
+def original_xml(corpus: SpooledCorpus, format: str) -> Any | None:
+    """The root element of `original_bytes`."""
+    if corpus.first is None or (content := original_bytes(corpus, format)) is None:
         return None
-    return parse_xml(content, survey.first.path, survey.first.source["original"]["encoding"])
+    return parse_xml(content, corpus.first.path, corpus.first.source["original"]["encoding"])
 
 
-def original_of(sentences: Iterable[Sentence], format: str) -> bytes | None:
+def original_bytes(sentences: Iterable[Sentence], format: str) -> bytes | None:
     """The content of the file that had just these sentences in this order, if there was one."""
     first, size = None, 0
     for sentence in sentences:

@@ -16,7 +16,7 @@ from .sentence import Sentence
 _BYTES_IN_MEMORY = 1 << 22
 
 
-class Survey:
+class SpooledCorpus:
     """The sentences, to go through any number of times.
 
     layers: those that any sentence has.
@@ -75,10 +75,10 @@ class Survey:
 
 
 @contextmanager
-def surveying(sentences: Iterable[Sentence], losses: Losses) -> Iterator[Survey]:
+def spool_corpus(sentences: Iterable[Sentence], losses: Losses) -> Iterator[SpooledCorpus]:
     """A large corpus waits on disk, so that memory stays flat."""
     with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as spool:
-        yield Survey(sentences, losses, spool)
+        yield SpooledCorpus(sentences, losses, spool)
 
 
 def check_same_words(sentence: Sentence, forms: Sequence[str]) -> None:

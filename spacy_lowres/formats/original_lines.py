@@ -7,12 +7,12 @@ from typing import Any
 from ..core.errors import LowresError
 from ..core.words import BLANK
 from .faults import Parsed, parse_each
-from .lines import PLAIN, Line, text_style, write_text
 from .sentence import Sentence
-from .survey import Survey
+from .spooled_corpus import SpooledCorpus
+from .text_files import PLAIN, Line, text_style, write_text
 
 
-def parse_verbatim(
+def parse_keeping_lines(
     path: Path,
     encoding: str | None,
     blocks: Iterable[list[Line]],
@@ -31,7 +31,7 @@ def parse_verbatim(
     return parse_each(path, blocks, parse_and_keep, id_of)
 
 
-def with_rest(blocks: Iterable[tuple[list[Line], bool]]) -> Iterator[list[Line]]:
+def attach_wordless_blocks(blocks: Iterable[tuple[list[Line], bool]]) -> Iterator[list[Line]]:
     """Blocks and whether they have words. What follows the last sentence goes with it."""
     previous: list[Line] = []
     for block, has_words in blocks:
@@ -45,16 +45,16 @@ def with_rest(blocks: Iterable[tuple[list[Line], bool]]) -> Iterator[list[Line]]
         yield previous
 
 
-def own_lines(sentence: Sentence) -> list[str]:
+def original_lines(sentence: Sentence) -> list[str]:
     return sentence.source["text"].split("\n")
 
 
-def first_source(survey: Survey, format: str) -> dict[str, Any]:
+def first_source(corpus: SpooledCorpus, format: str) -> dict[str, Any]:
     """The output is saved as its first sentence's file was, if that has the same format."""
-    return survey.first.source if survey.first and survey.first.format == format else {}
+    return corpus.first.source if corpus.first and corpus.first.format == format else {}
 
 
-def write_verbatim(path: Path, blocks: Iterable[list[str]], source: dict[str, Any]) -> None:
+def write_like_source(path: Path, blocks: Iterable[list[str]], source: dict[str, Any]) -> None:
     texts = ("\n".join(block) + "\n" for block in blocks if block)
     write_text(path, texts, source.get("style", PLAIN))
 

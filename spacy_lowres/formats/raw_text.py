@@ -6,7 +6,7 @@ from pathlib import Path
 from ..core.limits import MAX_DOC_CHARACTERS
 from ..core.words import is_punctuation
 from ..segmentation.characters import TERMINAL, flags_of
-from .lines import BYTE_ORDER_MARK, read_pieces
+from .text_files import BYTE_ORDER_MARK, read_pieces
 
 RUNNING_TEXT, SENTENCE_LINES = RAW_FORMATS = "text", "lines"
 # Ends a paragraph among the lines that `read_text` yields.
