@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.compiled import compiled, inlined
-from ..core.linear import KeyClassifier
+from ..core.linear import LinearModel
 from ..core.softmax import normalize
 from ..core.storage import State, check_arrays
 from .arc_features import MAX_KEYS, TEMPLATES, arc_keys, describe_words
@@ -46,7 +46,7 @@ class GraphMember(Member):
             )
         labelled = (heads >= 0) & (treebank.labels >= 0)
         keys = _arc_keys(views, words.starts, heads.clip(0))[labelled, :_N_LABEL_KEYS]
-        labeller = KeyClassifier.fit(keys, treebank.labels[labelled], cost=0.03, seed=seed)
+        labeller = LinearModel.fit_multiclass(keys, treebank.labels[labelled], cost=0.03, seed=seed)
         self.load_state(
             {
                 "weights": weights.astype(np.float16),
@@ -91,7 +91,7 @@ class GraphMember(Member):
         check_arrays(state["weights"].shape == (_TABLE_SIZE,))
         self._n_labels = state["n_labels"]
         self._weights = state["weights"].astype(np.float32)
-        self._labeller = KeyClassifier(state["labeller"])
+        self._labeller = LinearModel(state["labeller"])
 
 
 class ReviserMember(GraphMember):

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core.compiled import compiled
 from ..core.errors import check_choice
-from ..core.linear import KeyClassifier, score_keys
+from ..core.linear import LinearModel, score_classes
 from ..core.storage import State, check_setting
 from ..core.words import NO_HEAD
 from .member import Member, Proposal, Sentences, Treebank
@@ -53,7 +53,7 @@ class TransitionMember(Member):
             treebank.heads,
             treebank.labels,
         )
-        self._classifier = KeyClassifier.fit(keys, classes, cost=self.cost, seed=seed)
+        self._classifier = LinearModel.fit_multiclass(keys, classes, cost=self.cost, seed=seed)
         self._root_label = treebank.root_label
 
     def parse(self, sentences: Sentences) -> Proposal:
@@ -81,7 +81,7 @@ class TransitionMember(Member):
 
     def load_state(self, state: State) -> None:
         check_setting("transition systems", state["system"], self.system)
-        self._classifier = KeyClassifier(state["classifier"])
+        self._classifier = LinearModel(state["classifier"])
         self._root_label = state["root_label"]
 
 
@@ -143,7 +143,7 @@ def _parse(
             move, label = (SHIFT if legal & 1 << SHIFT else RIGHT_ARC), root_label
             if legal != 1 << SHIFT:
                 extract(state, system, templates, sentence_forms, sentence_tags, nodes, keys)
-                score_keys(table, weights, keys, scores)
+                score_classes(table, weights, keys, scores)
                 best = -np.inf
                 for i in range(len(classes)):
                     if scores[i] > best and legal >> moves[i] & 1:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.hashing import hash_strings
-from ..core.key_scorer import KeyScorer
+from ..core.linear import LinearModel
 from ..core.storage import State
 from .folding import Folding, fold
 
@@ -41,7 +41,7 @@ class CliticSplitter:
     def __init__(self, state: State | None, counts: Mapping[str, int], fold: Folding) -> None:
         self._state = state or {"rules": {}}
         self._rules: dict[str, list[Analysis]] = self._state["rules"]
-        self._scorer = KeyScorer(self._state.get("scorer"))
+        self._scorer = LinearModel(self._state.get("scorer"))
         self._counts, self._fold = counts, fold
         self._endings = tuple(self._rules)
         self._lengths = sorted(set(map(len, self._rules)))
@@ -62,7 +62,7 @@ class CliticSplitter:
                 labels.append(_folded(words) == right)
         if not keys:
             return proposer
-        scorer = KeyScorer.fit(np.array(keys), np.array(labels), cost=_COST)
+        scorer = LinearModel.fit_binary(np.array(keys), np.array(labels), cost=_COST)
         return cls({"rules": rules, "scorer": scorer.state()}, counts, fold)
 
     def state(self) -> State:

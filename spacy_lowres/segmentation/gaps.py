@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.compiled import compiled, inlined
 from ..core.hashing import find, mix
-from ..core.key_scorer import score
+from ..core.linear import score
 from .characters import (
     ALPHANUMERIC,
     CLOSING,

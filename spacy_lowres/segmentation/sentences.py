@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.compiled import compiled
 from ..core.hashing import build_table, find
-from ..core.key_scorer import KeyScorer
+from ..core.linear import LinearModel
 from ..core.memo import Memo
 from ..core.spelling import spelling_key
 from ..core.storage import State, check_arrays
@@ -67,7 +67,7 @@ class SentenceSplitter:
 
     def __init__(self, state: State) -> None:
         self._state = state
-        self._scorer = KeyScorer(state["scorer"])
+        self._scorer = LinearModel(state["scorer"])
         check_arrays(state["length_scores"].shape == (_MAX_LENGTH + 1,))
         rare = state.get("rare_contexts", quoted_full_stops())  # Format 1 kept no list.
         self._rare_contexts = build_table(np.array(rare, dtype=np.int64))
@@ -202,7 +202,9 @@ def _train(sentences: Sequence[Tokens], rng: np.random.Generator) -> State:
             ends = CandidateEnds.of(words, usual_classes(words, Habits(SMALL, SMALL, True))[1])
             rare = rare_contexts(words, ends, text.is_start)
     return {
-        "scorer": KeyScorer.fit(np.concatenate(keys), np.concatenate(labels), cost=_COST).state(),
+        "scorer": LinearModel.fit_binary(
+            np.concatenate(keys), np.concatenate(labels), cost=_COST
+        ).state(),
         "length_scores": _length_scores(
             np.array([b - a for a, b in sorted(_spans(text.is_start))])
         ),

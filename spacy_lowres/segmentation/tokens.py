@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.hashing import build_table
-from ..core.key_scorer import KeyScorer
+from ..core.linear import LinearModel
 from ..core.storage import State, check_arrays
 from ..core.words import offsets_of
 from . import gaps
@@ -53,7 +53,7 @@ class TokenFinder:
     def __init__(self, state: State | None = None) -> None:
         nothing = np.empty(0, dtype=np.int64)
         self._state = state or {"kinds": nothing, "lexicon": nothing, "entries": nothing}
-        scorer = KeyScorer(self._state.get("scorer"))
+        scorer = LinearModel(self._state.get("scorer"))
         check_arrays(self._state["entries"].shape == self._state["lexicon"].shape)
         self._model = (
             build_table(self._state["kinds"]),
@@ -81,7 +81,7 @@ class TokenFinder:
             )
             keys.append(features)
             labels.append(text.is_exception[where])
-        scorer = KeyScorer.fit(np.concatenate(keys), np.concatenate(labels), cost=_COST)
+        scorer = LinearModel.fit_binary(np.concatenate(keys), np.concatenate(labels), cost=_COST)
         unbroken = [
             prefixes[form] for form in prefixes if " " not in form and _has_punctuation(form)
         ]

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.compiled import compiled
 from ..core.hashing import encode, hash_strings, text_keys
-from ..core.key_scorer import KeyScorer, score
+from ..core.linear import LinearModel, score
 from ..core.memo import Memo
 from ..core.spelling import Casing
 from ..core.storage import State
@@ -99,7 +99,7 @@ class Lemmatizer:
             self._casing.lower(form): self._known[form]
             for form in sorted(self._known, key=str.islower)
         }
-        self._edits, self._scorer = Edits(state["edits"]), KeyScorer(state["scorer"])
+        self._edits, self._scorer = Edits(state["edits"]), LinearModel(state["scorer"])
         # None until a word that the corpus lacks has been guessed.
         self._results = Memo(self._look_up)
 
@@ -127,7 +127,7 @@ class Lemmatizer:
         forms = encode([form for form, *_ in entries])
         limit = max(_MAX_PAIRS // max(len(entries), 1), 4)
         keys, better, worse = _rankings(*forms, contexts, gold, inventory.tables, limit)
-        scorer = KeyScorer.fit_ranking(keys, better, worse, cost=_COST)
+        scorer = LinearModel.fit_ranking(keys, better, worse, cost=_COST)
         return cls(
             {
                 "known": _known_lemmas(pairs),
