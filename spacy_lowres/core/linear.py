@@ -29,7 +29,8 @@ class LinearModel:
 
     def __init__(self, state: State | None = None) -> None:
         state = state or {"keys": np.empty(0, np.int64), "weights": np.empty(0, np.float16)}
-        self._keys, weights, self.classes = state["keys"], state["weights"], state.get("classes")
+        self._keys, weights = state["keys"], state["weights"]
+        self.classes: Any = state.get("classes")
         columns = () if self.classes is None else (len(self.classes),)
         check_arrays(weights.shape == (len(self._keys), *columns))
         self.table = build_table(self._keys)

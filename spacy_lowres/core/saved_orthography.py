@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .errors import LowresError
-from .orthography.orthography import Orthography
+from .orthography import Orthography
 from .saved_config import saved_factories
 from .storage import State, state_from_bytes
 

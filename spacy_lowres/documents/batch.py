@@ -12,7 +12,7 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
 from ..core.compiled import compiled
-from ..core.orthography.orthography import Orthography
+from ..core.orthography import Orthography
 from ..core.words import BLANK, NO_HEAD, blanks, offsets_of, strings
 from ..parsing.trees import EXTRA_ROOT, PLAIN_LABEL, mark_extra_roots, single_rooted
 from ..segmentation.characters import PARAGRAPH_BREAK

@@ -6,8 +6,8 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..core.words import BLANK
-from ..tagging.tag_columns import settle_columns
-from ..tagging.unfinished_features import settle_features
+from ..tagging.tag_columns import assign_tag_columns
+from ..tagging.unfinished_features import blank_unfinished_features
 from .batch import Batch
 
 
@@ -20,7 +20,9 @@ def gold_batch(docs: Sequence[Doc]) -> Batch:
     """A batch with what only a whole corpus can tell about its cells. The Docs do not change."""
     batch = Batch(docs)
     if len(batch.words):
-        tags = settle_features(batch.sentences, settle_columns(batch.sentences, batch.tags()))
+        tags = blank_unfinished_features(
+            batch.sentences, assign_tag_columns(batch.sentences, batch.tags())
+        )
         for column, values in tags._asdict().items():
             batch.read_as(column, values)
         _blank_split_words(batch)

@@ -14,7 +14,7 @@ from ..core.words import Words
 from ..formats.detection import input_format
 from ..formats.raw_text import RAW_FORMATS
 from ..formats.sentence import Sentence
-from ..segmentation.hidden import is_blank
+from ..segmentation.ignored_characters import is_blank
 from .batch import Batch
 from .corpus import corpus_files, read
 from .raw_text import read_raw, senters_of

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from spacy.strings import StringStore
 
-from ..core.orthography.orthography import Orthography
+from ..core.orthography import Orthography
 from ..core.words import Words, strings
 
 

@@ -21,10 +21,10 @@ from ..documents.raw_text import paragraphs
 from ..documents.records import analyse, to_sentences, words_only
 from ..formats.sentence import Sentence
 from ..pipeline.tagger import Tagger
-from ..tagging.bio import BEGIN, Chunk, find_chunks, with_beginnings
+from ..tagging.bio import BEGIN, Chunk, find_chunks, to_iob2
 from ..tagging.tag_columns import are_mostly_upos
 from ..tagging.tagset import Tags, feature_set
-from ..tagging.unfinished_features import chances_of_none, has_features, unfinished_sentences
+from ..tagging.unfinished_features import featureless_chances, has_features, unfinished_sentences
 from .alignment import align, lay_out
 
 Scores = dict[str, float]
@@ -87,7 +87,7 @@ def _settle_features(gold: _Table, system: _Table) -> None:
     # Where the gold shows too little of which words have features, the predictions help.
     is_enough = np.count_nonzero(gold.words.count(has_features(gold["feats"]))) >= _ENOUGH_SENTENCES
     both = gold if is_enough else _Table([*gold.sentences, *system.sentences])
-    chances = chances_of_none(both.words, both.tags)[: len(gold.words)]
+    chances = featureless_chances(both.words, both.tags)[: len(gold.words)]
     gold["feats"][unfinished_sentences(gold.words, gold["feats"], chances)] = BLANK
 
 
@@ -101,7 +101,7 @@ def _chunk_scores(gold: _Table, system: _Table, ours: np.ndarray, theirs: np.nda
     A chunk with a blank gold label in it or after it is not scored. `ours` and `theirs` are the
     rows of aligned words.
     """
-    labels = with_beginnings(gold.words, gold["chunk"])
+    labels = to_iob2(gold.words, gold["chunk"])
     # A row past the end stands for a system word that matches no gold one.
     as_gold_row = np.full(len(system.words), len(labels))
     as_gold_row[theirs] = ours
@@ -190,7 +190,7 @@ def score_sentences(
         add_layer("lemma", np.ones(len(gold.words), dtype=bool), same("lemma", _nfc))
     if any(system["chunk"]) and any(gold["chunk"]):
         scores |= _chunk_scores(gold, system, ours, theirs)
-        expected, found = (with_beginnings(side.words, side["chunk"]) for side in (gold, system))
+        expected, found = (to_iob2(side.words, side["chunk"]) for side in (gold, system))
         add_layer("chunk", expected != BLANK, expected[ours] == found[theirs])
     if system.has_head.any():
         as_gold_row = np.append(np.full(len(system.words), -3), [-2, -1])

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.hashing import build_table, code_points, find_all
 from ..core.storage import State
 from ..core.words import Words
-from ..tagging.feature_names import Names
+from ..tagging.feature_names import FeatureNames
 from .respelling import respell
 from .stems import Stems, describe_stems
 from .word_parts import word_parts
@@ -89,7 +89,7 @@ class Vocabulary:
 
     @cached_property
     def _table(self) -> np.ndarray:
-        return build_table(Names.of([self._numbers]).keys(_ONE_PLACE))
+        return build_table(FeatureNames.of([self._numbers]).keys(_ONE_PLACE))
 
     @cached_property
     def _code_table(self) -> np.ndarray:
@@ -99,6 +99,6 @@ class Vocabulary:
         """As `number`, for a vocabulary of single characters."""
         return find_all(self._code_table, code_points(text)) + 1
 
-    def number_names(self, names: Names) -> np.ndarray:
+    def number_names(self, names: FeatureNames) -> np.ndarray:
         """As `number`, without making a string of each."""
         return find_all(self._table, names.keys(_ONE_PLACE)) + 1

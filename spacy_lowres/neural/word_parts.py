@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.compiled import compiled
 from ..core.hashing import encode
-from ..tagging.feature_names import Names
+from ..tagging.feature_names import FeatureNames
 from ..tagging.features import shape
 from .stems import Stems
 
@@ -19,13 +19,13 @@ _MAX_DIGIT = int(_SIGNS[-1])
 _N_PARTS = 6 + 2 * AFFIX_LENGTH
 
 
-def word_parts(forms: Sequence[str], stems: Stems) -> Names:
+def word_parts(forms: Sequence[str], stems: Stems) -> FeatureNames:
     """For each form: itself in lowercase, its shape, what follows its stem, three things about the
     stem's tag, and its prefixes and suffixes. Those that it lacks are blank."""
     tags = [f"~{tag} " for tag in stems.tags]
     codes, offsets = encode([_SIGNS, *map(str.lower, forms), *map(shape, forms), *tags])
     found = stems.find(codes, offsets[1 : len(forms) + 2])
-    return Names(codes, *_bounds(offsets, found))
+    return FeatureNames(codes, *_bounds(offsets, found))
 
 
 @compiled

@@ -11,7 +11,7 @@ from spacy.training import Example
 from spacy.util import minibatch
 
 from ..core.errors import LowresError
-from ..core.orthography.orthography import Orthography
+from ..core.orthography import Orthography
 from ..core.progress import logger
 from ..core.saved_orthography import orthography_of_tagger
 from ..core.storage import State, read_saved, restore, state_to_bytes

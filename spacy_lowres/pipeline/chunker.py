@@ -17,9 +17,9 @@ from ..neural.modules import Head
 from ..neural.schedule import Schedule
 from ..neural.tag_head import TagTargets
 from ..neural.training_loop import HeldOutPredictions, Task
-from ..tagging.bio import BOUNDARIES, with_beginnings
+from ..tagging.bio import BOUNDARIES, to_iob2
 from ..tagging.chunker import Chunker
-from ..tagging.fallback_tagger import StandInTagger
+from ..tagging.fallback_tagger import FallbackTagger
 from ..tagging.tagset import Options
 from .base import SKIPPED, FittedPipe, Predictions
 from .listener import Listener
@@ -63,7 +63,7 @@ class CRFChunker(FittedPipe):
         self.chunker, self.train_tags = chunker, train_tags
         self.listener = Listener(model, encoder, schedule) if model else None
         self.crf_weight = crf_weight if model else 1.0
-        self._tagger, self._tag_column = StandInTagger(), "upos"
+        self._tagger, self._tag_column = FallbackTagger(), "upos"
         # For words whose tag is `given`, and for those whose tag is `predicted` and may be wrong.
         self.calibrations: dict[str, Calibration] = {}
         self.earlier_calibrations: dict[str, Calibration] = {}
@@ -89,7 +89,7 @@ class CRFChunker(FittedPipe):
     def neural_task(self, batch: Batch) -> Task:
         """Boundaries are to the labels what coarse tags are to fine ones."""
         assert self.listener is not None
-        cells = with_beginnings(batch.sentences, batch.read("chunk"))
+        cells = to_iob2(batch.sentences, batch.read("chunk"))
         labels = indices_of(cells, self.chunker.labels)
         boundaries = indices_of([*(label[0] for label in self.chunker.labels), BLANK], BOUNDARIES)
         options = {
@@ -136,9 +136,9 @@ class CRFChunker(FittedPipe):
             return
         logger.info("  Training without the held-out sentences")
         self.chunker.fit(sentences, taggings, seen, seed=seed)
-        tagger = StandInTagger()
+        tagger = FallbackTagger()
         tagger.fit(sentences, seen_tags, seed=seed)
-        gold = indices_of(with_beginnings(sentences, cells)[rows], self.chunker.labels)
+        gold = indices_of(to_iob2(sentences, cells)[rows], self.chunker.labels)
         free, known = np.full(len(rows), -1), gold >= 0
         logits = _logits_of(predictions.head, predictions.vectors) if predictions else None
         for source, tags in {"given": given, "predicted": seen_tags[rows]}.items():
@@ -172,7 +172,7 @@ class CRFChunker(FittedPipe):
         names, size = self.chunker.labels, len(batch.words)
         given = np.full(size, -1)
         if not self.overwrite:
-            cells = with_beginnings(batch.sentences, batch.read("chunk", given_only=True))
+            cells = to_iob2(batch.sentences, batch.read("chunk", given_only=True))
             given = indices_of(cells, names)
         tags = self._tagger.fill(batch.sentences, batch.read(self._tag_column))
         logits = None

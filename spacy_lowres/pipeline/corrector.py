@@ -18,7 +18,7 @@ from ..formats.resources.rules import format_rule, format_rules, parse_rules
 from ..formats.text_files import read_lines
 from ..tagging.crf import CRF
 from ..tagging.rule_learner import RuleLearner
-from ..tagging.rules import Rule, Tagging
+from ..tagging.rules import Rule, TaggedWords
 from ..tagging.tagset import Tags, Tagset
 from .base import FITTED, STATE_FILE, FittedPipe, has_tags
 from .listener import components_before
@@ -82,9 +82,9 @@ class Corrector(FittedPipe):
         self.tagset = _tagset_of(gold, predicted, tagger)
         self._xpos_is_copy = bool(tagger and tagger.tagset.xpos_is_copy)
         guesses, answers = self.tagset.identify(predicted), self.tagset.identify(gold)
-        learned = self.learner.learn(Tagging(corpus.sentences, self.tagset, guesses), answers)
+        learned = self.learner.learn(TaggedWords(corpus.sentences, self.tagset, guesses), answers)
         logger.info("  Rules learned: %d", len(learned))
-        tagging = Tagging(corpus.sentences, self.tagset, guesses)
+        tagging = TaggedWords(corpus.sentences, self.tagset, guesses)
         self._precisions = _precisions([rule for rule, _ in learned], tagging, answers)
         self._learned_text = format_rules(learned)
         self.set_rules(self._learned_text)
@@ -102,7 +102,7 @@ class Corrector(FittedPipe):
             return {}
         before = tagset.identify(batch.tags())
         options = None if self.overwrite else tagset.fine_options(batch.tags(given_only=True))
-        tagging = Tagging(batch.sentences, tagset, before, options)
+        tagging = TaggedWords(batch.sentences, tagset, before, options)
         changed_by = tagging.apply(self.rules)
         rows = np.flatnonzero(tagging.labels != before)
         if not len(rows):
@@ -154,7 +154,7 @@ class Corrector(FittedPipe):
         return self
 
 
-def _precisions(rules: list[Rule], tagging: Tagging, gold: np.ndarray) -> dict[str, float]:
+def _precisions(rules: list[Rule], tagging: TaggedWords, gold: np.ndarray) -> dict[str, float]:
     """The share of each rule's changes that come out right, as the rules apply in turn.
 
     A change from one wrong tag to another counts against it. Each rule gets one more right and one

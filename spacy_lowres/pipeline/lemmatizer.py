@@ -12,7 +12,7 @@ from ..core.storage import State
 from ..core.words import BLANK, blanks, has_alphanumeric, strings
 from ..documents.batch import Batch, Column
 from ..documents.user_data import GIVEN
-from ..tagging.lemma_calibration import USUAL_LINES, calibrated, fit_lines
+from ..tagging.lemma_calibration import DEFAULT_CALIBRATIONS, calibrated, fit_calibrations
 from ..tagging.lemmas import Lemmatizer, Word
 from .base import FittedPipe
 
@@ -45,7 +45,9 @@ class EditLemmatizer(FittedPipe):
         spelled = {cell: self._spelled(cell) for cell in set(cells)}
         lemmas = strings(map(spelled.__getitem__, cells))
         self.lemmatizer = Lemmatizer.fit(words, lemmas.tolist(), seed=seed)
-        self.calibrations = fit_lines(words, lemmas, corpus.sentences.sentence_ids, seed=seed)
+        self.calibrations = fit_calibrations(
+            words, lemmas, corpus.sentences.sentence_ids, seed=seed
+        )
 
     def _spelled(self, lemma: str) -> str:
         """With the marks that the forms have, or edits would learn to change those."""
@@ -81,5 +83,5 @@ class EditLemmatizer(FittedPipe):
     def load_state(self, state: State) -> None:
         self._tag_column, self.lemmatizer = state["tag_column"], Lemmatizer(state["lemmatizer"])
         self._has_features = state.get("has_features", True)
-        lines = state.get("calibrations", USUAL_LINES)  # Format 1 has none.
+        lines = state.get("calibrations", DEFAULT_CALIBRATIONS)  # Format 1 has none.
         self.calibrations = {name: Calibration(*line) for name, line in lines.items()}

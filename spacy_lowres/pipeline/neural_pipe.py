@@ -8,7 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..core.errors import LowresError
-from ..core.orthography.orthography import Orthography
+from ..core.orthography import Orthography
 from ..core.progress import logger
 from ..core.words import BLANK, blanks, strings
 from ..documents.batch import Batch

@@ -28,7 +28,7 @@ from ..parsing.member import Member, Sentences, Treebank
 from ..parsing.relations import Relations
 from ..parsing.transition_member import TransitionMember
 from ..parsing.transitions import SYSTEMS
-from ..tagging.fallback_tagger import StandInTagger
+from ..tagging.fallback_tagger import FallbackTagger
 from ..tagging.tagset import Tags
 from .base import FITTED, UNFITTED, FittedPipe, has_trees
 from .listener import Listener, components_before
@@ -88,7 +88,7 @@ class EnsembleParser(FittedPipe):
         if self._biaffine:
             self.listener = Listener(self._biaffine.model, encoder, schedule)
         self._reads_tags = len(networks) < len(ensemble.members)
-        self._tagger, self._tag_column = StandInTagger(), "upos"
+        self._tagger, self._tag_column = FallbackTagger(), "upos"
 
     @property
     def labels(self) -> tuple[str, ...]:

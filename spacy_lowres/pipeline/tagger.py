@@ -167,7 +167,7 @@ class Tagger(FittedPipe):
             if not self.coarse_only:
                 keep("fine", rows, best, probs[each, best])
                 if "feats" in tagged:
-                    keep("feats", rows, tagset.feats_ids[best], tagset.of_same_feats(probs, best))
+                    keep("feats", rows, tagset.feats_ids[best], tagset.feats_probs(probs, best))
                 best, probs = tagset.coarse_ids[best], probs @ tagset.coarse_matrix
             keep("coarse", rows, best, probs[each, best])
             if xpos_options:
@@ -241,7 +241,7 @@ class Tagger(FittedPipe):
                 probs *= chances("xpos", "xpos")
             columns["xpos"] = Column(tagset.names["xpos"][tagged["xpos"].labels], probs)
         if classes.any():
-            self.form_classes.settle(columns, classes)
+            self.form_classes.override(columns, classes)
         return columns
 
     def state(self) -> State:

@@ -17,9 +17,9 @@ from ..documents.multiwords import mark
 from ..documents.records import to_sentences
 from ..formats.sentence import Sentence
 from ..segmentation.characters import canonical
-from ..segmentation.hidden import as_seen, has_unseen_space
+from ..segmentation.ignored_characters import as_seen, has_unseen_space
 from ..segmentation.segmenter import Segmenter
-from ..segmentation.spacing import Token, Tokens
+from ..segmentation.spacing import GoldSentence, GoldToken
 from .base import is_annotated, training_seed
 
 
@@ -84,17 +84,17 @@ class Tokenizer:
         return self
 
 
-def surface_tokens(corpus: Batch) -> list[Tokens]:
+def surface_tokens(corpus: Batch) -> list[GoldSentence]:
     """Each sentence's tokens, as the segmentation algorithms learn from them."""
     return [tokens for sentence in to_sentences(corpus.docs) if (tokens := _as_meant(sentence))]
 
 
-def _as_meant(sentence: Sentence) -> Tokens:
+def _as_meant(sentence: Sentence) -> GoldSentence:
     """The tokens without invisible characters, and with each wrongly split word put together."""
-    tokens: list[Token] = []
+    tokens: list[GoldToken] = []
     for typed, first, last, space_after in sentence.tokens():
         form, *words = map(_plain, [typed, *sentence.forms[first : last + 1]])
-        token = Token(
+        token = GoldToken(
             form, tuple(filter(None, words)) or (form,), space_after or has_unseen_space(typed)
         )
         is_rest = is_later_part(sentence.cells["deprel"][first])
@@ -106,7 +106,7 @@ def _as_meant(sentence: Sentence) -> Tokens:
             start = tokens.pop()
             words = [*start.words[:-1], start.words[-1] + token.words[0], *token.words[1:]]
             tokens.append(
-                Token(_plain(start.form + form), tuple(map(_plain, words)), token.space_after)
+                GoldToken(_plain(start.form + form), tuple(map(_plain, words)), token.space_after)
             )
         elif form:
             tokens.append(token)

@@ -7,7 +7,7 @@ import numpy as np
 from ..core.compiled import compiled, inlined
 from ..core.hashing import mix
 from .characters import CLOSING
-from .sentence_words import (
+from .word_table import (
     CAPITALIZED,
     CAPITALS,
     CASE,

@@ -14,7 +14,7 @@ from .addresses import is_address
 from .characters import describe, fold_case, unit_offsets
 from .clitics import MIN_HOST, Analysis, CliticSplitter, Example
 from .folding import Folding, fold
-from .spacing import Token
+from .spacing import GoldToken
 
 _MAX_LENGTH = 100
 
@@ -54,7 +54,7 @@ class MultiwordSplitter:
         return bool(self._known)
 
     @classmethod
-    def fit(cls, tokens: Sequence[Token]) -> "MultiwordSplitter":
+    def fit(cls, tokens: Sequence[GoldToken]) -> "MultiwordSplitter":
         if all(len(token.words) == 1 for token in tokens):
             return cls()
         as_spelled: dict[str, Counter[Analysis]] = defaultdict(Counter)

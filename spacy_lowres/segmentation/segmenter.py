@@ -13,7 +13,7 @@ from ..core.spelling import ZERO_WIDTH_SPACE
 from ..core.storage import State
 from ..core.words import offsets_of
 from .characters import canonical, describe, unit_offsets
-from .hidden import (
+from .ignored_characters import (
     OPENING_BRACKETS,
     as_seen,
     bracket_offsets,
@@ -23,7 +23,7 @@ from .hidden import (
     without,
 )
 from .multiwords import MultiwordSplitter
-from .spacing import Tokens, run_together, with_usual_spacing
+from .spacing import GoldSentence, run_together, with_usual_spacing
 from .tokens import TokenFinder
 
 _WHITESPACE = re.compile(r"\s+")
@@ -53,7 +53,7 @@ class Segmenter:
         self._split_brackets: list[str] = (state or {}).get("split_brackets", [])
 
     @classmethod
-    def fit(cls, sentences: Sequence[Tokens]) -> "Segmenter":
+    def fit(cls, sentences: Sequence[GoldSentence]) -> "Segmenter":
         finder = TokenFinder.fit(with_usual_spacing(sentences))
         splitter = MultiwordSplitter.fit([token for sentence in sentences for token in sentence])
         state = {"tokens": finder.state(), "multiwords": splitter.state()}
@@ -112,7 +112,7 @@ class Segmenter:
         return seen, hidden
 
 
-def _split_brackets(sentences: Sequence[Tokens]) -> list[str]:
+def _split_brackets(sentences: Sequence[GoldSentence]) -> list[str]:
     """The kinds of bracket at which the corpus mostly splits a word that has one inside it."""
     texts = [token.form + " " * token.space_after for token in run_together(sentences)]
     starts = set(offsets_of(list(map(len, texts))).tolist())

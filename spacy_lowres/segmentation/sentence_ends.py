@@ -8,7 +8,7 @@ import numpy as np
 from ..core.compiled import compiled, inlined
 from ..core.hashing import mix
 from .characters import CLOSING, OPENING, TERMINAL
-from .sentence_words import (
+from .word_table import (
     CAPITALS,
     CASE,
     FORM,

@@ -5,7 +5,7 @@ import numpy as np
 from ..core.compiled import compiled, inlined
 from ..core.hashing import mix
 from .characters import TERMINAL
-from .sentence_words import END1, END2, END3, END4, END5, FORM, ROLE, START2, START4, WordTable
+from .word_table import END1, END2, END3, END4, END5, FORM, ROLE, START2, START4, WordTable
 
 _N_TEMPLATES = 31
 # Some templates by number: the class of the word after the gap, and of the word before it the

@@ -18,8 +18,8 @@ from .capitals import Habits, usual_classes
 from .characters import fold_case
 from .sentence_ends import UNSURE, CandidateEnds, quoted_full_stops, rare_contexts
 from .sentence_features import CLASS_AFTER, FORM_BEFORE, LAST_BEFORE, gap_keys
-from .sentence_words import CAPITALIZED, CAPITALS, CLASS, SMALL, WordTable
-from .spacing import Tokens, run_together, with_usual_spacing
+from .spacing import GoldSentence, run_together, with_usual_spacing
+from .word_table import CAPITALIZED, CAPITALS, CLASS, SMALL, WordTable
 
 # What is known about a word beforehand, as spaCy's SENT_START has it.
 STARTS, UNKNOWN, CONTINUES = 1, 0, -1
@@ -50,7 +50,7 @@ class _Text(NamedTuple):
     is_start: np.ndarray
 
     @classmethod
-    def of(cls, sentences: Sequence[Tokens]) -> "_Text":
+    def of(cls, sentences: Sequence[GoldSentence]) -> "_Text":
         tokens = run_together(sentences)
         words = Words.from_sentences([[word for token in tokens for word in token.words]])
         offsets = offsets_of([len(token.words) for token in tokens])
@@ -104,7 +104,7 @@ class SentenceSplitter:
         return Habits(inside, CAPITALIZED if is_capitalized else inside, len(seen) > 1)
 
     @classmethod
-    def fit(cls, sentences: Sequence[Tokens], *, seed: int) -> "SentenceSplitter":
+    def fit(cls, sentences: Sequence[GoldSentence], *, seed: int) -> "SentenceSplitter":
         """Learn from two sentences or more. Cross-validation settles how readily to cut."""
         sentences = with_usual_spacing(_sample(sentences))
         rng = np.random.default_rng(seed)
@@ -112,7 +112,7 @@ class SentenceSplitter:
         return cls(_train(sentences, rng) | {"bias": bias})
 
     @classmethod
-    def _best_bias(cls, sentences: Sequence[Tokens], rng: np.random.Generator) -> float:
+    def _best_bias(cls, sentences: Sequence[GoldSentence], rng: np.random.Generator) -> float:
         right, found = np.zeros((2, len(_BIASES)))
         for start, end in pairwise(np.linspace(0, len(sentences), _FOLDS + 1, dtype=int)):
             trial = cls(_train([*sentences[:start], *sentences[end:]], rng))
@@ -174,7 +174,7 @@ def _apply_verdicts(
             scores[gaps[i]] = _VERDICT_SCORE * verdicts[i]
 
 
-def _sample(sentences: Sequence[Tokens]) -> list[Tokens]:
+def _sample(sentences: Sequence[GoldSentence]) -> list[GoldSentence]:
     share = _MAX_TOKENS / sum(map(len, sentences))
     return [
         sentence
@@ -183,7 +183,7 @@ def _sample(sentences: Sequence[Tokens]) -> list[Tokens]:
     ]
 
 
-def _train(sentences: Sequence[Tokens], rng: np.random.Generator) -> State:
+def _train(sentences: Sequence[GoldSentence], rng: np.random.Generator) -> State:
     """Fit on the sentences in their own order, and shuffled.
 
     Shuffling shows each end beside other starts, so isolated sentences serve as well as running

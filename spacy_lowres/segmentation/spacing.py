@@ -16,7 +16,7 @@ from .characters import (
 )
 
 
-class Token(NamedTuple):
+class GoldToken(NamedTuple):
     """A token in NFC, its words (several in a multiword token), and whether a space follows."""
 
     form: str
@@ -24,7 +24,7 @@ class Token(NamedTuple):
     space_after: bool
 
 
-Tokens = Sequence[Token]
+GoldSentence = Sequence[GoldToken]
 
 
 def is_mark(form: str) -> bool:
@@ -32,13 +32,13 @@ def is_mark(form: str) -> bool:
     return all(flags_of(character) & PUNCTUATION for character in form)
 
 
-def is_unspaced(sentence: Tokens) -> bool:
+def is_unspaced(sentence: GoldSentence) -> bool:
     """Whether most of a sentence's words are in a script that is written without spaces."""
     flags = [flags_of(token.form[0]) for token in sentence]
     return 2 * sum(bool(f & UNSPACED) for f in flags) > sum(bool(f & ALPHANUMERIC) for f in flags)
 
 
-def with_usual_spacing(sentences: Sequence[Tokens]) -> list[Tokens]:
+def with_usual_spacing(sentences: Sequence[GoldSentence]) -> list[GoldSentence]:
     """Close up the punctuation that the corpus always sets apart, as people would type it.
 
     Otherwise a corpus without spacing shows a dot beside a letter only in `Dr.`, and teaches
@@ -50,7 +50,7 @@ def with_usual_spacing(sentences: Sequence[Tokens]) -> list[Tokens]:
     inside_words = {character for form in forms if not is_mark(form) for character in form[1:-1]}
     loose = {form for form in forms - touching if is_mark(form)}
 
-    def close_up(sentence: Tokens) -> Tokens:
+    def close_up(sentence: GoldSentence) -> GoldSentence:
         spaces = [token.space_after for token in sentence]
         if not touching and is_unspaced(sentence):
             for i, (left, right) in enumerate(pairwise(sentence)):
@@ -82,13 +82,13 @@ def with_usual_spacing(sentences: Sequence[Tokens]) -> list[Tokens]:
     return [close_up(sentence) for sentence in sentences]
 
 
-def run_together(sentences: Sequence[Tokens]) -> list[Token]:
+def run_together(sentences: Sequence[GoldSentence]) -> list[GoldToken]:
     """The sentences' tokens as one text.
 
     A space follows each sentence. Where the script has no spaces, and punctuation or the corpus
     allows it, only every other sentence gets one: such text comes both ways.
     """
-    tokens: list[Token] = []
+    tokens: list[GoldToken] = []
     for i, sentence in enumerate(sentences):
         *rest, last = sentence
         may_touch = (is_mark(last.form) or not last.space_after) and is_unspaced(sentence)

@@ -15,7 +15,7 @@ from . import gaps
 from .addresses import join_addresses
 from .characters import DIGIT, FLAGS, PUNCTUATION, describe, describe_units, flags_of, unit_offsets
 from .look_alikes import LookAlikes
-from .spacing import Token, Tokens, run_together
+from .spacing import GoldSentence, GoldToken, run_together
 
 _FOLDS = 10
 _COST = 2.0
@@ -33,7 +33,7 @@ class _Text(NamedTuple):
     is_exception: np.ndarray
 
     @classmethod
-    def of(cls, tokens: Sequence[Token]) -> "_Text":
+    def of(cls, tokens: Sequence[GoldToken]) -> "_Text":
         texts = [token.form + " " * token.space_after for token in tokens]
         characters = describe("".join(texts))
         offsets = unit_offsets(characters)
@@ -65,7 +65,7 @@ class TokenFinder:
         self._look_alikes = LookAlikes(self._state["lexicon"])
 
     @classmethod
-    def fit(cls, sentences: Sequence[Tokens]) -> "TokenFinder":
+    def fit(cls, sentences: Sequence[GoldSentence]) -> "TokenFinder":
         folds = [run_together(sentences[i::_FOLDS]) for i in range(min(_FOLDS, len(sentences)))]
         texts = [_Text.of(fold) for fold in folds]
         kinds = _doubtful_kinds(texts)
@@ -131,7 +131,7 @@ def _has_punctuation(form: str) -> bool:
     return any(flags_of(character) & PUNCTUATION for character in form)
 
 
-def _broken_keys(sentences: Sequence[Tokens]) -> set[int]:
+def _broken_keys(sentences: Sequence[GoldSentence]) -> set[int]:
     """The keys of the strings with punctuation that the corpus has as two or three tokens."""
     texts = set()
     for sentence in sentences:
@@ -148,7 +148,7 @@ def _broken_keys(sentences: Sequence[Tokens]) -> set[int]:
     return {_prefix_keys(text)[-1] for text in texts}
 
 
-def _spaced_words(sentences: Sequence[Tokens]) -> list[str]:
+def _spaced_words(sentences: Sequence[GoldSentence]) -> list[str]:
     """The words that hold a space, less those that the corpus often has as several tokens."""
     forms = [token.form for sentence in sentences for token in sentence if " " in token.form]
     keys = {form: _prefix_keys(form) for form in set(forms)}

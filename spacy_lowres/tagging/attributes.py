@@ -9,7 +9,7 @@ import numpy as np
 from ..core.compiled import compiled
 from ..core.hashing import build_table, find_all
 from ..core.words import Words
-from .feature_names import Names
+from .feature_names import FeatureNames
 from .features import FeatureSet
 
 # What a word sees at an offset that lies outside its sentence.
@@ -69,13 +69,13 @@ class AttributeIndex:
         vars(self).pop("_hashed", None)
         return self.look_up(words, extra)
 
-    def _edge(self) -> Names:
-        return Names.of([_EDGE] * len(self.features.offsets))
+    def _edge(self) -> FeatureNames:
+        return FeatureNames.of([_EDGE] * len(self.features.offsets))
 
     @cached_property
     def _hashed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A table of the features' keys, each key's number and then -1, and the edge's keys."""
-        table = build_table(Names.of(self.tables).keys(self._places))
+        table = build_table(FeatureNames.of(self.tables).keys(self._places))
         numbers = np.array([*(number for each in self.tables for number in each.values()), -1])
         return table, numbers, self._edge().keys(self._places[:-1])
 
@@ -92,7 +92,7 @@ class AttributeIndex:
         keys, sizes, columns = [edge], [np.array([0, 0] + [1] * len(edge))], []
         n_bundles = 1 + len(edge)
 
-        def add(names: Names, places: np.ndarray, bundles: np.ndarray) -> None:
+        def add(names: FeatureNames, places: np.ndarray, bundles: np.ndarray) -> None:
             nonlocal n_bundles
             keys.append(names.keys(places))
             sizes.append(names.starts[1:] - names.starts[:-1])
@@ -103,7 +103,7 @@ class AttributeIndex:
             around = _around(words.type_ids, words.offsets, offsets, n_bundles, not columns)
             add(names, self._places[:-1], around)
         for own in self._per_word(words, extra):
-            add(Names.of(own), self._places[-1:], n_bundles + np.arange(len(words))[:, None])
+            add(FeatureNames.of(own), self._places[-1:], n_bundles + np.arange(len(words))[:, None])
         ids = numbers[find_all(table, np.concatenate(keys))]
         return Attributes(ids, np.concatenate(sizes).cumsum(), np.concatenate(columns, 1))
 

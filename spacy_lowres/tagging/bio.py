@@ -46,7 +46,7 @@ def find_chunks(words: Words, labels: np.ndarray) -> list[Chunk]:
     return [Chunk(start, end, labels[start][2:]) for start, end in zip(starts, ends, strict=True)]
 
 
-def with_beginnings(words: Words, labels: np.ndarray) -> np.ndarray:
+def to_iob2(words: Words, labels: np.ndarray) -> np.ndarray:
     """The labels with `B` on every chunk's first word. After a blank, an `I` may be right."""
     labels = labels.copy()
     for start, _, chunk_type in find_chunks(words, labels):

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..core.storage import State, check_setting
 from ..core.words import BLANK, Words, distinct, indices_of, strings
-from .bio import INSIDE, legal_transitions, with_beginnings
-from .boundaries import BoundaryHMM
+from .bio import INSIDE, legal_transitions, to_iob2
+from .boundary_hmm import BoundaryHMM
 from .chunk_features import Templates
 from .crf import CRF, Decoded, atomic_parts, folds
 
@@ -32,13 +32,13 @@ class Chunker:
 
     def learn_labels(self, words: Words, labels: np.ndarray) -> None:
         """Set `labels` from a corpus's (N,) strings. This comes before `fit`."""
-        self.labels = distinct(with_beginnings(words, labels))
+        self.labels = distinct(to_iob2(words, labels))
 
     def fit(
         self, words: Words, taggings: Sequence[np.ndarray], labels: np.ndarray, *, seed: int
     ) -> None:
         """Learn `labels`, (N,) strings, under each of several `taggings` of the words."""
-        targets = indices_of(with_beginnings(words, labels), self.labels)
+        targets = indices_of(to_iob2(words, labels), self.labels)
         boundaries = strings([*(label[0] for label in self.labels), BLANK])[targets]
         columns = {}
         if self._sections:

@@ -8,7 +8,7 @@ from .crf import CRF
 from .tagset import Tags, Tagset
 
 
-class StandInTagger:
+class FallbackTagger:
     """Supplies jackknifed tags to train on, and tags any word that arrives without one."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ from ..core.hashing import encode, extend, mix
 from ..core.words import offsets_of
 
 
-class Names(NamedTuple):
+class FeatureNames(NamedTuple):
     """Bundles of feature strings.
 
     codes: the code points of a text.
@@ -24,7 +24,7 @@ class Names(NamedTuple):
     starts: np.ndarray
 
     @classmethod
-    def of(cls, bundles: Sequence[Iterable[str]]) -> "Names":
+    def of(cls, bundles: Sequence[Iterable[str]]) -> "FeatureNames":
         lists = list(map(list, bundles))
         codes, offsets = encode(list(chain.from_iterable(lists)))
         bounds = np.zeros((len(offsets) - 1, 4), dtype=np.int64)

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.compiled import compiled, inlined
 from ..core.hashing import encode
 from ..core.memo import Memo
-from .feature_names import Names
+from .feature_names import FeatureNames
 from .lexicon import Entry, Lexicon, entry_features
 
 _PROBE = ("Pneumonoultramicroscopic-silicovolcanoconiosis", "7", "a", ".", "Bc", "d")
@@ -30,10 +30,12 @@ class FeatureSet:
         """The features that `form` gives to the word `offset` places before it."""
         raise NotImplementedError
 
-    def describe_all(self, forms: Sequence[str]) -> list[Names]:
+    def describe_all(self, forms: Sequence[str]) -> list[FeatureNames]:
         """`describe` for each form at each offset, in one part or several. Override for speed."""
         describe = self.describe
-        return [Names.of([describe(form, offset) for form in forms for offset in self.offsets])]
+        return [
+            FeatureNames.of([describe(form, offset) for form in forms for offset in self.offsets])
+        ]
 
     def combine(self, forms: Sequence[str]) -> list[list[str]] | None:
         """For each word of a sentence, the features that depend on several words."""
@@ -57,10 +59,10 @@ class WithLexicon(FeatureSet):
         self.features, self.lexicon = features, lexicon
         self.offsets = features.offsets
 
-    def describe_all(self, forms: Sequence[str]) -> list[Names]:
+    def describe_all(self, forms: Sequence[str]) -> list[FeatureNames]:
         describe, entries = self.features.describe_entry, [self.lexicon[form] for form in forms]
         listed = [describe(entry, offset) for entry in entries for offset in self.offsets]
-        return [*self.features.describe_all(forms), Names.of(listed)]
+        return [*self.features.describe_all(forms), FeatureNames.of(listed)]
 
     def combine(self, forms: Sequence[str]) -> list[list[str]] | None:
         return self.features.combine(forms)
@@ -151,10 +153,10 @@ class RichFeatures(FeatureSet):
 
     offsets = (-2, -1, 0, 1, 2)
 
-    def describe_all(self, forms: Sequence[str]) -> list[Names]:
+    def describe_all(self, forms: Sequence[str]) -> list[FeatureNames]:
         lengths = [_LENGTHS[min(len(form), 10)] for form in forms]
         codes, offsets = encode([*_KINDS, *map(str.lower, forms), *map(shape, forms), *lengths])
-        return [Names(codes, *_rich_features(codes, offsets))]
+        return [FeatureNames(codes, *_rich_features(codes, offsets))]
 
     def describe_entry(self, entry: Entry, offset: int) -> list[str]:
         if abs(offset) == 2:
@@ -171,7 +173,10 @@ _MAX_INNER = 20
 
 @compiled
 def _rich_features(codes: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`Names.bounds` and `starts`, in the text of `_KINDS`, lowercase forms, shapes, lengths."""
+    """Return the `bounds` and `starts` of `FeatureNames`, with a bundle for each form and offset.
+
+    The text holds `_KINDS`, then the lowercase forms, then their shapes, then their lengths.
+    """
     n_forms = (len(offsets) - 1 - _N_KINDS) // 3
     forms, shapes = offsets[_N_KINDS:], offsets[_N_KINDS + n_forms :]
     lengths = offsets[_N_KINDS + 2 * n_forms :]

@@ -173,7 +173,7 @@ class FormClasses:
         kinds[rows] = len(options.allowed) + np.arange(len(rows))
         return Options(kinds, np.concatenate([options.allowed, allowed]))
 
-    def settle(
+    def override(
         self, columns: Mapping[str, tuple[np.ndarray, np.ndarray]], classes: np.ndarray
     ) -> None:
         """Put what only the classes know into each column's values and probabilities, all (N,)."""

@@ -10,7 +10,7 @@ from .lemmas import Lemmas, Lemmatizer, Word
 
 _N_FOLDS = 5
 # What small corpora usually need, for known and for new forms under a right and a wrong tag.
-USUAL_LINES = {
+DEFAULT_CALIBRATIONS = {
     "known, right tag": Calibration(0.5, 0.1),
     "known, wrong tag": Calibration(0.25, 0.0),
     "new, right tag": Calibration(0.95, 0.35),
@@ -33,7 +33,7 @@ def calibrated(
     return tag_probs * right + (1 - tag_probs) * wrong
 
 
-def fit_lines(
+def fit_calibrations(
     words: Sequence[Word], gold: np.ndarray, sentence_ids: np.ndarray, *, seed: int
 ) -> dict[str, Calibration]:
     """Jackknife the lemmatizer until enough words have been held out.
@@ -45,9 +45,9 @@ def fit_lines(
     rows = np.flatnonzero(gold != BLANK)
     sentences, numbers = np.unique(sentence_ids[rows], return_inverse=True)
     if len(sentences) < _N_FOLDS:
-        return dict(USUAL_LINES)
+        return dict(DEFAULT_CALIBRATIONS)
     folds = rng.permutation(len(sentences))[numbers] % _N_FOLDS
-    outcomes: dict[str, list[tuple[float, bool]]] = {name: [] for name in USUAL_LINES}
+    outcomes: dict[str, list[tuple[float, bool]]] = {name: [] for name in DEFAULT_CALIBRATIONS}
     for fold in range(_N_FOLDS):
         n_wanted = MAX_HELD_OUT_WORDS - np.count_nonzero(folds < fold)
         if n_wanted <= 0:
@@ -69,5 +69,5 @@ def fit_lines(
         name: line.fitted(*map(np.array, zip(*outcomes[name], strict=True)))
         if outcomes[name]
         else line
-        for name, line in USUAL_LINES.items()
+        for name, line in DEFAULT_CALIBRATIONS.items()
     }

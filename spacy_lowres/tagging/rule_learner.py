@@ -11,7 +11,7 @@ from ..core.errors import LowresError
 from ..core.words import BLANK
 from .context import neighbours
 from .features import shape
-from .rules import Condition, Rule, Tagging
+from .rules import Condition, Rule, TaggedWords
 
 _AFFIX_LENGTHS = range(1, 5)
 
@@ -71,7 +71,7 @@ class RuleLearner:
         if self.min_gain < 1 or not 0 <= self.min_precision <= 1:
             raise LowresError("min_gain must be 1 or more, and min_precision from 0 to 1.")
 
-    def learn(self, tagging: Tagging, gold: np.ndarray) -> list[tuple[Rule, Evidence]]:
+    def learn(self, tagging: TaggedWords, gold: np.ndarray) -> list[tuple[Rule, Evidence]]:
         """`gold` (N,) are the right labels, or -1. `tagging` ends up corrected."""
         learned: list[tuple[Rule, Evidence]] = []
         while queue := self._queue(tagging, gold):
@@ -94,12 +94,12 @@ class RuleLearner:
         """For numbers or for arrays of them."""
         return (fixed - broke >= self.min_gain) & (fixed >= self.min_precision * (fixed + broke))
 
-    def _queue(self, tagging: Tagging, gold: np.ndarray) -> list[tuple[int, int, Rule]]:
+    def _queue(self, tagging: TaggedWords, gold: np.ndarray) -> list[tuple[int, int, Rule]]:
         """A heap of the rules that are good enough now."""
         candidates = enumerate(self._candidates(tagging, gold))
         return sorted((-gain, order, rule) for order, (gain, rule) in candidates)
 
-    def _candidates(self, tagging: Tagging, gold: np.ndarray) -> Iterator[tuple[int, Rule]]:
+    def _candidates(self, tagging: TaggedWords, gold: np.ndarray) -> Iterator[tuple[int, Rule]]:
         tagset, labels = tagging.tagset, tagging.labels
         templates = _templates("tag")
         if len(tagset.coarse_labels) < len(tagset):
@@ -132,7 +132,7 @@ class RuleLearner:
                 yield int(gain), Rule(source, target, conditions)
 
 
-def _values(slot: _Slot, tagging: Tagging) -> tuple[np.ndarray, list[str]]:
+def _values(slot: _Slot, tagging: TaggedWords) -> tuple[np.ndarray, list[str]]:
     """(N,) the number of the value that each word gives a slot, or -1, and the values."""
     words, tagset = tagging.words, tagging.tagset
     if slot.feature in ("tag", "coarse"):
@@ -156,6 +156,6 @@ def _values(slot: _Slot, tagging: Tagging) -> tuple[np.ndarray, list[str]]:
     return np.array(ids)[neighbours(words, words.type_ids, slot.offset, -1)], list(index)
 
 
-def _weigh(rule: Rule, tagging: Tagging, gold: np.ndarray) -> Evidence:
+def _weigh(rule: Rule, tagging: TaggedWords, gold: np.ndarray) -> Evidence:
     right, numbers = gold[tagging.matches(rule)], tagging.tagset.label_ids
     return Evidence(*(int((right == numbers[tag]).sum()) for tag in (rule.target, rule.source)))

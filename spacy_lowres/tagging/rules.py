@@ -34,7 +34,7 @@ class Rule(NamedTuple):
     conditions: tuple[Condition, ...]
 
 
-class Tagging:
+class TaggedWords:
     """Words and their current tags, which rules change in place.
 
     labels: (N,) indices into the tagset, or -1 for a word whose tag is unknown.

@@ -37,7 +37,7 @@ def are_mostly_upos(tags: Iterable[str], share: float = 0.5) -> bool:
     return n_upos >= share * n_tags > 0
 
 
-def settle_columns(sentences: Words, tags: Tags) -> Tags:
+def assign_tag_columns(sentences: Words, tags: Tags) -> Tags:
     """A corpus's tags, each in the columns that should learn from it."""
     upos, xpos = tags.upos.copy(), tags.xpos.copy()
     has_own_upos = (upos != BLANK) & (upos != xpos)

@@ -164,7 +164,7 @@ class Tagset:
             row[: len(group)] = group
         return table[self.feats_ids]
 
-    def of_same_feats(self, probs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def feats_probs(self, probs: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """(N,) the probability of each word's label's FEATS, from those of all fine tags (N, L)."""
         same = self._same_feats[labels]
         return (probs[np.arange(len(labels))[:, None], same] * (same >= 0)).sum(1)

@@ -35,7 +35,7 @@ def unfinished_words(sentences: Words, feats: np.ndarray, chances: np.ndarray) -
     return (is_odd & is_clear) | unfinished_sentences(sentences, feats, chances)
 
 
-def chances_of_none(sentences: Words, tags: Tags) -> np.ndarray:
+def featureless_chances(sentences: Words, tags: Tags) -> np.ndarray:
     """(N,) how likely each word is to have no features, going by the sentences that have some.
 
     It is the share of such words under its tag, or more if its own form has none elsewhere.
@@ -57,11 +57,11 @@ def chances_of_none(sentences: Words, tags: Tags) -> np.ndarray:
     return np.maximum(by_tag, share(word_ids, by_tag))
 
 
-def settle_features(sentences: Words, tags: Tags) -> Tags:
+def blank_unfinished_features(sentences: Words, tags: Tags) -> Tags:
     """A corpus's tags, with FEATS blank wherever they are not done."""
     feats = tags.feats.copy()
     if has_features(feats).any():
-        feats[unfinished_words(sentences, feats, chances_of_none(sentences, tags))] = BLANK
+        feats[unfinished_words(sentences, feats, featureless_chances(sentences, tags))] = BLANK
     else:
         feats[:] = BLANK
     return tags._replace(feats=feats)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from spacy_lowres.core.orthography.orthography import Orthography
+from spacy_lowres.core.orthography import Orthography
 from spacy_lowres.core.words import Words
 
 NEWS = """

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from spacy_lowres.segmentation.spacing import Token
+from spacy_lowres.segmentation.spacing import GoldToken
 
 
 @pytest.fixture(scope="session")
@@ -11,7 +11,7 @@ def corpus():
 
     def token(text, separator):
         form, _, words = text.replace("~", " ").partition("=")
-        return Token(form, tuple(words.split("+")) if words else (form,), separator != "|")
+        return GoldToken(form, tuple(words.split("+")) if words else (form,), separator != "|")
 
     def parse(*sentences):
         return [[token(*pair) for pair in re.findall("([^ |]+)([ |]?)", s)] for s in sentences]

@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from spacy_lowres.core import memo
-from spacy_lowres.segmentation.hidden import as_seen, is_blank
+from spacy_lowres.segmentation.ignored_characters import as_seen, is_blank
 from spacy_lowres.segmentation.segmenter import Segmenter
 
 

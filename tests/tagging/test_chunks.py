@@ -9,7 +9,7 @@ from spacy_lowres.core.words import Words, strings
 from spacy_lowres.evaluation.scores import score_sentences
 from spacy_lowres.formats.sentence import Sentence
 from spacy_lowres.tagging.bio import find_chunks
-from spacy_lowres.tagging.boundaries import BoundaryHMM
+from spacy_lowres.tagging.boundary_hmm import BoundaryHMM
 from spacy_lowres.tagging.chunk_features import Templates
 from spacy_lowres.tagging.chunker import Chunker
 from spacy_lowres.tagging.crf import CRF

@@ -6,7 +6,7 @@ import pytest
 from spacy_lowres import LowresError
 from spacy_lowres.core.words import Words, indices_of, strings
 from spacy_lowres.tagging.rule_learner import RuleLearner
-from spacy_lowres.tagging.rules import Condition, Rule, Tagging
+from spacy_lowres.tagging.rules import Condition, Rule, TaggedWords
 from spacy_lowres.tagging.tagset import Tags, Tagset
 
 TAGS = ["A", "B", "C"]
@@ -16,7 +16,7 @@ TAGSET = Tagset.from_corpus(Tags.blank(3)._replace(upos=strings(TAGS)))
 def tagging(*sentences):
     pairs = [[item.split("/") for item in sentence.split()] for sentence in sentences]
     words = Words.from_sentences([[form for form, _ in sentence] for sentence in pairs])
-    return Tagging(words, TAGSET, indices_of((t for s in pairs for _, t in s), TAGS))
+    return TaggedWords(words, TAGSET, indices_of((t for s in pairs for _, t in s), TAGS))
 
 
 @pytest.mark.parametrize(
@@ -70,9 +70,9 @@ def test_on_noise_each_rules_evidence_is_true_and_within_the_limits(seed):
     random = np.random.default_rng(seed)
     words = Words.from_sentences(random.choice(["a", "ab", "ba", "c"], (60, 5)).tolist())
     labels, gold = random.integers(-1, 3, (2, len(words)))
-    learned = RuleLearner(2, 0.6, 25).learn(Tagging(words, TAGSET, labels), gold)
+    learned = RuleLearner(2, 0.6, 25).learn(TaggedWords(words, TAGSET, labels), gold)
     assert 5 < len(learned) <= 25
-    replay = Tagging(words, TAGSET, labels)
+    replay = TaggedWords(words, TAGSET, labels)
     for rule, (fixed, broke) in learned:
         before = replay.labels == gold
         replay.apply([rule])

@@ -24,7 +24,7 @@ from .characters import (
     describe,
     flags_of,
 )
-from .hidden import as_seen, has_unseen_space
+from .ignored_characters import as_seen, has_unseen_space
 
 # The columns that describe a word type. CLASS is the shape of a word or the role of a mark.
 FORM, CLASS, ROLE, END1, END2, END3, END4, END5, START2, START4 = range(10)
