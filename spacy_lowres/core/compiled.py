@@ -1,13 +1,15 @@
 """How this package compiles loops."""
 
-import gc
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial, update_wrapper
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.extending import register_jitable, typeof_impl
+
+from .garbage_collection import collector_paused
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -50,16 +52,17 @@ class _CollectorPause(event.Listener):
 
     def __init__(self) -> None:
         # A stack, since compiling a function compiles those that it calls.
-        self._was_enabled: list[bool] = []
+        self._pauses: list[AbstractContextManager] = []
 
     def on_start(self, compiling: event.Event) -> None:
         if compiling.data["dispatcher"] in _dispatchers:
-            self._was_enabled.append(gc.isenabled())
-            gc.disable()
+            pause = collector_paused()
+            pause.__enter__()
+            self._pauses.append(pause)
 
     def on_end(self, compiling: event.Event) -> None:
-        if compiling.data["dispatcher"] in _dispatchers and self._was_enabled.pop():
-            gc.enable()
+        if compiling.data["dispatcher"] in _dispatchers:
+            self._pauses.pop().__exit__(None, None, None)
 
 
 event.register("numba:compile", _CollectorPause())

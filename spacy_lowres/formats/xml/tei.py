@@ -1,15 +1,14 @@
 """TEI whose words are marked as <w> and <pc>. A file that was read is written back by patching."""
 
-import gc
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...core.errors import CorpusError, Fault, LowresError
+from ...core.garbage_collection import collector_paused
 from ...core.read_options import ReadOptions
 from ...core.words import BLANK, NO_HEAD
 from ...tagging.tag_columns import are_mostly_upos
@@ -75,19 +74,7 @@ def _links(root: Any, unread: Unread) -> _Links:
     return _Links(Trees(root, ids, unread), Chunks(root, ids))
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Each word makes several objects that all stay in use, so collections only take time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def read_tei(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     content, encoding = read_document(path), reading.get("encoding")
     root = parse_xml(content, str(path), encoding)
@@ -216,7 +203,7 @@ def _built(corpus: SpooledCorpus) -> Any:
     return root
 
 
-@_collector_paused()
+@collector_paused()
 def _patched(root: Any, corpus: SpooledCorpus) -> Any:
     units, links = find_units(root, {}), _links(root, {})
     for sentence in corpus:
