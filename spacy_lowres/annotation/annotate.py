@@ -25,8 +25,8 @@ from ..formats.sentence import Sentence
 from ..pipeline.base import FittedPipe
 from . import marks
 from .analyses import analyses_of
-from .filling import Finish, filling
 from .inputs import Input, inputs_of
+from .streaming import Export, annotating
 from .targets import Target, plan_targets
 
 
@@ -72,7 +72,7 @@ def annotate(
     if mark:
         for target in set(targets.values()):
             marks.check_format(target.path, target.format)
-    inputs = [(item, _finish(item, target, mark=mark)) for item, target in targets.items()]
+    inputs = [(item, _export_for(item, target, mark=mark)) for item, target in targets.items()]
     distinct = list(dict.fromkeys(targets.values()))
     outputs = [Output(target.path) for target in distinct]
     sources = [item.path for item in targets if item.docs is None]
@@ -83,7 +83,7 @@ def annotate(
         if replace_annotations:
             stack.enter_context(_overwriting(nlp))
         results = stack.enter_context(
-            filling(nlp, inputs, jobs=jobs, scheduler=scheduler, carry_skipped=True)
+            annotating(nlp, inputs, jobs=jobs, scheduler=scheduler, carry_skipped=True)
         )
         for target, own in groupby(results, key=lambda result: targets[result[0]]):
             _save(own, target, drafts[target], are_joined=len(distinct) < len(targets))
@@ -93,7 +93,7 @@ def annotate(
     return [target.path for target in drafts]
 
 
-def _finish(source: Input, target: Target, *, mark: bool) -> Finish:
+def _export_for(source: Input, target: Target, *, mark: bool) -> Export:
     if target.format == DOCBIN:  # One that was made to keep its sources goes on doing so.
         return partial(_packed, keep_source=source.format == DOCBIN and source.docs is None)
     return _marked_sentences if mark else _plain_sentences

@@ -10,8 +10,8 @@ from ..evaluation.runner import Runner
 from ..evaluation.systems import System, as_system
 from ..formats.sentence import Sentence
 from .contradictions import fault_at
+from .error_ranking import Disagreement, rank
 from .held_out import held_out_analyses
-from .suspicion import Disagreement, rank
 
 DEFAULT_PRESET = "fast"
 # The words shown on each side of a finding.

@@ -28,7 +28,7 @@ _FEW_SENTENCES = 2
 
 
 @dataclass
-class Layer:
+class LayerCounts:
     """How many words have it, in how many sentences all do, and the count of each label."""
 
     words: int = 0
@@ -49,7 +49,7 @@ class Label:
 
 
 @dataclass
-class Check:
+class CheckResult:
     """The figures describe the sentences that could be read.
 
     faults: what must be mended.
@@ -63,19 +63,19 @@ class Check:
     words: int = 0
     forms: int = 0
     longest_sentence: int = 0
-    layers: dict[str, Layer] = field(default_factory=dict)
+    layers: dict[str, LayerCounts] = field(default_factory=dict)
     unread: list[str] = field(default_factory=list)
     seen_once: list[Label] = field(default_factory=list)
     typos: list[Label] = field(default_factory=list)
 
 
-def check(corpus: Source, **reading: Unpack[ReadOptions]) -> Check:
+def check(corpus: Source, **reading: Unpack[ReadOptions]) -> CheckResult:
     """Read the whole corpus, and report its faults instead of raising them."""
     check_options(reading)
     if format := reading.get("format"):
         check_choice("format", format, FORMATS)
-    result = Check()
-    layers: dict[str, Layer] = defaultdict(Layer)
+    result = CheckResult()
+    layers: dict[str, LayerCounts] = defaultdict(LayerCounts)
     firsts: dict[tuple[str, str], Fault] = {}
     forms: list[str] = []
     tags: list[str] = []
@@ -145,7 +145,7 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> Check:
     return result
 
 
-def _readable(corpus: Source, reading: ReadOptions, result: Check) -> Iterator[Sentence]:
+def _readable(corpus: Source, reading: ReadOptions, result: CheckResult) -> Iterator[Sentence]:
     def skip(file: Path, cause: str) -> None:
         result.warnings.append(Fault(str(file), 1, f"this file is not read: {cause}"))
 
@@ -183,7 +183,7 @@ def _columns(sentence: Sentence) -> dict[str, list[str]]:
     return columns
 
 
-def _count_layers(sentence: Sentence, layers: dict[str, Layer]) -> None:
+def _count_layers(sentence: Sentence, layers: dict[str, LayerCounts]) -> None:
     for name, cells in _columns(sentence).items():
         layers[name].words += sum(map(bool, cells))
         layers[name].sentences += all(cells)

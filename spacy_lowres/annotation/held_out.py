@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..evaluation.resampling import Sampler
 from ..evaluation.runner import Runner
-from ..evaluation.runs import Run, performing
+from ..evaluation.runs import Run, trained_on
 from ..evaluation.systems import System
 from ..formats.sentence import Sentence
 from .analyses import Analysis, analyses_of
@@ -30,5 +30,5 @@ def held_out_analyses(
 
 
 def _predict(run: Run) -> Fold:
-    with performing(run) as (_, docs, _):
+    with trained_on(run) as (_, docs, _):
         return Fold([(own.heads, own.cells, probs) for own, probs in analyses_of(docs)])

@@ -35,7 +35,7 @@ from .marks import unmark
 
 SENTENCES = "sentences"
 
-_PIECE_CHARACTERS = 50_000
+_BATCH_CHARACTERS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +52,15 @@ class Input:
     docs: list[Doc] | None = None
 
 
-class Piece(NamedTuple):
+class InputBatch(NamedTuple):
     """`SENTENCES` in a list, the bytes of a `DOCBIN`, or a list of texts in a raw format.
 
-    passed_over: the places of the sentences that the model must leave as they are.
+    skipped: the places of the sentences that the model must leave as they are.
     """
 
     kind: str
     content: Any
-    passed_over: frozenset[int] = frozenset()
+    skipped: frozenset[int] = frozenset()
 
     def docs(self, nlp: Language) -> Iterable[Doc]:
         if self.kind == SENTENCES:
@@ -111,7 +111,9 @@ def inputs_of(source: Source, reading: ReadOptions) -> Iterator[Input]:
                 yield Input(found, reading, file, path_within(file, item))
 
 
-def pieces_of(source: Input, nlp: Language, *, carry_skipped: bool = False) -> Iterator[Piece]:
+def input_batches(
+    source: Input, nlp: Language, *, carry_skipped: bool = False
+) -> Iterator[InputBatch]:
     is_guessed = not source.reading.get("format") and source.path.suffix.lower() in ("", ".txt")
     if is_guessed and source.docs is None:
         logger.info("Reading %s as %s. If it is not, give --format.", source.path, source.format)
@@ -119,13 +121,13 @@ def pieces_of(source: Input, nlp: Language, *, carry_skipped: bool = False) -> I
     if source.format == DOCBIN:
         docs = read(source.path, **reading) if source.docs is None else source.docs
         for group in batches(docs):
-            yield Piece(DOCBIN, DocBin(docs=group, store_user_data=True).to_bytes())
+            yield InputBatch(DOCBIN, DocBin(docs=group, store_user_data=True).to_bytes())
     elif source.format in RAW_FORMATS:
         texts = read_texts(nlp, source.path, reading)
-        yield from (Piece(source.format, group) for group in _groups(texts))
+        yield from (InputBatch(source.format, group) for group in _groups(texts))
     else:
         sentences = read_sentences(source.path, reading, carry_skipped=carry_skipped)
-        yield from (Piece(SENTENCES, group) for group in batches(sentences))
+        yield from (InputBatch(SENTENCES, group) for group in batches(sentences))
 
 
 def _groups(texts: Iterable[str]) -> Iterator[list[str]]:
@@ -133,7 +135,7 @@ def _groups(texts: Iterable[str]) -> Iterator[list[str]]:
     for text in texts:
         group.append(text)
         size += len(text)
-        if size >= _PIECE_CHARACTERS:
+        if size >= _BATCH_CHARACTERS:
             yield group
             group, size = [], 0
     if group:

@@ -15,9 +15,9 @@ from ..documents.corpus import PathLike, Source, read_all
 from ..documents.records import to_sentences
 from . import marks
 from .analyses import Analysis, analyses_of, docs_of
-from .filling import filling
 from .inputs import inputs_of
 from .selection import STRATEGIES, Shortlist
+from .streaming import annotating
 
 DEFAULT_SENTENCES = 50
 # The picks come from a shortlist of this many, or of four times their number.
@@ -56,7 +56,7 @@ def suggest(
     for sentence in to_sentences(read_all(exclude, nlp.vocab, encoding=reading.get("encoding"))):
         shortlist.exclude(sentence)
     inputs = ((source, _listed_analyses) for source in inputs_of(pool, reading))
-    with filling(nlp, inputs, jobs=jobs) as results:
+    with annotating(nlp, inputs, jobs=jobs) as results:
         for _, analyses in results:
             for analysis in analyses:
                 shortlist.offer(analysis)

@@ -7,7 +7,7 @@ from .experiment import Corpus
 from .shell import reads_files
 
 if TYPE_CHECKING:
-    from ..annotation.check import Check
+    from ..annotation.check import CheckResult
 
 _SHOWN = 20
 
@@ -43,7 +43,7 @@ def check(
     typer.echo("\nNo faults.")
 
 
-def _describe(result: "Check") -> None:
+def _describe(result: "CheckResult") -> None:
     typer.echo(
         f"{result.sentences:,} sentences, {result.words:,} words, {result.forms:,} distinct. "
         f"The longest sentence has {result.longest_sentence:,}."

@@ -18,7 +18,7 @@ from .experiment import (
     Scheduler,
     Seed,
     Work,
-    conduct,
+    run_experiment,
 )
 from .file_lists import file_list
 from .shell import Force, reads_files
@@ -67,7 +67,7 @@ def compare(
 
     preset, config = preset or [], config or []
     units = Units(unit_files(unit), train_unit or (), test_unit, balance, max_units)
-    show = partial(conduct, json_file=json_file, report_file=report_file, force=force)
+    show = partial(run_experiment, json_file=json_file, report_file=report_file, force=force)
     if predictions:
         if any([preset, config, split, gold_tags, coarse_map, lexicon, units != Units()]):
             raise LowresError("--predictions trains nothing, so it takes no options for training.")

@@ -17,7 +17,7 @@ from .experiment import (
     Scheduler,
     Seed,
     Work,
-    conduct,
+    run_experiment,
 )
 from .shell import Force, reads_files
 from .unit_options import Balance, MaxUnits, TestUnit, TrainUnits, UnitFiles, unit_files
@@ -73,6 +73,6 @@ def cross_validate(
         **reading,
     )
     inputs = [*corpus, *system.files, *filter(None, [config, coarse_map, lexicon])]
-    conduct(
+    run_experiment(
         experiment, inputs, json_file=json_file, report_file=report_file, work=work, force=force
     )

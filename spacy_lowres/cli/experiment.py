@@ -36,7 +36,7 @@ Scheduler = Annotated[
 ]
 
 
-def conduct(
+def run_experiment(
     experiment: Callable[[], "Result"],
     inputs: Sequence[Path],
     *,

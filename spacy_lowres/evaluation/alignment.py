@@ -12,42 +12,44 @@ from ..formats.sentence import Sentence
 Span = tuple[int, int]
 
 
-class Word(NamedTuple):
+class WordSpan(NamedTuple):
     """A word in lowercase, and its token's place among the characters that are not spaces."""
 
     start: int
     end: int
     form: str
-    is_shared: bool
+    in_multiword: bool
 
 
-class Layout(NamedTuple):
+class Segmentation(NamedTuple):
     text: str
-    words: list[Word]
+    words: list[WordSpan]
     tokens: list[Span]
     sentences: list[Span]
 
 
-def _bare(form: str) -> str:
+def _without_spaces(form: str) -> str:
     return unicodedata.normalize("NFC", "".join(form.split()))
 
 
-def lay_out(sentences: Sequence[Sentence]) -> Layout:
+def segmentation_of(sentences: Sequence[Sentence]) -> Segmentation:
     texts, words, tokens, spans = [], [], [], []
     end = 0
     for sentence in sentences:
         sentence_start = end
         for form, first, last, _ in sentence.tokens():
-            texts.append(_bare(form))
+            texts.append(_without_spaces(form))
             start, end = end, end + len(texts[-1])
             tokens.append((start, end))
             forms = sentence.forms[first : last + 1]
-            words += [Word(start, end, _bare(word).lower(), first < last) for word in forms]
+            words += [
+                WordSpan(start, end, _without_spaces(word).lower(), first < last) for word in forms
+            ]
         spans.append((sentence_start, end))
-    return Layout("".join(texts), words, tokens, spans)
+    return Segmentation("".join(texts), words, tokens, spans)
 
 
-def align(gold: Layout, system: Layout) -> np.ndarray:
+def align(gold: Segmentation, system: Segmentation) -> np.ndarray:
     """(pairs, 2) the rows of each gold word and the system word that matches it.
 
     Plain tokens match if their spans do. Around a multiword token, words match by their forms.
@@ -64,9 +66,9 @@ def align(gold: Layout, system: Layout) -> np.ndarray:
     rows = [0, 0]
     while rows[0] < len(gold.words) and rows[1] < len(system.words):
         ours, theirs = gold.words[rows[0]], system.words[rows[1]]
-        if ours.is_shared or theirs.is_shared:
-            shared, other, side = (ours, theirs, 1) if ours.is_shared else (theirs, ours, 0)
-            rows[side] += not other.is_shared and other.start < shared.start
+        if ours.in_multiword or theirs.in_multiword:
+            shared, other, side = (ours, theirs, 1) if ours.in_multiword else (theirs, ours, 0)
+            rows[side] += not other.in_multiword and other.start < shared.start
             firsts, rows = rows, _region_ends(sides, rows, shared.end)
             forms = ([word.form for word in sides[i][firsts[i] : rows[i]]] for i in (0, 1))
             matches += [(firsts[0] + i, firsts[1] + j) for i, j in _common_subsequence(*forms)]
@@ -78,17 +80,17 @@ def align(gold: Layout, system: Layout) -> np.ndarray:
     return np.array(matches, dtype=np.int64).reshape(-1, 2)
 
 
-def _region_ends(sides: Sequence[list[Word]], firsts: list[int], end: int) -> list[int]:
+def _region_ends(sides: Sequence[list[WordSpan]], firsts: list[int], end: int) -> list[int]:
     """The row on each side after a multiword token and all that overlap it in turn."""
     rows = list(firsts)
     while True:
         waiting = {
             side: sides[side][row] for side, row in enumerate(rows) if row < len(sides[side])
         }
-        if not any(w.start < end if w.is_shared else w.end <= end for w in waiting.values()):
+        if not any(w.start < end if w.in_multiword else w.end <= end for w in waiting.values()):
             return rows
         side = min(waiting, key=lambda side: waiting[side].start)
-        if waiting[side].is_shared:
+        if waiting[side].in_multiword:
             end = max(end, waiting[side].end)
         rows[side] += 1
 

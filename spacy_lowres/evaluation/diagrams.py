@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from .mistakes import Analysis, BadSentence, Word
+from .mistakes import ComparedSentence, ComparedWord, WordAnnotation
 
 # In pixels. No font is embedded, so a text's width can only be estimated.
 _FORM_CHARACTER, _LABEL_CHARACTER, _GAP = 9.0, 6.4, 14
@@ -53,7 +53,7 @@ def direction_of(text: str) -> str:
     return "rtl" if classes["R"] + classes["AL"] > classes["L"] else "ltr"
 
 
-def diagram(sentence: BadSentence) -> Diagram:
+def diagram(sentence: ComparedSentence) -> Diagram:
     words = sentence.words
     widths = list(map(_width, words))
     width = sum(widths)
@@ -63,7 +63,7 @@ def diagram(sentence: BadSentence) -> Diagram:
         centres = [width - x for x in centres]
     wrong = [bool({"head", "label"} & set(word.wrong)) for word in words]
 
-    def side(analyses: list[Analysis]) -> Side:
+    def side(analyses: list[WordAnnotation]) -> Side:
         tags = [_lines(own, word.wrong) for own, word in zip(analyses, words, strict=True)]
         return Side(_arcs(analyses, centres, wrong), tags)
 
@@ -71,13 +71,13 @@ def diagram(sentence: BadSentence) -> Diagram:
     return Diagram(direction, width, centres, gold, predicted)
 
 
-def _lines(analysis: Analysis, wrong: Sequence[str]) -> list[tuple[str, bool]]:
+def _lines(analysis: WordAnnotation, wrong: Sequence[str]) -> list[tuple[str, bool]]:
     """A feature a line, or one word with many would take the whole page's width."""
     lines = [(part, "tag" in wrong) for part in analysis.tag.split("|")]
     return [line for line in [*lines, (analysis.chunk, "chunk" in wrong)] if line[0]]
 
 
-def _width(word: Word) -> float:
+def _width(word: ComparedWord) -> float:
     sides = word.gold, word.predicted
     labels = [side.label for side in sides] + [text for s in sides for text, _ in _lines(s, ())]
     widest = _LABEL_CHARACTER * max(map(_columns, labels))
@@ -89,7 +89,9 @@ def _columns(text: str) -> int:
     return len(letters) + sum(unicodedata.east_asian_width(c) in ("W", "F") for c in letters)
 
 
-def _arcs(words: Sequence[Analysis], centres: Sequence[float], wrong: Sequence[bool]) -> list[Arc]:
+def _arcs(
+    words: Sequence[WordAnnotation], centres: Sequence[float], wrong: Sequence[bool]
+) -> list[Arc]:
     """Each arc lies above the shorter ones that it overlaps, and a root's above them all."""
     tree = [(word.head, word.label) for word in words]
     heights = [0] * len(tree)  # Of the arcs over the gap after each word.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..core.words import BLANK, NO_HEAD
 from ..formats.sentence import Sentence
 from ..tagging.tagset import feature_set
-from .runs import Item, Outcome, Run
+from .runs import CorpusUnit, Outcome, Run
 from .scores import Scores, score_sentences
 
 N_WORST = 10
@@ -24,7 +24,7 @@ class Confusion:
 
 
 @dataclass(frozen=True)
-class Analysis:
+class WordAnnotation:
     """One side's view of a word: blank, or `NO_HEAD`, where it has none."""
 
     tag: str
@@ -34,19 +34,19 @@ class Analysis:
 
 
 @dataclass(frozen=True)
-class Word:
+class ComparedWord:
     """wrong: the names of the fields of `predicted` that the scores count against it."""
 
     form: str
-    gold: Analysis
-    predicted: Analysis
+    gold: WordAnnotation
+    predicted: WordAnnotation
     wrong: list[str]
 
 
 @dataclass(frozen=True)
-class BadSentence:
+class ComparedSentence:
     source: str
-    words: list[Word]
+    words: list[ComparedWord]
 
     @property
     def n_wrong(self) -> int:
@@ -58,7 +58,7 @@ class Mistakes:
     """Every confusion of fine tags, commonest first, and the sentences with most wrong words."""
 
     confusions: list[Confusion]
-    worst: list[BadSentence]
+    worst: list[ComparedSentence]
 
 
 class Pair(NamedTuple):
@@ -99,7 +99,7 @@ def score_members(run: Run, outcome: Outcome) -> Scores:
 
 def pairs_of(runs: Iterable[Run], outcomes: Iterable[Outcome]) -> list[Pair]:
     """Each tested sentence, and its first prediction."""
-    pairs: dict[Item, Pair] = {}
+    pairs: dict[CorpusUnit, Pair] = {}
     for run, outcome in zip(runs, outcomes, strict=True):
         if not all(item in pairs for item in run.test):
             predictions = run.sentences(outcome.heads, outcome.cells)
@@ -130,16 +130,16 @@ def find_mistakes(pairs: Sequence[Pair]) -> Mistakes:
     )
 
 
-def _compare(pair: Pair, layers: set[str], tag_column: str) -> BadSentence:
+def _compare(pair: Pair, layers: set[str], tag_column: str) -> ComparedSentence:
     gold, predicted = pair
 
-    def analysis(sentence: Sentence, i: int) -> Analysis:
+    def analysis(sentence: Sentence, i: int) -> WordAnnotation:
         cells = {column: sentence.cells[column][i] for column in layers - {"head"}}
         tag = cells.get(tag_column, BLANK)
         if tag and gold.cells["feats"][i]:  # FEATS that the gold leaves unknown do not count.
             tag = "|".join([tag, *sorted(feature_set(sentence.cells["feats"][i]), key=str.lower)])
         head = sentence.heads[i] if "head" in layers else NO_HEAD
-        return Analysis(tag, cells.get("chunk", BLANK), head, cells.get("deprel", BLANK))
+        return WordAnnotation(tag, cells.get("chunk", BLANK), head, cells.get("deprel", BLANK))
 
     words = []
     for i, form in enumerate(gold.forms):
@@ -150,5 +150,7 @@ def _compare(pair: Pair, layers: set[str], tag_column: str) -> BadSentence:
             "head": right.head not in (NO_HEAD, ours.head),
             "label": right.label and right.label.partition(":")[0] != ours.label.partition(":")[0],
         }
-        words.append(Word(form, right, ours, [name for name, wrong in differs.items() if wrong]))
-    return BadSentence(f"{gold.path}, line {gold.lines[0]}" if gold.lines else "", words)
+        words.append(
+            ComparedWord(form, right, ours, [name for name, wrong in differs.items() if wrong])
+        )
+    return ComparedSentence(f"{gold.path}, line {gold.lines[0]}" if gold.lines else "", words)

@@ -16,7 +16,7 @@ from .scores import Scores
 from .tables import (
     SCORE_TITLES,
     Result,
-    Table,
+    TextTable,
     confusion_table,
     describe,
     mistakes_of,
@@ -90,7 +90,7 @@ def to_html(result: Result) -> str:
     )
 
 
-def _table_text(table: Table) -> str:
+def _table_text(table: TextTable) -> str:
     widths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
     lines = [
         "  ".join(

@@ -14,7 +14,7 @@ from ..documents.copies import copy_groups
 from ..documents.corpus import PathLike, Source
 from ..documents.records import to_sentences
 from ..training.units import check_units, choose_units, read_units, unit_of
-from .runs import Item
+from .runs import CorpusUnit
 
 
 class Split(NamedTuple):
@@ -70,9 +70,9 @@ class Units:
     limit: int | None = None
 
 
-class Division(NamedTuple):
-    train: list[Item]
-    test: list[Item]
+class TrainTest(NamedTuple):
+    train: list[CorpusUnit]
+    test: list[CorpusUnit]
 
 
 class Sampler:
@@ -88,7 +88,7 @@ class Sampler:
         self.units, self.seed = units, seed
         docs = read_units(corpus, units.files, **reading)
         self.items = [
-            Item(sentence, unit)
+            CorpusUnit(sentence, unit)
             for unit, group in groupby(docs, unit_of)
             for sentence in to_sentences(group)
         ]
@@ -99,7 +99,7 @@ class Sampler:
         self._is_testable = np.array([units.test in (None, item.unit) for item in self.items])
         self._testable = np.unique(self._groups[self._is_testable])
 
-    def folds(self, n: int) -> list[Division]:
+    def folds(self, n: int) -> list[TrainTest]:
         """Each testable unit is tested once. The folds are random and not stratified."""
         if not 2 <= n <= len(self._testable):
             raise LowresError(
@@ -109,7 +109,7 @@ class Sampler:
         shuffled = np.random.default_rng(self.seed).permutation(self._testable)
         return [self._divide(fold) for fold in np.array_split(shuffled, n)]
 
-    def sample(self, split: Split, number: int) -> tuple[Division, int]:
+    def sample(self, split: Split, number: int) -> tuple[TrainTest, int]:
         """One of a split's samples, whose training part includes the tuning one, and its seed."""
         size = round(len(self._testable) * split.test / 100)
         if not 0 < size < len(self._testable):
@@ -121,7 +121,7 @@ class Sampler:
         division = self._divide(random.permutation(self._testable)[:size])
         return division, int(random.integers(2**31))
 
-    def subset(self, items: Sequence[Item], limit: int | None) -> list[Item]:
+    def subset(self, items: Sequence[CorpusUnit], limit: int | None) -> list[CorpusUnit]:
         """The units to train on. A lower `limit` gives a subset of what a higher one gives."""
         units = self.units
         kinds = [item.unit for item in items]
@@ -133,7 +133,7 @@ class Sampler:
             raise LowresError("Once the test part is taken out, no unit is left to train on.")
         return [items[row] for row in rows]
 
-    def _divide(self, tested_groups: np.ndarray) -> Division:
+    def _divide(self, tested_groups: np.ndarray) -> TrainTest:
         is_held_out = np.isin(self._groups, tested_groups)
         train = self.subset(list(compress(self.items, ~is_held_out)), self.units.limit)
-        return Division(train, list(compress(self.items, is_held_out & self._is_testable)))
+        return TrainTest(train, list(compress(self.items, is_held_out & self._is_testable)))

@@ -15,7 +15,7 @@ from ..core.outputs import replacing
 from ..core.progress import logger, track
 from ..core.workers import check_workers, dask_client
 from ..documents.corpus import PathLike
-from .runs import Outcome, Run, perform
+from .runs import Outcome, Run, train_and_test
 
 Result = TypeVar("Result")
 
@@ -37,7 +37,7 @@ class Runner:
         check_workers(self.jobs, self.scheduler)
 
     def __call__(self, runs: Sequence[Run]) -> list[Outcome]:
-        return self.map(perform, runs, Outcome)
+        return self.map(train_and_test, runs, Outcome)
 
     def map(
         self, job: Callable[[Run], Result], runs: Sequence[Run], kind: type[Result]

@@ -30,7 +30,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
-class Item:
+class CorpusUnit:
     """A sentence of the corpus, and its kind of unit."""
 
     sentence: Sentence
@@ -61,8 +61,8 @@ class Outcome(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Run:
     system: System
-    train: Sequence[Item]
-    test: Sequence[Item]
+    train: Sequence[CorpusUnit]
+    test: Sequence[CorpusUnit]
     seed: int
 
     @cached_property
@@ -92,7 +92,7 @@ class Run:
 
 
 @contextmanager
-def performing(run: Run, given: Sequence[str] = ()) -> Iterator[tuple[Language, list[Doc], float]]:
+def trained_on(run: Run, given: Sequence[str] = ()) -> Iterator[tuple[Language, list[Doc], float]]:
     """Yield the model, its analysis of the test words and `given` columns, and the start time."""
     with _ONE_AT_A_TIME, _quietly():
         start = time.process_time()
@@ -102,9 +102,9 @@ def performing(run: Run, given: Sequence[str] = ()) -> Iterator[tuple[Language, 
         yield nlp, list(analyse(nlp, to_docs(inputs, nlp.vocab))), start
 
 
-def perform(run: Run) -> Outcome:
+def train_and_test(run: Run) -> Outcome:
     given = GIVEN_COLUMNS if run.system.gold_tags else ()
-    with performing(run, given) as (nlp, docs, start):
+    with trained_on(run, given) as (nlp, docs, start):
         predicted = list(to_sentences(docs))
         cells = {
             column: [cell for sentence in predicted for cell in sentence.cells[column]]

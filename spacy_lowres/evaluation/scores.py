@@ -25,7 +25,7 @@ from ..tagging.bio import BEGIN, Chunk, find_chunks, to_iob2
 from ..tagging.tag_columns import are_mostly_upos
 from ..tagging.tagset import Tags, feature_set
 from ..tagging.unfinished_features import featureless_chances, has_features, unfinished_sentences
-from .alignment import align, lay_out
+from .alignment import align, segmentation_of
 
 Scores = dict[str, float]
 
@@ -34,7 +34,7 @@ _NEARLY_ALL = 0.95
 _ENOUGH_SENTENCES = 20
 
 
-class _Table:
+class _Columns:
     """Sentences as flat columns. Heads are rows, with -1 for a root and -2 for none."""
 
     def __init__(self, sentences: Sequence[Sentence]) -> None:
@@ -63,7 +63,7 @@ class _Table:
         return bool(both.any() and (self["upos"] == self["xpos"])[both].mean() > _NEARLY_ALL)
 
 
-def _settle_tags(gold: _Table, system: _Table) -> np.ndarray:
+def _settle_tags(gold: _Columns, system: _Columns) -> np.ndarray:
     """Leave each side the tags that can be scored. Returns (N,) the gold tags of one-tag files."""
     one_tag = strings(tag for own in gold.sentences for tag in own.tags or [BLANK] * len(own))
     has_one = one_tag != BLANK
@@ -76,7 +76,7 @@ def _settle_tags(gold: _Table, system: _Table) -> np.ndarray:
     return one_tag
 
 
-def _settle_features(gold: _Table, system: _Table) -> None:
+def _settle_features(gold: _Columns, system: _Columns) -> None:
     """Score no FEATS unless both sides have some, and none of a sentence that is not done.
 
     A single `_` among features is always scored, as it is by the CoNLL scorer.
@@ -86,7 +86,7 @@ def _settle_features(gold: _Table, system: _Table) -> None:
         return
     # Where the gold shows too little of which words have features, the predictions help.
     is_enough = np.count_nonzero(gold.words.count(has_features(gold["feats"]))) >= _ENOUGH_SENTENCES
-    both = gold if is_enough else _Table([*gold.sentences, *system.sentences])
+    both = gold if is_enough else _Columns([*gold.sentences, *system.sentences])
     chances = featureless_chances(both.words, both.tags)[: len(gold.words)]
     gold["feats"][unfinished_sentences(gold.words, gold["feats"], chances)] = BLANK
 
@@ -95,7 +95,7 @@ def _f1(ours: set, theirs: set) -> float:
     return 2 * len(ours & theirs) / (len(ours) + len(theirs))
 
 
-def _chunk_scores(gold: _Table, system: _Table, ours: np.ndarray, theirs: np.ndarray) -> Scores:
+def _chunk_scores(gold: _Columns, system: _Columns, ours: np.ndarray, theirs: np.ndarray) -> Scores:
     """As in CoNLL 2000, a chunk is right if its type and both its ends are.
 
     A chunk with a blank gold label in it or after it is not scored. `ours` and `theirs` are the
@@ -143,18 +143,18 @@ def score_sentences(
     `known_words`, the training words in NFC, splits the fine tag's accuracy in two.
     `raw_text` asks for the token, word and sentence scores even if all the words are the same.
     """
-    gold, system = _Table(gold_sentences), _Table(system_sentences)
+    gold, system = _Columns(gold_sentences), _Columns(system_sentences)
     one_tag = _settle_tags(gold, system)
     _settle_features(gold, system)
     scores: Scores = {}
     if not raw_text and [s.forms for s in gold_sentences] == [s.forms for s in system_sentences]:
         ours = theirs = np.arange(len(gold.words))
     else:
-        layouts = lay_out(gold_sentences), lay_out(system_sentences)
-        ours, theirs = align(*layouts).T
-        scores["token_f"] = _f1(*(set(layout.tokens) for layout in layouts))
+        segmentations = segmentation_of(gold_sentences), segmentation_of(system_sentences)
+        ours, theirs = align(*segmentations).T
+        scores["token_f"] = _f1(*(set(side.tokens) for side in segmentations))
         scores["word_f"] = 2 * len(ours) / (len(gold.words) + len(system.words))
-        scores["sents_f"] = _f1(*(set(layout.sentences) for layout in layouts))
+        scores["sents_f"] = _f1(*(set(side.sentences) for side in segmentations))
 
     def add(name: str, scored: np.ndarray, right: np.ndarray) -> None:
         """`scored` is over gold words, and `right` over aligned pairs."""
@@ -237,7 +237,7 @@ def score_examples(examples: Iterable[Example], **settings: Any) -> Scores:
     examples = list(examples)
     gold = list(to_sentences(example.reference for example in examples))
     system = list(to_sentences(example.predicted for example in examples))
-    if lay_out(gold).text != lay_out(system).text:
+    if segmentation_of(gold).text != segmentation_of(system).text:
         # The Docs' text spells out the words of `del`, so the prediction never saw that token.
         gold = [replace(sentence, multiwords=[]) for sentence in gold]
     return score_sentences(gold, system)

@@ -34,7 +34,7 @@ _DETAILS = ("_acc", "_p", "_r")
 _STAR = f"* marks p < {ALPHA} in a Wilcoxon signed-rank test."
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     """n_labels: how many of the first columns hold names and not numbers."""
 
     title: str
@@ -79,7 +79,7 @@ def mistakes_of(result: Result) -> Mapping[str, Mistakes]:
     return result.mistakes
 
 
-def score_tables(result: Result) -> list[Table]:
+def score_tables(result: Result) -> list[TextTable]:
     if isinstance(result, CrossValidation):
         tables = [_fold_scores(result), _curve(result)]
     elif isinstance(result, Comparison):
@@ -90,15 +90,15 @@ def score_tables(result: Result) -> list[Table]:
             for key in score_keys(result.scores.values())
         ]
         tables = [
-            Table("Scores", ["Score", *result.scores], rows),
+            TextTable("Scores", ["Score", *result.scores], rows),
             _contrasts(result.contrasts, "sentences"),
         ]
     return [table for table in tables if table.rows]
 
 
-def confusion_table(name: str, mistakes: Mistakes) -> Table:
+def confusion_table(name: str, mistakes: Mistakes) -> TextTable:
     rows = [[c.gold, c.predicted, str(c.count)] for c in mistakes.confusions[:N_CONFUSIONS]]
-    return Table(f"Commonest confusions of {name}", ["Gold", "Predicted", "Words"], rows, "", 2)
+    return TextTable(f"Commonest confusions of {name}", ["Gold", "Predicted", "Words"], rows, "", 2)
 
 
 def _percent(value: float | None) -> str:
@@ -124,16 +124,16 @@ def _test(lead: Difference) -> list[str]:
     return [_lead(lead), str(lead.wins), str(lead.losses), p]
 
 
-def _fold_scores(result: CrossValidation) -> Table:
+def _fold_scores(result: CrossValidation) -> TextTable:
     rows = []
     for key, spread in result.scores.items():
         values = [value for value in spread.values if value is not None]
         figures = spread.mean, spread.std, min(values), max(values)
         rows.append([score_title(key), *map(_percent, figures)])
-    return Table("Scores over the folds", ["Score", "Mean", "SD", "Lowest", "Highest"], rows)
+    return TextTable("Scores over the folds", ["Score", "Mean", "SD", "Lowest", "Highest"], rows)
 
 
-def _curve(result: CrossValidation) -> Table:
+def _curve(result: CrossValidation) -> TextTable:
     more = f"+{MORE_SENTENCES}"
     rows = [
         [
@@ -143,7 +143,7 @@ def _curve(result: CrossValidation) -> Table:
         ]
         for key in (result.scores if result.curve else ())
     ]
-    return Table(
+    return TextTable(
         "Learning curve, by training units",
         ["Score", *(f"{point.sentences:,.0f}" for point in result.curve), more],
         rows,
@@ -151,8 +151,8 @@ def _curve(result: CrossValidation) -> Table:
     )
 
 
-def _contrasts(contrasts: Sequence[Contrast], pairs: str) -> Table:
-    return Table(
+def _contrasts(contrasts: Sequence[Contrast], pairs: str) -> TextTable:
+    return TextTable(
         "Differences",
         ["System", "Against", "Score", "Lead", "Wins", "Losses", "p"],
         [[c.system, c.baseline, score_title(c.score), *_test(c.lead)] for c in contrasts],
@@ -161,7 +161,7 @@ def _contrasts(contrasts: Sequence[Contrast], pairs: str) -> Table:
     )
 
 
-def _comparison(result: Comparison) -> list[Table]:
+def _comparison(result: Comparison) -> list[TextTable]:
     overall = result.overall
     keys = score_keys(overall.scores.values())
     rows = [
@@ -169,7 +169,7 @@ def _comparison(result: Comparison) -> list[Table]:
         for key in keys
     ]
     tables = [
-        Table("Scores over all samples", ["Score", *result.systems], rows, "Mean ± SD."),
+        TextTable("Scores over all samples", ["Score", *result.systems], rows, "Mean ± SD."),
         _contrasts(overall.contrasts, "samples"),
     ]
     several = len(result.splits) > 1
@@ -182,7 +182,7 @@ def _comparison(result: Comparison) -> list[Table]:
     return tables
 
 
-def _by_split(splits: Sequence[SplitResult], key: str) -> Table:
+def _by_split(splits: Sequence[SplitResult], key: str) -> TextTable:
     """Each system, and each later one's lead over the first."""
     names = [name for name, own in splits[-1].scores.items() if key in own]
     rows = []
@@ -198,10 +198,10 @@ def _by_split(splits: Sequence[SplitResult], key: str) -> Table:
             ]
         )
     header = ["Split", *names, *(f"{name} − {names[0]}" for name in names[1:])]
-    return Table(f"{score_title(key)} by split", header, rows, _STAR if names[1:] else "")
+    return TextTable(f"{score_title(key)} by split", header, rows, _STAR if names[1:] else "")
 
 
-def _members_by_split(splits: Sequence[SplitResult], name: str) -> Table:
+def _members_by_split(splits: Sequence[SplitResult], name: str) -> TextTable:
     rows = [
         [
             split.split,
@@ -212,7 +212,7 @@ def _members_by_split(splits: Sequence[SplitResult], name: str) -> Table:
         for split in splits
         if (members := split.members.get(name))
     ]
-    return Table(
+    return TextTable(
         f"UAS of {name} and its members, by split",
         ["Split", "Ensemble", "Mean", "Best", "Over mean", "Over best", "Beats each"],
         rows,
@@ -220,9 +220,9 @@ def _members_by_split(splits: Sequence[SplitResult], name: str) -> Table:
     )
 
 
-def _each_member(overall: SplitResult, name: str) -> Table:
+def _each_member(overall: SplitResult, name: str) -> TextTable:
     members = overall.members[name]
-    return Table(
+    return TextTable(
         f"Each member of {name}, over all samples",
         ["Member", "UAS", "Ensemble's lead", "Wins", "Losses", "p"],
         [

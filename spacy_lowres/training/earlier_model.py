@@ -15,18 +15,20 @@ from ..documents.extra_data import SECTION
 from ..pipeline.base import SKIPPED
 from ..tagging.lexicon import Lexicon
 
-NOTES = "lowres"
+META_KEY = "lowres"
 
 
-class Inheritance(NamedTuple):
+class EarlierSettings(NamedTuple):
     config_text: str
     lang: str | None
     coarse_map: Mapping[str, str] | None
     lexicon: Lexicon | None
 
 
-def hand_down(nlp: Language, coarse_map: Mapping[str, str] | None, *, has_lexicon: bool) -> None:
-    """Remove the components that were skipped, and note what `inherit` needs."""
+def record_settings(
+    nlp: Language, coarse_map: Mapping[str, str] | None, *, has_lexicon: bool
+) -> None:
+    """Remove the components that were skipped, and note what `read_settings` needs."""
     skipped: dict[str, Any] = {
         name: {"place": place, "config": dict(nlp.get_pipe_config(name))}
         for place, (name, pipe) in enumerate(nlp.components)
@@ -34,12 +36,12 @@ def hand_down(nlp: Language, coarse_map: Mapping[str, str] | None, *, has_lexico
     }
     for name in skipped:
         nlp.remove_pipe(name)
-    nlp.meta[NOTES] = {"skipped": skipped, "coarse_map": coarse_map, "has_lexicon": has_lexicon}
+    nlp.meta[META_KEY] = {"skipped": skipped, "coarse_map": coarse_map, "has_lexicon": has_lexicon}
 
 
-def inherit(model: Path) -> Inheritance:
+def read_settings(model: Path) -> EarlierSettings:
     nlp = load_model(model)
-    config, notes = nlp.config.copy(), nlp.meta.get(NOTES, {})
+    config, notes = nlp.config.copy(), nlp.meta.get(META_KEY, {})
     for name, pipe in notes.get("skipped", {}).items():
         if name not in config["components"]:
             config["nlp"]["pipeline"].insert(pipe["place"], name)
@@ -47,7 +49,7 @@ def inherit(model: Path) -> Inheritance:
     # The files that it learned from may be gone, and so may its GPU.
     config[SECTION] = {k: v for k, v in config.get(SECTION, {}).items() if k == "max_raw_words"}
     lexicons = (getattr(pipe, "lexicon", None) for _, pipe in nlp.components)
-    return Inheritance(
+    return EarlierSettings(
         config.to_str(interpolate=False),
         nlp.meta["lang"] if nlp.meta["lang"] != nlp.lang else None,
         notes.get("coarse_map"),

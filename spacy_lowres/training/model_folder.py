@@ -11,7 +11,7 @@ from ..core.protection import check_forced, check_unchanged, files_in, identitie
 from ..core.saved_config import CONFIG_FILE, saved_factories
 from ..pipeline.base import STATE_FILE
 from ..pipeline.corrector import RULES_FILE, edited_rules
-from .earlier_model import NOTES
+from .earlier_model import META_KEY
 
 _META = "meta.json"
 # What spaCy saves for any pipeline.
@@ -97,7 +97,7 @@ def _components(folder: Path) -> list[str] | None:
         return None
     # Only `train` leaves its notes. `spacy train` may save components of any package beside ours.
     are_all_ours = names and all((folder / name / STATE_FILE).is_file() for name in names)
-    return names if NOTES in meta or are_all_ours else None
+    return names if META_KEY in meta or are_all_ours else None
 
 
 def _displaced(folder: Path, new: Iterable[Path]) -> list[Path]:

@@ -25,7 +25,7 @@ from ..formats.resources.lexicon import read_lexicon
 from ..pipeline.base import FITTED, FittedPipe, is_annotated
 from ..pipeline.senter import Senter
 from ..tagging.lexicon import Entry, Lexicon
-from .earlier_model import hand_down, inherit
+from .earlier_model import read_settings, record_settings
 
 DEFAULT_PRESET = "accurate"
 
@@ -108,7 +108,7 @@ def train(
     table: Mapping[str, str] | None = None
     listed: Lexicon | None = None
     if earlier and preset is None and config is None:
-        text, earlier_lang, table, listed = inherit(earlier)
+        text, earlier_lang, table, listed = read_settings(earlier)
         config, lang = earlier / "config.cfg", lang or earlier_lang
     else:
         text = config_text(preset, config)
@@ -162,7 +162,7 @@ def train(
     examples = list(as_examples(docs, nlp.vocab))
     nlp.initialize(lambda: examples)
     nlp.config[SECTION] = configured  # A model is shared, and these paths are the user's own.
-    hand_down(nlp, table, has_lexicon=listed is not None)
+    record_settings(nlp, table, has_lexicon=listed is not None)
     # Any corpus has sentences, so the senter does not show that the config suits this one.
     annotators = [pipe for pipe in ours.values() if not isinstance(pipe, Senter)]
     if not any(pipe.status == FITTED for pipe in annotators or ours.values()):

@@ -5,7 +5,7 @@ import pytest
 import spacy
 
 from spacy_lowres import CorpusError, LowresError, annotate, read, train
-from spacy_lowres.annotation import inputs as pieces
+from spacy_lowres.annotation import inputs
 from spacy_lowres.core import loading as trained
 from spacy_lowres.documents import raw_text, records
 from spacy_lowres.documents.records import to_sentences
@@ -156,7 +156,7 @@ def test_marks_do_not_change_what_is_learned(nlp, unfinished, tmp_path):
 def mixed(unfinished, nlp, tmp_path, monkeypatch):
     """A corpus, a DocBin and raw text, each of several pieces."""
     monkeypatch.setattr(records, "_BATCH_TOKENS", 100)
-    monkeypatch.setattr(pieces, "_PIECE_CHARACTERS", 300)
+    monkeypatch.setattr(inputs, "_BATCH_CHARACTERS", 300)
     text = tmp_path / "raw.txt"
     text.write_text("\n\n".join(doc.text for doc in read(unfinished)), encoding="utf-8")
     return [unfinished, text, *annotate(nlp, text, tmp_path / "parsed.spacy")]

@@ -6,7 +6,7 @@ import pytest
 
 from spacy_lowres import audit, load_system
 from spacy_lowres.annotation.analyses import Analysis
-from spacy_lowres.annotation.suspicion import rank
+from spacy_lowres.annotation.error_ranking import rank
 from spacy_lowres.formats.sentence import Sentence
 
 CRF = '[nlp]\nlang = "xx"\npipeline = ["t"]\n[components]\n[components.t]\nfactory = "crf_tagger"\n'

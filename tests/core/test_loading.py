@@ -7,7 +7,7 @@ import pytest
 import spacy
 
 from spacy_lowres import annotate
-from spacy_lowres.annotation import inputs as pieces
+from spacy_lowres.annotation import inputs
 from spacy_lowres.core import loading as trained
 from spacy_lowres.core.loading import bounded_vocab
 
@@ -58,7 +58,7 @@ def test_a_full_zone_ends_before_another_thread_starts(full_nlp):
 
 def test_dask_threads_annotate_many_distinct_words(saved, tmp_path, cluster, monkeypatch):
     monkeypatch.setattr(trained, "_MAX_LEXEMES", 500)
-    monkeypatch.setattr(pieces, "_PIECE_CHARACTERS", 600)
+    monkeypatch.setattr(inputs, "_BATCH_CHARACTERS", 600)
     words = ["".join(letters) for letters in itertools.product(string.ascii_lowercase, repeat=3)]
     lines = [" ".join(words[start : start + 10]) for start in range(0, 6000, 10)]
     (text := tmp_path / "text.txt").write_text("\n".join(lines), encoding="utf-8")

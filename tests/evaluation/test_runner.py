@@ -6,14 +6,16 @@ import pytest
 
 from spacy_lowres import LowresError, Runner, cross_validate, load_system
 from spacy_lowres.evaluation import runner as runner_module
-from spacy_lowres.evaluation.runs import perform
+from spacy_lowres.evaluation.runs import train_and_test
 
 
 @pytest.fixture
 def performed(monkeypatch):
     """The runs that this process has made."""
     runs = []
-    monkeypatch.setattr(runner_module, "perform", lambda run: runs.append(run) or perform(run))
+    monkeypatch.setattr(
+        runner_module, "train_and_test", lambda run: runs.append(run) or train_and_test(run)
+    )
     return runs
 
 
@@ -25,11 +27,11 @@ def test_an_interrupted_experiment_resumes(tagged, crf, tmp_path, performed, mon
     def interrupt_the_third(run):
         if len(list((tmp_path / "work").iterdir())) == 2:
             raise KeyboardInterrupt
-        return perform(run)
+        return train_and_test(run)
 
     runner = Runner(tmp_path / "work")
     with monkeypatch.context() as patch:
-        patch.setattr(runner_module, "perform", interrupt_the_third)
+        patch.setattr(runner_module, "train_and_test", interrupt_the_third)
         with pytest.raises(KeyboardInterrupt):
             cross_validate(tagged, crf, folds=3, runner=runner)
     resumed = cross_validate(tagged, crf, folds=3, runner=runner)

@@ -16,22 +16,22 @@ from ..core.workers import mapping
 from ..documents.user_data import LANGUAGE
 from ..parsing.relations import Relations
 from .contradictions import contradictions, relations_of
-from .inputs import SENTENCES, Input, Piece, pieces_of
+from .inputs import SENTENCES, Input, InputBatch, input_batches
 
 # Turns analysed Docs into something that outlives them and can be sent to another process.
-Finish = Callable[[Iterable[Doc]], Any]
+Export = Callable[[Iterable[Doc]], Any]
 
 
 @contextmanager
-def filling(
+def annotating(
     nlp: Language,
-    inputs: Iterable[tuple[Input, Finish]],
+    inputs: Iterable[tuple[Input, Export]],
     *,
     jobs: int = 1,
     scheduler: str | None = None,
     carry_skipped: bool = False,
 ) -> Iterator[Iterator[tuple[Input, Any]]]:
-    """Yield a stream with each piece's input and result, in order.
+    """Yield a stream with each batch's input and result, in order.
 
     One stream runs through all the inputs, so that many small files keep the workers busy too.
     It ends in a `CorpusError` for all the inputs' faults, if they have any.
@@ -39,50 +39,48 @@ def filling(
     """
     owners: deque[Input] = deque()
 
-    def tasks() -> Iterator[tuple[Piece, Finish]]:
+    def tasks() -> Iterator[tuple[InputBatch, Export]]:
         relations = relations_of(nlp)
         faults: list[Fault] = []
-        for source, finish in inputs:
+        for source, export in inputs:
             try:
-                for piece in pieces_of(source, nlp, carry_skipped=carry_skipped):
+                for batch in input_batches(source, nlp, carry_skipped=carry_skipped):
                     if relations:
-                        piece = _vet(piece, source, nlp, relations, faults)
+                        batch = _check_given_trees(batch, source, nlp, relations, faults)
                     if not faults:
                         owners.append(source)
-                        yield piece, finish
+                        yield batch, export
             except CorpusError as error:
                 faults += error.faults
         if faults:
             raise CorpusError(faults)
 
-    with mapping(partial(_fill, nlp), jobs=jobs, scheduler=scheduler) as fill:
+    with mapping(partial(_annotate_batch, nlp), jobs=jobs, scheduler=scheduler) as fill:
         yield ((owners.popleft(), result) for result in fill(tasks()))
 
 
-def _vet(
-    piece: Piece, source: Input, nlp: Language, relations: Relations, faults: list[Fault]
-) -> Piece:
-    """Add the piece's contradictions to `faults`, or with `skip_invalid` have them passed over."""
+def _check_given_trees(
+    batch: InputBatch, source: Input, nlp: Language, relations: Relations, faults: list[Fault]
+) -> InputBatch:
+    """Add the batch's contradictions to `faults`, or with `skip_invalid` have them passed over."""
     found = {
         place: own
-        for place, sentence in enumerate(piece.sentences(nlp))
+        for place, sentence in enumerate(batch.sentences(nlp))
         if (own := list(contradictions(sentence, relations)))
     }
     error = CorpusError([fault for own in found.values() for fault in own])
-    if found and source.reading.get("skip_invalid") and piece.kind == SENTENCES:
+    if found and source.reading.get("skip_invalid") and batch.kind == SENTENCES:
         logger.warning("%s\nSkipped %d contradictory sentence(s)", error, len(found))
-        return piece._replace(passed_over=frozenset(found))
+        return batch._replace(skipped=frozenset(found))
     faults += error.faults
-    return piece
+    return batch
 
 
-def _fill(nlp: Language, task: tuple[Piece, Finish]) -> Any:
-    piece, finish = task
+def _annotate_batch(nlp: Language, task: tuple[InputBatch, Export]) -> Any:
+    batch, export = task
     with bounded_vocab(nlp):
-        docs, language = list(piece.docs(nlp)), nlp.meta["lang"]
+        docs, language = list(batch.docs(nlp)), nlp.meta["lang"]
         for doc in docs if language != nlp.lang else ():
             doc.user_data[LANGUAGE] = language
-        analysed = nlp.pipe(doc for i, doc in enumerate(docs) if i not in piece.passed_over)
-        return finish(
-            doc if i in piece.passed_over else next(analysed) for i, doc in enumerate(docs)
-        )
+        analysed = nlp.pipe(doc for i, doc in enumerate(docs) if i not in batch.skipped)
+        return export(doc if i in batch.skipped else next(analysed) for i, doc in enumerate(docs))
