@@ -13,7 +13,7 @@ from thinc.api import Model
 from .biaffine import BiaffineHead
 from .encoders import AffixLSTM, CharWordGRU
 from .layers import leave_inherited_threads
-from .modules import Network
+from .network import Network
 from .tag_head import TagHead
 
 

@@ -14,9 +14,9 @@ from .layers import (
     IMPOSSIBLE,
     BiLSTM,
     Dropout,
+    Embedding,
     Linear,
     Rows,
-    Table,
     join,
     leaky_relu,
     library,
@@ -27,7 +27,7 @@ from .layers import (
     take,
     uniform,
 )
-from .modules import Head
+from .network import Head
 
 _MAX_DISTANCE = 20
 _LABEL_SMOOTHING = 0.05
@@ -102,8 +102,8 @@ class BiaffineHead(Head):
             *self.reach_down.parameters(),
         ):
             nn.init.zeros_(weights)
-        self.distance = Table(len(_REACHES), 1, 0)
-        self.label_distance = Table(len(_REACHES), n_labels, 0)
+        self.distance = Embedding(len(_REACHES), 1, 0)
+        self.label_distance = Embedding(len(_REACHES), n_labels, 0)
         self.label = Linear(3 * self.label_width, n_labels)
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:

@@ -5,8 +5,8 @@ from torch import Tensor, nn
 
 from ..core.compiled import compiled
 from ..core.words import offsets_of
-from .layers import BiRNN, Layer, Rows, Table, join, library, pool_sums, take
-from .spelling import Vocabulary, characters
+from .layers import BiRNN, Embedding, Freezable, Rows, join, library, pool_sums, take
+from .vocabulary import Vocabulary, characters
 
 
 class CharacterGRU(nn.Module):
@@ -15,7 +15,7 @@ class CharacterGRU(nn.Module):
     def __init__(self, alphabet: str, width: int) -> None:
         super().__init__()
         self.alphabet = Vocabulary(alphabet)
-        self.embedding = Table(len(self.alphabet), width, 0.5)
+        self.embedding = Embedding(len(self.alphabet), width, 0.5)
         self.rnn = BiRNN(nn.GRU, width, width)
 
     def forward(self, types: list[str]) -> Tensor:
@@ -26,7 +26,7 @@ class CharacterGRU(nn.Module):
         return join(take(rightward, offsets[1:] - 1), take(leftward, offsets[:-1]))
 
 
-class CharacterCNN(Layer):
+class CharacterCNN(Freezable):
     """Each filter's strongest response over a word's character 5-grams: (T, width).
 
     An alphabet is small, so the response to each character in each place is worked out first.
@@ -39,7 +39,7 @@ class CharacterCNN(Layer):
     def __init__(self, alphabet: str, width: int) -> None:
         super().__init__()
         self.alphabet = Vocabulary(self._START + self._END + alphabet)
-        self.embedding = Table(len(self.alphabet), self._INPUTS, 0.5)
+        self.embedding = Embedding(len(self.alphabet), self._INPUTS, 0.5)
         self.filters = nn.Linear(self._INPUTS * self._WINDOW, width)
         self._frozen: np.ndarray | None = None
 

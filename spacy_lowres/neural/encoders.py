@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from ..core.storage import State
 from ..core.words import Words
 from .characters import CharacterCNN, CharacterGRU
-from .layers import BiLSTM, BiRNN, Dropout, Rows, Table, join, pool_sums, take, uniform
+from .layers import BiLSTM, BiRNN, Dropout, Embedding, Rows, join, pool_sums, take, uniform
 from .lexical import LexicalEncoder, hiding_chances
 from .respelling import respell
-from .spelling import Vocabulary, describe_parts, describe_spelling
 from .stems import Stems
+from .vocabulary import Vocabulary, describe_parts, describe_spelling
 from .word_parts import WHOLE, word_parts
 
 
@@ -36,7 +36,7 @@ class CharWordGRU(LexicalEncoder):
     def build(self, spec: State) -> None:
         self.spec = spec
         self.vocabulary = Vocabulary(spec["words"])
-        self.words = Table(len(self.vocabulary), self.word_width, 0.1)
+        self.words = Embedding(len(self.vocabulary), self.word_width, 0.1)
         self.characters = CharacterGRU(spec["alphabet"], self.char_width)
         inputs = [self.input_width] + [self.width] * (self.depth - 1)
         self.layers = nn.ModuleList(BiRNN(nn.GRU, size, self.hidden_width) for size in inputs)
@@ -93,7 +93,7 @@ class AffixLSTM(LexicalEncoder):
         self.stems = Stems(spec["stems"])
         self.chances = np.full(len(self.vocabulary), self.affix_dropout)
         self.chances[: 1 + len(spec["words"])] = hiding_chances(spec["words"])
-        self.embedding = Table(len(self.vocabulary), self.word_width, 0.1)
+        self.embedding = Embedding(len(self.vocabulary), self.word_width, 0.1)
         self.characters = CharacterCNN(spec["alphabet"], self.char_width)
         self.context = BiLSTM(self.input_width, self.hidden_width)
         self.build_outside(spec)

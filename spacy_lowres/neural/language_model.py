@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from ..core.storage import State
 from ..core.words import Words
 from .layers import Dropout
-from .modules import Head
-from .spelling import Vocabulary
+from .network import Head
+from .vocabulary import Vocabulary
 
 # The softmax is the costly part, so all rarer words share one class.
 _MAX_WORDS = 5000

@@ -108,7 +108,7 @@ def log_softmax_runs(scores: Rows, offsets: np.ndarray) -> Rows:
     return padding.unpad(padded.log_softmax(1))
 
 
-class Layer(nn.Module):
+class Freezable(nn.Module):
     def freeze(self) -> None:
         """Get ready for arrays. The weights must be on the CPU, and not change afterwards.
 
@@ -116,7 +116,7 @@ class Layer(nn.Module):
         """
 
 
-class Table(Layer):
+class Embedding(Freezable):
     """Embeddings, whose `rows` are a tensor until it is frozen."""
 
     def __init__(self, size: int, width: int, scale: float) -> None:
@@ -165,7 +165,7 @@ class _Affine:
         return products.numpy().transpose(0, 2, 3, 1).reshape(len(padded), -1)[: len(rows)]
 
 
-class Linear(nn.Linear, Layer):
+class Linear(nn.Linear, Freezable):
     def freeze(self) -> None:
         bias = self.weight.new_zeros(self.out_features) if self.bias is None else self.bias
         self._frozen = _Affine(self.weight, bias)
@@ -215,7 +215,7 @@ class BiRNN(nn.Module):
         return join(*(padding.unpad(layer(padding.pad(flat))[0]) for layer, padding in layers))
 
 
-class BiLSTM(BiRNN, Layer):
+class BiLSTM(BiRNN, Freezable):
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__(nn.LSTM, inputs, width)
 

@@ -12,10 +12,10 @@ from ..core.errors import LowresError
 from ..core.storage import State
 from ..core.words import Words
 from ..tagging.lexicon import Lexicon, entry_features
-from .layers import Dropout, Linear, Rows, Table, like, pool_sums, uniform
-from .modules import Encoder, Network
-from .spelling import Vocabulary
+from .layers import Dropout, Embedding, Linear, Rows, like, pool_sums, uniform
+from .network import Encoder, Network
 from .transformer import Transformer
+from .vocabulary import Vocabulary
 
 # Each takes 30 kB while a base-sized transformer's vectors are measured, and more add nothing.
 _MAX_MEASURED_WORDS = 30_000
@@ -39,7 +39,7 @@ class EntryEmbedding(nn.Module):
         super().__init__()
         self.vocabulary = Vocabulary(counts)
         self.chances = hiding_chances(counts)
-        self.embedding = Table(len(self.vocabulary), width, 0.1)
+        self.embedding = Embedding(len(self.vocabulary), width, 0.1)
 
     def forward(self, words: Words, lexicon: Lexicon) -> Tensor:
         keys = (key for form in words.types for key in entry_features(lexicon[form]))

@@ -11,7 +11,7 @@ from ..core.storage import State
 from ..core.words import Words
 from ..tagging.tagset import Options, Tags, Tagset
 from .layers import IMPOSSIBLE, Dropout, Linear, Rows
-from .modules import Head, Network
+from .network import Head, Network
 
 
 class TagTargets(NamedTuple):

@@ -12,7 +12,7 @@ from ..core.progress import logger
 from ..core.words import Words
 from ..tagging.tagset import Tags, Tagset
 from .lexical import LexicalEncoder
-from .modules import Encoder, Network
+from .network import Encoder, Network
 from .schedule import Schedule
 from .tag_head import TagHead, TagTargets
 from .training_loop import Dataset, HeldOutPredictions, Task, sentence_digests, train_network

@@ -16,7 +16,7 @@ from ..core.storage import State
 from ..core.words import Words
 from .adversary import Adversary
 from .language_model import LanguageModelHead, WordTargets
-from .modules import Encoder, Head, Network
+from .network import Encoder, Head, Network
 from .respelling import common_spelling
 from .schedule import (
     CORPUS,
@@ -34,7 +34,6 @@ _WARM_UP_STEPS = 30
 _MAX_GRADIENT_NORM = 2.0
 # The running average of the weights reaches back over this share of the updates.
 _AVERAGED_SHARE = 0.06
-_CHUNK_WORDS = 1000
 _NO_SENTENCES = np.empty(0, dtype=np.int64)
 
 
@@ -271,8 +270,7 @@ class _Trainer:
     ) -> list[HeldOutPredictions | None]:
         words, rows = corpus.words.select(held_out)
         vectors = np.empty((len(words), self.encoder.width), dtype=np.float32)
-        for chunk, places in words.chunks(_CHUNK_WORDS):
-            vectors[places] = self.averaged[self.encoder](chunk).numpy(force=True)
+        self.averaged[self.encoder].write_vectors(words, vectors, np.arange(len(words)))
         heads = [deepcopy(self.averaged[task.head]) for task in corpus.tasks]
         for head in heads:
             head.finish_training()

@@ -8,7 +8,7 @@ from thinc.api import Model
 
 from ..core.storage import State
 from ..neural.biaffine import BiaffineHead, TagEvidence, TreeTargets
-from ..neural.modules import Head
+from ..neural.network import Head
 from ..neural.training_loop import Task
 from ..tagging.tagset import Tags, Tagset
 from .member import Member, Proposal, Sentences, Treebank

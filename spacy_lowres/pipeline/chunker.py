@@ -13,7 +13,7 @@ from ..core.progress import logger
 from ..core.storage import State
 from ..core.words import BLANK, Vectors, Words, indices_of, strings
 from ..documents.batch import Batch, Column
-from ..neural.modules import Head
+from ..neural.network import Head
 from ..neural.schedule import Schedule
 from ..neural.tag_head import TagTargets
 from ..neural.training_loop import HeldOutPredictions, Task

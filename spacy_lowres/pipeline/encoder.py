@@ -20,7 +20,7 @@ from ..formats.resources.lexicon_setting import (
     saved_lexicon,
 )
 from ..neural.lexical import give_lexicon
-from ..neural.modules import Encoder
+from ..neural.network import Encoder
 from ..neural.schedule import Schedule
 from ..neural.training_loop import HeldOutPredictions
 from ..tagging.lexicon import Lexicon

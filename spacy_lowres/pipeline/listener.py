@@ -15,13 +15,11 @@ from ..documents.batch import Batch
 from ..documents.user_data import ENCODED_BY
 from ..neural.architectures import affix_lstm
 from ..neural.lexical import give_lexicon
-from ..neural.modules import Encoder, Head
+from ..neural.network import Encoder, Head
 from ..neural.schedule import Schedule
 from ..neural.training_loop import HeldOutPredictions
 from ..tagging.lexicon import Lexicon
 from .neural_pipe import NeuralPipe, fit_networks
-
-_CHUNK_WORDS = 1000
 
 
 class _WordRows:
@@ -36,9 +34,9 @@ class _WordRows:
 
 def encode(model: Model, batch: Batch) -> np.ndarray:
     """(tokens, width) with zeros for whitespace."""
-    vectors = np.zeros((batch.n_tokens, model.attrs["network"].width), dtype=np.float32)
-    for chunk, rows in batch.words.chunks(_CHUNK_WORDS):
-        vectors[batch.rows[rows]] = model.predict((chunk,))
+    encoder = model.attrs["network"]
+    vectors = np.zeros((batch.n_tokens, encoder.width), dtype=np.float32)
+    encoder.write_vectors(batch.words, vectors, batch.rows)
     return vectors
 
 

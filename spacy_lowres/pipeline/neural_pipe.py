@@ -16,7 +16,7 @@ from ..documents.donor import punctuated_like
 from ..documents.extra_data import Extras
 from ..documents.gold import gold_batch
 from ..documents.records import batches
-from ..neural.modules import Encoder, Network
+from ..neural.network import Encoder, Network
 from ..neural.schedule import Schedule
 from ..neural.trainer import (
     RawText,

@@ -15,7 +15,7 @@ from ..core.storage import State
 from ..core.words import Vectors, Words
 from ..documents.batch import Batch
 from ..formats.resources.lexicon_setting import LexiconSetting, open_lexicon
-from ..neural.modules import Encoder, Head
+from ..neural.network import Encoder, Head
 from ..neural.schedule import Schedule
 from ..neural.tag_head import TagTargets
 from ..neural.training_loop import HeldOutPredictions, Task

@@ -11,13 +11,15 @@ from torch import Tensor, nn
 from ..core.errors import LowresError
 from ..core.storage import State
 from ..core.words import Words, indices_of
-from .layers import Layer, Rows
+from .layers import Freezable, Rows, leave_inherited_threads
+
+_CHUNK_WORDS = 1000
 
 
 class Network(nn.Module):
     """A module whose sizes depend on the corpus: it has layers only once it is built.
 
-    Once trained or loaded it is frozen, and its `Layer`s work on arrays.
+    Once trained or loaded it is frozen, and its `Freezable`s work on arrays.
     """
 
     spec: State
@@ -56,7 +58,7 @@ class Network(nn.Module):
 
     def _freeze(self) -> None:
         for module in self.eval().requires_grad_(False).modules():
-            if isinstance(module, Layer):
+            if isinstance(module, Freezable):
                 module.freeze()
 
     def state(self) -> State:
@@ -101,6 +103,13 @@ class Encoder(Network):
     def forward(self, words: Words, moves: Tensor | None = None) -> Rows:
         """moves: (N, `input_width`) what training adds to each word's vector, out of context."""
         raise NotImplementedError
+
+    def write_vectors(self, words: Words, out: np.ndarray, rows: np.ndarray) -> None:
+        """Encode the words a chunk at a time, and write word i's vector to `out[rows[i]]`."""
+        leave_inherited_threads()
+        for chunk, places in words.chunks(_CHUNK_WORDS):
+            vectors = self(chunk)
+            out[rows[places]] = vectors.numpy(force=True) if torch.is_tensor(vectors) else vectors
 
 
 class Head(Network):
