@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 import spacy_lowres
 from spacy_lowres.annotation.selection import STRATEGIES
 from spacy_lowres.core.words import BLANK, NO_HEAD
-from spacy_lowres.documents.records import analyse, to_docs, to_sentences
+from spacy_lowres.documents.records import pipe_in_batches, to_docs, to_sentences
 from spacy_lowres.evaluation.scores import score_sentences
 from spacy_lowres.formats.sentence import Sentence
 from spacy_lowres.tagging.tagset import feature_set
@@ -62,7 +62,7 @@ def remaining_sentences(task: Task) -> list[Sentence]:
 
 
 def predict(nlp: Language, sentences: Iterable[Sentence]) -> list[Sentence]:
-    return list(to_sentences(analyse(nlp, to_docs(sentences, nlp.vocab))))
+    return list(to_sentences(pipe_in_batches(nlp, to_docs(sentences, nlp.vocab))))
 
 
 def scores_of(nlp: Language, gold: list[Sentence]) -> dict[str, float]:

@@ -22,7 +22,7 @@ from .cells import ATTRIBUTES, DOC_ROOT, attribute_ids, cell_value, record_of
 from .chunk_spans import CHUNKS, read_spans, write_spans
 from .multiwords import FORM, MULTIWORD
 from .retokenized import follow_tokens
-from .token_layout import Layout, look_up
+from .token_layout import TokenLayout, look_up
 from .user_data import CELLS, DOC_KEYS, EXTENSION, GIVEN, ID, NUMBERS, RECORD, TOKENS
 
 _READ = [ORTH, IDX, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
@@ -73,7 +73,7 @@ class Batch:
             for token, doc, (text, form) in self._stored(FORM)
             if doc.vocab.strings[text] == self._attributes[ORTH].item(token)
         }
-        self._layout = Layout.of(self._attributes[ORTH], forms, self._starts, self._stores)
+        self._layout = TokenLayout.of(self._attributes[ORTH], forms, self._starts, self._stores)
         self.rows = self._layout.rows
         self.typed_words = self._layout.words
         self.spell(orthography)

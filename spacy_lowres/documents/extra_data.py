@@ -18,7 +18,7 @@ SECTION = "extras"
 
 
 @dataclass(frozen=True)
-class Extras:
+class ExtraData:
     """raw: files or folders of unannotated text, of which about `max_raw_words` words are used.
     donor: annotated files or folders of a related language.
     encoding, skip_invalid: how to read the raw and donor files.
@@ -37,19 +37,19 @@ class Extras:
     max_raw_words: int = 100_000
 
     @classmethod
-    def of(cls, nlp: Language | None) -> "Extras":
+    def of(cls, nlp: Language | None) -> "ExtraData":
         """The settings in a pipeline's config, after a quick check that they can work."""
         settings = _settings(nlp)
         for name, value in settings.items():
             check_choice(f"setting in [{SECTION}]:", name, [field.name for field in fields(cls)])
             if name in ("raw", "donor") and isinstance(value, str):
                 settings[name] = [value]
-        extras = cls(**settings)
-        for path in (*extras.raw, *extras.donor):
+        extra_data = cls(**settings)
+        for path in (*extra_data.raw, *extra_data.donor):
             if not Path(path).exists():
                 raise LowresError(f"{path} does not exist.")
-        _check_device(extras.device)
-        return extras
+        _check_device(extra_data.device)
+        return extra_data
 
     def raw_docs(self, nlp: Language | None) -> list[Doc]:
         """One blank Doc a sentence."""

@@ -81,7 +81,7 @@ def batches(docs: Iterable[_Tokens]) -> Iterator[list[_Tokens]]:
         yield group
 
 
-def analyse(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
+def pipe_in_batches(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
     """`nlp.pipe`, in batches that are bounded in tokens: a thousand paragraphs are too many."""
     for group in batches(docs):
         yield from nlp.pipe(group)

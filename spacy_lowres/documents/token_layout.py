@@ -11,7 +11,7 @@ from ..core.orthography import Orthography
 from ..core.words import Words, strings
 
 
-class Layout:
+class TokenLayout:
     """T tokens, of which N are words. It holds no Doc, and nobody changes it.
 
     texts, text_ids: the distinct true forms, and (T,) each token's index among them.
@@ -19,7 +19,7 @@ class Layout:
     token_sentences: (T,) each token's sentence, from 1. Those of whitespace alone count too.
     """
 
-    _latest: ClassVar[tuple[object, "Layout"] | None] = None
+    _latest: ClassVar[tuple[object, "TokenLayout"] | None] = None
 
     @classmethod
     def of(
@@ -28,7 +28,7 @@ class Layout:
         forms: Mapping[int, str],
         starts: np.ndarray,
         stores: Sequence[StringStore],
-    ) -> "Layout":
+    ) -> "TokenLayout":
         """Components see the same tokens one after another, so the latest layout is kept.
 
         orths, starts: (T,) each token's text id, and whether it starts a sentence.

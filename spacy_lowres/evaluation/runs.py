@@ -20,7 +20,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..core.progress import logger
-from ..documents.records import analyse, to_docs, to_sentences
+from ..documents.records import pipe_in_batches, to_docs, to_sentences
 from ..formats.sentence import NO_SPACE_AFTER, Sentence
 from ..pipeline.parser import EnsembleParser
 from .systems import GIVEN_COLUMNS, System
@@ -99,7 +99,7 @@ def trained_on(run: Run, given: Sequence[str] = ()) -> Iterator[tuple[Language, 
         corpus = list(to_docs((item.sentence for item in run.train), _vocab()))
         nlp = run.system.train(corpus, seed=run.seed)
         inputs = (_blanked(gold, given) for gold in run.gold)
-        yield nlp, list(analyse(nlp, to_docs(inputs, nlp.vocab))), start
+        yield nlp, list(pipe_in_batches(nlp, to_docs(inputs, nlp.vocab))), start
 
 
 def train_and_test(run: Run) -> Outcome:

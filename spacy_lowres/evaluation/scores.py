@@ -18,7 +18,7 @@ from ..core.read_options import ReadOptions
 from ..core.words import BLANK, NO_HEAD, Words, strings
 from ..documents.corpus import PathLike, Source, read_all
 from ..documents.raw_text import paragraphs
-from ..documents.records import analyse, to_sentences, words_only
+from ..documents.records import pipe_in_batches, to_sentences, words_only
 from ..formats.sentence import Sentence
 from ..pipeline.tagger import Tagger
 from ..tagging.bio import BEGIN, Chunk, find_chunks, to_iob2
@@ -224,7 +224,7 @@ def evaluate(
         inputs: Iterable[Doc] = map(nlp.tokenizer, texts)
     else:
         inputs = (words_only(doc, nlp.vocab) for doc in docs)
-    predicted = list(to_sentences(analyse(nlp, inputs)))
+    predicted = list(to_sentences(pipe_in_batches(nlp, inputs)))
     taggers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Tagger)]
     known_words = set(taggers[-1].known_words) if taggers else None
     scores = score_sentences(sentences, predicted, known_words, raw_text=raw_text)

@@ -84,7 +84,7 @@ class FittedPipe(Pipe):
         if self.can_learn(batch):
             seed = training_seed(nlp)
             if nlp:
-                self._check_extras(nlp, batch)
+                self._check_extra_data(nlp, batch)
             size = batch.sentences.n_sentences, len(batch.words)
             logger.info("Training %s on %d sentences, %d words", self.name, *size)
             # A pretrained parser is also initialized on a dummy Doc, which shows no orthography.
@@ -97,7 +97,7 @@ class FittedPipe(Pipe):
             logger.warning("Skipping %s: the corpus has no %s", self.name, self.layer)
             self.status = SKIPPED
 
-    def _check_extras(self, nlp: Language, corpus: Batch) -> None:
+    def _check_extra_data(self, nlp: Language, corpus: Batch) -> None:
         """The first component to be trained does so for all."""
         ours = (pipe for _, pipe in nlp.pipeline if isinstance(pipe, FittedPipe))
         learners = [pipe for pipe in ours if pipe.can_learn(corpus)]

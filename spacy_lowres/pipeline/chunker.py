@@ -23,7 +23,7 @@ from ..tagging.fallback_tagger import FallbackTagger
 from ..tagging.tagset import Options
 from .base import SKIPPED, FittedPipe, Predictions
 from .listener import Listener
-from .tagger import HELD_OUT_SHARE, Tagging, log_mask
+from .tagger import HELD_OUT_SHARE, BestLabels, log_mask
 
 # The network's scores (n, L) for some rows of a batch.
 Logits = Callable[[np.ndarray], np.ndarray]
@@ -152,7 +152,7 @@ class CRFChunker(FittedPipe):
         tags: np.ndarray,
         given: np.ndarray,
         logits: Logits | None,
-    ) -> Tagging:
+    ) -> BestLabels:
         """The best labels around those `given` (N,), which are -1 where a word has none."""
         options = Options.exactly(given, len(self.chunker.labels))
         labels, probs = np.zeros(len(given), dtype=np.int64), np.zeros(len(given))
@@ -162,7 +162,7 @@ class CRFChunker(FittedPipe):
                 prior += (1 - self.crf_weight) * logits(rows)
             best, marginals = self.chunker.decode(words, tags[rows], prior, self.crf_weight)
             labels[rows], probs[rows] = best, marginals[np.arange(len(best)), best]
-        return Tagging(labels, probs)
+        return BestLabels(labels, probs)
 
     def predict(self, docs: Sequence[Doc]) -> Predictions:
         # Most corpora have no chunks, and `spacy train` leaves us in their pipelines.

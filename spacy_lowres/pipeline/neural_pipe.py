@@ -13,7 +13,7 @@ from ..core.progress import logger
 from ..core.words import BLANK, blanks, strings
 from ..documents.batch import Batch
 from ..documents.donor import punctuated_like
-from ..documents.extra_data import Extras
+from ..documents.extra_data import ExtraData
 from ..documents.gold import gold_batch
 from ..documents.records import batches
 from ..neural.network import Encoder, Network
@@ -68,13 +68,13 @@ def fit_networks(
     adopt: tells the components that their heads are trained, and hands each its predictions.
     start_from: an encoder to copy, unless there is an earlier pipeline.
     """
-    extras = Extras.of(nlp)
-    earlier = _earlier_networks(owner, encoder, pipes, extras)
+    extra_data = ExtraData.of(nlp)
+    earlier = _earlier_networks(owner, encoder, pipes, extra_data)
     if earlier:
         warn_of_forgetting(earlier[encoder], corpus.words)
     elif start_from:
         earlier = {encoder: start_from}
-    give_transformer(encoder, earlier.get(encoder), extras.encoder, corpus.words)
+    give_transformer(encoder, earlier.get(encoder), extra_data.encoder, corpus.words)
     for pipe in pipes:
         pipe.learn_labels(corpus)
 
@@ -82,13 +82,13 @@ def fit_networks(
         return Dataset(batch.words, [pipe.neural_task(batch) for pipe in pipes])
 
     donor = None
-    if extras.donor:
-        batch = punctuated_like(corpus, gold_batch(extras.donor_docs(nlp)))
+    if extra_data.donor:
+        batch = punctuated_like(corpus, gold_batch(extra_data.donor_docs(nlp)))
         shared = [] if schedule.swap_heads else dataset(batch).tasks
         donor = Dataset(batch.words, [*shared, *donor_tag_tasks(batch.tags())])
         if not len(donor.annotated_sentences()):
             raise LowresError(f"The donor has no annotation that {owner.name!r} can learn from.")
-    docs = extras.raw_docs(nlp)
+    docs = extra_data.raw_docs(nlp)
 
     def label_raw_text(all_predictions: list[HeldOutPredictions | None]) -> None:
         adopt(all_predictions)
@@ -107,7 +107,7 @@ def fit_networks(
         donor=donor,
         raw=raw if docs else None,
         earlier=earlier,
-        device=extras.device,
+        device=extra_data.device,
     )
     adopt(all_predictions)
 
@@ -132,14 +132,16 @@ def _annotate(docs: list[Doc], pipes: Sequence[Any], orthography: Orthography | 
 
 
 def _earlier_networks(
-    owner: Any, encoder: Encoder, pipes: Sequence[NeuralPipe], extras: Extras
+    owner: Any, encoder: Encoder, pipes: Sequence[NeuralPipe], extra_data: ExtraData
 ) -> dict[Network, Network]:
-    old_owner, *old_pipes = extras.earlier([owner, *pipes])
+    old_owner, *old_pipes = extra_data.earlier([owner, *pipes])
     holder = getattr(old_owner, "listener", None) or old_owner
     old_encoder = getattr(holder, "own_encoder", None)
     if old_encoder is None:
-        if extras.init_from:
-            logger.warning("%s has no network for %s to start from", extras.init_from, owner.name)
+        if extra_data.init_from:
+            logger.warning(
+                "%s has no network for %s to start from", extra_data.init_from, owner.name
+            )
         return {}
     networks: dict[Network, Network] = {encoder: old_encoder}
     for pipe, old in zip(pipes, old_pipes, strict=True):

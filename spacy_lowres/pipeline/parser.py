@@ -15,7 +15,7 @@ from ..core.storage import State
 from ..core.words import BLANK, NO_HEAD, blanks, strings
 from ..documents.batch import Batch, Column
 from ..documents.cells import DOC_ROOT
-from ..documents.extra_data import Extras
+from ..documents.extra_data import ExtraData
 from ..neural.architectures import biaffine_head
 from ..neural.schedule import Schedule
 from ..neural.training_loop import HeldOutPredictions, Task
@@ -195,7 +195,7 @@ class EnsembleParser(FittedPipe):
         # An encoder that self-trains fits us early, and we are fitted again once it is done.
         if not self_training or any(pipe.status == UNFITTED for pipe in before):
             return None
-        if not (docs := Extras.of(nlp).raw_docs(nlp)):
+        if not (docs := ExtraData.of(nlp).raw_docs(nlp)):
             return None
         chosen = np.random.default_rng(seed).permutation(len(docs))[: self_training.n_sentences]
         docs = [docs[i] for i in chosen]

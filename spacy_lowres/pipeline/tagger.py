@@ -29,7 +29,7 @@ _MAX_WORDS = 2000
 HELD_OUT_SHARE = 0.2
 
 
-class Tagging(NamedTuple):
+class BestLabels(NamedTuple):
     """A layer's best labels and their probabilities, both (N,).
 
     The layers are `coarse`, `fine`, `feats` (numbered as in `Tagset.feats_ids`) and `xpos`. An
@@ -104,7 +104,7 @@ class Tagger(FittedPipe):
 
     def calibrate(
         self, corpus: Batch, held_out: np.ndarray, decode: Decoder, *, optimism: float = 0.0
-    ) -> dict[str, Tagging]:
+    ) -> dict[str, BestLabels]:
         """Fit the probabilities on sentences that the decoder has not learned, and tag those.
 
         optimism: how much surer of itself the final tagger is than the decoder, in log-odds.
@@ -144,7 +144,7 @@ class Tagger(FittedPipe):
 
     def tag(
         self, words: Words, known: Tags, classes: np.ndarray, decode: Decoder
-    ) -> dict[str, Tagging]:
+    ) -> dict[str, BestLabels]:
         """Each layer that we predict, around the `known` cells and the words' (N,) form classes."""
         tagset = self.tagset
         layers = ["coarse"]
@@ -153,7 +153,7 @@ class Tagger(FittedPipe):
             layers += ["feats"] if any(tagset.feats) else []
             layers += ["xpos", "xpos_fits"] if tagset.xpos else []
         tagged = {
-            layer: Tagging(np.zeros(len(words), dtype=np.int64), np.zeros(len(words)))
+            layer: BestLabels(np.zeros(len(words), dtype=np.int64), np.zeros(len(words)))
             for layer in layers
         }
 

@@ -19,7 +19,7 @@ from ..core.progress import logger
 from ..core.read_options import ReadOptions
 from ..documents.batch import Batch
 from ..documents.corpus import PathLike, Source, as_examples, read_all
-from ..documents.extra_data import SECTION, Extras
+from ..documents.extra_data import SECTION, ExtraData
 from ..formats.resources.coarse_map import read_coarse_map
 from ..formats.resources.lexicon import read_lexicon
 from ..pipeline.base import FITTED, FittedPipe, is_annotated
@@ -133,7 +133,7 @@ def train(
         settings.setdefault("nlp", {})["lang"] = spacy_language(lang)
     with _reporting_config_errors(config):
         nlp = load_model_from_config(settings, auto_fill=True)
-    Extras.of(nlp)  # Refuse a missing file or GPU now.
+    ExtraData.of(nlp)  # Refuse a missing file or GPU now.
     if lang is not None and nlp.lang == NEUTRAL:
         nlp.meta["lang"] = lang.replace("-", "_")  # It starts the name of a Python package.
     ours = {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, FittedPipe)}
