@@ -21,7 +21,7 @@ from spacy_lowres.evaluation.scores import score_sentences
 from .plot import plot_tradeoff
 from .systems import lowres
 from .tables import print_table, size_columns, with_means
-from .tasks import PEERS, Task, train_once, treebank_tasks
+from .tasks import PEERS, Task, module_of, train_once, treebank_tasks
 
 TAGGED_CORPORA = ("chg_atmo", "usp_igt")
 TIMINGS = 5
@@ -31,7 +31,7 @@ def measure(task: Task, system: str, work: Path) -> dict[str, float]:
     """Scores in per cent, and the time that training took."""
     gold = task.gold()
     texts = [sentence.forms for sentence in gold]
-    predicted, _ = PEERS.get(system, lowres).annotate(task.folder(work, system), texts)
+    predicted, _ = module_of(system).annotate(task.folder(work, system), texts)
     scores = {name: 100 * score for name, score in score_sentences(gold, predicted).items()}
     return scores | train_once(task, system, work)
 
@@ -44,7 +44,7 @@ def words_a_second(task: Task, systems: list[str], work: Path) -> dict[str, floa
     texts = [sentence.forms for sentence in task.gold()]
     speeds = dict.fromkeys(systems, 0.0)
     for _, system in product(range(TIMINGS), systems):
-        _, seconds = PEERS.get(system, lowres).annotate(task.folder(work, system), texts)
+        _, seconds = module_of(system).annotate(task.folder(work, system), texts)
         speeds[system] = max(speeds[system], sum(map(len, texts)) / seconds)
     return speeds
 

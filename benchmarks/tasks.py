@@ -3,17 +3,19 @@
 import json
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from time import perf_counter, process_time
+from types import ModuleType
 from typing import NamedTuple
 
 import spacy_lowres
 from spacy_lowres.documents.records import to_sentences
 from spacy_lowres.formats.sentence import Sentence
 
-from .systems import crfsuite, lowres, stock_spacy, udpipe
+from .systems import lowres
 
-PEERS = {"udpipe": udpipe, "spacy": stock_spacy, "crfsuite": crfsuite}
+PEERS = {"udpipe": "udpipe", "spacy": "stock_spacy", "crfsuite": "crfsuite"}
 UDPIPE_TOKENIZER = "udpipe-tokenizer"
 
 
@@ -43,15 +45,20 @@ def treebank_tasks(data: Path, size: str) -> list[Task]:
     return [Task(path) for path in sorted(data.glob(f"treebanks/*/{size}.conllu"))]
 
 
+def module_of(system: str) -> ModuleType:
+    """The module in `systems` that runs it. A peer need not be installed until it is used."""
+    return import_module(f".systems.{PEERS.get(system, 'lowres')}", __package__)
+
+
 def _trainer(system: str) -> Callable[[Path, Path], None]:
     if system == UDPIPE_TOKENIZER:
-        return udpipe.train_tokenizer
+        return module_of("udpipe").train_tokenizer
     if system == "crfsuite-timed":  # A pass over a large tagset takes minutes.
-        return partial(crfsuite.train, passes=1)
+        return partial(module_of("crfsuite").train, passes=1)
     if system == "crf_tagger":
         return lowres.train_crf_tagger
     if system in PEERS:
-        return PEERS[system].train
+        return module_of(system).train
     name, _, seed = system.partition("@")
     preset, _, extra = name.partition("+")
     return partial(lowres.train, preset=preset, seed=int(seed or 0), extra=extra)
