@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 from ..core.errors import CorpusError, Fault
 from ..core.loading import bounded_vocab
 from ..core.progress import logger
-from ..core.workers import mapping
+from ..core.workers import worker_pool
 from ..documents.user_data import LANGUAGE
 from ..parsing.relations import Relations
 from .contradictions import contradictions, relations_of
@@ -55,7 +55,7 @@ def annotating(
         if faults:
             raise CorpusError(faults)
 
-    with mapping(partial(_annotate_batch, nlp), jobs=jobs, scheduler=scheduler) as fill:
+    with worker_pool(partial(_annotate_batch, nlp), jobs=jobs, scheduler=scheduler) as fill:
         yield ((owners.popleft(), result) for result in fill(tasks()))
 
 

@@ -1,26 +1,30 @@
-"""Other processes to work in: on this machine, or on a Dask cluster."""
+"""The pool of worker processes, on this machine or on a Dask cluster."""
 
 import gc
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from joblib import effective_n_jobs
+from joblib.externals.loky.backend import get_context
 from threadpoolctl import threadpool_limits
 
 from .errors import LowresError
 from .installation import needing_extra
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
 
-# Items handed out for each worker: enough that none waits while its last result is collected.
+# Tasks handed out for each worker: enough that none waits while its last result is collected.
 _BACKLOG = 3
-# In a worker process, the function that it serves.
+_SECONDS_TO_AWAIT_WORKERS = 10
+# In a worker process, the function that it applies to each task.
 _function: Callable[[Any], Any]
 
 
@@ -31,7 +35,53 @@ def check_workers(jobs: int, scheduler: str | None) -> None:
         raise LowresError("Give jobs or a scheduler, not both: a cluster has its own workers.")
 
 
-def dask_client(scheduler: str) -> Any:
+@contextmanager
+def worker_pool(
+    function: Callable[[_Task], _Result],
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    for_training: bool = False,
+) -> Iterator[Callable[[Iterable[_Task]], Iterator[_Result]]]:
+    """Yield a `map` that applies `function` to tasks, reading only a few ahead of the results.
+
+    By default the results come in order, and each worker gets the function once, so it may hold
+    a model.
+
+    for_training: the tasks are long and may use PyTorch's autograd or a GPU. Results then come as
+        they finish, and an error or Ctrl-C stops the tasks that are running.
+    """
+    check_workers(jobs, scheduler)
+    collect = _as_finished if for_training else _in_order
+    if scheduler:
+        with _dask_client(scheduler) as client:
+            if for_training:  # Scattered data dies with its workers, which a long run may outlive.
+                client.wait_for_workers(1, timeout=_SECONDS_TO_AWAIT_WORKERS)
+            else:
+                [function] = client.scatter([function], broadcast=True, hash=False)
+            submit = partial(client.submit, _apply, function, pure=False)
+            yield partial(collect, submit, max(len(client.nthreads()), 1))
+    elif (n_workers := effective_n_jobs(jobs)) > 1:
+        # A fork cannot train once its parent has used a GPU. Unlike `spawn`, `loky` starts a fresh
+        # process without running the caller's script again.
+        context = get_context("loky") if for_training else None
+        with ProcessPoolExecutor(n_workers, context, _start_worker, (function,)) as pool:
+            try:
+                yield partial(collect, lambda task: pool.submit(_run_task, task), n_workers)
+            except BrokenProcessPool as error:
+                raise LowresError(
+                    "A worker process died. If memory ran out, lower --jobs."
+                ) from error
+            except BaseException:
+                # Before Python 3.14, the pool has no public way to stop a running task.
+                for process in list(pool._processes.values()) if for_training else ():
+                    process.terminate()
+                raise
+    else:
+        yield partial(map, function)
+
+
+def _dask_client(scheduler: str) -> Any:
     with needing_extra("dask", "A cluster"):
         from distributed import Client
     try:
@@ -40,53 +90,47 @@ def dask_client(scheduler: str) -> Any:
         raise LowresError(f"No Dask scheduler answers at {scheduler}: {error}") from error
 
 
-@contextmanager
-def mapping(
-    function: Callable[[Item], Result], *, jobs: int = 1, scheduler: str | None = None
-) -> Iterator[Callable[[Iterable[Item]], Iterator[Result]]]:
-    """Yield `map` for a function that is costly to copy, such as one that holds a model.
-
-    Each worker gets the function once. Results come in order, and only a few items are taken
-    ahead of them: joblib would let finished results pile up.
-    """
-    check_workers(jobs, scheduler)
-    if scheduler:
-        with dask_client(scheduler) as client:
-            [remote] = client.scatter([function], broadcast=True, hash=False)
-            submit = partial(client.submit, _apply, remote, pure=False)
-            yield partial(_in_order, submit, max(len(client.nthreads()), 1))
-    elif (n_workers := effective_n_jobs(jobs)) > 1:
-        with ProcessPoolExecutor(n_workers, initializer=_serve, initargs=(function,)) as pool:
-            try:
-                yield partial(_in_order, lambda item: pool.submit(_call, item), n_workers)
-            except BrokenProcessPool as error:
-                raise LowresError(
-                    "A worker process died. If memory ran out, lower --jobs."
-                ) from error
-    else:
-        yield partial(map, function)
-
-
-def _in_order(submit: Callable[[Item], Any], n_workers: int, items: Iterable[Item]) -> Iterator:
+def _in_order(submit: Callable[[_Task], Any], n_workers: int, tasks: Iterable[_Task]) -> Iterator:
     futures: deque = deque()
-    for item in items:
-        futures.append(submit(item))
+    for task in tasks:
+        futures.append(submit(task))
         if len(futures) >= _BACKLOG * n_workers:
             yield futures.popleft().result()
     while futures:
         yield futures.popleft().result()
 
 
-def _serve(function: Callable[[Any], Any]) -> None:
+def _as_finished(
+    submit: Callable[[_Task], Any], n_workers: int, tasks: Iterable[_Task]
+) -> Iterator:
+    finished: SimpleQueue = SimpleQueue()
+    futures: list = []  # Dask drops a task as soon as nothing refers to its future.
+
+    def next_result() -> Any:
+        futures.remove(future := finished.get())
+        return future.result()
+
+    for task in tasks:
+        futures.append(submit(task))
+        futures[-1].add_done_callback(finished.put)
+        if len(futures) >= _BACKLOG * n_workers:
+            yield next_result()
+    while futures:
+        yield next_result()
+
+
+def _start_worker(function: Callable[[Any], Any]) -> None:
     global _function
     _function = function
     threadpool_limits(1)
-    gc.freeze()  # Or each full collection visits, and so copies, all that a fork inherited.
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+    gc.freeze()  # Otherwise each full collection visits, and so copies, all that a fork inherited.
 
 
-def _call(item: Any) -> Any:
-    return _function(item)
+def _run_task(task: Any) -> Any:
+    return _function(task)
 
 
-def _apply(function: Callable[[Item], Result], item: Item) -> Result:
-    return function(item)
+def _apply(function: Callable[[_Task], _Result], task: _Task) -> _Result:
+    return function(task)

@@ -1,19 +1,17 @@
-"""Perform runs on this machine or a Dask cluster, and keep each outcome as soon as it comes."""
+"""Carry out an experiment's runs, in parallel if asked, and save each outcome as it comes."""
 
 import json
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
-
-from joblib import Parallel, delayed, parallel_config
 
 from ..core.errors import LowresError
 from ..core.outputs import replacing
 from ..core.progress import logger, track
-from ..core.workers import check_workers, dask_client
+from ..core.workers import check_workers, worker_pool
 from ..documents.corpus import PathLike
 from .runs import Outcome, Run, train_and_test
 
@@ -42,7 +40,10 @@ class Runner:
     def map(
         self, job: Callable[[Run], Result], runs: Sequence[Run], kind: type[Result]
     ) -> list[Result]:
-        """`job` for each run. Its results are of `kind`, a named tuple of JSON values."""
+        """Apply `job` to each run whose result is not saved yet, and return all in order.
+
+        kind: the class of `job`'s results, a named tuple of JSON values. It names their files.
+        """
         self._prepare_folder()
         keys = [f"{kind.__name__.lower()}-{run.key}" for run in runs]
         distinct = dict(zip(keys, runs, strict=True))
@@ -51,22 +52,15 @@ class Runner:
         if outcomes:
             logger.info("Found %d of %d runs in %s", len(outcomes), len(distinct), self.work)
         if pending:
-            with self._parallel() as parallel:
-                results = parallel(delayed(_keyed)(key, job, distinct[key]) for key in pending)
+            with worker_pool(
+                partial(_with_key, job), jobs=self.jobs, scheduler=self.scheduler, for_training=True
+            ) as run_all:
+                results = run_all((key, distinct[key]) for key in pending)
                 steps = track(pending, f"Training and testing {len(pending)} models")
                 for _, (key, outcome) in zip(steps, results, strict=True):
                     self._save(key, outcome)
                     outcomes[key] = outcome
         return [outcomes[key] for key in keys]
-
-    @contextmanager
-    def _parallel(self) -> Iterator[Parallel]:
-        settings = {"return_as": "generator_unordered", "batch_size": 1}
-        if not self.scheduler:
-            yield Parallel(self.jobs, **settings)
-            return
-        with dask_client(self.scheduler) as client, parallel_config(backend="dask", client=client):
-            yield Parallel(-1, **settings)
 
     def _prepare_folder(self) -> None:
         """Fail now if nothing can be saved, not after the first run."""
@@ -92,5 +86,6 @@ class Runner:
                 draft.write_text(json.dumps(outcome._asdict()), encoding="utf-8")
 
 
-def _keyed(key: str, job: Callable[[Run], Result], run: Run) -> tuple[str, Result]:
+def _with_key(job: Callable[[Run], Result], task: tuple[str, Run]) -> tuple[str, Result]:
+    key, run = task
     return key, job(run)
