@@ -10,7 +10,7 @@ from ..core.read_options import ReadOptions
 from .columns.markers import markers_in, without_markers
 from .columns.ssf import SENTENCE_START
 from .columns.tagged import is_tagged_text
-from .interlinear.toolbox import is_toolbox
+from .interlinear.toolbox_reader import is_toolbox
 from .raw_text import RUNNING_TEXT, has_column_of_sentences, is_running_text
 from .sheets.delimited import sample_rows
 from .sheets.layout import find_header, is_more_than_columns

@@ -9,12 +9,14 @@ from ..core.errors import CorpusError, Fault
 from ..core.layers import LAYERS
 from ..core.progress import logger
 from ..core.read_options import ReadOptions
+from . import interlinear
 from .columns import conll, ssf, tagged, vertical
 from .columns import plain as columns
 from .detection import DOCBIN, check_rereadable, input_format
 from .faults import Faulty, Parsed
-from .interlinear import flextext, toolbox
+from .interlinear.flextext_reader import read_flextext
 from .interlinear.flextext_writer import write_flextext
+from .interlinear.toolbox_reader import read_toolbox
 from .interlinear.toolbox_writer import write_toolbox
 from .joining import joined
 from .losses import Losses
@@ -23,7 +25,8 @@ from .sheets import reader as sheet
 from .sheets.delimited import read_delimited, write_delimited
 from .sheets.workbook import read_workbook, write_workbook
 from .skipped import carrying_skipped
-from .xml import tei
+from .xml import tei_reader
+from .xml.tei_writer import write_tei
 
 Writer = Callable[[Iterable[Sentence], Path, Losses], None]
 
@@ -58,9 +61,9 @@ _FORMATS = {
     "tagged": Format(tagged.read_tagged, tagged.write_tagged, tagged.HOLDS),
     "vertical": Format(vertical.read_vertical, vertical.write_vertical, vertical.HOLDS),
     "ssf": Format(ssf.read_ssf, ssf.write_ssf, ssf.HOLDS),
-    "toolbox": Format(toolbox.read_toolbox, write_toolbox, toolbox.HOLDS),
-    "flextext": Format(flextext.read_flextext, write_flextext, flextext.HOLDS),
-    "tei": Format(tei.read_tei, tei.write_tei, tei.HOLDS),
+    "toolbox": Format(read_toolbox, write_toolbox, interlinear.HOLDS),
+    "flextext": Format(read_flextext, write_flextext, interlinear.HOLDS),
+    "tei": Format(tei_reader.read_tei, write_tei, tei_reader.HOLDS),
 }
 FORMATS = (*_FORMATS, DOCBIN)
 

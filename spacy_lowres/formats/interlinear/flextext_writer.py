@@ -1,19 +1,28 @@
 """Write FieldWorks interlinear XML: new tags go into the file that was read, or into a new one."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from ...core.progress import logger
+from ...core.words import BLANK, is_punctuation
 from ..losses import Losses
+from ..morphemes import GAP, split_morphemes
+from ..notes import note_of
 from ..original_files import original_xml
-from ..sentence import Sentence
+from ..sentence import Sentence, key_and_value, translation_language
 from ..spooled_corpus import check_same_words, spool_corpus
-from ..xml.files import add_element, check_xml_text, xml_bytes
-from .flextext import ENGLISH
-from .flextext_items import Text, guesses, text_of, texts_of, words_of
-from .flextext_new import UNNAMED, add_words, new_document
+from ..xml.files import add_element, check_xml_text, parse_xml, text_of, xml_bytes
+from .flextext_items import InterlinearText, guesses, texts_of, words_of
+from .flextext_reader import COMMENT_KEYS, EMPTY_PHRASES, ENGLISH
+
+# The private-use code for a language whose own code is not known.
+_UNNAMED_LANGUAGE = "qaa"
+_ITEM_TYPES = {key: kind for kind, key in COMMENT_KEYS.items()}
+_KEY_WITH_LANGUAGE = re.compile(rf"({'|'.join(_ITEM_TYPES)})_([a-z]{{2,3}}(?:-\S+)?)")
 
 
 def write_flextext(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
@@ -21,27 +30,27 @@ def write_flextext(sentences: Iterable[Sentence], path: Path, losses: Losses) ->
 
     with spool_corpus(sentences, losses) as corpus:
         original = original_xml(corpus, "flextext")
-        root, phrases = new_document(corpus, losses) if original is None else (original, [])
-        texts = list(map(Text, texts_of(root)))
-        owners = {phrase: text for text in texts for phrase in text.phrases}
+        root, phrases = _new_document(corpus, losses) if original is None else (original, [])
+        texts = list(map(InterlinearText, texts_of(root)))
+        text_by_phrase = {phrase: text for text in texts for phrase in text.phrases}
         if original is not None:
             phrases = _phrases_read(texts, corpus)
         else:
-            # A few phrases may not show which writing systems their text was read in.
+            # A selection of phrases may favour other writing systems than their whole text did.
             for sentence, phrase in zip(corpus, phrases, strict=True):
                 if sentence.format == "flextext":
                     lines = sentence.source.get("text", {}).get("lines", ())
-                    owners[phrase].languages |= {(level, kind): own for level, kind, own in lines}
+                    codes = {(level, kind): code for level, kind, code in lines}
+                    text_by_phrase[phrase].languages |= codes
         languages = _tag_languages(texts)
         for sentence, phrase in zip(corpus, phrases, strict=True):
-            text, tags = owners[phrase], corpus.tags(sentence)
-            if not words_of(phrase):
+            text, tags = text_by_phrase[phrase], corpus.tags(sentence)
+            if not (words := words_of(phrase)):
                 if not any(tags):
                     continue
-                _give_words(phrase, sentence, text)
-            words = words_of(phrase)
+                words = _add_missing_words(phrase, sentence, text)
             if sentence.format == "flextext":
-                check_same_words(sentence, _forms(words, sentence, text))
+                check_same_words(sentence, _forms_as_read(words, sentence, text))
             for word, tag in zip(words, tags, strict=True):
                 if tag == text.tag(word):
                     continue
@@ -54,10 +63,10 @@ def write_flextext(sentences: Iterable[Sentence], path: Path, losses: Losses) ->
         path.write_bytes(xml_bytes(root))
 
 
-def _phrases_read(texts: Sequence[Text], sentences: Iterable[Sentence]) -> list[Any]:
+def _phrases_read(texts: Sequence[InterlinearText], sentences: Iterable[Sentence]) -> list[Any]:
     """Each sentence's phrase in the file that it was read from."""
     phrases = [phrase for text in texts for phrase in text.sentences()]
-    # A DocBin of format 1 counted only these, and did not note `has_words`.
+    # A DocBin of format 1 has no `has_words`, and counted only the phrases that have words.
     with_words = list(filter(words_of, phrases))
     return [
         (phrases if "has_words" in each.source else with_words)[each.source["place"]]
@@ -65,7 +74,7 @@ def _phrases_read(texts: Sequence[Text], sentences: Iterable[Sentence]) -> list[
     ]
 
 
-def _forms(words: Sequence[Any], sentence: Sentence, text: Text) -> list[str]:
+def _forms_as_read(words: Sequence[Any], sentence: Sentence, text: InterlinearText) -> list[str]:
     """The words as the sentence spells them, in whichever writing system it was read."""
     return [
         form if form in map(text_of, word.iterchildren("item")) else text.form(word)
@@ -73,38 +82,42 @@ def _forms(words: Sequence[Any], sentence: Sentence, text: Text) -> list[str]:
     ]
 
 
-def _tag_languages(texts: Sequence[Text]) -> dict[Text, str]:
+def _tag_languages(texts: Sequence[InterlinearText]) -> dict[InterlinearText, str]:
     """The writing system in which each text's new tags will be read back."""
     lines = ("word", "pos"), ("morph", "msa"), ("word", "gls"), ("morph", "gls")
-    # A text that nobody has analysed yet follows the others.
+    # A text that has no tags yet takes the writing system that is usual in the file.
     usual = [
         language
         for line in lines
         for language, _ in Counter(text.languages.get(line) for text in texts).most_common()
     ]
 
-    def language_of(text: Text) -> str:
-        listed = (own.get("lang") for own in text.listed if own.get("vernacular") != "true")
+    def language_of(text: InterlinearText) -> str:
+        listed = (e.get("lang") for e in text.listed_languages if e.get("vernacular") != "true")
         return next(filter(None, [text.languages.get(lines[0]), *usual, *listed]), ENGLISH)
 
     return {text: language_of(text) for text in texts}
 
 
-def _give_words(phrase: Any, sentence: Sentence, text: Text) -> None:
-    """To a phrase that had only its text."""
-    baseline = next(
-        item for item in phrase.iterchildren("item") if text_of(item) == text.baseline(phrase)
-    )
+def _add_missing_words(phrase: Any, sentence: Sentence, text: InterlinearText) -> list[Any]:
+    """Add words to a phrase that has only its running text, and return them."""
+    baseline = text.baseline(phrase)
+    item = next(item for item in phrase.iterchildren("item") if text_of(item) == baseline)
     if (words := phrase.find("words")) is None:
-        baseline.addnext(words := add_element(phrase, "words"))
-    add_words(words, sentence, baseline.get("lang", UNNAMED))
+        item.addnext(words := add_element(phrase, "words"))
+    _add_words(words, sentence, item.get("lang", _UNNAMED_LANGUAGE))
+    return words_of(phrase)
+
+
+def _add_item(parent: Any, kind: str, text: str | None, language: str = ENGLISH) -> Any:
+    return add_element(parent, "item", text, type=kind, lang=language)
 
 
 def _retag(word: Any, tag: str, language: str) -> None:
-    """The tag becomes the word's own.
+    """Set a word's category, and remove any guessed analysis with the guid that points to it.
 
-    A guessed analysis goes, with the guid that points to it: beside a category that counts as
-    approved, it would either pass for approved too, or be discarded together with the category.
+    Beside an approved category, FieldWorks would either take the guess for approved too, or
+    discard both.
     """
     for guess in guesses(word):
         if (previous := guess.getprevious()) is not None:
@@ -112,11 +125,194 @@ def _retag(word: Any, tag: str, language: str) -> None:
         word.remove(guess)
         word.attrib.pop("guid", None)
     categories = word.findall("item[@type='pos']")
-    if own := [item for item in categories if item.get("lang", language) == language]:
-        next((item for item in own if item.text), own[0]).text = check_xml_text(tag)
+    if matching := [item for item in categories if item.get("lang", language) == language]:
+        next((item for item in matching if item.text), matching[0]).text = check_xml_text(tag)
     elif categories:
-        categories[0].addprevious(item := add_element(word, "item", tag, type="pos", lang=language))
+        categories[0].addprevious(item := _add_item(word, "pos", tag, language))
         item.tail = word.text
     else:
-        last, item = word[-1], add_element(word, "item", tag, type="pos", lang=language)
+        last, item = word[-1], _add_item(word, "pos", tag, language)
         item.tail, last.tail = last.tail, word.text
+
+
+class _NewText:
+    """An <interlinear-text> that is being filled. `frame` is its XML without the phrases."""
+
+    def __init__(self, root: Any, frame: str = "<interlinear-text/>") -> None:
+        root.append(element := parse_xml(frame.encode(), "A text's title and languages"))
+        self.element, self.size = element, 0
+        self._paragraphs = self._child("paragraphs")
+        self._paragraph: Any = None
+
+    def _child(self, tag: str) -> Any:
+        child = self.element.find(tag)
+        return add_element(self.element, tag) if child is None else child
+
+    def place_for_phrase(self, paragraph: int, attributes: dict[str, str]) -> Any:
+        """The <phrases> for the next phrase. A negative `paragraph` always starts a new one."""
+        if paragraph < 0 or paragraph != self._paragraph:
+            add_element(add_element(self._paragraphs, "paragraph", **attributes), "phrases")
+        self._paragraph = paragraph
+        self.size += 1
+        return self._paragraphs[-1][0]
+
+    def add_title(self, title: str) -> None:
+        if title and not any(item.text for item in self.element.iterfind("item[@type='title']")):
+            self.element.insert(0, _add_item(self.element, "title", title))
+            self.list_languages([{"lang": ENGLISH}])
+
+    def list_languages(self, languages: Iterable[dict[str, str]]) -> None:
+        listed = self._child("languages")
+        for language in languages:
+            if all(other.get("lang") != language.get("lang") for other in listed):
+                add_element(listed, "language", **language)
+
+    def forget_guids(self) -> None:
+        """Keep FieldWorks from offering to merge a part of a text into the whole text."""
+        for element in (self.element, *self._paragraphs):
+            element.attrib.pop("guid", None)
+
+
+def _new_document(sentences: Iterable[Sentence], losses: Losses) -> tuple[Any, list[Any]]:
+    """Build a document for a selection of sentences, several files, or another format.
+
+    Return the root and each sentence's phrase. The phrases of one source text stay together.
+    """
+    from lxml import etree
+
+    root = etree.Element("document", version="2")
+    texts: dict[tuple[str, int], tuple[_NewText, int]] = {}
+    current, phrases = None, []
+    assumed: set[str] = set()
+    for number, sentence in enumerate(sentences, 1):
+        source = sentence.source if sentence.format == "flextext" else {}
+        if shared := source.get("text"):
+            if (key := (sentence.path, shared["number"])) not in texts:
+                texts[key] = _NewText(root, shared["frame"]), shared["size"]
+            text, current = texts[key][0], None
+        elif current is None or sentence.has("document"):
+            text = current = _NewText(root)
+        else:
+            text = current
+        holder = text.place_for_phrase(*source.get("paragraph", (-1, {})))
+        if source:
+            holder.append(phrase := _copied_phrase(sentence))
+            text.list_languages(source.get("languages", ()))
+            losses.add(*{EMPTY_PHRASES}.intersection(sentence.unread))
+        else:
+            phrase = _new_phrase(holder, sentence, number)
+            assumed |= _layers_without_language(sentence)
+            vernacular = {"lang": phrase[0].get("lang"), "vernacular": "true"}
+            others = ({"lang": item.get("lang")} for item in phrase.iterchildren("item"))
+            text.list_languages([vernacular, *others])
+        text.add_title(sentence.value("document"))
+        phrases.append(phrase)
+    for text, size in texts.values():
+        if text.size != size:
+            text.forget_guids()
+    if not phrases:
+        _NewText(root)
+    if assumed:
+        logger.warning(
+            "English was assumed for the %s, since FieldWorks needs a language and the source "
+            'names none. If that is wrong, change their lang="%s" in the output.',
+            " and ".join(sorted(assumed)),
+            ENGLISH,
+        )
+    etree.cleanup_namespaces(root)
+    return root, phrases
+
+
+def _layers_without_language(sentence: Sentence) -> set[str]:
+    """Name the sentence's glosses, notes and translations that do not state their language."""
+    keys = {key for key, value in map(key_and_value, sentence.comments) if value}
+    found = {
+        "glosses": sentence.has("gloss") or sentence.has("morpheme_glosses"),
+        "notes": "note" in keys,
+        "translations": "translation" in keys,
+    }
+    return {name for name, is_there in found.items() if is_there}
+
+
+def _copied_phrase(sentence: Sentence) -> Any:
+    phrase = parse_xml(sentence.source["phrase"].encode(), sentence.path)
+    phrase.tag = "phrase"
+    if (name := sentence.value("sent_id")) not in (BLANK, sentence.source.get("sent_id")):
+        if (segnum := phrase.find("item[@type='segnum']")) is None:
+            phrase.insert(0, segnum := _add_item(phrase, "segnum", None))
+        segnum.text = check_xml_text(name)
+    return phrase
+
+
+def _new_phrase(holder: Any, sentence: Sentence, number: int) -> Any:
+    phrase, language = add_element(holder, "phrase"), sentence.source.get("lang", _UNNAMED_LANGUAGE)
+    _add_item(phrase, "txt", sentence.text(), language)
+    _add_item(phrase, "segnum", sentence.value("sent_id") or str(number))
+    _add_words(add_element(phrase, "words"), sentence, language)
+    others = sentence.values("comments")
+    for comment in sentence.comments:
+        key, value = key_and_value(comment)
+        if comment in others or (value and translation_language(key)):
+            kind, language = _item_for_comment(key)
+            text = note_of(comment) if kind == "note" or not value else value
+            _add_item(phrase, kind, text, language)
+        elif key == "translation" and value:
+            _add_item(phrase, "gls", value)
+    return phrase
+
+
+def _item_for_comment(key: str) -> tuple[str, str]:
+    """The type and language of the item that holds a comment."""
+    match = _KEY_WITH_LANGUAGE.fullmatch(key)
+    if not match or (match[1] == "text" and not translation_language(key)):
+        return "note", ENGLISH
+    return _ITEM_TYPES[match[1]], match[2]
+
+
+def _add_words(words: Any, sentence: Sentence, language: str) -> None:
+    layers = map(sentence.values, ("gloss", "morphemes", "morpheme_glosses"))
+    for form, gloss, morphemes, glosses in zip(sentence.forms, *layers, strict=True):
+        word = add_element(words, "word")
+        _add_item(word, "punct" if is_punctuation(form) else "txt", form, language)
+        if morphemes or glosses:
+            analysis = add_element(word, "morphemes")
+            for morpheme, meaning in _morphs(morphemes, glosses, gloss):
+                morph = add_element(analysis, "morph")
+                if morpheme:
+                    _add_item(morph, "txt", morpheme, language)
+                if meaning:
+                    _add_item(morph, "gls", meaning)
+        if gloss or glosses:  # An empty item says that the morphemes' glosses are not the word's.
+            _add_item(word, "gls", gloss or None)
+
+
+def _morphs(joined: str, glosses: str, gloss: str) -> list[tuple[str, str]]:
+    """Each morpheme with its gloss. FieldWorks puts the hyphens on the affixes.
+
+    Without `glosses` for the morphemes, the word's `gloss` serves if it has a part for each.
+    """
+    parts, boundaries = split_morphemes(joined)
+    meanings, gloss_boundaries = split_morphemes(glosses or gloss)
+    if gloss_boundaries != boundaries:
+        if glosses:  # Nothing says which gloss is whose, so they stay together.
+            return [(joined, glosses)]
+        meanings = [BLANK] * len(parts)
+    stem = _stem(parts, meanings)
+    before, after = [BLANK, *boundaries], [*boundaries, BLANK]
+    return [
+        (
+            BLANK if part == GAP else before[i] * (i > stem) + part + after[i] * (i < stem),
+            BLANK if meaning == GAP else meaning,
+        )
+        for i, (part, meaning) in enumerate(zip(parts, meanings, strict=True))
+    ]
+
+
+def _stem(parts: Sequence[str], glosses: Sequence[str]) -> int:
+    """Guess which morpheme is the stem: the longest with a gloss that is not like `PL` or `3sg`."""
+
+    def likeness(i: int) -> tuple[bool, int]:
+        head = glosses[i].partition(".")[0]
+        return head[:1].isalpha() and not head.isupper(), len(parts[i])
+
+    return max(range(len(parts)), key=likeness)

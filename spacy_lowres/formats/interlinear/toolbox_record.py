@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 from ...core.words import BLANK
 from ..faults import LineError
-from ..morphemes import BOUNDARIES, GAP, bare, join_morphemes, replace_part, split_morphemes
+from ..morphemes import GAP, bare, join_morphemes, replace_part, split_morphemes
 from ..text_files import Line
 from ..touching_punctuation import listed_span, parted, word_spans
-from .tiers import RULERS, Item, Ruler, by_column, in_order, spread, widened
+from .tiers import RULERS, Ruler, TierItem, are_hyphenated, words_by_column, words_by_order
 
 MARKER = re.compile(r"\\([^\s\\]+)[ \t]?")
+# The roles of the tiers that stand in columns under the words.
 ALIGNED_ROLES = ("morphemes", "gloss", "tag", "wordgloss", "wordtag")
 # What Toolbox puts where it has no analysis.
 UNKNOWN = "***"
 _BLANKS = {UNKNOWN, GAP, "*", BLANK}
 
 
-class Field(NamedTuple):
-    """It takes the places from `start` up to `end` among its record's lines."""
+class ToolboxField(NamedTuple):
+    """A marker and its text, on line `number` of the file and lines `start:end` of its block."""
 
     marker: str
     text: str
@@ -29,44 +30,46 @@ class Field(NamedTuple):
     end: int
 
 
-def fields_of(block: Sequence[Line]) -> list[Field]:
-    """A line with no marker goes on from the one above."""
-    fields: list[Field] = []
+def fields_of(block: Sequence[Line]) -> list[ToolboxField]:
+    """Read a block's fields. A line with no marker continues the field above it."""
+    fields: list[ToolboxField] = []
     for i, (number, text) in enumerate(block):
         if match := MARKER.match(text):
-            fields.append(Field(match[1], text[match.end() :].rstrip(), number, i, i + 1))
+            fields.append(ToolboxField(match[1], text[match.end() :].rstrip(), number, i, i + 1))
         elif fields and text.strip():
             fields[-1] = fields[-1]._replace(text=f"{fields[-1].text} {text.strip()}", end=i + 1)
     return fields
 
 
 class Bundle:
-    """A line of words and the fields from there to the next. A long sentence has several."""
+    """A line of words and the fields under it. A long sentence is wrapped into several bundles."""
 
-    def __init__(self, fields: Sequence[Field], markers: Mapping[str, str]) -> None:
+    def __init__(self, fields: Sequence[ToolboxField], markers: Mapping[str, str]) -> None:
         self.fields, self.markers = fields, markers
         by_marker = {field.marker: field for field in reversed(fields)}
         self._tiers = {role: by_marker.get(marker) for role, marker in markers.items()}
-        self._items: dict[tuple[str, Ruler], list[Item]] = {}
+        self._items: dict[tuple[str, Ruler], list[TierItem]] = {}
 
-    def tier(self, role: str) -> Field | None:
+    def tier(self, role: str) -> ToolboxField | None:
         return self._tiers.get(role)
 
-    def items(self, role: str, ruler: Ruler) -> list[Item]:
-        field = self.tier(role)
+    def items(self, role: str, ruler: Ruler) -> list[TierItem]:
         if (role, ruler) not in self._items:
+            field = self.tier(role)
             self._items[role, ruler] = ruler.items(field.marker, field.text) if field else []
         return self._items[role, ruler]
 
-    def is_padded(self) -> bool:
-        tiers = filter(None, map(self.tier, ("word", *ALIGNED_ROLES)))
-        return any("  " in field.text for field in tiers)
+    def aligned_tiers(self) -> Iterator[ToolboxField]:
+        return filter(None, map(self.tier, ("word", *ALIGNED_ROLES)))
 
-    def fit(self, ruler: Ruler) -> int:
-        """How many tiers the ruler does not align, negated."""
+    def is_padded(self) -> bool:
+        return any("  " in field.text for field in self.aligned_tiers())
+
+    def n_misaligned(self, ruler: Ruler) -> int:
+        """How many tiers do not line up with the words, measured by this ruler."""
         words = self.items("word", ruler)
         tiers = (self.items(role, ruler) for role in ALIGNED_ROLES if self.tier(role))
-        return -sum(by_column(words, items) is None for items in tiers)
+        return sum(words_by_column(words, items) is None for items in tiers)
 
     def n_stacked(self, ruler: Ruler) -> int:
         """How many glosses and tags the ruler puts right under a morpheme."""
@@ -75,123 +78,122 @@ class Bundle:
         return sum(item.start in columns for item in items)
 
 
-def bundles_of(fields: Sequence[Field], markers: Mapping[str, str]) -> Iterator[Bundle]:
-    starts = [i for i, field in enumerate(fields) if field.marker == markers["word"]]
-    for start, end in zip(starts, [*starts[1:], len(fields)], strict=False):
-        if fields[start].text.strip():
-            yield Bundle(fields[start:end], markers)
+def split_bundles(fields: list[ToolboxField], word_marker: str) -> list[list[ToolboxField]]:
+    """The fields of each bundle that has words."""
+    starts = [i for i, field in enumerate(fields) if field.marker == word_marker]
+    bundles = (fields[start:end] for start, end in pairwise([*starts, len(fields)]))
+    return [bundle for bundle in bundles if bundle[0].text.strip()]
 
 
-class Alignment:
-    """A bundle's items, by role and word.
+class AlignedBundle(Bundle):
+    """A bundle in which the items of each tier have been matched to the words.
 
-    ruler, is_aligned: the habits of the file, for a bundle that does not show its own.
+    layout: the file's `markers`, its usual `ruler`, and whether it `is_aligned` in columns.
+    cells: for each role, each word's items, or None if the tier does not fit the words.
+    cut_tiers: the items of the tiers in which some ran together and were cut apart.
     """
 
-    def __init__(self, bundle: Bundle, ruler: Ruler, *, is_aligned: bool) -> None:
-        self.bundle, self._is_padded = bundle, bundle.is_padded()
-        self._is_aligned = is_aligned or self._is_padded
-        self._trusts_columns = is_aligned and self._is_padded
-        if self._is_aligned and bundle.fit(ruler) < 0:
-            ruler = max([ruler, *RULERS], key=lambda own: (bundle.fit(own), bundle.n_stacked(own)))
-        self._ruler = ruler
-        self.words = bundle.items("word", ruler)
+    def __init__(self, fields: Sequence[ToolboxField], layout: Mapping[str, Any]) -> None:
+        super().__init__(fields, layout["markers"])
+        ruler, is_padded = Ruler(*layout["ruler"]), self.is_padded()
+        self.is_aligned = layout["is_aligned"] or is_padded
+        self._trusts_columns = layout["is_aligned"] and is_padded
+        if self.is_aligned and self.n_misaligned(ruler):  # It may have been edited by hand.
+            ruler = min([ruler, *RULERS], key=lambda r: (self.n_misaligned(r), -self.n_stacked(r)))
+        self.ruler, self.words = ruler, self.items("word", ruler)
         self._morpheme_owners: list[int] = []
-        self._morpheme_columns: set[int] = set()
-        # The tiers whose cells ran together, cut apart.
-        self._cut: dict[str, list[Item]] = {}
-        self._cells = {role: self._align(role) for role in ALIGNED_ROLES}
+        self.morpheme_columns: set[int] = set()
+        self.cut_tiers: dict[str, list[TierItem]] = {}
+        self.cells = {role: self._align(role) for role in ALIGNED_ROLES}
         self._texts = {
             role: [self._joined(role, cell) if cell else BLANK for cell in cells]
-            for role, cells in self._cells.items()
+            for role, cells in self.cells.items()
             if cells is not None
         }
 
-    def _morphemes(self) -> list[list[Item]]:
-        return self._cells["morphemes"] or [[]] * len(self.words)
-
-    def _align(self, role: str) -> list[list[Item]] | None:
-        items = self.bundle.items(role, self._ruler)
+    def _align(self, role: str) -> list[list[TierItem]] | None:
+        items = self.items(role, self.ruler)
         if not items:
             return [[]] * len(self.words)
         owners: list[int] | None
         if role in ("gloss", "tag") and (cut := self._cut_at_morphemes(items)):
             items, owners = cut
-            self._cut[role] = items
-        elif (owners := self._owners(role, items)) is None:
+            self.cut_tiers[role] = items
+        elif (owners := self._find_owners(role, items)) is None:
             return None
         if role == "morphemes":
             self._morpheme_owners = owners
-            if owners == by_column(self.words, items):
-                self._morpheme_columns = {item.start for item in items}
-        cells: list[list[Item]] = [[] for _ in self.words]
+            if owners == words_by_column(self.words, items):
+                self.morpheme_columns = {item.start for item in items}
+        cells: list[list[TierItem]] = [[] for _ in self.words]
         for owner, item in zip(owners, items, strict=True):
             cells[owner].append(item)
         return cells
 
-    def _cut_at_morphemes(self, items: list[Item]) -> tuple[list[Item], list[int]] | None:
-        """The cells and their words, if all stand under morphemes and some run into the next word.
+    def _cut_at_morphemes(self, items: list[TierItem]) -> tuple[list[TierItem], list[int]] | None:
+        """Cut apart the items that ran into the next word, and return all items with their words.
 
-        An item that stays within its word may be the whole word's, and is not cut.
+        This applies only if every item starts under a morpheme. An item that stays within its word
+        may belong to the whole word, and is not cut.
         """
-        morphemes = self.bundle.items("morphemes", self._ruler)
-        if not (self._is_aligned and self._morpheme_owners and len(items) < len(morphemes)):
+        morphemes = self.items("morphemes", self.ruler)
+        if not (self.is_aligned and self._morpheme_owners and len(items) < len(morphemes)):
             return None
-        owners = {own.start: i for own, i in zip(morphemes, self._morpheme_owners, strict=True)}
+        owners = {item.start: i for item, i in zip(morphemes, self._morpheme_owners, strict=True)}
         if any(item.start not in owners for item in items):
             return None
         cells = []
         for item in items:
             columns = range(item.start, item.end)
             spans_words = len({owners[column] for column in columns if column in owners}) > 1
-            cells += self._ruler.cut(item, owners) if spans_words else [item]
-        # One item for each word, with morphemes left bare, is a tier that goes by order.
+            cells += self.ruler.cut(item, owners) if spans_words else [item]
+        # A tier with one item a word, and too few for the morphemes, is matched by order instead.
         if len(cells) == len(items) or len(self.words) == len(items) < len(cells) < len(owners):
             return None
         return cells, [owners[cell.start] for cell in cells]
 
-    def _owners(self, role: str, items: list[Item]) -> list[int] | None:
-        if not self._is_aligned and (owners := in_order(self.words, items)):
+    def _find_owners(self, role: str, items: list[TierItem]) -> list[int] | None:
+        """The index of each item's word, by the most reliable method that gives an answer."""
+        if not self.is_aligned and (owners := words_by_order(self.words, items)):
             return owners
-        if owners := by_column(self.words, items, self._morpheme_columns):
+        if owners := words_by_column(self.words, items, self.morpheme_columns):
             return owners
-        loosely = by_column(self.words, items)
-        if loosely and self._trusts_columns and role == "morphemes":
-            return loosely
-        if owners := in_order(self.words, items):
+        by_word_columns = words_by_column(self.words, items)
+        if by_word_columns and self._trusts_columns and role == "morphemes":
+            return by_word_columns
+        if owners := words_by_order(self.words, items):
             return owners
         if len(items) == len(self._morpheme_owners):
             return self._morpheme_owners
-        is_whole = len(set(loosely or ())) == len(self.words)
-        return loosely if self._trusts_columns or is_whole else None
+        covers_all_words = len(set(by_word_columns or ())) == len(self.words)
+        return by_word_columns if self._trusts_columns or covers_all_words else None
 
     def values(self, role: str) -> list[str] | None:
-        """Each word's items joined, or None if the tier does not fit the words.
-
-        A part that is not known is `GAP`.
-        """
+        """Each word's items joined, with `GAP` for unknown parts. None if the tier does not fit."""
         texts = self._texts.get(role)
         if texts and UNKNOWN in "".join(texts):
             return [replace_part(text, UNKNOWN, GAP) for text in texts]
         return texts
 
-    def _joined(self, role: str, cell: list[Item]) -> str:
+    def _joined(self, role: str, cell: list[TierItem]) -> str:
         texts = [item.text for item in cell]
         if len(texts) == 1 and texts[0][-1].isalnum():
             return texts[0]
         parts = {bare(part) for text in texts for part in split_morphemes(text)[0]}
         if parts <= _BLANKS and texts != ["-"]:
             return BLANK
-        for i in range(len(cell) - 1, 0, -1) if role in ("gloss", "wordgloss") else ():
-            is_hyphenated = texts[i - 1].endswith(BOUNDARIES) or texts[i].startswith(BOUNDARIES)
-            is_own = role == "gloss" and (cell[i].start in self._morpheme_columns or self._cut)
-            if not is_hyphenated and not is_own:
-                texts[i - 1 : i + 1] = [f"{texts[i - 1]} {texts[i]}"]  # A gloss of several words.
+        if role in ("gloss", "wordgloss"):  # A gloss may have several words.
+            for i in range(len(cell) - 1, 0, -1):
+                is_under_morpheme = cell[i].start in self.morpheme_columns or self.cut_tiers
+                starts_gloss = role == "gloss" and is_under_morpheme
+                if not (starts_gloss or are_hyphenated(cell[i - 1], cell[i])):
+                    texts[i - 1 : i + 1] = [f"{texts[i - 1]} {texts[i]}"]
         return join_morphemes(texts)
 
-    def _written_tags(self, role: str) -> list[str]:
+    def written_tags(self, role: str) -> list[str]:
+        """Each word's tags in one tier, with their unknown parts as they are written."""
         if role not in self._texts:
-            field = self.bundle.tier(role)
+            field = self.tier(role)
             assert field
             raise LineError(
                 field.number,
@@ -203,138 +205,33 @@ class Alignment:
 
     def tags(self) -> list[str]:
         """A word's own tag, or else its morphemes' tags joined, if all of those are known."""
-        pairs = zip(self._written_tags("wordtag"), self._written_tags("tag"), strict=True)
-        tags = (own or joined for own, joined in pairs)
+        pairs = zip(self.written_tags("wordtag"), self.written_tags("tag"), strict=True)
+        tags = (word_tag or joined for word_tag, joined in pairs)
         return [BLANK if UNKNOWN in tag else tag for tag in tags]
 
     def unread_tags(self) -> list[str]:
-        """What the tiers of tags have that `tags` lacks, as a message names it."""
-        pairs = list(zip(self._written_tags("wordtag"), self._written_tags("tag"), strict=True))
-        found = {
-            "the tags of partly analysed words": any(UNKNOWN in (own or tag) for own, tag in pairs),
-            "morphemes' tags": any(own and tag and own != tag for own, tag in pairs),
-        }
-        return [name for name, is_there in found.items() if is_there]
-
-    def retagged(self, tags: Sequence[str]) -> dict[tuple[int, int], str]:
-        """The lines to put in the places (start, end) for the bundle to have these tags."""
-        if (read := self.tags()) == list(tags):
-            return {}
-        role = "wordtag" if "wordtag" in self.bundle.markers else "tag"
-        old = self._written_tags(role)
-        tags = [
-            written if tag == before else _completed(written, tag)
-            for tag, before, written in zip(tags, read, old, strict=True)
-        ]
-        if tags == old:
-            return {}
-        marker, tier = self.bundle.markers[role], self.bundle.tier(role)
-        last = max(filter(None, map(self.bundle.tier, ("word", *ALIGNED_ROLES))), key=_end)
-        place = (tier.start, tier.end) if tier else (last.end, last.end)
-        n_cut = len(self._cut) if self._morpheme_columns else 0
-        cells, morphemes = self._cells[role], self._morphemes()
-        assert cells is not None
-        if not self._is_aligned or self.bundle.fit(self._ruler) + n_cut < 0:
-            has_cell_each = all(
-                len(cell) == len(own) and (tag == before or spread(tag, own))
-                for tag, before, cell, own in zip(tags, old, cells, morphemes, strict=True)
-            )
-            if role == "tag" and tier and has_cell_each and any(own[1:] for own in morphemes):
-                return {place: self._refilled(tier, cells, old, tags)}
-            return {place: f"\\{marker} " + " ".join(tag or UNKNOWN for tag in tags)}
-
-        if role != "tag" or not self._morpheme_columns:
-            morphemes = [[]] * len(self.words)
-        texts: dict[int, str] = {}
-        for word, tag, before, cell, own in zip(
-            self.words, tags, old, cells, morphemes, strict=True
-        ):
-            if tag == before and all(item.start >= word.start for item in cell):
-                written = {item.start: item.text for item in cell if item.end > item.start}
-                texts |= written or {word.start: UNKNOWN}
-            elif own and spread(tag, own):
-                texts |= zip((item.start for item in own), _under(tag, own, cell), strict=True)
-            else:
-                texts[word.start] = tag or UNKNOWN
-        return self._realigned(texts, marker, place)
-
-    def _refilled(
-        self, tier: Field, cells: list[list[Item]], old: Sequence[str], tags: Sequence[str]
-    ) -> str:
-        """A tier that goes by the order of the morphemes, with new tags in its own cells."""
-        texts: dict[int, str] = {}
-        for tag, before, cell, own in zip(tags, old, cells, self._morphemes(), strict=True):
-            new = [item.text for item in cell] if tag == before else _under(tag, own, cell)
-            texts |= zip((item.start for item in cell), new, strict=False)
-        if "  " in tier.text:
-            return self._ruler.line(tier.marker, texts)
-        return f"\\{tier.marker} " + " ".join(texts.values())
-
-    def _realigned(
-        self, texts: dict[int, str], marker: str, place: tuple[int, int]
-    ) -> dict[tuple[int, int], str]:
-        """Tiers that we do not know move with the rest, if they stand in its columns."""
-        ruler, markers = self._ruler, self.bundle.markers
-        known = {markers.get(role) for role in ("word", *ALIGNED_ROLES)}
-        starts = {word.start for word in self.words}
-        cut = {self.bundle.tier(role): items for role, items in self._cut.items()}
-        widths = {at: ruler.width(text) for at, text in texts.items()}
-        for item in chain.from_iterable(cut.values()):
-            widths[item.start] = max(widths.get(item.start, 0), item.end - item.start)
-        tiers = {}
-        for field in self.bundle.fields:
-            items = cut.get(field) or ruler.items(field.marker, field.text)
-            fits = by_column(self.words, items, self._morpheme_columns)
-            is_tier = field.marker in known or (fits and field.marker not in markers.values())
-            if is_tier and field.marker != marker:
-                tiers[field] = {item.start: item.text for item in items}
-        columns = {*widths, *(column for items in tiers.values() for column in items)}
-        moved = widened(columns, starts, widths)
-
-        def line(marker: str, items: dict[int, str]) -> str:
-            return ruler.line(marker, {moved[column]: text for column, text in items.items()})
-
-        return {place: line(marker, texts)} | {
-            (field.start, field.end): line(field.marker, items)
-            for field, items in tiers.items()
-            if any(moved[column] != column for column in items)
-        }
+        """Name, for a message, what the tiers of tags have that `tags` leaves out."""
+        pairs = list(zip(self.written_tags("wordtag"), self.written_tags("tag"), strict=True))
+        is_partial = any(UNKNOWN in (word_tag or joined) for word_tag, joined in pairs)
+        differs = any(word_tag and joined and word_tag != joined for word_tag, joined in pairs)
+        return ["the tags of partly analysed words"] * is_partial + ["morphemes' tags"] * differs
 
 
-def tokens_of(bundles: Sequence[Alignment]) -> list[list[tuple[list[str], int]]]:
-    """For each word of each line of a sentence, what `parted` gives: it and its marks."""
-    lines = [[word.text for word in bundle.words] for bundle in bundles]
-    morphemes = (own.values("morphemes") or [BLANK] * len(own.words) for own in bundles)
-    spans = iter(word_spans(list(chain(*lines)), list(chain(*morphemes))))
+def aligned_bundles(fields: list[ToolboxField], layout: Mapping[str, Any]) -> list[AlignedBundle]:
+    bundles = split_bundles(fields, layout["markers"]["word"])
+    return [AlignedBundle(bundle, layout) for bundle in bundles]
+
+
+def tokens_of(bundles: Sequence[AlignedBundle]) -> list[tuple[list[str], int]]:
+    """Part each word of a sentence from its punctuation: its pieces, and which is the word."""
+    words = [word.text for bundle in bundles for word in bundle.words]
+    morphemes = (bundle.values("morphemes") or [BLANK] * len(bundle.words) for bundle in bundles)
+    spans = iter(word_spans(words, list(chain(*morphemes))))
     tokens = []
-    for bundle, words in zip(bundles, lines, strict=True):
-        own = list(islice(spans, len(words)))
-        if field := bundle.bundle.tier("whole"):
-            listed = field.text.split()
-            own = [listed_span(*pair, listed) for pair in zip(words, own, strict=True)]
-        tokens.append(list(map(parted, words, own)))
+    for bundle in bundles:
+        # The tier `whole` lists the words whose marks are letters, and stay on.
+        whole = field.text.split() if (field := bundle.tier("whole")) else []
+        for word in bundle.words:
+            span = listed_span(word.text, next(spans), whole) if whole else next(spans)
+            tokens.append(parted(word.text, span))
     return tokens
-
-
-def _under(tag: str, morphemes: list[Item], cell: list[Item]) -> list[str]:
-    """A cell for each morpheme. Those of the old `cell` that say the same stay as written."""
-    parts = spread(tag, morphemes) or []
-    if len(cell) == len(parts) and any(UNKNOWN in item.text for item in cell):
-        pairs = zip(cell, parts, strict=True)
-        parts = [item.text if bare(item.text) == bare(part) else part for item, part in pairs]
-    return [part or UNKNOWN for part in parts]
-
-
-def _completed(written: str, tag: str) -> str:
-    """A new tag. In a partly analysed word it fills the gaps, if it has a part for each place."""
-    if UNKNOWN not in written:
-        return tag
-    (old, boundaries), (new, _) = split_morphemes(written), split_morphemes(tag)
-    if len(old) != len(new):
-        return written
-    parts = (part if own == UNKNOWN else own for own, part in zip(old, new, strict=True))
-    return "".join(chain.from_iterable(zip(parts, [*boundaries, BLANK], strict=True)))
-
-
-def _end(field: Field) -> int:
-    return field.end

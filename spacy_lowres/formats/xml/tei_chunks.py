@@ -1,6 +1,6 @@
 """Chunks in TEI: a <spanGrp type="chunk"> in the sentence, with a <span> for each.
 
-They stand off, since a <phr> could not cross the edges of the markup that is there.
+They are stand-off markup, since a <phr> could not cross the edges of the markup that is there.
 """
 
 from collections.abc import Sequence
@@ -8,10 +8,9 @@ from typing import Any
 
 from ...core.words import BLANK
 from ..faults import LineError
-from .files import add_element
-from .tei_links import Ids, append_in_line, remove_element
-from .tei_markup import ID, tag_beside
-from .tei_words import Unit, Word
+from .files import add_element, append_in_line, remove_from_group
+from .tei_markup import ID, Ids, tag_beside
+from .tei_units import SentenceUnit, TeiWord
 
 CHUNK_TYPE = "chunk"
 
@@ -23,21 +22,21 @@ class Chunks:
         self._ids = ids
         groups = (group for group in root.iter("{*}spanGrp") if group.get("type") == CHUNK_TYPE)
         spans = (span for group in groups for span in group.iterchildren("{*}span"))
-        self._by_start = {_end(span, "from"): span for span in spans if span.get("from")}
+        self._by_start = {_id_in(span, "from"): span for span in spans if span.get("from")}
 
-    def _spans(self, words: Sequence[Word]) -> dict[int, Any]:
-        """By the number of their first words."""
-        starts = ((i, own.get(ID)) for i, word in enumerate(words) for own in word.elements)
+    def _spans(self, words: Sequence[TeiWord]) -> dict[int, Any]:
+        """The spans that start among these words, by the index of their first word."""
+        starts = ((i, e.get(ID)) for i, word in enumerate(words) for e in word.elements)
         return {i: self._by_start[name] for i, name in starts if name in self._by_start}
 
-    def read(self, words: Sequence[Word]) -> list[str]:
+    def read(self, words: Sequence[TeiWord]) -> list[str]:
         """Each word's BIO label."""
         labels = [BLANK] * len(words)
         if not self._by_start:
             return labels
-        numbers = {own.get(ID): i for i, word in enumerate(words) for own in word.elements}
+        numbers = {e.get(ID): i for i, word in enumerate(words) for e in word.elements}
         for first, span in self._spans(words).items():
-            last = numbers.get(_end(span, "to") or _end(span, "from"), -1)
+            last = numbers.get(_id_in(span, "to") or _id_in(span, "from"), -1)
             if last < first or labels[first]:
                 cause = "a chunk must end at a later word of its sentence, and overlap no other"
                 raise LineError(span.sourceline, cause)
@@ -47,13 +46,13 @@ class Chunks:
             labels[first] = f"B{suffix}" if kind else "O"
         return labels
 
-    def write(self, unit: Unit, labels: Sequence[str]) -> None:
+    def write(self, unit: SentenceUnit, labels: Sequence[str]) -> None:
         """Replace a sentence's spans, if its labels have changed."""
         words = unit.words
         if list(labels) == self.read(words):
             return
         for span in self._spans(words).values():
-            remove_element(span)
+            remove_from_group(span)
         if not any(labels):
             return
         group = unit.element.makeelement(tag_beside(unit.element, "spanGrp"), type=CHUNK_TYPE)
@@ -69,5 +68,5 @@ class Chunks:
             span.set("to", pointer)
 
 
-def _end(span: Any, side: str) -> str:
+def _id_in(span: Any, side: str) -> str:
     return span.get(side, BLANK).strip().removeprefix("#")

@@ -11,20 +11,15 @@ from ...core.layers import LAYERS, Place
 from ...core.words import BLANK
 from ..morphemes import join_morphemes
 from ..sentence import Sentence, comments_of, key_and_value, misc_of, one_line, translation_language
-from .files import add_element
+from .files import add_element, text_of
 from .tei_chunks import CHUNK_TYPE
-from .tei_links import Ids
-from .tei_markup import ID, LANGUAGE, Unread, is_gloss, pointers, tag_beside, word_text
-from .tei_words import Unit, Word
+from .tei_markup import ID, LANGUAGE, Ids, Unread, is_gloss, pointers, tag_beside, word_text
+from .tei_units import SentenceUnit, TeiWord
 
 # The layers that a <spanGrp> holds. Its `type` is the layer's name. Spacing is in `join`.
 SPAN_LAYERS = tuple(
     name for name, layer in LAYERS.items() if layer.place is Place.MISC_ITEM and name != "spacing"
 )
-
-
-def _text(element: Any) -> str:
-    return one_line(BLANK.join(element.itertext()))
 
 
 def read_spans(root: Any, unread: Unread) -> dict[str, dict[str, str]]:
@@ -34,18 +29,18 @@ def read_spans(root: Any, unread: Unread) -> dict[str, dict[str, str]]:
         for span in group.iterchildren("{*}span"):
             ends = set(pointers(" ".join(span.get(key, BLANK) for key in ("target", "from", "to"))))
             if group.get("type") in SPAN_LAYERS and len(ends) == 1:
-                values[ends.pop()][group.get("type")] = _text(span)
+                values[ends.pop()][group.get("type")] = text_of(span)
             elif group.get("type") != CHUNK_TYPE or not span.get("from"):
                 unread["other analyses"] = None
     return values
 
 
 def _gloss(element: Any) -> str:
-    return element.get("gloss") or next(map(_text, filter(is_gloss, element)), BLANK)
+    return element.get("gloss") or next(map(text_of, filter(is_gloss, element)), BLANK)
 
 
-def read_misc(word: Word, spans: Mapping[str, dict[str, str]]) -> str:
-    """A word's MISC cell, but for its spacing."""
+def read_misc(word: TeiWord, spans: Mapping[str, dict[str, str]]) -> str:
+    """A word's MISC cell, without its spacing."""
     values: dict[str, str] = {}
     for element in word.elements[:1]:
         if len(element) or element.get("gloss"):
@@ -56,7 +51,7 @@ def read_misc(word: Word, spans: Mapping[str, dict[str, str]]) -> str:
 
 
 def _read_morphemes(element: Any) -> dict[str, str]:
-    """Letters that are in no <m>, as the stem's often are, count as a morpheme."""
+    """A word's morphemes and their glosses. Letters in no <m>, often the stem, count as one."""
     morphemes = element.findall("{*}m")
     if not morphemes:
         return {}
@@ -71,19 +66,19 @@ def _read_morphemes(element: Any) -> dict[str, str]:
     }
 
 
-def read_notes(unit: Unit) -> list[str]:
+def read_notes(unit: SentenceUnit) -> list[str]:
     comments = []
     for note in unit.notes:
         if note.get("type") != "comment":
-            code = next(filter(None, (own.get(LANGUAGE) for own in note.iter("{*}*"))), None)
+            code = next(filter(None, (e.get(LANGUAGE) for e in note.iter("{*}*"))), None)
             key = f"text_{code}" if code else "translation"
-            comments += comments_of({key: _text(note)})
-        elif text := _text(note):
+            comments += comments_of({key: text_of(note)})
+        elif text := text_of(note):
             comments.append(f"# {text}")
     return comments
 
 
-def add_glosses(unit: Unit, sentence: Sentence, ids: Ids) -> None:
+def add_glosses(unit: SentenceUnit, sentence: Sentence, ids: Ids) -> None:
     """Give a new <s> its words' glosses and morphemes."""
     words = unit.words
     for layer in SPAN_LAYERS if any(sentence.cells["misc"]) else ():
@@ -98,7 +93,7 @@ def add_glosses(unit: Unit, sentence: Sentence, ids: Ids) -> None:
 
 
 def _add_morphemes(element: Any, morphemes: str) -> bool:
-    """Cut a <w> into <m>s, if they spell it."""
+    """Cut a <w> into <m>s if the morphemes spell it, and return whether they do."""
     forms = morphemes.split("-")
     fits = BLANK.join(forms) == element.text and join_morphemes(forms) == morphemes
     if not fits or " " in morphemes or element.tag != tag_beside(element, "w"):

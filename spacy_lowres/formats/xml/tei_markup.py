@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 from ...core.words import BLANK
+from .files import text_of
 
 ID, LANGUAGE = (f"{{http://www.w3.org/XML/1998/namespace}}{name}" for name in ("id", "lang"))
-# The start of the ids that we make up for links to point at. They name nothing.
-OWN_ID = "lowres-"
+# The prefix of the ids that are made up for links to point at. They are not read as names.
+_NEW_ID = "lowres-"
 
 WORDS = frozenset({"w", "pc", "punct"})
 LINE_BREAKS = frozenset({"lb", "pb", "cb", "gb"})
-# Where there is no <s>, the nearest of these stands in.
+# Where there is no <s>, the nearest of these around a word is its sentence.
 BLOCKS = frozenset(
     {
         *("TEI", "text", "front", "body", "back", "div", *(f"div{n}" for n in range(8))),
@@ -22,9 +24,9 @@ BLOCKS = frozenset(
         *("argument", "epigraph", "titlePart", "docAuthor", "docImprint", "castItem"),
     }
 )
-# These stand apart even inside an <s>, and the sentence around them goes on afterwards.
+# Each of these is a sentence of its own even inside an <s>, which continues after it.
 ASIDES = frozenset({"note", "stage", "speaker", "head", "label", "figure"})
-# These may cover a part of a word, so their edges end none.
+# These may cover a part of a word, so a word does not end at their edges.
 INSIDE_WORDS = frozenset(
     {
         *("hi", "c", "g", "add", "subst", "supplied", "unclear", "damage", "restore", "anchor"),
@@ -44,9 +46,9 @@ _RUNNING_TEXT = frozenset(
         *("settlement", "district", "region", "country", "norm", "dipl", "facs"),
     }
 )
-# In a word, these follow it and are none of its letters.
+# After the letters of a <w>, these are references and no part of the word.
 _REFERENCES = frozenset({"ref", "label", "bibl"})
-# These are no part of the text. Each has its name for messages, unless it is read elsewhere.
+# These are no part of the text. Each has its name in messages, or a blank if it is read elsewhere.
 _OMITTED = {
     "teiHeader": BLANK,
     "linkGrp": BLANK,
@@ -60,19 +62,20 @@ _OMITTED = {
     **dict.fromkeys(("standOff", "interpGrp", "interp", "span", "fs", "ana"), "other analyses"),
     **dict.fromkeys(("facsimile", "metamark", "index", "certainty"), "other markup"),
 }
+# Of the alternatives in a <choice> or an <app>, the first of these is read.
 _PREFERRED = ("corr", "reg", "expan", "ex", "lem")
 # Menota gives each word at up to three levels.
-_LEVELS = ("norm", "dipl", "facs")
+_MENOTA_LEVELS = ("norm", "dipl", "facs")
 _HYPHENS = "-\u00ad\u2010\u00ac\u2e17"
-_LAYOUT = re.compile(r"(?<!\s)[^\S\n]*\n\s*")
+_LINE_WRAP = re.compile(r"(?<!\s)[^\S\n]*\n\s*")
 
-# What a file has and no layer holds, as messages name it, in the order in which it was met.
+# An ordered set of the names, for messages, of all that a file has and no layer holds.
 Unread = dict[str, None]
 
 
 @lru_cache(maxsize=1024)
 def local_name(tag: Any) -> str:
-    """Without the namespace. Comments and instructions have none."""
+    """A tag without its namespace, or a blank for a comment or a processing instruction."""
     return tag.rpartition("}")[2] if isinstance(tag, str) else BLANK
 
 
@@ -81,9 +84,22 @@ def tag_beside(element: Any, name: str) -> str:
     return element.tag.removesuffix(local_name(element.tag)) + name
 
 
+class Ids:
+    """The elements of a document by their ids, and new ids for those that need one."""
+
+    def __init__(self, root: Any) -> None:
+        self.elements = {name: e for e in root.iter("{*}*") if (name := e.get(ID))}
+        self._unused = (name for n in count(1) if (name := f"{_NEW_ID}{n}") not in self.elements)
+
+    def pointer_to(self, element: Any) -> str:
+        if not element.get(ID):
+            element.set(ID, next(self._unused))
+        return "#" + element.get(ID)
+
+
 def given_id(element: Any) -> str:
     name = element.get(ID, BLANK)
-    return BLANK if name.startswith(OWN_ID) else name
+    return BLANK if name.startswith(_NEW_ID) else name
 
 
 def pointers(value: str) -> list[str]:
@@ -95,23 +111,23 @@ def is_hyphen(text: str) -> bool:
 
 
 def without_hyphen(start: str) -> str:
-    """The start of a word that goes on in the next line."""
+    """The first part of a word that is broken at the end of a line, without its hyphen."""
     return start[:-1] if len(start) > 1 and is_hyphen(start[-1]) else start
 
 
 def language_of(element: Any) -> str:
-    """Its own `xml:lang`, or else the nearest one around it."""
+    """An element's `xml:lang`, or else that of its nearest ancestor that has one."""
     around = (element, *element.iterancestors())
-    return next((own.get(LANGUAGE) for own in around if own.get(LANGUAGE)), BLANK)
+    return next((outer.get(LANGUAGE) for outer in around if outer.get(LANGUAGE)), BLANK)
 
 
 def _changes_language(element: Any) -> bool:
-    own = element.get(LANGUAGE)
-    return bool(own) and own != language_of(element.getparent())
+    language = element.get(LANGUAGE)
+    return bool(language) and language != language_of(element.getparent())
 
 
 def is_translation(element: Any) -> bool:
-    """Its type says so, or it is a sentence's only <gloss>, at its end and in another language."""
+    """Whether an element's type says so, or it is a sentence's lone, last, foreign <gloss>."""
     if element.get("type", BLANK).lower() == "translation":
         return True
     if local_name(element.tag) != "gloss" or local_name(element.getparent().tag) != "s":
@@ -124,7 +140,7 @@ def is_translation(element: Any) -> bool:
 
 
 def is_running_text(element: Any, name: str) -> bool:
-    """Whether text in it is plainly the sentence's own. A <seg> with a type may be anything."""
+    """Whether an element's text is plainly part of the sentence. A typed <seg> may be anything."""
     if name in NAMES or name == "foreign":
         return True
     if name not in _RUNNING_TEXT or (name == "seg" and element.get("type")):
@@ -144,10 +160,10 @@ def _is_expanded(mark: Any) -> bool:
 
 
 def read_children(element: Any, unread: Unread) -> Iterator[tuple[Any, str]]:
-    """Each child with its name. The name is blank if only the text after the child is read."""
+    """Each child with its name. The name is blank if the child is skipped; its tail is not."""
     parent = local_name(element.tag)
     names = [local_name(child.tag) for child in element]
-    chosen = _chosen(element, parent, names)
+    chosen = _chosen_child(element, parent, names)
     for i, (child, name) in enumerate(zip(element, names, strict=True)):
         lost = _OMITTED.get(name)
         if chosen is not None and i != chosen and name not in (BLANK, "note"):
@@ -163,10 +179,10 @@ def read_children(element: Any, unread: Unread) -> Iterator[tuple[Any, str]]:
         yield child, name if lost is None else BLANK
 
 
-def _chosen(element: Any, parent: str, names: list[str]) -> int | None:
-    """Which child is read, if the children are alternatives."""
-    for level in _LEVELS:
-        if level in names and BLANK.join(element[names.index(level)].itertext()).strip():
+def _chosen_child(element: Any, parent: str, names: list[str]) -> int | None:
+    """The index of the child that is read, or None if the children are not alternatives."""
+    for level in _MENOTA_LEVELS:
+        if level in names and text_of(element[names.index(level)]):
             return names.index(level)
     if parent not in ("choice", "app", "rdgGrp"):
         return None
@@ -179,36 +195,33 @@ def _chosen(element: Any, parent: str, names: list[str]) -> int | None:
 
 
 def word_text(element: Any, unread: Unread, inner: list[Any] | None = None) -> str:
-    """A word's letters, with any spaces that the element has around them.
-
-    inner: receives the words that are nested in this one.
-    """
+    """A word's letters, with any spaces around them. Words nested in it are added to `inner`."""
     if not len(element):
         return element.text or BLANK
     has_text = local_name(element.tag) not in CONTAINERS
     text = (has_text and element.text) or BLANK
-    is_broken = keeps_hyphen = False
+    follows_line_break = keeps_hyphen = False
     for child, name in read_children(element, unread):
-        own = BLANK
+        letters = BLANK
         if name in LINE_BREAKS:
             text = text.rstrip() if keeps_hyphen else without_hyphen(text.rstrip())
-            is_broken = keeps_hyphen = True
+            follows_line_break = keeps_hyphen = True
         elif name in ("note", "gloss"):
             if not is_gloss(child):
                 unread["notes"] = None
         elif name and text.strip() and (name in _REFERENCES or is_translation(child)):
             unread[f"the text of <{name}>"] = None
         elif name and not (name == "pc" and child.get("force") == "weak"):
-            own = word_text(child, unread, None if name in WORDS else inner)
+            letters = word_text(child, unread, None if name in WORDS else inner)
             keeps_hyphen = child.get("force") == "strong"
             if name in WORDS and inner is not None:
                 inner.append(child)
             elif name != "m":
                 unread["other markup"] = None
-        own += (has_text and child.tail) or BLANK
-        text += own.lstrip() if is_broken else own
-        is_broken = is_broken and not own.strip()
-    return _LAYOUT.sub(BLANK, text)
+        letters += (has_text and child.tail) or BLANK
+        text += letters.lstrip() if follows_line_break else letters
+        follows_line_break = follows_line_break and not letters.strip()
+    return _LINE_WRAP.sub(BLANK, text)
 
 
 def is_gloss(element: Any) -> bool:

@@ -7,14 +7,14 @@ from typing import Any
 
 from ...core.words import BLANK, is_punctuation
 from ..sentence import NO_SPACE_AFTER
-from .tei_words import Gap, Token, Unit
+from .tei_units import Gap, SentenceUnit, TeiToken
 
 
-def touching_gaps(units: Sequence[Unit]) -> set[Gap]:
-    """The gaps that stand for no space, going by what the text mostly has between two words.
+def touching_gaps(units: Sequence[SentenceUnit]) -> set[Gap]:
+    """The kinds of gap that mean no space, judged by what the text mostly has between two words.
 
-    Where that is `<c> </c>`, its indentation means nothing. Where it is nothing at all, the text
-    does not show spaces, and only `join` tells.
+    If that is `<c> </c>`, the text's indentation means nothing. If it is nothing at all, the text
+    does not show spaces, and only the attribute `join` tells.
     """
     marks = set(filter(is_punctuation, {token.form for unit in units for token in unit.tokens}))
     gaps = Counter(
@@ -31,14 +31,14 @@ def touching_gaps(units: Sequence[Unit]) -> set[Gap]:
     return {Gap.JOINED, Gap.NOTHING}
 
 
-def _relies_on_join(units: Sequence[Unit]) -> bool:
-    """Whether `join` is commoner than a missing line break, which is then a slip of layout."""
+def _relies_on_join(units: Sequence[SentenceUnit]) -> bool:
+    """Whether more tokens have `join` than touch in the file. Touching is then an accident."""
     tokens = [token for unit in units for token in unit.tokens[1:]]
     n_joins = sum("join" in token.words[0].attributes for unit in units for token in unit.tokens)
     return n_joins > sum(token.gap_before is Gap.NOTHING for token in tokens)
 
 
-def spaces_after(tokens: list[Token], touching: Collection[Gap]) -> list[bool]:
+def spaces_after(tokens: list[TeiToken], touching: Collection[Gap]) -> list[bool]:
     spaces = [not _joins(token, "right") for token in tokens]
     for i, following in enumerate(tokens[1:]):
         if following.gap_before in touching or _joins(following, "left"):
@@ -46,8 +46,8 @@ def spaces_after(tokens: list[Token], touching: Collection[Gap]) -> list[bool]:
     return spaces
 
 
-def _joins(token: Token, side: str) -> bool:
-    """The inner edges of a word's parts say nothing of its neighbours."""
+def _joins(token: TeiToken, side: str) -> bool:
+    """Whether a token is marked as joined on one side. Only its outer elements count."""
     elements = token.elements
     if len(elements) < 2:
         return _says_joined(token.words[0].attributes, side)

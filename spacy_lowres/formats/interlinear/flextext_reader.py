@@ -14,32 +14,28 @@ from ..faults import Parsed, parse_each
 from ..morphemes import BOUNDARIES, GAP, join_morphemes
 from ..notes import note_comments
 from ..original_files import read_document, record_origin
-from ..sentence import NO_SPACE_AFTER, Sentence, comments_of, misc_of, sentence_id, text_start
+from ..sentence import Sentence, comments_of, misc_of, sentence_id, text_start
 from ..tag_cells import tagged_sentence
 from ..touching_punctuation import parted, word_spans
-from ..xml.files import parse_xml
-from .flextext_items import Text, guesses, joined_tag, morphs_of, text_of, texts_of, words_of
-
-HOLDS = (
-    *("upos", "xpos", "gloss", "morphemes", "morpheme_glosses", "spacing"),
-    *("document", "sent_id", "translation", "comments"),
-)
+from ..xml.files import parse_xml, text_of
+from . import gloss_layers
+from .flextext_items import InterlinearText, guesses, joined_tag, morphs_of, texts_of, words_of
 
 # FieldWorks's usual language of analysis.
 ENGLISH = "en"
-# A phrase's items that become comments, whose keys end in the language: `text_en`.
+# The comment key for each type of phrase item. The item's language is added, as in `text_en`.
 COMMENT_KEYS = {"gls": "text", "lit": "literal", "note": "note"}
 EMPTY_PHRASES = "phrases that have no text"
 
-# At each level, the types of item that are read, and how a message names its owner.
-_READ = {
+# For each level, the types of item that are read, and the level's name in messages.
+_TYPES_READ = {
     "text": {"title"},
     "phrase": {"txt", "segnum"},
     "word": {"txt", "punct", "gls", "pos"},
     "morph": {"txt", "gls", "msa"},
 }
 _OWNERS = {"text": "texts'", "phrase": "phrases'", "word": "words'", "morph": "morphemes'"}
-_ATTRIBUTES = {
+_UNREAD_ATTRIBUTES = {
     "begin-time-offset": "times",
     "end-time-offset": "times",
     "media-file": "media files",
@@ -49,10 +45,10 @@ _ATTRIBUTES = {
 
 
 class _Phrase(NamedTuple):
-    """source, unread: what its text and its paragraph add to those fields of its sentence."""
+    """A phrase, with what its sentence takes from the text and the paragraph around it."""
 
     element: Any
-    text: Text
+    text: InterlinearText
     id: str
     comments: list[str]
     source: dict[str, Any]
@@ -64,22 +60,22 @@ def read_flextext(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     root = parse_xml(content, str(path), encoding)
     if not (phrases := list(_phrases(root))):
         raise LowresError(f"{path} has no phrase with text. Export it as FLEx Interlinear.")
-    upos = are_mostly_upos(own.text.tag(word) for own in phrases for word in words_of(own.element))
-    parsed = parse_each(path, phrases, partial(_parse_sentence, upos=upos), lambda own: own.id)
+    upos = are_mostly_upos(p.text.tag(word) for p in phrases for word in words_of(p.element))
+    parsed = parse_each(path, phrases, partial(_parse_sentence, upos=upos), lambda p: p.id)
     return iter(record_origin(parsed, content, encoding=encoding))
 
 
 def _phrases(root: Any) -> Iterator[_Phrase]:
     ids: set[str] = set()
-    for number, text in enumerate(map(Text, texts_of(root)), 1):
+    for number, text in enumerate(map(InterlinearText, texts_of(root)), 1):
         elements, title = text.sentences(), text.items("text", text.element).get("title", BLANK)
-        shared = {"number": number, "size": len(elements), "frame": _frame(text.element)}
+        shared = {"number": number, "size": len(elements), "frame": _without_phrases(text.element)}
         shared["lines"] = [[*line, language] for line, language in text.languages.items()]
-        unread = list(_unread("text", text.element, text))
+        unread = list(_unread_content("text", text.element, text))
         unread += ["media files"] * (text.element.find("media-files/media") is not None)
         unread += [EMPTY_PHRASES] * (len(elements) < len(text.phrases))
         comments = text_start(title) if title.strip() or number > 1 else []
-        paragraphs = {own: i for i, own in enumerate(text.element.iter("paragraph"))}
+        paragraphs = {paragraph: i for i, paragraph in enumerate(text.element.iter("paragraph"))}
         for element in elements:
             name = sentence_id(text.items("phrase", element).get("segnum", BLANK))
             if name and name in ids:  # Each text counts its phrases from 1.
@@ -92,8 +88,8 @@ def _phrases(root: Any) -> Iterator[_Phrase]:
             comments = []
 
 
-def _frame(text: Any) -> str:
-    """A text without its paragraphs: the titles, languages and media that its phrases rely on."""
+def _without_phrases(text: Any) -> str:
+    """The XML of a text's titles, languages and media, which its phrases rely on."""
     from lxml.etree import Element, tostring
 
     frame = Element("interlinear-text", text.attrib)
@@ -108,20 +104,24 @@ def _parse_sentence(phrase: _Phrase, *, upos: bool) -> Sentence:
 
     element, text = phrase.element, phrase.text
     baseline, words = text.baseline(element), words_of(element)
-    unread = dict.fromkeys([*phrase.unread, *_unread("phrase", element, text)])
+    unread = [*phrase.unread, *_unread_content("phrase", element, text)]
     forms = list(map(text.form, words)) or _tokenized(baseline)
-    analyses = [_analysis(word, text, unread) for word in words] or [(BLANK, BLANK)] * len(forms)
+    analyses = [_analysis(word, text, unread) for word in words] or [(BLANK, {})] * len(forms)
     misc = [
-        "|".join(filter(None, [cell, NO_SPACE_AFTER * touches]))
-        for (_, cell), touches in zip(analyses, _touching(baseline, forms), strict=True)
+        misc_of(values | {"spacing": "No"} if touches else values)
+        for (_, values), touches in zip(analyses, _touches_next(baseline, forms), strict=True)
     ]
     return tagged_sentence(
         forms,
         [tag for tag, _ in analyses],
         upos=upos,
         cells={"misc": misc},
-        comments=[*phrase.comments, *comments_of({"sent_id": phrase.id}), *_notes(element, text)],
-        unread=list(unread),
+        comments=[
+            *phrase.comments,
+            *comments_of({"sent_id": phrase.id}),
+            *_comments(element, text),
+        ],
+        unread=list(dict.fromkeys(unread)),
         format="flextext",
         lines=[word.sourceline for word in words] or [element.sourceline] * len(forms),
         source=phrase.source
@@ -135,27 +135,23 @@ def _tokenized(baseline: str) -> list[str]:
     return [form for pieces, _ in map(parted, words, spans) for form in pieces]
 
 
-def _analysis(word: Any, text: Text, unread: dict[str, None]) -> tuple[str, str]:
-    """A word's tag and MISC cell. What else it has is added to `unread`."""
-    own, morphs = text.items("word", word), morphs_of(word)
+def _analysis(word: Any, text: InterlinearText, unread: list[str]) -> tuple[str, dict[str, str]]:
+    """A word's tag, and its glosses and morphemes by layer. The rest is named in `unread`."""
+    items, morphs = text.items("word", word), morphs_of(word)
     morphemes = [text.items("morph", morph) for morph in morphs]
-    tag, glosses = own.get("pos") or joined_tag(morphemes), _joined(morphemes, "gls")
-    others = list(_unread("word", word, text))
+    tag, glosses = items.get("pos") or joined_tag(morphemes), _join_items(morphemes, "gls")
+    unread += _unread_content("word", word, text)
     for morph, morpheme in zip(morphs, morphemes, strict=True):
-        others += _unread("morph", morph, text)
-        others += ["morphemes' types"] * bool(morph.get("type"))
-        if morpheme.get("msa") and (own.get("pos") or not tag):
-            others.append("the morphemes' msa")
-    unread.update(dict.fromkeys(others))
-    # Where words have no line of glosses, their morphemes' glosses stand in.
-    values = (
-        {"gloss": own["gls"], "morpheme_glosses": glosses} if "gls" in own else {"gloss": glosses}
-    )
-    return tag, misc_of(values | {"morphemes": _joined(morphemes, "txt")})
+        unread += _unread_content("morph", morph, text)
+        unread += ["morphemes' types"] * bool(morph.get("type"))
+        if morpheme.get("msa") and (items.get("pos") or not tag):
+            unread.append("the morphemes' msa")
+    values = gloss_layers(items.get("gls"), glosses)
+    return tag, values | {"morphemes": _join_items(morphemes, "txt")}
 
 
-def _joined(morphemes: Sequence[dict[str, str]], kind: str) -> str:
-    """One item of each morpheme, with the boundaries that the morphemes have."""
+def _join_items(morphemes: Sequence[dict[str, str]], kind: str) -> str:
+    """Join the morphemes' items of one type. A clitic's boundary is `=` in its gloss too."""
     parts = [morpheme.get(kind, BLANK).replace("***", BLANK) for morpheme in morphemes]
     if not any(parts):
         return BLANK
@@ -167,23 +163,23 @@ def _joined(morphemes: Sequence[dict[str, str]], kind: str) -> str:
     return join_morphemes(parts)
 
 
-def _unread(level: str, holder: Any, text: Text) -> Iterator[str]:
-    """What an element has, short of the levels below it, that no layer holds."""
-    yield from (name for key, name in _ATTRIBUTES.items() if holder.get(key))
-    if guessed := guesses(holder):
+def _unread_content(level: str, element: Any, text: InterlinearText) -> Iterator[str]:
+    """Name what an element has that no layer holds. The levels below it are not searched."""
+    yield from (name for key, name in _UNREAD_ATTRIBUTES.items() if element.get(key))
+    if guessed := guesses(element):
         yield "FieldWorks' unapproved guesses"
-    for item in holder.iterchildren("item"):
+    for item in element.iterchildren("item"):
         kind = item.get("type")
         if item in guessed or not text_of(item) or (level == "phrase" and kind in COMMENT_KEYS):
             continue
-        if kind not in _READ[level]:
+        if kind not in _TYPES_READ[level]:
             yield f"the {_OWNERS[level]} {kind}"
-        elif not text.is_read(level, item) and text_of(item) != text.form(holder):
+        elif not text.is_read(level, item) and text_of(item) != text.form(element):
             yield f"the {_OWNERS[level]} {kind} in the writing system {item.get('lang')}"
 
 
-def _notes(phrase: Any, text: Text) -> list[str]:
-    """Translations and notes in every language. The text's main translation comes first."""
+def _comments(phrase: Any, text: InterlinearText) -> list[str]:
+    """A phrase's translations and notes as comments, with the main translation first."""
     items = [item for item in phrase.iterchildren("item") if item.get("type") in COMMENT_KEYS]
     items.sort(key=lambda item: (item.get("type") != "gls", not text.is_read("phrase", item)))
     comments = []
@@ -193,15 +189,15 @@ def _notes(phrase: Any, text: Text) -> list[str]:
             key = f"{key}_{language}"
         elif key == "text":
             key = "translation"
-        is_note = item.get("type") == "note"
-        comments += (
-            note_comments(text_of(item), key) if is_note else comments_of({key: text_of(item)})
-        )
+        if item.get("type") == "note":
+            comments += note_comments(text_of(item), key)
+        else:
+            comments += comments_of({key: text_of(item)})
     return comments
 
 
-def _touching(text: str, forms: list[str]) -> list[bool]:
-    """Whether each word touches the next in the phrase's own text, if they spell that."""
+def _touches_next(text: str, forms: list[str]) -> list[bool]:
+    """Whether each word touches the next in the running text. None does if they misspell it."""
     end, touches = 0, []
     for form in forms:
         end += text[end : end + 1] == " "

@@ -8,24 +8,24 @@ from typing import Any, NamedTuple
 from ...core.words import is_punctuation
 from .tei_markup import tag_beside
 
-# A character that is in no <w>, and its place: an element, whether it is in the text after that
-# element, and its index. A hyphen that is dropped at a line break is blank.
+# A character of bare text, which is text in no <w>: itself, an element, whether it is in that
+# element's tail, and its index there. A hyphen that is dropped at a line break is blank.
 Character = tuple[str, Any, bool, int]
 
 
 class Gap(IntEnum):
-    """What lies between two tokens. Where several do, the highest counts."""
+    """What lies between two tokens. Where several of these do, the highest counts."""
 
     NOTHING = 0
-    INDENT = 1
+    INDENT = 1  # Whitespace with a line break in it.
     SPACE = 2
-    LINE_END = 3
-    SPACE_ELEMENT = 4
-    JOINED = 5
+    LINE_END = 3  # Markup such as <lb/>.
+    SPACE_ELEMENT = 4  # <c> </c>
+    JOINED = 5  # <lb break="no"/>
 
 
 class Stretch(NamedTuple):
-    """Characters that are in no <w>: of an element's text, or of the text after it."""
+    """A range of bare text, within an element's text or its tail."""
 
     element: Any
     is_tail: bool
@@ -34,10 +34,11 @@ class Stretch(NamedTuple):
 
 
 @dataclass(slots=True)
-class Word:
-    """elements: those that may carry its analysis. A word that is split has several.
-    stretches: where it is, if it has no element.
-    attributes: as they were read. Of two elements that have one, the first counts.
+class TeiWord:
+    """A word, with the `elements` that may carry its analysis: several if markup splits it.
+
+    A bare word has `stretches` instead. `attributes` are as they were read, from the first
+    element that has each.
     """
 
     form: str
@@ -56,8 +57,8 @@ class Word:
         self.attributes = dict(element.items()) | self.attributes
 
     def set(self, attribute: str, value: str) -> None:
-        """A blank value removes the attribute."""
-        holders = [own for own in self.elements if own.get(attribute) is not None]
+        """Set an attribute on the elements that have it, or on the first. A blank removes it."""
+        holders = [element for element in self.elements if element.get(attribute) is not None]
         if value:
             for element in holders or [self.element()]:
                 element.set(attribute, value)
@@ -77,37 +78,32 @@ class Word:
 
 
 @dataclass(slots=True)
-class Token:
-    """One word, or a contraction of several.
+class TeiToken:
+    """One word, or a contraction of several. Its `elements` may say how it joins its neighbours.
 
-    elements: all that may say how it joins its neighbours.
-    bare: its characters, if it is text in no <w> that still has its punctuation attached.
+    A token of bare text has only its characters, in `bare`, until its punctuation is parted off.
     """
 
     form: str
-    words: list[Word]
+    words: list[TeiWord]
     elements: list[Any]
     gap_before: Gap = Gap.NOTHING
     bare: Sequence[Character] = ()
 
 
 @dataclass
-class Unit:
-    """A sentence.
-
-    element: its <s>, or the block that it is in.
-    text: the <text> that it is in.
-    """
+class SentenceUnit:
+    """A sentence, with the <s> or the block that it is in (`element`) and its <text> (`text`)."""
 
     element: Any
     text: Any
     is_s: bool = False
-    starts_element: bool = True
-    tokens: list[Token] = field(default_factory=list)
+    starts_element: bool = True  # A block may have several sentences.
+    tokens: list[TeiToken] = field(default_factory=list)
     notes: list[Any] = field(default_factory=list)
 
     @property
-    def words(self) -> list[Word]:
+    def words(self) -> list[TeiWord]:
         return [word for token in self.tokens for word in token.words]
 
 

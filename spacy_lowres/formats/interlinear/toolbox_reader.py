@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,27 +15,24 @@ from ..faults import Parsed, add_line
 from ..notes import note_comments
 from ..original_lines import attach_wordless_blocks, parse_keeping_lines
 from ..roles import NOTHING, named_roles
-from ..sentence import NO_SPACE_AFTER, Sentence, comments_of, misc_of, sentence_id, text_start
+from ..sentence import Sentence, comments_of, misc_of, sentence_id, text_start
 from ..tag_cells import tagged_sentence
 from ..text_files import Line, first_lines, read_lines, text_style
+from . import gloss_layers
 from .tiers import RULERS, Ruler
 from .toolbox_record import (
-    ALIGNED_ROLES,
     MARKER,
     UNKNOWN,
-    Alignment,
-    Field,
-    bundles_of,
+    AlignedBundle,
+    Bundle,
+    ToolboxField,
+    aligned_bundles,
     fields_of,
+    split_bundles,
     tokens_of,
 )
 
-HOLDS = (
-    *("upos", "xpos", "gloss", "morphemes", "morpheme_glosses", "spacing"),
-    *("document", "sent_id", "translation", "comments"),
-)
-
-# Each role's usual markers. A new file has the first.
+# The usual markers for each role. A new file gets the first of them.
 MARKERS = {
     "document": ("id",),
     "sentence": ("ref",),
@@ -54,7 +51,7 @@ _RECORDS_SAMPLED = 100
 
 
 def is_toolbox(lines: Sequence[str]) -> bool:
-    """Of lines that are not blank."""
+    """Whether a file's first non-blank lines look like Toolbox text."""
     markers = [match[1] for match in map(MARKER.match, lines) if match]
     are_plain = all(marker.replace("_", "a").replace("-", "a").isalnum() for marker in markers)
     has_words = bool(lines) and lines[0][0] == "\\" and not {"t", "tx"}.isdisjoint(markers)
@@ -62,6 +59,7 @@ def is_toolbox(lines: Sequence[str]) -> bool:
 
 
 def _find_markers(path: Path, lines: Iterable[Line], option: str | None) -> dict[str, str]:
+    """The marker for each role: the one that `--columns` names, or a usual one in the file."""
     found = Counter(match[1] for _, text in lines if (match := MARKER.match(text)))
     listed = ", ".join("\\" + marker for marker, _ in found.most_common(20)) or "none"
     markers = {role: name.lstrip("\\") for role, name in named_roles(option, MARKERS).items()}
@@ -69,56 +67,54 @@ def _find_markers(path: Path, lines: Iterable[Line], option: str | None) -> dict
         if marker not in found and marker != NOTHING and (role != "tag" or marker.isdigit()):
             raise LowresError(f"{path} has no marker \\{marker}. It has: {listed}.")
     for role, usual in MARKERS.items():
-        own = [
-            m for name in usual for m in found if m.lower() == name and m not in markers.values()
-        ]
-        if role not in markers and len(own) > 1 and role in ("word", "tag"):
+        unused = [marker for marker in found if marker not in markers.values()]
+        fits = [marker for name in usual for marker in unused if marker.lower() == name]
+        if role not in markers and len(fits) > 1 and role in ("word", "tag"):
             raise LowresError(
-                f"{path}: both \\{own[0]} and \\{own[1]} may hold the {role}s. Choose one, as in "
-                f"--columns {role}={own[0]}."
+                f"{path}: both \\{fits[0]} and \\{fits[1]} may hold the {role}s. Choose one, as in "
+                f"--columns {role}={fits[0]}."
             )
-        if own:
+        if fits:
             # A marker that a few records have does not displace one that most have.
-            most = max(found[marker] for marker in own)
-            markers.setdefault(role, next(m for m in own if 2 * found[m] >= most))
+            most = max(found[marker] for marker in fits)
+            markers.setdefault(role, next(m for m in fits if 2 * found[m] >= most))
     markers = {role: marker for role, marker in markers.items() if marker != NOTHING}
     if "word" not in markers:
         raise LowresError(
             f"{path}: none of its markers ({listed}) is a usual one for the words. Name them, as "
             "in --columns word=tx,tag=ps."
         )
-    free = (m for m in ("p", "ps", "pos", "tag")[markers["word"] != "t" :] if m not in found)
-    return {"tag": next(free, "newtag")} | markers
+    # A file without tags needs an unused marker for them, in the style of its marker for words.
+    choices = ("p", "ps", "pos", "tag") if markers["word"] == "t" else ("ps", "pos", "tag")
+    return {"tag": next((m for m in choices if m not in found), "newtag")} | markers
 
 
 def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     encoding = reading.get("encoding")
     lines = partial(read_lines, path, encoding)
     markers = _find_markers(path, lines(), reading.get("columns"))
-    header: list[str] = []
-    for text in first_lines(path, encoding):
-        if text.strip() and not text.startswith("\\_"):
-            break
-        header.append(text)
+    start = first_lines(path, encoding)
+    header = list(takewhile(lambda text: not text.strip() or text.startswith("\\_"), start))
 
     def blocks() -> Iterator[list[Line]]:
         return attach_wordless_blocks(_blocks(path, islice(lines(), len(header), None), markers))
 
-    sample = islice(blocks(), _RECORDS_SAMPLED)
-    bundles = [bundle for block in sample for bundle in bundles_of(fields_of(block), markers)]
+    sample = map(fields_of, islice(blocks(), _RECORDS_SAMPLED))
+    groups = (group for fields in sample for group in split_bundles(fields, markers["word"]))
+    bundles = [Bundle(group, markers) for group in groups]
+    # A file with Toolbox's header was laid out by Toolbox, so its ruler wins a tie.
     has_header = "\\_sh" in "".join(header)
     is_utf8 = text_style(path, encoding)["encoding"] == "utf-8"
     rulers = [TOOLBOX_RULER] * (has_header and is_utf8) + RULERS
     layout: dict[str, Any] = {
         "markers": markers,
-        "ruler": list(max(rulers, key=lambda ruler: sum(bundle.fit(ruler) for bundle in bundles))),
+        "ruler": list(min(rulers, key=lambda ruler: sum(b.n_misaligned(ruler) for b in bundles))),
         "is_aligned": has_header or 5 * sum(b.is_padded() for b in bundles) > len(bundles),
     }
     tiers = {markers["tag"], markers.get("wordtag")}
     rows = (text.split() for _, text in lines())
-    upos = are_mostly_upos(
-        t for row in rows if row and row[0][1:] in tiers for t in row[1:] if UNKNOWN not in t
-    )
+    tags = (tag for row in rows if row and row[0][1:] in tiers for tag in row[1:])
+    upos = are_mostly_upos(tag for tag in tags if UNKNOWN not in tag)
     parse = partial(_parse_sentence, layout=layout, upos=upos)
     id_of = partial(_id_of, markers=markers)
     return parse_keeping_lines(path, encoding, blocks(), parse, id_of, header=header, **layout)
@@ -127,22 +123,28 @@ def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
 def _blocks(
     path: Path, lines: Iterable[Line], markers: Mapping[str, str]
 ) -> Iterator[tuple[list[Line], bool]]:
-    """A record's words are one sentence, up to a translation. Outside records, each line's are."""
+    """Cut the lines into blocks of one sentence each, and say whether each block has words.
+
+    In a record, a sentence runs up to its translation. Elsewhere each line of words is a sentence.
+    """
     roles = {marker: role for role, marker in markers.items()}
     block: list[Line] = []
     has_words = has_ended = is_in_record = False
-    apart = None  # Where fields start that stand apart from those above, and may be the next's.
+    last_blank = None  # Set while the fields below it may belong to the next sentence.
     for line in lines:
         match = MARKER.match(line[1])
         role = roles.get(match[1]) if match else None
         is_heading = role in ("document", "sentence")
         if has_words and (is_heading or (role == "word" and has_ended)):
-            cut = len(block) if apart is None or is_heading else apart
+            cut = len(block) if last_blank is None or is_heading else last_blank
             yield block[:cut], True
             block, has_words, has_ended = block[cut:], False, False
             is_in_record = is_in_record and role != "document"
         add_line(path, block, line)
-        apart = len(block) if not line[1].strip() else None if role and role != "note" else apart
+        if not line[1].strip():
+            last_blank = len(block)
+        elif role and role != "note":
+            last_blank = None
         is_in_record = is_in_record or role == "sentence"
         if match and role == "word":
             has_words = has_words or bool(line[1][match.end() :].strip())
@@ -150,15 +152,7 @@ def _blocks(
     yield block, has_words
 
 
-def alignments(fields: Sequence[Field], layout: Mapping[str, Any]) -> list[Alignment]:
-    ruler = Ruler(*layout["ruler"])
-    return [
-        Alignment(bundle, ruler, is_aligned=layout["is_aligned"])
-        for bundle in bundles_of(fields, layout["markers"])
-    ]
-
-
-def headings(fields: Sequence[Field], markers: Mapping[str, str]) -> dict[str, Field]:
+def headings(fields: Sequence[ToolboxField], markers: Mapping[str, str]) -> dict[str, ToolboxField]:
     """The `document` and `sentence` fields that a block's words stand under, if it has them."""
     roles = {markers.get(role): role for role in ("document", "sentence")}
     found = {}
@@ -175,46 +169,36 @@ def _id_of(block: Sequence[Line], *, markers: Mapping[str, str]) -> str:
     return sentence_id(heading.text) if heading else BLANK
 
 
-def _own_fields(fields: list[Field], above: Iterable[Field], markers: Mapping[str, str]) -> slice:
-    """The sentence's fields. Its block may also have a text's own, and records with no words."""
-    start = max((fields.index(field) + 1 for field in above), default=0)
-    stops = (markers.get("document"), markers.get("sentence"))
-    ends = (i for i in range(start, len(fields)) if fields[i].marker in stops)
-    return slice(start, next(ends, len(fields)))
-
-
 def _parse_sentence(block: list[Line], *, layout: Mapping[str, Any], upos: bool) -> Sentence:
     markers, fields = layout["markers"], fields_of(block)
     above = headings(fields, markers)
-    own = _own_fields(fields, above.values(), markers)
-    forms, tags, misc, numbers = [], [], [], list[int]()
-    unfit, unread, read = set(), [], set[Field | None]()
-    bundles = alignments(fields[own], layout)
-    for bundle, tokens in zip(bundles, tokens_of(bundles), strict=True):
-        own_tags, (cells, misfits) = bundle.tags(), _misc_cells(bundle)
-        for (pieces, place), tag, cell in zip(tokens, own_tags, cells, strict=True):
-            forms += pieces
-            n_after = len(pieces) - place - 1
-            tags += [BLANK] * place + [tag] + [BLANK] * n_after
-            misc += [NO_SPACE_AFTER] * place
-            if n_after:
-                misc.append(f"{cell}|{NO_SPACE_AFTER}" if cell else NO_SPACE_AFTER)
-                misc += [NO_SPACE_AFTER] * (n_after - 1)
-            misc.append(BLANK if n_after else cell)
-        numbers += [bundle.bundle.fields[0].number] * (len(forms) - len(numbers))
-        unfit.update(misfits)
-        unread += bundle.unread_tags()
-        read.update(map(bundle.bundle.tier, ("word", "whole", *ALIGNED_ROLES)))
-    rest = [field for field in fields[own] if field.text and field not in read]
-    comments, rest = _comments(above, rest, markers)
-    # A tier that does not fit the words is still worth having.
-    for role in sorted(unfit):
-        texts = (field.text for field in fields[own] if field.marker == markers[role])
-        comments += comments_of({role: " ".join(texts)})
+    # The block may also have the fields of a whole text, and records with no words.
+    start = max((fields.index(field) + 1 for field in above.values()), default=0)
+    stops = (markers.get("document"), markers.get("sentence"))
+    end = next((i for i in range(start, len(fields)) if fields[i].marker in stops), len(fields))
+    inside, outside = fields[start:end], fields[:start] + fields[end:]
+    bundles = aligned_bundles(inside, layout)
+    words = [word for bundle in bundles for word in _analyses(bundle)]
+    forms, tags, misc, numbers = [], [], [], []
+    for (pieces, place), (tag, values, number) in zip(tokens_of(bundles), words, strict=True):
+        for i, form in enumerate(pieces):
+            spacing = {"spacing": "No"} if i + 1 < len(pieces) else {}
+            forms.append(form)
+            tags.append(tag if i == place else BLANK)
+            misc.append(misc_of(values | spacing if i == place else spacing))
+            numbers.append(number)
+    read = {tier for bundle in bundles for tier in (*bundle.aligned_tiers(), bundle.tier("whole"))}
+    comments, rest = _comments(above, [f for f in inside if f.text and f not in read], markers)
+    # A tier that does not fit the words is kept as a comment.
+    for role in ("gloss", "morphemes", "wordgloss"):
+        if any(bundle.cells[role] is None for bundle in bundles):
+            texts = (field.text for field in inside if field.marker == markers[role])
+            comments += comments_of({role: " ".join(texts)})
+    unread = [name for bundle in bundles for name in bundle.unread_tags()]
     unread += [f"the tier \\{field.marker}" for field in rest]
     unread += [
         f"\\{field.marker} outside any sentence"
-        for field in (*fields[: own.start], *fields[own.stop :])
+        for field in outside
         if field.text and field not in above.values() and not field.marker.startswith("_")
     ]
     return tagged_sentence(
@@ -229,23 +213,21 @@ def _parse_sentence(block: list[Line], *, layout: Mapping[str, Any], upos: bool)
     )
 
 
-def _misc_cells(bundle: Alignment) -> tuple[list[str], list[str]]:
-    """Each word's glosses and morphemes, and the roles whose tiers do not fit the words."""
-    values = {role: bundle.values(role) for role in ("wordgloss", "gloss", "morphemes")}
-    has_two_glosses = bundle.bundle.tier("wordgloss") is not None
-    blank = [BLANK] * len(bundle.words)
-    cells = []
-    for own, gloss, parts in zip(*(tier or blank for tier in values.values()), strict=True):
-        glosses = {"gloss": own, "morpheme_glosses": gloss} if has_two_glosses else {"gloss": gloss}
-        has_failed = parts.startswith("*") and not gloss  # Toolbox stars what it cannot parse.
-        cells.append(misc_of(glosses | {"morphemes": BLANK if has_failed else parts}))
-    return cells, [role for role, tier in values.items() if tier is None]
+def _analyses(bundle: AlignedBundle) -> Iterator[tuple[str, dict[str, str], int]]:
+    """Each word's tag, its glosses and morphemes by layer, and its line number."""
+    blanks = [BLANK] * len(bundle.words)
+    tiers = (bundle.values(role) or blanks for role in ("wordgloss", "gloss", "morphemes"))
+    for tag, word_gloss, glosses, morphemes in zip(bundle.tags(), *tiers, strict=True):
+        values = gloss_layers(word_gloss if bundle.tier("wordgloss") else None, glosses)
+        if glosses or not morphemes.startswith("*"):  # Toolbox stars what it cannot parse.
+            values["morphemes"] = morphemes
+        yield tag, values, bundle.fields[0].number
 
 
 def _comments(
-    above: Mapping[str, Field], fields: Sequence[Field], markers: Mapping[str, str]
-) -> tuple[list[str], list[Field]]:
-    """The comments for a sentence's headings, translations and notes, and the fields left."""
+    above: Mapping[str, ToolboxField], fields: Sequence[ToolboxField], markers: Mapping[str, str]
+) -> tuple[list[str], list[ToolboxField]]:
+    """Turn headings, translations and notes into comments, and return the other fields too."""
     comments, notes, rest = [], [], []
     if heading := above.get("document"):
         comments += text_start(heading.text)
