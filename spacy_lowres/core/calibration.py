@@ -9,9 +9,9 @@ import numpy as np
 # the limit, so that they hold out the same sentences.
 MAX_HELD_OUT_WORDS = 3000
 # Bounded, so that one slip in the held-out annotation cannot outweigh all the other words.
-_CERTAINTY = 1 - 1e-4
+_MAX_PROB = 1 - 1e-4
 # How far a small held-out set may move the slope and the shift: their prior's deviations.
-_LEEWAY = np.array([0.1, 0.1])
+_PRIOR_DEVIATIONS = np.array([0.1, 0.1])
 
 
 class Calibration(NamedTuple):
@@ -29,15 +29,18 @@ class Calibration(NamedTuple):
 
         log_odds, signs = -np.log(_odds_against(probs)), np.where(is_right, 1, -1)
 
-        def surprise(line: np.ndarray) -> float:
+        def loss(line: np.ndarray) -> float:
             margins = signs * (line[0] * log_odds + line[1])
-            return np.logaddexp(0, -margins).sum() + (((line - self) / _LEEWAY) ** 2).sum() / 2
+            return (
+                np.logaddexp(0, -margins).sum()
+                + (((line - self) / _PRIOR_DEVIATIONS) ** 2).sum() / 2
+            )
 
-        return Calibration(*minimize(surprise, self, bounds=[(0.01, 5), (-5, 5)]).x.tolist())
+        return Calibration(*minimize(loss, self, bounds=[(0.01, 5), (-5, 5)]).x.tolist())
 
 
 def _odds_against(probs: np.ndarray) -> np.ndarray:
-    return 1 / np.minimum(np.maximum(probs, 1 - _CERTAINTY, dtype=np.float64), _CERTAINTY) - 1
+    return 1 / np.minimum(np.maximum(probs, 1 - _MAX_PROB, dtype=np.float64), _MAX_PROB) - 1
 
 
 def hold_out(n_known: np.ndarray, share: float, *, seed: int, max_words: float) -> np.ndarray:

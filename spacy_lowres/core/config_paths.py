@@ -1,9 +1,25 @@
-"""The files and folders that a config names."""
+"""Find the files and folders that a config refers to."""
 
 import os
 from collections.abc import Iterator, Mapping
+from configparser import Error as ConfigError
 from pathlib import Path
 from typing import Any
+
+from spacy.util import load_config
+
+CONFIG_FILE = "config.cfg"
+
+
+def saved_factories(folder: Path) -> dict[str, str]:
+    """The factory of each component that has a folder here. Empty without a sound config."""
+    try:
+        config = load_config(folder / CONFIG_FILE, interpolate=False)
+        # Only names of the folder's own entries, since a model may come from anyone.
+        names = [entry.name for entry in folder.iterdir() if entry.name in config["components"]]
+        return {name: config["components"][name]["factory"] for name in names}
+    except (OSError, ValueError, LookupError, TypeError, ConfigError):
+        return {}
 
 
 def named_paths(settings: Any) -> Iterator[Path]:

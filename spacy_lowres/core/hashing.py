@@ -21,9 +21,8 @@ def code_points(text: str) -> np.ndarray:
 
 def encode(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The texts' code points in one array, and where each text starts."""
-    return code_points("".join(texts)), offsets_of(
-        np.fromiter(map(len, texts), np.int64, len(texts))
-    )
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    return code_points("".join(texts)), offsets_of(lengths)
 
 
 def one_hot(keys: np.ndarray) -> tuple[np.ndarray, Any]:

@@ -7,9 +7,9 @@ the loaded pipeline, so that a parser predicts the same when `spacy.load` exclud
 from contextlib import suppress
 from pathlib import Path
 
+from .config_paths import saved_factories
 from .errors import LowresError
 from .orthography import Orthography
-from .saved_config import saved_factories
 from .storage import State, state_from_bytes
 
 

@@ -27,6 +27,18 @@ _MISFIT = (AttributeError, LookupError, TypeError, ValueError)
 _DAMAGE = (*_MISFIT, zipfile.BadZipFile, zlib.error, TokenError, EOFError, OSError, RuntimeError)
 
 
+class BuiltFromState:
+    """Base of the models whose constructor takes their state. Pickling keeps only that state."""
+
+    _state: State
+
+    def state(self) -> State:
+        return self._state
+
+    def __reduce__(self) -> tuple:
+        return type(self), (self._state,)
+
+
 def state_to_bytes(state: State) -> bytes:
     """Pack nested JSON values and NumPy arrays. Equal states give equal bytes."""
     arrays: dict[str, Any] = {}

@@ -156,6 +156,15 @@ class Words:
         """(S,) how many words of each sentence are flagged."""
         return np.bincount(self.sentence_ids[flags], minlength=self.n_sentences)
 
+    def neighbours(
+        self, values: np.ndarray, offset: int, edge: int | str, rows: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Return the value `offset` words after each word in `rows`, or `edge` past a sentence."""
+        rows = np.arange(len(self)) if rows is None else rows
+        places = self.positions[rows] + offset
+        inside = (places >= 0) & (places < self.lengths[self.sentence_ids[rows]])
+        return np.where(inside, values.take(rows + offset, mode="clip"), edge)
+
     def select(self, sentences: np.ndarray) -> tuple["Words", np.ndarray]:
         """Those sentences, in that order, and the rows of their words in this batch."""
         lengths = self.lengths[sentences]

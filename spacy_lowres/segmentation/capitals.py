@@ -1,4 +1,4 @@
-"""A text's words as the corpus would capitalize them, where the text has other habits."""
+"""A text's words as the corpus would capitalize them, where the text has other conventions."""
 
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ from .word_table import (
 _MIN_RUN = 4
 
 
-class Habits(NamedTuple):
+class CaseConventions(NamedTuple):
     """The case that a corpus gives to an ordinary word and to the first of a sentence, and whether
     it has words in any other."""
 
@@ -33,48 +33,37 @@ class Habits(NamedTuple):
     has_contrast: bool
 
 
-def usual_classes(text: WordTable, habits: Habits) -> tuple[np.ndarray, np.ndarray]:
-    """(N,) each word's CLASS in the corpus's habits, and (N,) whether its own case is telling.
-
-    It tells nothing among words in capitals, or in a text whose sentences start in lowercase.
-    """
-    return _usual_classes(
-        text.types, text.type_ids, text.offsets, text.roles, text.after_terminal, *habits
-    )
-
-
 @compiled
-def _usual_classes(
-    types: np.ndarray,
-    type_ids: np.ndarray,
-    offsets: np.ndarray,
-    roles: np.ndarray,
-    after_terminal: np.ndarray,
-    inside: int,
-    first: int,
-    has_contrast: bool,
+def recased_classes(
+    table: WordTable, conventions: CaseConventions
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Return each word's CLASS as the corpus would case it, and whether its case is informative.
+
+    Both are (N,). Case tells nothing in a passage in capitals, or if sentences start in lowercase.
+    """
+    types, type_ids, offsets, _, roles, after_terminal, _ = table
+    inside, first, has_contrast = conventions
     cases, classes = np.empty_like(type_ids), np.empty_like(type_ids)
-    is_telling, is_first = np.empty_like(after_terminal), np.empty_like(after_terminal)
+    is_informative, is_first = np.empty_like(after_terminal), np.empty_like(after_terminal)
     for text in range(len(offsets) - 1):
         start, end = offsets[text], offsets[text + 1]
         for i in range(start, end):
             cases[i], classes[i] = types[type_ids[i], CASE], types[type_ids[i], CLASS]
             is_first[i] = i == start or after_terminal[i] or (is_first[i - 1] and roles[i - 1] != 0)
-        _find_mixed_case(cases, is_telling, start, end)
+        _find_mixed_case(cases, is_informative, start, end)
         votes = 0
         for i in range(start, end):
             # After a closing quote or bracket, the sentence often goes on.
             is_closed = after_terminal[i] and roles[i - 1] & CLOSING != 0
-            if is_first[i] and is_telling[i] and cases[i] != NO_CASE and not is_closed:
+            if is_first[i] and is_informative[i] and cases[i] != NO_CASE and not is_closed:
                 votes += -1 if cases[i] == SMALL else 1
         differs = votes < 0 if first == CAPITALIZED else votes > 0
         for i in range(start, end):
-            is_recased = not (has_contrast and is_telling[i]) or (differs and is_first[i])
+            is_recased = not (has_contrast and is_informative[i]) or (differs and is_first[i])
             if is_recased and cases[i] != NO_CASE:
                 classes[i] = _class_in(types, type_ids[i], first if is_first[i] else inside)
-            is_telling[i] &= votes >= 0
-    return classes, is_telling
+            is_informative[i] &= votes >= 0
+    return classes, is_informative
 
 
 @inlined

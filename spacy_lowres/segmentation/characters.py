@@ -13,7 +13,7 @@ import numpy as np
 
 from ..core.compiled import compiled
 from ..core.hashing import mix
-from ..core.spelling import Casing, plain_punctuation
+from ..core.spelling import plain_punctuation
 
 # The columns of a description. FOLDED ignores case and which digit it is. SYMBOL is a letter's
 # script, or else the character. SHAPE is a letter's case, or else the character.
@@ -161,7 +161,3 @@ def canonical(text: str) -> str:
     if not text.isprintable() or "  " in text:
         text = _IRREGULAR_SPACE.sub(lambda run: " \n"[bool(PARAGRAPH_BREAK.search(run[0]))], text)
     return unicodedata.normalize("NFC", text)
-
-
-# Lowercase that is as long as the text was.
-fold_case = Casing().lower

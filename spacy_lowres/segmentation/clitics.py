@@ -15,11 +15,11 @@ Analysis = tuple[str, ...]
 
 MIN_HOST = 2
 # A shorter word shows a contraction such as `del`, which says nothing about other words.
-_MIN_WITNESS = 3
+_MIN_HOST_FOR_RULE = 3
 _COST = 0.3
 
 
-class Example(NamedTuple):
+class CliticExample(NamedTuple):
     """A token, and where its host word's spelling ends.
 
     tail: the rest of the host, then the clitics, in lowercase. Empty if there are none.
@@ -47,10 +47,10 @@ class CliticSplitter:
         self._lengths = sorted(set(map(len, self._rules)))
 
     @classmethod
-    def fit(cls, examples: Sequence[Example], counts: Mapping[str, int]) -> "CliticSplitter":
+    def fit(cls, examples: Sequence[CliticExample], counts: Mapping[str, int]) -> "CliticSplitter":
         tails: dict[str, dict[Analysis, Analysis]] = defaultdict(dict)
         for token, end, tail, _ in examples:
-            if tail and _MIN_WITNESS <= end < len(token):
+            if tail and _MIN_HOST_FOR_RULE <= end < len(token):
                 tails[fold(token[end:])].setdefault(_folded(tail), tail)
         rules = {ending: sorted(options.values()) for ending, options in tails.items()}
         proposer = cls({"rules": rules}, counts, fold)

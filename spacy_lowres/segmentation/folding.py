@@ -1,10 +1,26 @@
-"""One spelling for the characters that differ only in how a word was typed."""
+"""Map the characters that differ only in how a text was typed to those that a model knows.
 
+`core.orthography` does the same for whole words. Here the words are not yet known, so each
+character is replaced by exactly one, and offsets in the text stay valid.
+"""
+
+import re
 from collections.abc import Iterable
 
+import numpy as np
+
+from ..core.compiled import compiled
+from ..core.hashing import build_table, find, mix
 from ..core.memo import Memo
-from ..core.spelling import spelling_key
-from .characters import fold_case
+from ..core.spelling import LOOK_ALIKES, VARIANTS, Casing, spelling_key
+from .characters import LETTER, flags_of
+
+_APOSTROPHE_LETTERS = [mark for mark, plain in VARIANTS.items() if plain == "'" and mark.isalpha()]
+# The ASCII forms come first, and so win where the corpus has no mark of their sort.
+_MARKS = [*dict.fromkeys(LOOK_ALIKES.values()), *LOOK_ALIKES, *_APOSTROPHE_LETTERS]
+
+# Unlike `str.lower`, this keeps the length of the text.
+fold_case = Casing().lower
 
 
 class Folding:
@@ -33,3 +49,40 @@ class Folding:
 
 
 fold = Folding()
+
+
+class LookAlikes:
+    """Replaces each mark that a corpus lacks with the look-alike that it uses most.
+
+    lexicon: the keys of the corpus's tokens and of all their prefixes.
+    """
+
+    def __init__(self, lexicon: np.ndarray) -> None:
+        table = build_table(lexicon)
+        uses = {mark: _count_uses(lexicon, table, ord(mark)) for mark in _MARKS}
+        ranked = sorted(_MARKS, key=lambda mark: -uses[mark])
+        usual = {spelling_key(mark): mark for mark in reversed(ranked)}
+        lacking = [mark for mark in _MARKS if not uses[mark] and mark not in usual.values()]
+        self._usual = {mark: usual[spelling_key(mark)] for mark in lacking}
+        self._lacking = re.compile(f"[{re.escape(''.join(lacking))}]" if lacking else "(?!)")
+
+    def as_in_corpus(self, text: str) -> str:
+        """Every character keeps its offset."""
+        return self._lacking.sub(self._replacement, text)
+
+    def _replacement(self, match: re.Match[str]) -> str:
+        mark, usual = match[0], self._usual[match[0]]
+        beside = match.string[max(match.start() - 1, 0) : match.end() + 1]
+        n_letters = sum(bool(flags_of(character) & LETTER) for character in beside)
+        if mark in _APOSTROPHE_LETTERS:  # As punctuation, it would drop off the end of its word.
+            return usual if usual in _APOSTROPHE_LETTERS or n_letters == 3 else mark
+        return usual if usual not in _APOSTROPHE_LETTERS or n_letters else mark
+
+
+@compiled
+def _count_uses(lexicon: np.ndarray, table: np.ndarray, code: int) -> int:
+    """How many prefixes end in a character. Those in which it follows another count twice."""
+    count = 1 if find(table, mix(0, code)) >= 0 else 0
+    for key in lexicon:
+        count += 2 if find(table, mix(key, code)) >= 0 else 0
+    return count

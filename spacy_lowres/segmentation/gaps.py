@@ -66,7 +66,7 @@ def _cuts_by_default(units: np.ndarray, i: int) -> bool:
 
 
 @compiled
-def survey(units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def default_cuts(units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each gap's kind, and whether the rule cuts there. Paragraph breaks are no gaps, but cuts."""
     kinds = np.empty(len(units), dtype=np.int64)
     cuts = np.empty(len(units), dtype=np.bool_)
@@ -199,7 +199,7 @@ def gap_keys(
     units: np.ndarray, learned_kinds: np.ndarray, lexicon: np.ndarray, entries: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The gaps of the learned kinds (gaps,), and their features (gaps, templates)."""
-    kinds, cuts = survey(units)
+    kinds, cuts = default_cuts(units)
     learned = _are_learned(kinds, learned_kinds)
     known = _match_lexicon(units, cuts, learned, lexicon, entries)
     gaps = np.flatnonzero(learned)
@@ -221,7 +221,7 @@ def find_tokens(
     """(2, tokens) the offsets at which the tokens start and end."""
     offsets = unit_offsets(characters)
     units = describe_units(characters, offsets, MARGIN)
-    kinds, cuts = survey(units)
+    kinds, cuts = default_cuts(units)
     learned = _are_learned(kinds, learned_kinds)
     known = _match_lexicon(units, cuts, learned, lexicon, entries)
     keys = np.empty(_N_TEMPLATES, dtype=np.int64)

@@ -9,27 +9,27 @@ from typing import NamedTuple
 
 from ..core.memo import Memo
 from ..core.spelling import spelling_key
-from ..core.storage import State
+from ..core.storage import BuiltFromState, State
 from .addresses import is_address
-from .characters import describe, fold_case, unit_offsets
-from .clitics import MIN_HOST, Analysis, CliticSplitter, Example
-from .folding import Folding, fold
+from .characters import describe, unit_offsets
+from .clitics import MIN_HOST, Analysis, CliticExample, CliticSplitter
+from .folding import Folding, fold, fold_case
 from .spacing import GoldToken
 
 _MAX_LENGTH = 100
 
 
-class Split(NamedTuple):
+class SplitToken(NamedTuple):
     """A token's words, and the offsets in the token of the slices that stand for them."""
 
     words: Analysis
     offsets: tuple[int, ...]
 
 
-class MultiwordSplitter:
+class MultiwordSplitter(BuiltFromState):
     """Gives a known token its most frequent analysis, and looks for clitics on the others.
 
-    splits: each token's `Split`, or None if it is one word.
+    splits: each token's `SplitToken`, or None if it is one word.
     """
 
     def __init__(self, state: State | None = None) -> None:
@@ -44,10 +44,7 @@ class MultiwordSplitter:
         self._proclitics = CliticSplitter(
             self._state["proclitics"], _mirror_counts(counts), folding
         )
-        self.splits: Memo[str, Split | None] = Memo(self._split)
-
-    def __reduce__(self) -> tuple:
-        return type(self), (self._state,)
+        self.splits: Memo[str, SplitToken | None] = Memo(self._split)
 
     def __bool__(self) -> bool:
         """Whether the corpus had any multiword token."""
@@ -86,10 +83,7 @@ class MultiwordSplitter:
             }
         )
 
-    def state(self) -> State:
-        return self._state
-
-    def _split(self, token: str) -> Split | None:
+    def _split(self, token: str) -> SplitToken | None:
         words = self._known.get(token)
         if words is None:
             words = self._known.get(fold_case(token))
@@ -112,13 +106,15 @@ def _mirror_counts(counts: Mapping[str, int]) -> dict[str, int]:
 
 def _clitic_examples(
     token: str, words: Analysis, own: Mapping[str, int]
-) -> tuple[Example, Example] | None:
+) -> tuple[CliticExample, CliticExample] | None:
     """A token as an example of enclitics and, without those and mirrored, of proclitics.
 
     Its host is the word that keeps the longest stretch of it. None if no word keeps enough.
     """
     if len(words) == 1:
-        return Example(token, 0, (), own), Example(token[::-1], 0, (), _mirror_counts(own))
+        return CliticExample(token, 0, (), own), CliticExample(
+            token[::-1], 0, (), _mirror_counts(own)
+        )
     matches = [
         SequenceMatcher(None, fold(token), fold(w), False).find_longest_match() for w in words
     ]
@@ -130,12 +126,12 @@ def _clitic_examples(
     before = _mirror([*words[:i], words[i][:at]]) if i else ()
     rest = token[: start + size] + after[0] if after else token
     return (
-        Example(token, start + size, after, own),
-        Example(rest[::-1], len(rest) - start, before, _mirror_counts(own)),
+        CliticExample(token, start + size, after, own),
+        CliticExample(rest[::-1], len(rest) - start, before, _mirror_counts(own)),
     )
 
 
-def _place(token: str, words: Sequence[str]) -> Split | None:
+def _place(token: str, words: Sequence[str]) -> SplitToken | None:
     """Give each word a slice of the token, and the token's case. None if it is too short."""
     units = unit_offsets(describe(token)).tolist()
     n_units = len(units) - 1
@@ -167,4 +163,4 @@ def _place(token: str, words: Sequence[str]) -> Split | None:
     for i, offset in enumerate(wanted[1:-1], 1):
         nearest = bisect_left(units, offset)
         cuts.append(min(max(nearest, cuts[-1] + 1), n_units - (len(words) - i)))
-    return Split(tuple(words), (*(units[cut] for cut in cuts), len(token)))
+    return SplitToken(tuple(words), (*(units[cut] for cut in cuts), len(token)))

@@ -48,12 +48,6 @@ class CandidateEnds(NamedTuple):
     contexts: np.ndarray
     verdicts: np.ndarray
 
-    @classmethod
-    def of(cls, text: WordTable, is_telling: np.ndarray) -> "CandidateEnds":
-        """`is_telling` (N,) is whether each word's case says anything."""
-        arrays = text.types, text.type_ids, text.offsets, text.spaced, text.roles
-        return cls(*_judge(*arrays, text.after_terminal, is_telling))
-
 
 def quoted_full_stops() -> list[int]:
     """The contexts of a full stop at the end of a quotation, of which a small corpus has few."""
@@ -74,15 +68,9 @@ def rare_contexts(text: WordTable, ends: CandidateEnds, is_start: np.ndarray) ->
 
 
 @compiled
-def _judge(
-    types: np.ndarray,
-    type_ids: np.ndarray,
-    offsets: np.ndarray,
-    spaced: np.ndarray,
-    roles: np.ndarray,
-    after_terminal: np.ndarray,
-    is_telling: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def candidate_ends(table: WordTable, is_informative: np.ndarray) -> CandidateEnds:
+    """Judge each gap after final punctuation. `is_informative` (N,) flags the cases to trust."""
+    types, type_ids, offsets, spaced, roles, after_terminal, _ = table
     ends, count = np.empty((4, len(type_ids)), dtype=np.int64), 0
     for text in range(len(offsets) - 1):
         start, end, mark = offsets[text], offsets[text + 1], -1
@@ -95,8 +83,8 @@ def _judge(
                     word = i
                     while word + 1 < min(end, i + _MAX_MARKS) and roles[word]:
                         word += 1
-                    case = types[type_ids[word], CASE] if is_telling[word] else NO_CASE
-                    verdict = _verdict(types, type_ids, spaced, roles, start, mark, i, case)
+                    case = types[type_ids[word], CASE] if is_informative[word] else NO_CASE
+                    verdict = _verdict(table, start, mark, i, case)
                     setting = _setting(verdict, case, mark < i - 1, may_open)
                 else:
                     verdict, setting = (UNSURE if may_open else GOES_ON), _BEFORE_MARK
@@ -104,22 +92,16 @@ def _judge(
                 ends[2, count] = mix(types[type_ids[mark], FORM], setting)
                 count += 1
             mark = i if roles[i] & TERMINAL else -1 if after_terminal[i] else mark
-    return ends[0, :count], ends[1, :count], ends[2, :count], ends[3, :count]
+    return CandidateEnds(ends[0, :count], ends[1, :count], ends[2, :count], ends[3, :count])
 
 
 @inlined
-def _verdict(
-    types: np.ndarray,
-    type_ids: np.ndarray,
-    spaced: np.ndarray,
-    roles: np.ndarray,
-    start: int,
-    mark: int,
-    gap: int,
-    case: int,
-) -> int:
-    """`start`, `mark` and `gap` are the text's first word, the final mark and the word after the
-    gap. `case` is that of the next word that is no mark."""
+def _verdict(table: WordTable, start: int, mark: int, gap: int, case: int) -> int:
+    """Decide whether a sentence ends before the word `gap`, after the final punctuation `mark`.
+
+    `start` is the text's first word. `case` is that of the next word that is not punctuation.
+    """
+    types, type_ids, _, spaced, roles, _, _ = table
     before = type_ids[mark - 1] if mark > start else -1
     is_closed, is_dot = mark < gap - 1, types[type_ids[mark], IS_DOT] != 0
     is_aside = is_closed and mark > start and roles[mark - 1] & OPENING != 0  # `(?)`, `[...]`.

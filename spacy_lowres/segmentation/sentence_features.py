@@ -13,27 +13,15 @@ _N_TEMPLATES = 31
 CLASS_AFTER, FORM_BEFORE, LAST_BEFORE = 3, 10, 11
 
 
-def gap_keys(text: WordTable, classes: np.ndarray) -> np.ndarray:
-    """(N, templates) the features of the gap before each word, whose CLASS is in `classes` (N,)."""
-    return _gap_keys(*text, classes)
-
-
 @inlined
 def _bucket(count: int) -> int:
     return min(int(np.sqrt(count)), 6)
 
 
 @compiled
-def _gap_keys(
-    types: np.ndarray,
-    type_ids: np.ndarray,
-    offsets: np.ndarray,
-    spaced: np.ndarray,
-    roles: np.ndarray,
-    after_terminal: np.ndarray,
-    is_open: np.ndarray,
-    classes: np.ndarray,
-) -> np.ndarray:
+def gap_keys(table: WordTable, classes: np.ndarray) -> np.ndarray:
+    """Return the feature keys (N, templates) of the gap before each word, given its CLASS (N,)."""
+    types, type_ids, offsets, spaced, roles, after_terminal, is_open = table
     keys = np.empty((len(type_ids), _N_TEMPLATES), dtype=np.int64)
     for text in range(len(offsets) - 1):
         start, end = offsets[text], offsets[text + 1]

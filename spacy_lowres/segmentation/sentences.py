@@ -12,11 +12,11 @@ from ..core.hashing import build_table, find
 from ..core.linear import LinearModel
 from ..core.memo import Memo
 from ..core.spelling import spelling_key
-from ..core.storage import State, check_arrays
+from ..core.storage import BuiltFromState, State, check_arrays
 from ..core.words import Words, offsets_of
-from .capitals import Habits, usual_classes
-from .characters import fold_case
-from .sentence_ends import UNSURE, CandidateEnds, quoted_full_stops, rare_contexts
+from .capitals import CaseConventions, recased_classes
+from .folding import fold_case
+from .sentence_ends import UNSURE, candidate_ends, quoted_full_stops, rare_contexts
 from .sentence_features import CLASS_AFTER, FORM_BEFORE, LAST_BEFORE, gap_keys
 from .spacing import GoldSentence, run_together, with_usual_spacing
 from .word_table import CAPITALIZED, CAPITALS, CLASS, SMALL, WordTable
@@ -34,14 +34,14 @@ _BIASES, _MIN_TO_TUNE = np.linspace(-2, 2.5, 10), 40
 # Longer sentences all count as this long.
 _MAX_LENGTH = 100
 # Below this log-odds no gap is worth considering.
-_HOPELESS = -6.0
+_MIN_GAP_SCORE = -6.0
 # With fewer examples of final punctuation than this, a corpus is silent on all of it.
 _MIN_TERMINALS = 5
 # The log-odds of Unicode's verdict.
 _VERDICT_SCORE = 10.0
 
 
-class _Text(NamedTuple):
+class _RunningText(NamedTuple):
     """Sentences run together, with what is known of each word as `SentenceSplitter` takes it."""
 
     words: Words
@@ -50,7 +50,7 @@ class _Text(NamedTuple):
     is_start: np.ndarray
 
     @classmethod
-    def of(cls, sentences: Sequence[GoldSentence]) -> "_Text":
+    def of(cls, sentences: Sequence[GoldSentence]) -> "_RunningText":
         tokens = run_together(sentences)
         words = Words.from_sentences([[word for token in tokens for word in token.words]])
         offsets = offsets_of([len(token.words) for token in tokens])
@@ -62,7 +62,7 @@ class _Text(NamedTuple):
         return cls(words, spaced, given, is_start)
 
 
-class SentenceSplitter:
+class SentenceSplitter(BuiltFromState):
     """Picks the boundaries whose log-odds and sentence lengths score best together."""
 
     def __init__(self, state: State) -> None:
@@ -73,10 +73,7 @@ class SentenceSplitter:
         self._rare_contexts = build_table(np.array(rare, dtype=np.int64))
         self._characters = Memo(self._respell_character)
         self._forms = Memo(partial(_respell, self._characters))
-        self._habits = self._find_habits()
-
-    def __reduce__(self) -> tuple:
-        return type(self), (self._state,)
+        self._conventions = self._infer_conventions()
 
     def _weights(self, *forms: str) -> np.ndarray:
         """(templates,) the weight of each feature of the gap before the last of these words."""
@@ -85,12 +82,11 @@ class SentenceSplitter:
 
     def _respell_character(self, code: int) -> str:
         """A character that has weights of its own stays as it is."""
-        plain = _plain(code)
-        return (
-            chr(code) if plain == chr(code) or self._weights(chr(code), "x")[LAST_BEFORE] else plain
-        )
+        character, plain = chr(code), _plain(code)
+        is_kept = plain == character or self._weights(character, "x")[LAST_BEFORE]
+        return character if is_kept else plain
 
-    def _find_habits(self) -> Habits:
+    def _infer_conventions(self) -> CaseConventions:
         """The corpus's use of capitals, as the weights show it."""
         words = {SMALL: "xx", CAPITALIZED: "Xx", CAPITALS: "XX"}
         seen = [
@@ -101,7 +97,7 @@ class SentenceSplitter:
         inside = seen[0] if seen else SMALL
         starts = {case: self._weights("xx", ".", words[case]).sum() for case in seen}
         is_capitalized = starts.get(CAPITALIZED, -np.inf) > starts.get(inside, 0)
-        return Habits(inside, CAPITALIZED if is_capitalized else inside, len(seen) > 1)
+        return CaseConventions(inside, CAPITALIZED if is_capitalized else inside, len(seen) > 1)
 
     @classmethod
     def fit(cls, sentences: Sequence[GoldSentence], *, seed: int) -> "SentenceSplitter":
@@ -115,11 +111,11 @@ class SentenceSplitter:
     def _best_bias(cls, sentences: Sequence[GoldSentence], rng: np.random.Generator) -> float:
         right, found = np.zeros((2, len(_BIASES)))
         for start, end in pairwise(np.linspace(0, len(sentences), _FOLDS + 1, dtype=int)):
-            trial = cls(_train([*sentences[:start], *sentences[end:]], rng))
-            text = _Text.of(sentences[start:end])
-            scores, gold = trial._scores(text.words, text.spaced), _spans(text.is_start)
+            splitter = cls(_train([*sentences[:start], *sentences[end:]], rng))
+            text = _RunningText.of(sentences[start:end])
+            scores, gold = splitter._scores(text.words, text.spaced), _spans(text.is_start)
             for i, bias in enumerate(_BIASES):
-                spans = _spans(trial._decode(text.words, scores + bias, text.given))
+                spans = _spans(splitter._decode(text.words, scores + bias, text.given))
                 right[i] += len(spans & gold)
                 found[i] += len(spans)
         # A weighted mean, since on few sentences the very best is mostly luck.
@@ -127,9 +123,6 @@ class SentenceSplitter:
         noise = 0.25 / len(sentences) ** 0.5
         weights = np.exp((f_scores - f_scores.max()) / noise)
         return float(np.average(_BIASES, weights=weights))
-
-    def state(self) -> State:
-        return self._state
 
     def __call__(self, texts: Words, spaced: np.ndarray, given: np.ndarray) -> np.ndarray:
         """(N,) whether each word starts a sentence.
@@ -141,17 +134,17 @@ class SentenceSplitter:
 
     def _scores(self, texts: Words, spaced: np.ndarray) -> np.ndarray:
         text = WordTable.of(texts, spaced, self._forms.__getitem__)
-        classes, is_telling = usual_classes(text, self._habits)
+        classes, is_informative = recased_classes(text, self._conventions)
         keys = gap_keys(text, classes)
         scores = self._scorer.scores(keys)
         corpus = self._scorer.table, self._rare_contexts, self._state["knows_terminals"]
-        _apply_verdicts(scores, keys, *CandidateEnds.of(text, is_telling), *corpus)
+        _apply_verdicts(scores, keys, text, is_informative, *corpus)
         return scores
 
     def _decode(self, texts: Words, scores: np.ndarray, given: np.ndarray) -> np.ndarray:
         is_start = given == STARTS
         is_start[texts.offsets[:-1]] = True
-        gaps = np.flatnonzero(is_start | ((given == UNKNOWN) & (scores > _HOPELESS)))
+        gaps = np.flatnonzero(is_start | ((given == UNKNOWN) & (scores > _MIN_GAP_SCORE)))
         return best_starts(gaps, scores, is_start, self._state["length_scores"])
 
 
@@ -159,15 +152,14 @@ class SentenceSplitter:
 def _apply_verdicts(
     scores: np.ndarray,
     keys: np.ndarray,
-    gaps: np.ndarray,
-    marks: np.ndarray,
-    contexts: np.ndarray,
-    verdicts: np.ndarray,
+    table: WordTable,
+    is_informative: np.ndarray,
     known_keys: np.ndarray,
     rare_contexts: np.ndarray,
     knows_terminals: bool,
 ) -> None:
     """Put Unicode's verdicts in the place of `scores` (N,) wherever the corpus is silent."""
+    gaps, marks, contexts, verdicts = candidate_ends(table, is_informative)
     for i in range(len(gaps)):
         has_mark = knows_terminals and find(known_keys, keys[marks[i] + 1, FORM_BEFORE]) >= 0
         if verdicts[i] != UNSURE and (not has_mark or find(rare_contexts, contexts[i]) >= 0):
@@ -192,22 +184,22 @@ def _train(sentences: Sequence[GoldSentence], rng: np.random.Generator) -> State
     keys, labels = [], []
     for copy in range(1 + _SHUFFLES):
         order = rng.permutation(len(sentences)) if copy else range(len(sentences))
-        text = _Text.of([sentences[i] for i in order])
+        text = _RunningText.of([sentences[i] for i in order])
         words = WordTable.of(
             text.words, text.spaced | (copy == _SHUFFLES), partial(_respell, _PLAIN)
         )
         keys.append(gap_keys(words, _own_classes(words))[text.given == UNKNOWN])
         labels.append(text.is_start[text.given == UNKNOWN])
         if copy == 0:
-            ends = CandidateEnds.of(words, usual_classes(words, Habits(SMALL, SMALL, True))[1])
+            ends = candidate_ends(
+                words, recased_classes(words, CaseConventions(SMALL, SMALL, True))[1]
+            )
             rare = rare_contexts(words, ends, text.is_start)
+    scorer = LinearModel.fit_binary(np.concatenate(keys), np.concatenate(labels), cost=_COST)
+    lengths = np.array([end - start for start, end in sorted(_spans(text.is_start))])
     return {
-        "scorer": LinearModel.fit_binary(
-            np.concatenate(keys), np.concatenate(labels), cost=_COST
-        ).state(),
-        "length_scores": _length_scores(
-            np.array([b - a for a, b in sorted(_spans(text.is_start))])
-        ),
+        "scorer": scorer.state(),
+        "length_scores": _length_scores(lengths),
         "knows_terminals": bool(words.after_terminal.sum() >= _MIN_TERMINALS),
         "rare_contexts": rare,
     }

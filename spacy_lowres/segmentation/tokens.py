@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.hashing import build_table
 from ..core.linear import LinearModel
-from ..core.storage import State, check_arrays
+from ..core.storage import BuiltFromState, State, check_arrays
 from ..core.words import offsets_of
 from . import gaps
 from .addresses import join_addresses
 from .characters import DIGIT, FLAGS, PUNCTUATION, describe, describe_units, flags_of, unit_offsets
-from .look_alikes import LookAlikes
+from .folding import LookAlikes
 from .spacing import GoldSentence, GoldToken, run_together
 
 _FOLDS = 10
@@ -25,7 +26,7 @@ _MIN_EXCEPTIONS, _MIN_EXCEPTION_RATE = 2, 0.0005
 _WHOLE_PER_SPLIT = 3
 
 
-class _Text(NamedTuple):
+class _LabelledGaps(NamedTuple):
     """Training text: its units, and each gap's kind and whether the rule is wrong there."""
 
     units: np.ndarray
@@ -33,17 +34,17 @@ class _Text(NamedTuple):
     is_exception: np.ndarray
 
     @classmethod
-    def of(cls, tokens: Sequence[GoldToken]) -> "_Text":
+    def of(cls, tokens: Sequence[GoldToken]) -> "_LabelledGaps":
         texts = [token.form + " " * token.space_after for token in tokens]
         characters = describe("".join(texts))
         offsets = unit_offsets(characters)
         units = describe_units(characters, offsets, gaps.MARGIN)
-        kinds, cuts = gaps.survey(units)
+        kinds, cuts = gaps.default_cuts(units)
         starts = np.pad(np.isin(offsets[:-1], offsets_of(list(map(len, texts)))), gaps.MARGIN)
         return cls(units, kinds, (starts != cuts) & (kinds != gaps.NO_GAP))
 
 
-class TokenFinder:
+class TokenFinder(BuiltFromState):
     """Finds the tokens of canonical text. Until it is fitted, it follows the rule alone.
 
     It classifies each gap by itself, from the characters and the known tokens around it.
@@ -67,8 +68,8 @@ class TokenFinder:
     @classmethod
     def fit(cls, sentences: Sequence[GoldSentence]) -> "TokenFinder":
         folds = [run_together(sentences[i::_FOLDS]) for i in range(min(_FOLDS, len(sentences)))]
-        texts = [_Text.of(fold) for fold in folds]
-        kinds = _doubtful_kinds(texts)
+        texts = [_LabelledGaps.of(fold) for fold in folds]
+        kinds = _kinds_to_learn(texts)
         forms = [{token.form for token in fold} for fold in folds]
         prefixes = {form: _prefix_keys(form) for form in set().union(*forms)}
         keys, labels = [], []
@@ -93,25 +94,21 @@ class TokenFinder:
             {"kinds": kinds, "lexicon": lexicon, "entries": entries, "scorer": scorer.state()}
         )
 
-    def state(self) -> State:
-        return self._state
-
     def __call__(self, text: str) -> np.ndarray:
         """(2, tokens) the offsets at which the tokens start and end."""
         characters = describe(self._look_alikes.as_in_corpus(text))
         return join_addresses(text, gaps.find_tokens(characters, *self._model))
 
 
-def _doubtful_kinds(texts: Sequence[_Text]) -> np.ndarray:
+def _kinds_to_learn(texts: Sequence[_LabelledGaps]) -> np.ndarray:
     totals = Counter(np.concatenate([text.kinds for text in texts]).tolist())
     contexts = set()
     for fold, (units, kinds, is_exception) in enumerate(texts):
         for i in np.flatnonzero(is_exception).tolist():
             # One word is one context however often it occurs, but each number is a new one.
             is_number = (units[i - 1 : i + 1, FLAGS] & DIGIT).any()
-            contexts.add(
-                (int(kinds[i]), (fold, i) if is_number else units[i - 2 : i + 2].tobytes())
-            )
+            context = (fold, i) if is_number else units[i - 2 : i + 2].tobytes()
+            contexts.add((int(kinds[i]), context))
     varieties = Counter(kind for kind, _ in contexts)
     exceptions = Counter(np.concatenate([text.kinds[text.is_exception] for text in texts]).tolist())
     doubtful = [
@@ -137,9 +134,7 @@ def _broken_keys(sentences: Sequence[GoldSentence]) -> set[int]:
     for sentence in sentences:
         for i, token in enumerate(sentence):
             text = token.form
-            for previous, following in zip(
-                sentence[i : i + 2], sentence[i + 1 : i + 3], strict=False
-            ):
+            for previous, following in pairwise(sentence[i : i + 3]):
                 if previous.space_after:
                     break
                 text += following.form

@@ -112,10 +112,7 @@ def _case(characters: np.ndarray, start: int, end: int) -> int:
 
 @compiled
 def _find_roles(
-    types: np.ndarray,
-    type_ids: np.ndarray,
-    offsets: np.ndarray,
-    spaced: np.ndarray,
+    types: np.ndarray, type_ids: np.ndarray, offsets: np.ndarray, spaced: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     roles = np.empty(len(type_ids), dtype=np.int64)
     after_terminal = np.empty(len(type_ids), dtype=np.bool_)

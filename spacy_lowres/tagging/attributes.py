@@ -14,6 +14,8 @@ from .features import FeatureSet
 
 # What a word sees at an offset that lies outside its sentence.
 _EDGE = ["<edge>"]
+# Each word's features from outside the feature set, such as its coarse tag.
+Extra = list[list[str]] | None
 
 
 class Attributes(NamedTuple):
@@ -49,7 +51,7 @@ class AttributeIndex:
     def __len__(self) -> int:
         return sum(map(len, self.tables))
 
-    def learn(self, words: Words, extra: list[list[str]] | None) -> Attributes:
+    def learn(self, words: Words, extra: Extra) -> Attributes:
         """Number every feature of these words, and return their attributes."""
         count = len(self)
 
@@ -79,12 +81,12 @@ class AttributeIndex:
         numbers = np.array([*(number for each in self.tables for number in each.values()), -1])
         return table, numbers, self._edge().keys(self._places[:-1])
 
-    def _per_word(self, words: Words, extra: list[list[str]] | None) -> list[list[list[str]]]:
+    def _per_word(self, words: Words, extra: Extra) -> list[list[list[str]]]:
         forms = words.forms.tolist()
         combined = [b for span in words.spans() for b in self.features.combine(forms[span]) or ()]
         return [bundles for bundles in (combined, extra) if bundles]
 
-    def look_up(self, words: Words, extra: list[list[str]] | None) -> Attributes:
+    def look_up(self, words: Words, extra: Extra) -> Attributes:
         """`extra` holds further features of each word, such as its coarse tag."""
         table, numbers, edge = self._hashed
         offsets = np.array(self.features.offsets)

@@ -6,11 +6,10 @@ from math import log
 
 import numpy as np
 
-from ..core.storage import State
+from ..core.storage import BuiltFromState, State
 from ..core.words import BLANK, Words, indices_of, strings
 from . import viterbi
 from .bio import BOUNDARIES, OUTSIDE
-from .context import neighbours
 
 _SIZE = len(BOUNDARIES)
 # The decoder's labels are pairs of a boundary and the one before, so that the score of a move
@@ -43,7 +42,7 @@ class _Distribution:
         return log(probability)
 
 
-class BoundaryHMM:
+class BoundaryHMM(BuiltFromState):
     """A bigram HMM whose states are a boundary (`B`, `I` or `O`) and a tag, and emit a word.
 
     The tags are known, so only the boundaries are searched.
@@ -56,8 +55,8 @@ class BoundaryHMM:
     @classmethod
     def fit(cls, words: Words, tags: np.ndarray, boundaries: np.ndarray) -> "BoundaryHMM":
         """`tags` and `boundaries` are (N,) strings. Words with a blank boundary are left out."""
-        before = neighbours(words, boundaries, -1, OUTSIDE)
-        moves = zip(neighbours(words, tags, -1, BLANK), before, boundaries + tags, strict=True)
+        before = words.neighbours(boundaries, -1, OUTSIDE)
+        moves = zip(words.neighbours(tags, -1, BLANK), before, boundaries + tags, strict=True)
         emissions = zip(boundaries, tags, words.forms, strict=True)
 
         def count(events: Iterator[Event], known: np.ndarray) -> list[list]:
@@ -69,12 +68,9 @@ class BoundaryHMM:
             {"moves": count(moves, known & (before != BLANK)), "words": count(emissions, known)}
         )
 
-    def state(self) -> State:
-        return self._state
-
     def __call__(self, words: Words, tags: np.ndarray) -> np.ndarray:
         """(N,) the likeliest boundaries."""
-        bigrams = list(zip(neighbours(words, tags, -1, BLANK), tags, strict=True))
+        bigrams = list(zip(words.neighbours(tags, -1, BLANK), tags, strict=True))
         moves = {
             (previous, tag): [
                 [self._moves.log_probability((previous, a), b + tag) for b in BOUNDARIES]

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..core.errors import LowresError
 from ..core.words import BLANK, Words, strings
-from .context import neighbours
 
 COLUMNS = ("word", "suffix", "tag", "boundary", "section")
 DEFAULT_TEMPLATES = (
@@ -51,7 +50,7 @@ class Templates:
             **columns,
         }
         values = {
-            (name, offset): neighbours(words, columns[name], offset, BLANK).tolist()
+            (name, offset): words.neighbours(columns[name], offset, BLANK).tolist()
             for name, offset in {slot for slots in self._slots for slot in slots}
         }
         by_template = [

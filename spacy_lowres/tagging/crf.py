@@ -11,7 +11,7 @@ from ..core.errors import check_choice
 from ..core.storage import State, are_indices, check_arrays, check_setting
 from ..core.words import Words, offsets_of
 from . import viterbi
-from .attributes import AttributeIndex
+from .attributes import AttributeIndex, Extra
 from .crfsuite import train_crfsuite
 from .factors import factorize
 from .features import FeatureSet, RichFeatures, WithLexicon
@@ -78,10 +78,10 @@ class CRF:
         parts: Sequence[frozenset[str]],
         *,
         seed: int,
-        extra: list[list[str]] | None = None,
+        extra: Extra = None,
     ) -> None:
         """Learn `labels` (N,), which index `parts`. Words labelled -1 serve only as context."""
-        self._fit(words, labels, self._factorize(labels, parts), seed=seed, extra=extra)
+        self._fit(words, labels, self._factorize(labels, parts), seed, extra)
 
     def _factorize(self, labels: np.ndarray, parts: Sequence[frozenset[str]]) -> np.ndarray:
         counts = np.bincount(labels[labels >= 0], minlength=len(parts))
@@ -90,13 +90,7 @@ class CRF:
         return factorize(parts, counts, max_labels)
 
     def _fit(
-        self,
-        words: Words,
-        labels: np.ndarray,
-        factors: np.ndarray,
-        *,
-        seed: int,
-        extra: list[list[str]] | None,
+        self, words: Words, labels: np.ndarray, factors: np.ndarray, seed: int, extra: Extra
     ) -> None:
         from scipy.linalg import block_diag  # Slow to import, and only training needs it.
 
@@ -159,15 +153,11 @@ class CRF:
         self.transitions[moves] = score
         self._spread = float(np.ptp(self.transitions))
 
-    @property
-    def n_factors(self) -> int:
-        return self._state["factors"].shape[1]
-
     def decode(
         self,
         words: Words,
         *,
-        extra: list[list[str]] | None = None,
+        extra: Extra = None,
         prior: np.ndarray | None = None,
         weight: float = 1.0,
         temperature: float = 1.0,
@@ -189,7 +179,7 @@ class CRF:
             *viterbi.decode(emissions, self.transitions, words.offsets, width, beam, weight)
         )
 
-    def tag(self, words: Words, extra: list[list[str]] | None = None) -> np.ndarray:
+    def tag(self, words: Words, extra: Extra = None) -> np.ndarray:
         """(N,) the best labels, in bounded memory."""
         labels = np.empty(len(words), dtype=np.int64)
         for chunk, rows in words.chunks(MAX_CELLS // len(self.transitions)):
@@ -203,7 +193,7 @@ class CRF:
         parts: Sequence[frozenset[str]],
         *,
         seed: int,
-        extra: list[list[str]] | None = None,
+        extra: Extra = None,
     ) -> np.ndarray:
         """(N,) the labels that each sentence gets from a CRF trained on the other folds.
 
@@ -214,9 +204,9 @@ class CRF:
         # The same factors as the whole corpus gets, or the folds would make errors of other kinds.
         factors = self._factorize(labels, parts)
         for (seen, seen_rows), (unseen, rows) in folds(words, labels >= 0, seed=seed):
-            trial = copy(self)
-            trial._fit(seen, labels[seen_rows], factors, seed=seed, extra=_take(extra, seen_rows))
-            predicted[rows] = trial.tag(unseen, _take(extra, rows))
+            crf = copy(self)
+            crf._fit(seen, labels[seen_rows], factors, seed, _take(extra, seen_rows))
+            predicted[rows] = crf.tag(unseen, _take(extra, rows))
         return predicted
 
 
@@ -247,7 +237,7 @@ def folds(
             yield (others, rows), words.select(held_out)
 
 
-def _take(extra: list[list[str]] | None, rows: np.ndarray) -> list[list[str]] | None:
+def _take(extra: Extra, rows: np.ndarray) -> Extra:
     return extra and [extra[row] for row in rows.tolist()]
 
 

@@ -89,12 +89,14 @@ class FormClasses:
             cells = getattr(tags, column)
             # A blank in a sentence with no tags at all says nothing about its form.
             rows = np.flatnonzero(words.count(cells != BLANK)[words.sentence_ids])
-            evidence = _Column(words.forms[rows], cells[rows], classes[rows], is_numeral[rows])
+            evidence = _ColumnEvidence(
+                words.forms[rows], cells[rows], classes[rows], is_numeral[rows]
+            )
             table[column] = evidence.open_tags()
             learned |= evidence.learned_forms(table[column])
         # With enough numbers, the model knows their features better than a list would.
         if (classes[tags.feats != BLANK] == NUMBER).sum() < _ENOUGH_WORDS:
-            feats = _Column(words.forms, tags.feats, classes, is_numeral)
+            feats = _ColumnEvidence(words.forms, tags.feats, classes, is_numeral)
             table["feats"] = [[], feats.number_tags(), [], []]
         has_enough = (classes == NUMBER).sum() >= _ENOUGH_WORDS
         rows = (classes == NUMBER) | (is_numeral & ~has_enough)
@@ -114,7 +116,9 @@ class FormClasses:
         for column in _tag_columns(tagset):
             labels = distinct(tagset.main if column == tagset.column else tagset.xpos)
             names = strings(sorted(labels, key=len))
-            evidence = _Column(names, names, np.full(len(names), WORD), _has_numeral_name(names))
+            evidence = _ColumnEvidence(
+                names, names, np.full(len(names), WORD), _has_numeral_name(names)
+            )
             table[column] = own = evidence.open_tags()
             # The corpus tagged such forms, and we cannot tell how.
             if counts[NUMBER] >= _ENOUGH_WORDS:
@@ -200,7 +204,7 @@ def _where_any(masks: np.ndarray, otherwise: np.ndarray | np.bool_) -> np.ndarra
     return np.where(masks.any(-1, keepdims=True), masks, otherwise)
 
 
-class _Column(NamedTuple):
+class _ColumnEvidence(NamedTuple):
     """A corpus's evidence about one tag column, all (n,)."""
 
     forms: np.ndarray

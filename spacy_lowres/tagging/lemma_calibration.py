@@ -19,14 +19,14 @@ DEFAULT_CALIBRATIONS = {
 
 
 def calibrated(
-    lemmas: Lemmas, tag_probs: np.ndarray, lines: Mapping[str, Calibration]
+    lemmas: Lemmas, tag_probs: np.ndarray, calibrations: Mapping[str, Calibration]
 ) -> np.ndarray:
     """(N,) P(right tag) × P(right lemma | right tag) + the same for a wrong tag."""
     right, wrong = (
         np.where(
             lemmas.are_known,
-            lines[f"known, {tag}"](lemmas.probs),
-            lines[f"new, {tag}"](lemmas.probs),
+            calibrations[f"known, {tag}"](lemmas.probs),
+            calibrations[f"new, {tag}"](lemmas.probs),
         )
         for tag in ("right tag", "wrong tag")
     )
@@ -61,13 +61,12 @@ def fit_calibrations(
             ]
             found = lemmatizer(tagged)
             are_right = found.values == gold[unseen]
-            for prob, is_right, is_known in zip(
-                found.probs, are_right, found.are_known, strict=True
-            ):
+            results = zip(found.probs, are_right, found.are_known, strict=True)
+            for prob, is_right, is_known in results:
                 outcomes[f"{'known' if is_known else 'new'}, {tag}"].append((prob, is_right))
     return {
-        name: line.fitted(*map(np.array, zip(*outcomes[name], strict=True)))
+        name: default.fitted(*map(np.array, zip(*outcomes[name], strict=True)))
         if outcomes[name]
-        else line
-        for name, line in DEFAULT_CALIBRATIONS.items()
+        else default
+        for name, default in DEFAULT_CALIBRATIONS.items()
     }

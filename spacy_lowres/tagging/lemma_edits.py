@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.compiled import compiled, inlined
 from ..core.hashing import build_table, code_points, encode, extend, find, mix, text_keys
-from ..core.storage import State, are_indices, check_arrays
+from ..core.storage import BuiltFromState, State, are_indices, check_arrays
 from ..core.words import offsets_of
 
 # The columns of a candidate: the stem's bounds, what is added on each side, and the lemma's key.
@@ -49,7 +49,7 @@ class Edit(NamedTuple):
         return self.front + form[self.start : self.end] + self.back
 
 
-class Entry(NamedTuple):
+class EditExample(NamedTuple):
     """A training example in lowercase, with the key of its tag."""
 
     form: str
@@ -71,7 +71,7 @@ class Tables(NamedTuple):
     counts: np.ndarray
 
 
-class Edits:
+class Edits(BuiltFromState):
     """What a corpus's edits add and where, and how many forms each lemma and each edit has."""
 
     def __init__(self, state: State) -> None:
@@ -96,7 +96,7 @@ class Edits:
         )
 
     @classmethod
-    def collect(cls, entries: Sequence[Entry]) -> "Edits":
+    def collect(cls, entries: Sequence[EditExample]) -> "Edits":
         additions = sorted({"", *(text for entry in entries for text in entry.edit[2:])})
         number = {text: i for i, text in enumerate(additions)}
         seen: dict[tuple[int, str], Counter[int]] = defaultdict(Counter)
@@ -129,9 +129,6 @@ class Edits:
                 "counts": np.array([len(group) for group in forms.values()], dtype=np.int32),
             }
         )
-
-    def state(self) -> State:
-        return self._state
 
 
 def _key(text: str) -> int:

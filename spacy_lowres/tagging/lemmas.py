@@ -13,7 +13,7 @@ from ..core.hashing import encode, hash_strings, text_keys
 from ..core.linear import LinearModel, score
 from ..core.memo import Memo
 from ..core.spelling import Casing
-from ..core.storage import State
+from ..core.storage import BuiltFromState, State
 from ..core.words import BLANK, strings
 from .lemma_edits import (
     BACK,
@@ -24,8 +24,8 @@ from .lemma_edits import (
     N_TEMPLATES,
     START,
     Edit,
+    EditExample,
     Edits,
-    Entry,
     Tables,
     fill_keys,
     find_candidates,
@@ -84,7 +84,7 @@ def _contexts(words: Sequence[Word], shapes: Iterable[str]) -> np.ndarray:
     return contexts.T.copy()
 
 
-class Lemmatizer:
+class Lemmatizer(BuiltFromState):
     """Ranks the candidate lemmas of an unseen form with a log-linear model.
 
     It works in lowercase, and then gives the lemma the case that is usual for its tag and shape.
@@ -116,7 +116,7 @@ class Lemmatizer:
         contexts = _contexts(list(entries.values()), (_shape(word[0]) for word in entries.values()))
         inventory = Edits.collect(
             [
-                Entry(form, lemma, tag, edits[form, lemma])
+                EditExample(form, lemma, tag, edits[form, lemma])
                 for (form, _, lemma), tag in zip(entries, contexts[:, 0].tolist(), strict=True)
             ]
         )
@@ -136,9 +136,6 @@ class Lemmatizer:
                 "scorer": scorer.state(),
             }
         )
-
-    def state(self) -> State:
-        return self._state
 
     def __call__(self, words: Iterable[Word]) -> Lemmas:
         words = list(words)

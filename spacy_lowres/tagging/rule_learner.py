@@ -9,7 +9,6 @@ import numpy as np
 
 from ..core.errors import LowresError
 from ..core.words import BLANK
-from .context import neighbours
 from .features import shape
 from .rules import Condition, Rule, TaggedWords
 
@@ -71,22 +70,23 @@ class RuleLearner:
         if self.min_gain < 1 or not 0 <= self.min_precision <= 1:
             raise LowresError("min_gain must be 1 or more, and min_precision from 0 to 1.")
 
-    def learn(self, tagging: TaggedWords, gold: np.ndarray) -> list[tuple[Rule, Evidence]]:
-        """`gold` (N,) are the right labels, or -1. `tagging` ends up corrected."""
+    def learn(self, tagged: TaggedWords, gold: np.ndarray) -> list[tuple[Rule, Evidence]]:
+        """`gold` (N,) are the right labels, or -1. `tagged` ends up corrected."""
         learned: list[tuple[Rule, Evidence]] = []
-        while queue := self._queue(tagging, gold):
+        while candidates := list(self._candidates(tagged, gold)):
+            queue = sorted((-gain, order, rule) for order, (gain, rule) in enumerate(candidates))
             # Applying a rule changes few others' gains, so only the front one is counted again.
             while queue:
                 if len(learned) >= self.max_rules:
                     return learned
                 expected, order, rule = heapq.heappop(queue)
-                evidence = _weigh(rule, tagging, gold)
+                evidence = _weigh(rule, tagged, gold)
                 if not self._accepts(*evidence):
                     continue
                 if evidence.gain < -expected:
                     heapq.heappush(queue, (-evidence.gain, order, rule))
                 else:
-                    tagging.apply([rule])
+                    tagged.apply([rule])
                     learned.append((rule, evidence))
         return learned
 
@@ -94,18 +94,13 @@ class RuleLearner:
         """For numbers or for arrays of them."""
         return (fixed - broke >= self.min_gain) & (fixed >= self.min_precision * (fixed + broke))
 
-    def _queue(self, tagging: TaggedWords, gold: np.ndarray) -> list[tuple[int, int, Rule]]:
-        """A heap of the rules that are good enough now."""
-        candidates = enumerate(self._candidates(tagging, gold))
-        return sorted((-gain, order, rule) for order, (gain, rule) in candidates)
-
-    def _candidates(self, tagging: TaggedWords, gold: np.ndarray) -> Iterator[tuple[int, Rule]]:
-        tagset, labels = tagging.tagset, tagging.labels
+    def _candidates(self, tagged: TaggedWords, gold: np.ndarray) -> Iterator[tuple[int, Rule]]:
+        tagset, labels = tagged.tagset, tagged.labels
         templates = _templates("tag")
         if len(tagset.coarse_labels) < len(tagset):
             templates = list(dict.fromkeys(templates + _templates("coarse")))
         slots = {slot for template in templates for slot in template}
-        columns = {slot: _values(slot, tagging) for slot in slots}
+        columns = {slot: _values(slot, tagged) for slot in slots}
         for template in templates:
             usable = (labels >= 0) & (gold >= 0)
             keys = labels
@@ -132,11 +127,11 @@ class RuleLearner:
                 yield int(gain), Rule(source, target, conditions)
 
 
-def _values(slot: _Slot, tagging: TaggedWords) -> tuple[np.ndarray, list[str]]:
+def _values(slot: _Slot, tagged: TaggedWords) -> tuple[np.ndarray, list[str]]:
     """(N,) the number of the value that each word gives a slot, or -1, and the values."""
-    words, tagset = tagging.words, tagging.tagset
+    words, tagset = tagged.words, tagged.tagset
     if slot.feature in ("tag", "coarse"):
-        labels = neighbours(words, tagging.labels, slot.offset, -1)
+        labels = words.neighbours(tagged.labels, slot.offset, -1)
         if slot.feature == "tag":
             return labels, tagset.labels
         return np.where(labels >= 0, tagset.coarse_ids[labels], -1), tagset.coarse_labels
@@ -153,9 +148,9 @@ def _values(slot: _Slot, tagging: TaggedWords) -> tuple[np.ndarray, list[str]]:
         else -1
         for form in [*words.types, BLANK]
     ]
-    return np.array(ids)[neighbours(words, words.type_ids, slot.offset, -1)], list(index)
+    return np.array(ids)[words.neighbours(words.type_ids, slot.offset, -1)], list(index)
 
 
-def _weigh(rule: Rule, tagging: TaggedWords, gold: np.ndarray) -> Evidence:
-    right, numbers = gold[tagging.matches(rule)], tagging.tagset.label_ids
+def _weigh(rule: Rule, tagged: TaggedWords, gold: np.ndarray) -> Evidence:
+    right, numbers = gold[tagged.matches(rule)], tagged.tagset.label_ids
     return Evidence(*(int((right == numbers[tag]).sum()) for tag in (rule.target, rule.source)))

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..core.spelling import plain_punctuation
 from ..core.words import BLANK, Words, has_alphanumeric, strings
-from .context import neighbours
 from .features import shape
 from .tagset import Options, Tagset
 
@@ -64,13 +63,13 @@ class TaggedWords:
     def _holds(self, condition: Condition, rows: np.ndarray) -> np.ndarray:
         feature, offset, value = condition
         if feature in SPELLING_TESTS:
-            forms = self._forms[neighbours(self.words, self.words.type_ids, offset, -1, rows)]
+            forms = self._forms[self.words.neighbours(self.words.type_ids, offset, -1, rows)]
             test, plain, texts = SPELLING_TESTS[feature], plain_punctuation(value), forms.tolist()
             # A person may have typed a word with another apostrophe or hyphen than the corpus's.
             if has_alphanumeric(value) and ("'" in plain or "-" in plain):
                 texts, value = list(map(plain_punctuation, texts)), plain
             return np.array([test(text, value) for text in texts], dtype=bool)
-        labels = neighbours(self.words, self.labels, offset, -1, rows)
+        labels = self.words.neighbours(self.labels, offset, -1, rows)
         if feature == "tag":
             return labels == self.tagset.label_ids[value]
         wanted = self.tagset.coarse_labels.index(value)

@@ -153,7 +153,7 @@ class Tagset:
     def feats_ids(self) -> np.ndarray:
         """(L,) a number for each fine tag, the same for those that have the same FEATS."""
         index: dict[frozenset[str], int] = {}
-        return np.array([index.setdefault(feats, len(index)) for feats in self._sides[1]])
+        return np.array([index.setdefault(feats, len(index)) for feats in self._main_and_feats[1]])
 
     @cached_property
     def _same_feats(self) -> np.ndarray:
@@ -195,12 +195,12 @@ class Tagset:
         return {side: strings(getattr(self, side)) for side in sides}
 
     @cached_property
-    def _sides(self) -> tuple[np.ndarray, np.ndarray]:
+    def _main_and_feats(self) -> tuple[np.ndarray, np.ndarray]:
         return self.names["main"], np.fromiter(map(feature_set, self.feats), dtype=object)
 
     def fine_options(self, tags: Tags) -> Options:
         """The fine tags that agree with each word's cells. A cell that none fits is ignored."""
-        main, feats = self._sides
+        main, feats = self._main_and_feats
         kinds, known = _group(getattr(tags, self.column), tags.feats, tags.xpos)
         allowed = np.ones((len(known), len(self)), dtype=bool)
         for row, (word_tag, word_feats, word_xpos) in zip(allowed, known, strict=True):
@@ -214,7 +214,7 @@ class Tagset:
 
     def identify(self, tags: Tags) -> np.ndarray:
         """(N,) each word's fine tag, or -1 where its cells are not just those of one."""
-        index = {cells: i for i, cells in enumerate(zip(*self._sides, strict=True))}
+        index = {cells: i for i, cells in enumerate(zip(*self._main_and_feats, strict=True))}
         kinds, known = _group(getattr(tags, self.column), tags.feats)
         has_feats = any(self.feats)
         labels = [

@@ -44,9 +44,8 @@ def featureless_chances(sentences: Words, tags: Tags) -> np.ndarray:
     is_counted, is_bare = is_done & (tags.feats != BLANK), is_done & (tags.feats == NO_FEATURES)
     main = np.where(tags.upos == BLANK, tags.xpos, tags.upos)
     tag_ids = np.unique(main, return_inverse=True)[1]
-    word_ids = np.unique(tag_ids * len(sentences.types) + sentences.type_ids, return_inverse=True)[
-        1
-    ]
+    pairs = tag_ids * len(sentences.types) + sentences.type_ids
+    word_ids = np.unique(pairs, return_inverse=True)[1]
 
     def share(groups: np.ndarray, prior: float | np.ndarray) -> np.ndarray:
         """Among the other words of each word's group, and one more that has the prior."""

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ..core.config_paths import CONFIG_FILE, saved_factories
 from ..core.errors import LowresError
 from ..core.outputs import check_writable, flush, scratch_beside
 from ..core.protection import check_forced, check_unchanged, files_in, identities, identity, stamp
-from ..core.saved_config import CONFIG_FILE, saved_factories
 from ..pipeline.base import STATE_FILE
 from ..pipeline.corrector import RULES_FILE, edited_rules
 from .earlier_model import META_KEY

@@ -115,7 +115,10 @@ def test_a_factored_crf_tags_about_as_well(corpus, unseen):
     whole, factored = CRF(max_cost=0, iterations=20), CRF(max_cost=1, iterations=20)
     for crf in (whole, factored):
         crf.fit(words, labels, tagset.parts, seed=0)
-    assert (whole.n_factors, factored.n_factors > 1) == (1, True)
+    assert (whole.state()["factors"].shape[1], factored.state()["factors"].shape[1] > 1) == (
+        1,
+        True,
+    )
     assert (factored.tag(unseen[0]) == gold).mean() > (whole.tag(unseen[0]) == gold).mean() - 0.03
 
 

@@ -47,9 +47,9 @@ _LEAST_SHARES = np.array([0.01, 0.002, 0.01, 0])
 _NEARLY_ALL = 0.75
 # In log-odds, how much it counts that a word was typed as it was: in a sentence without capitals,
 # in one with a capital on every word, and for a few words of an ordinary one.
-_LOWERCASE_LOYALTY, _TITLE_LOYALTY, _WORD_LOYALTY = 1.0, 0.5, 2.0
+_LOWERCASE_BONUS, _TITLE_BONUS, _WORD_BONUS = 1.0, 0.5, 2.0
 # Where capitals begin sentences, many words have both spellings.
-_TWINS_SHARE = 0.1
+_BOTH_CASES_SHARE = 0.1
 
 
 class Orthography:
@@ -85,7 +85,7 @@ class Orthography:
         known, forms = set(forms), list(forms)
         is_title = np.array([case_of(form) == TITLE for form in forms], dtype=bool)
         is_first = is_title & np.array([form.lower() in known for form in forms], dtype=bool)
-        is_first &= is_first.sum() > _TWINS_SHARE * is_title.sum()
+        is_first &= is_first.sum() > _BOTH_CASES_SHARE * is_title.sum()
         counts = np.zeros((len(forms), N_COLUMNS), dtype=np.int32)
         counts[:, FIRST], counts[:, INNER] = is_first, ~is_first
         return cls(forms, counts)
@@ -115,7 +115,7 @@ class Orthography:
         return dict(zip(numbers, counts.tolist(), strict=True))
 
     @cached_property
-    def _uses(self) -> np.ndarray:
+    def _case_counts(self) -> np.ndarray:
         """(cases, 2) how many words of letters have each case, at `FIRST` and at `INNER` places."""
         uses = np.zeros((len(CASES), 2))
         lettered = [i for i, form in enumerate(self._forms) if any(map(str.isalpha, form))]
@@ -126,7 +126,7 @@ class Orthography:
     @cached_property
     def _cases(self) -> list[int]:
         """Those that a word may have. Any goes where the corpus's own script has no capitals."""
-        uses = self._uses.sum(1)
+        uses = self._case_counts.sum(1)
         is_used = (uses >= _LEAST_SHARES * uses.sum()) | (uses[UNCASED] > uses.sum() / 2)
         # Acronyms are too rare to be ruled out by a small corpus that has other capitals.
         is_used[UPPER] |= is_used[TITLE] and is_used[LOWER]
@@ -134,7 +134,7 @@ class Orthography:
 
     @cached_property
     def _usual_case(self) -> int:
-        return int(self._uses.sum(1).argmax())
+        return int(self._case_counts.sum(1).argmax())
 
     @cached_property
     def _capitalizes_sentences(self) -> bool:
@@ -145,7 +145,7 @@ class Orthography:
         return self._begin_sentences(LOWER)
 
     def _begin_sentences(self, *cases: int) -> bool:
-        firsts = self._uses[:, FIRST]
+        firsts = self._case_counts[:, FIRST]
         return bool(firsts.take(cases).sum() > _NEARLY_ALL * firsts.sum())
 
     @cached_property
@@ -201,13 +201,13 @@ class Orthography:
         first = len(pattern) - len(pattern.lstrip("."))
         if first == len(pattern):
             return forms
-        symbol, (is_free, loyalty) = pattern[first], self._free_words(pattern)
+        symbol, (is_free, bonus) = pattern[first], self._free_words(pattern)
         if symbol in "AI" and self._capitalizes_names_only and not self._firsts[forms[first]]:
             # It may be a name's, or the habit of whoever typed the text.
             is_free = is_free or [False] * len(forms)
             is_free[first] = True
         if is_free:
-            forms = self._truecaser.restore(forms, is_free, loyalty)
+            forms = self._truecaser.restore(forms, is_free, bonus)
         if symbol in "0x":
             return forms
         form = self._firsts[forms[first]]
@@ -220,17 +220,17 @@ class Orthography:
     def _free_words(self, pattern: str) -> tuple[list[bool], float]:
         """Whether each word's case is to be chosen anew, or nothing if no word's is."""
         if not _HAS_CAPITAL.search(pattern):
-            return [True] * len(pattern) if self._capitalizes_sentences else [], _LOWERCASE_LOYALTY
+            return [True] * len(pattern) if self._capitalizes_sentences else [], _LOWERCASE_BONUS
         if self._usual_case in (LOWER, TITLE) and _is_in_capitals(pattern):
             return [True] * len(pattern), 0.0
         if _is_in_title_case(pattern):
-            return [symbol in "ACU?" for symbol in pattern], _TITLE_LOYALTY
+            return [symbol in "ACU?" for symbol in pattern], _TITLE_BONUS
         is_free: list[bool] = []
         finder = _IMPOSSIBLE_WORDS if self._usual_case == UPPER else _FREE_WORDS
         for run in finder.finditer(pattern):
             is_free = is_free or [False] * len(pattern)
             is_free[run.start() : run.end()] = [True] * len(run[0])
-        return is_free, _WORD_LOYALTY
+        return is_free, _WORD_BONUS
 
 
 def _symbol(form: str, case: int) -> str:

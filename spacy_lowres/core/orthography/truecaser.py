@@ -206,10 +206,10 @@ class Truecaser:
         before = [own - math.log(usual[i]) for i, own in enumerate(logs(row[BEFORE:AFTER], usual))]
         return before, logs(row[AFTER:], self._after[case])
 
-    def restore(self, forms: Sequence[str], is_free: Sequence[bool], loyalty: float) -> list[str]:
+    def restore(self, forms: Sequence[str], is_free: Sequence[bool], bonus: float) -> list[str]:
         """The likeliest spellings of a sentence's free words, by Viterbi's algorithm.
 
-        loyalty: what is added to the log-probability of a word that stays as it was typed.
+        bonus: what is added to the log-probability of a word that stays as it was typed.
         """
         has_dotted_capital = "İ" in "".join(forms)
         # Each path is its score, its last choice and the path before that.
@@ -226,7 +226,7 @@ class Truecaser:
                     for path, after in zip(paths, afters, strict=True)
                 ]
                 best = max(scores)
-                score = best + choice.score + loyalty * (choice.form == typed)
+                score = best + choice.score + bonus * (choice.form == typed)
                 extended.append((score, choice, paths[scores.index(best)]))
             paths = extended
         path, restored = max(paths, key=lambda path: path[0]), []
