@@ -8,14 +8,14 @@ import numpy as np
 # A calibration or a combiner has few weights, so more words would only cost time. All layers share
 # the limit, so that they hold out the same sentences.
 MAX_HELD_OUT_WORDS = 3000
-# Bounded, so that one slip in the held-out annotation cannot outweigh all the other words.
+# Probabilities are capped, so that one error in the gold cannot outweigh all the other words.
 _MAX_PROB = 1 - 1e-4
-# How far a small held-out set may move the slope and the shift: their prior's deviations.
+# The prior's standard deviations. They keep a small held-out set from moving the fit far.
 _PRIOR_DEVIATIONS = np.array([0.1, 0.1])
 
 
 class Calibration(NamedTuple):
-    """A line in log-odds, so it keeps the order of probabilities."""
+    """Maps log-odds to `slope * log_odds + shift`, which keeps the order of probabilities."""
 
     slope: float = 1.0
     shift: float = 0.0
@@ -24,7 +24,7 @@ class Calibration(NamedTuple):
         return 1 / (1 + math.exp(-self.shift) * _odds_against(probs) ** self.slope)
 
     def fitted(self, probs: np.ndarray, is_right: np.ndarray) -> "Calibration":
-        """The likeliest line for predictions (n,) on unseen words, with this one as the prior."""
+        """Fit to held-out predictions (n,), with this calibration as the mean of the prior."""
         from scipy.optimize import minimize
 
         log_odds, signs = -np.log(_odds_against(probs)), np.where(is_right, 1, -1)
@@ -44,7 +44,7 @@ def _odds_against(probs: np.ndarray) -> np.ndarray:
 
 
 def hold_out(n_known: np.ndarray, share: float, *, seed: int, max_words: float) -> np.ndarray:
-    """A share of the sentences that have annotated words, whose numbers are (S,).
+    """Choose the sentences to hold out, given how many annotated words each has (S,).
 
     With one seed, the components that hold sentences out pick the same ones as far as they can.
     """

@@ -13,9 +13,9 @@ from .garbage_collection import collector_paused
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Nothing calls ours from C, and a wrapper for that would take time to compile.
+# Nothing calls these functions from C, and a wrapper for that would take time to compile.
 _OPTIONS: dict[str, Any] = {"no_cfunc_wrapper": True, "error_model": "numpy"}
-# Arithmetic may be reordered, and has no infinities.
+# The compiler may reorder arithmetic, and may assume that there are no infinities.
 _LOOSE_ARITHMETIC = {"fastmath": True}
 _dispatchers: set[Any] = set()
 
@@ -48,7 +48,7 @@ def _type_of_loop(loop: _Loop, context: Any) -> Any:
 
 
 class _CollectorPause(event.Listener):
-    """Compiling our loops makes so many objects that collections would take a sixth of its time."""
+    """Pauses garbage collection while our loops compile, which saves a sixth of the time."""
 
     def __init__(self) -> None:
         # A stack, since compiling a function compiles those that it calls.
@@ -80,11 +80,12 @@ def compiled(function: Function, **options: Any) -> Function:
 
 
 def inlined(function: Function, **options: Any) -> Function:
-    """For a helper of compiled functions. Called from Python, it runs as plain Python."""
+    """Mark a helper that compiled functions inline. Called from Python, it is plain Python."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS, **options)(function))
 
 
 def vectorised(function: Function) -> Function:
+    """Like `compiled`, but with loose arithmetic, which lets sums use vector instructions."""
     return compiled(function, **_LOOSE_ARITHMETIC)
 
 

@@ -12,7 +12,7 @@ CONFIG_FILE = "config.cfg"
 
 
 def saved_factories(folder: Path) -> dict[str, str]:
-    """The factory of each component that has a folder here. Empty without a sound config."""
+    """Return the factory of each component saved in a folder, or {} if its config is faulty."""
     try:
         config = load_config(folder / CONFIG_FILE, interpolate=False)
         # Only names of the folder's own entries, since a model may come from anyone.
@@ -23,7 +23,7 @@ def saved_factories(folder: Path) -> dict[str, str]:
 
 
 def named_paths(settings: Any) -> Iterator[Path]:
-    """Each string, however deep in the settings, that is the name of something on disk."""
+    """Yield each string, however deep in the settings, that names something on disk."""
     if isinstance(settings, str):
         if os.path.exists(settings):  # noqa: PTH110  `Path.exists` raises on a long string.
             yield Path(settings)

@@ -35,7 +35,7 @@ class CorpusError(LowresError):
 
 
 def chain_faults(files: Iterable[Iterable[_Item]]) -> Iterator[_Item]:
-    """Each file's items. After a malformed file, read on only to report the others' faults."""
+    """Yield each file's items. After a malformed file, read on only to collect more faults."""
     faults: list[Fault] = []
     for items in files:
         try:

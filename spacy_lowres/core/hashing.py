@@ -11,7 +11,7 @@ from .words import offsets_of
 
 
 def hash_strings(values: Iterable[str]) -> np.ndarray:
-    """int64 keys that are the same in every process and on every machine."""
+    """Return int64 keys that are the same in every process and on every machine."""
     return np.fromiter(map(hash_string, values), np.uint64).view(np.int64)
 
 
@@ -20,13 +20,13 @@ def code_points(text: str) -> np.ndarray:
 
 
 def encode(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The texts' code points in one array, and where each text starts."""
+    """Return the texts' code points in one array, and the offsets (texts + 1,) of each text."""
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     return code_points("".join(texts)), offsets_of(lengths)
 
 
 def one_hot(keys: np.ndarray) -> tuple[np.ndarray, Any]:
-    """The distinct keys, and `keys` (examples, templates) as a sparse matrix over them."""
+    """Return the distinct keys, and `keys` (examples, templates) as a sparse matrix over them."""
     from scipy.sparse import csr_array  # Slow to import, and only training needs it.
 
     known, columns = np.unique(keys.ravel(), return_inverse=True)
@@ -37,14 +37,14 @@ def one_hot(keys: np.ndarray) -> tuple[np.ndarray, Any]:
 
 @compiled
 def mix(key: int, value: int) -> int:
-    """The key of the conjunction of a feature and one more value. Order matters."""
+    """Combine a key with one more value into a new key. The order of the values matters."""
     mixed = (key * 31 + value + 1) * -7046029254386353131
     return mixed ^ ((mixed >> 32) & 0xFFFFFFFF)
 
 
 @compiled
 def extend(key: int, codes: np.ndarray, start: int, end: int) -> int:
-    """`mix` in each of `codes[start:end]`."""
+    """Mix each of `codes[start:end]` into a key."""
     for i in range(start, end):
         key = mix(key, codes[i])
     return key
@@ -52,6 +52,7 @@ def extend(key: int, codes: np.ndarray, start: int, end: int) -> int:
 
 @compiled
 def text_keys(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Return a key for each text that `encode` has packed."""
     keys = np.empty(len(offsets) - 1, dtype=np.int64)
     for i in range(len(keys)):
         keys[i] = extend(0, codes, offsets[i], offsets[i + 1])
@@ -60,7 +61,7 @@ def text_keys(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 @compiled
 def build_table(keys: np.ndarray) -> np.ndarray:
-    """An open-addressing table of (key, index in `keys`) rows, for `find`."""
+    """Build an open-addressing hash table of (key, index in `keys`) rows, for `find`."""
     size = 2
     while size < 3 * len(keys):
         size *= 2
@@ -77,7 +78,7 @@ def build_table(keys: np.ndarray) -> np.ndarray:
 
 @inlined
 def find(table: np.ndarray, key: int) -> int:
-    """The index of a key, or -1."""
+    """Return the index of a key, or -1 if the table lacks it."""
     slot = key & (len(table) - 1)
     # Most searches end within two slots, and so take no branch that could be mispredicted.
     slot = (slot + ((table[slot, 1] >= 0) & (table[slot, 0] != key))) & (len(table) - 1)
@@ -88,14 +89,14 @@ def find(table: np.ndarray, key: int) -> int:
 
 @inlined
 def find_each(table: np.ndarray, keys: np.ndarray) -> None:
-    """Replace keys by their indices. Done together, the look-ups' waits for memory overlap."""
+    """Replace keys by their indices in place. In one loop, the waits for memory overlap."""
     for i in range(len(keys)):
         keys[i] = find(table, keys[i])
 
 
 @compiled
 def find_all(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """`find` for each of (N,) keys."""
+    """Return the index of each of (N,) keys, or -1."""
     indices = np.empty(len(keys), dtype=np.int64)
     for i in range(len(keys)):
         indices[i] = find(table, keys[i])

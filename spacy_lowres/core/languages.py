@@ -1,4 +1,4 @@
-"""Any language code, whether or not spaCy knows it."""
+"""Accept any language code, whether or not spaCy knows it."""
 
 import re
 

@@ -18,7 +18,9 @@ class Place(Enum):
 
 
 class Layer(NamedTuple):
-    """title: what messages call it.
+    """One kind of annotation: where it is kept, and how it is named and scored.
+
+    title: what messages call it.
     column: its column in CoNLL-U, counted from 0.
     key: its name in MISC or in a comment. The row with none takes all that no other row names.
     attribute: the token attribute that shows it on a Doc. The others stay in the Doc's record.

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from .errors import LowresError
 
-# `annotate` cuts running text into Docs of at most this length. The next limits lie above what
-# one such Doc can hold, also after NFC has tripled it, so that we can read all that we write.
+# `annotate` cuts running text into Docs of at most this length. The next limits exceed what such a
+# Doc can hold, even if NFC triples its length, so that we can read all that we write.
 MAX_DOC_CHARACTERS = 40_000
 MAX_SENTENCE_WORDS = 50_000
 MAX_WORD_CHARACTERS = 3 * MAX_DOC_CHARACTERS
 MAX_LINE_CHARACTERS = 2_000_000
 # Comments, chunk brackets and the like take lines too.
 MAX_SENTENCE_LINES = 4 * MAX_SENTENCE_WORDS
-# An XML file or a workbook as it is saved, and as much of a workbook's XML as is held at once.
+# This bounds an XML file or a workbook on disk, and the part of a workbook that is in memory.
 MAX_DOCUMENT_BYTES = 200_000_000
 # All the parts of a workbook once unpacked. A full sheet with every layer takes under half of it.
 MAX_WORKBOOK_BYTES = 2_000_000_000
@@ -30,7 +30,7 @@ _NEARLY_UNIQUE = 0.8
 
 
 def max_unpacked_bytes(packed_bytes: int) -> int:
-    """What a workbook of that size may unpack to."""
+    """Return the largest size to which a workbook of that size may unpack."""
     return min(max(MAX_PACKING_RATIO * packed_bytes, MAX_DOCUMENT_BYTES), MAX_WORKBOOK_BYTES)
 
 

@@ -14,12 +14,12 @@ from spacy.language import Language
 
 from .errors import LowresError
 
-# The vocabulary keeps the first words, which include the common ones, and then stops growing.
+# The vocabulary stops growing at this size. By then it has the common words.
 _MAX_LEXEMES = 20_000
 
 
 def model_path(model: str | os.PathLike[str]) -> Path:
-    """The folder that holds the config of a saved or an installed pipeline."""
+    """Return the folder that holds the config of a saved or an installed pipeline."""
     if Path(model, "config.cfg").is_file():
         return Path(model)
     if spacy.util.is_package(str(model)):
@@ -29,7 +29,7 @@ def model_path(model: str | os.PathLike[str]) -> Path:
 
 
 def load_model(model: Language | str | os.PathLike[str]) -> Language:
-    """A pipeline as it is, or from its folder or its package's name."""
+    """Load a pipeline from a folder or a package. One that is already loaded passes through."""
     if isinstance(model, Language):
         return model
     folder = model_path(model)
@@ -43,7 +43,10 @@ def load_model(model: Language | str | os.PathLike[str]) -> Language:
 
 
 def bounded_vocab(nlp: Language) -> AbstractContextManager:
-    """Docs made in this block must not be used after it. Several threads may be in it at once."""
+    """Keep the vocabulary from growing without limit, by forgetting the words met in this block.
+
+    Docs made in the block must not be used after it. Several threads may be in it at once.
+    """
     return _zones(os.getpid()).setdefault(nlp, _SharedZone()).joined(nlp)
 
 
@@ -90,5 +93,5 @@ class _SharedZone:
 
 @cache
 def _zones(process: int) -> WeakKeyDictionary[Language, _SharedZone]:
-    """A forked process needs its own, or it would wait for threads that only its parent has."""
+    """Return a process's own zones. A fork would otherwise wait for its parent's threads."""
     return WeakKeyDictionary()

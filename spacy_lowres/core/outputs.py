@@ -9,8 +9,8 @@ from pathlib import Path
 
 from .errors import LowresError
 
-# Nobody else can enter such a folder. With exactly 0o700, as in `tempfile`, Windows would make the
-# drafts their owner's alone, and they would stay so after the rename.
+# Only the owner can enter such a folder. The mode is not `tempfile`'s 0o700, since Windows would
+# then make the drafts private, and they would stay so after the rename.
 _SCRATCH_MODE = 0o740
 
 
@@ -50,7 +50,7 @@ def replacing_all(
 
 @contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
-    """A hidden folder on the same disk, from which a rename is atomic."""
+    """Yield a temporary folder on the same disk as `path`, so that a rename from it is atomic."""
     try:
         check_writable(path)
         target = path.resolve()
@@ -71,7 +71,7 @@ def check_writable(path: Path) -> None:
         return
     if not (path.is_file() or path.is_dir()):
         raise LowresError(f"{path} is a device or a pipe. Give the name of an ordinary file.")
-    if not os.access(path, os.W_OK):  # A rename would not care.
+    if not os.access(path, os.W_OK):  # A rename would replace even a read-only file.
         raise LowresError(f"{path} is read-only. Choose another name.")
     if path.is_file():
         try:
@@ -83,6 +83,6 @@ def check_writable(path: Path) -> None:
 
 
 def flush(file: Path) -> None:
-    """Or a power cut could leave the new name on an empty file."""
+    """Force a file to disk, so that a power cut cannot leave its new name on an empty file."""
     with file.open("rb+") as stream:
         os.fsync(stream.fileno())

@@ -1,7 +1,7 @@
-"""What an output may replace. Every command, and every function but `write`, saves through here.
+"""Keep outputs from replacing a person's work. Every command and function but `write` uses this.
 
-Any file that we cannot tell to be ours may hold a person's work. `force` allows replacing it as it
-was when the run began, so what is saved during a long run is never lost.
+Any file that we cannot recognize as our own may hold such work. `force` allows replacing it only as
+it was when the run began, so anything that is saved during a long run is never lost.
 """
 
 import os
@@ -21,8 +21,8 @@ Stamp = tuple[int, int] | None
 class Output(NamedTuple):
     """A file to write.
 
-    is_corpus: only a corpus can take the place of an input.
-    is_ours: tells by its content an earlier output that can be made again, such as a report.
+    is_corpus: whether it is a corpus, the only kind of output that may replace an input.
+    is_ours: recognizes an earlier output that can be made again, such as a report, by its content.
     """
 
     path: Path
@@ -91,7 +91,7 @@ def stamp(path: Path) -> Stamp:
 
 
 def identity(file: Path) -> tuple[int, int]:
-    """The same for all names of a file: links, and other letter case on most laptops' disks."""
+    """Identify a file under any of its names, such as a link or a name in another letter case."""
     status = file.stat()
     return status.st_dev, status.st_ino
 
@@ -102,5 +102,5 @@ def identities(inputs: Iterable[object]) -> set[tuple[int, int]]:
 
 
 def files_in(path: Path) -> Iterator[Path]:
-    """The file itself, or all those in and below a folder."""
+    """Yield the file itself, or all the files in and below a folder."""
     return filter(Path.is_file, [path, *sorted(path.rglob("*"))])

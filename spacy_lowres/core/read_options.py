@@ -5,7 +5,9 @@ from typing import TypedDict
 
 
 class ReadOptions(TypedDict, total=False):
-    """format: by default the name and content tell.
+    """How to read a corpus file.
+
+    format: by default the name and content tell.
     encoding: of a file with no byte order mark; by default UTF-8.
     skip_invalid: go on without the faulty sentences, and log how many there were.
     columns: what a sheet's columns hold, in order (`sentence,word,tag`) or by header or letter
@@ -23,6 +25,6 @@ class ReadOptions(TypedDict, total=False):
 
 
 def check_options(reading: Mapping[str, object]) -> None:
-    """`**reading` takes any keyword, so a mistyped one would pass unseen."""
+    """Reject unknown options. `**reading` takes any keyword, so a typo would go unnoticed."""
     for name in reading.keys() - ReadOptions.__optional_keys__:
         raise TypeError(f"Unexpected keyword argument {name!r}")

@@ -1,4 +1,4 @@
-"""The orthography of a component in model format 1, which did not save one.
+"""Rebuild the orthography of a component in model format 1, which did not save one.
 
 Only that format's taggers list their corpus's words. They are read from disk and not taken from
 the loaded pipeline, so that a parser predicts the same when `spacy.load` excludes the tagger.
@@ -14,7 +14,7 @@ from .storage import State, state_from_bytes
 
 
 def orthography_of_tagger(fitted: State, file: Path | None) -> Orthography | None:
-    """From a component's own known words, or else those of a tagger that was saved with it."""
+    """Build it from the component's own known words, or those of a tagger saved beside it."""
     words = fitted.get("known_words") or (file and _known_words_beside(file))
     return Orthography.of_vocabulary(words) if words else None
 

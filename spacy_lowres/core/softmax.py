@@ -28,7 +28,7 @@ def normalize(scores: np.ndarray) -> None:
 
 @compiled
 def normalize_runs(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Turn each run of `scores` (N,) into log-probabilities in place, and return them."""
+    """Apply `normalize` in place to each stretch of `scores` (N,) between two offsets."""
     for run in range(len(offsets) - 1):
         normalize(scores[offsets[run] : offsets[run + 1]])
     return scores

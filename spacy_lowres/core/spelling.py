@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-# It parts words as a space does, so it is no part of a word.
+# This separates words as a space does, so it never belongs to a word.
 ZERO_WIDTH_SPACE = "\u200b"
-# They cannot be seen either, but they shape the letters around them. Persian, Mongolian and the
+# Joiners are invisible too, but they shape the letters around them. Persian, Mongolian and the
 # scripts of India spell with them, so a word keeps them unless a corpus has it without.
 JOINERS = "\u200c\u200d\u180b\u180c\u180d\u180e\u180f"
 # Characters that say how to break lines, which way text runs or which glyph to show. They are
@@ -17,15 +17,15 @@ INVISIBLE = re.compile(
     "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
 
-# Punctuation that keyboards and word processors put for one another, with its ASCII form.
+# Punctuation that keyboards and word processors substitute for one another, with its ASCII form.
 LOOK_ALIKES = {
     **dict.fromkeys("\u2018\u2019\u201b\u2032\u00b4`\uff07\u05f3", "'"),
     **dict.fromkeys("\u201c\u201d\u201e\u201f\u2033\u00ab\u00bb\uff02\u05f4", '"'),
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212\ufe63\uff0d\u05be", "-"),
 }
 _TO_ASCII = str.maketrans(LOOK_ALIKES)
-# These stand for others only once words are cut: a letter that looks like an apostrophe never ends
-# a word, and a long dash never joins one. The tatweel only stretches Arabic letters.
+# The further variants are safe to replace only after tokenization: a letter that looks like an
+# apostrophe never ends a word, and a long dash never joins one. A tatweel only stretches letters.
 VARIANTS = (
     LOOK_ALIKES
     | dict.fromkeys("\u02b9\u02bb\u02bc\ua78c", "'")
@@ -35,7 +35,7 @@ VARIANTS = (
     | {"\u2026": "..."}
 )
 _WITHOUT_VARIANTS = str.maketrans(VARIANTS)
-# A few foreign names do not change an alphabet.
+# An alphabet is dotless above this ratio of `ı` and `İ` to `i`, which a few names cannot reach.
 _DOTLESS_SHARE = 0.03
 
 
@@ -80,7 +80,7 @@ class Casing(NamedTuple):
         return cls(text.count("ı") + text.count("İ") > _DOTLESS_SHARE * text.count("i"))
 
     def lower(self, word: str) -> str:
-        """As long as the word was, which `str.lower` does not promise."""
+        """Lowercase a word and keep its length, which `str.lower` does not always do."""
         return (word.replace("I", "ı") if self.dotless else word).replace("İ", "i").lower()
 
     def upper(self, word: str) -> str:

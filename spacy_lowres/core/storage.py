@@ -19,11 +19,11 @@ FORMAT_VERSION = 2
 _INDEX = "json"
 _CHECKSUM = "checksum"
 _ARRAY = "$array"
-# More than this is a pretrained encoder's weights, which deflate slowly and by little.
+# A larger state holds a pretrained encoder's weights, which compress slowly and by little.
 _MAX_DEFLATED_BYTES = 64_000_000
-# What code makes of a state with another structure than it expects.
+# The errors that a state with an unexpected structure causes.
 _MISFIT = (AttributeError, LookupError, TypeError, ValueError)
-# And what zipfile and NumPy make of random damage.
+# Those, and the errors that zipfile and NumPy raise on a damaged file.
 _DAMAGE = (*_MISFIT, zipfile.BadZipFile, zlib.error, TokenError, EOFError, OSError, RuntimeError)
 
 
@@ -82,12 +82,12 @@ def state_from_bytes(data: bytes, source: str) -> State:
 
 
 def _is_reference(value: State) -> bool:
-    # A word's counts may have the same key, but never a string under it.
+    # A dict of word counts may have "$array" as a word, but its value is never a string.
     return len(value) == 1 and isinstance(value.get(_ARRAY), str)
 
 
 def _checksum(arrays: Mapping[str, np.ndarray]) -> int:
-    """The zip's own checksums would pass an array that was edited, or taken from another model."""
+    """Checksum all arrays together. The zip's own would miss one that was edited or swapped."""
     total = 0
     for name, array in sorted(arrays.items()):
         total = zlib.crc32(f"{name} {array.dtype.str} {array.shape}".encode(), total)
@@ -102,7 +102,7 @@ def read_saved(path: Path) -> bytes:
 
 
 def restore(data: bytes, source: str, kind: str, load: Callable[[State], None]) -> None:
-    """Hand `load` the state of an object of that `kind`, and name `source` if it does not fit."""
+    """Unpack the state of a `kind` of object and pass it to `load`. Errors name `source`."""
     state = state_from_bytes(data, source)
     try:
         if state["kind"] != kind:
@@ -116,13 +116,13 @@ def restore(data: bytes, source: str, kind: str, load: Callable[[State], None]) 
 
 
 def check_setting(name: str, saved: Any, configured: Any) -> None:
-    """Weights would run under another setting than their own, and give wrong answers."""
+    """Refuse a config that differs from training, since the weights would give wrong answers."""
     if saved != configured:
         raise LowresError(f"The model was trained with other {name} than its config gives.")
 
 
 def check_arrays(*are_sound: Any) -> None:
-    """Compiled loops check no index, so whatever loads their arrays must."""
+    """Refuse arrays that do not fit together, since compiled loops never check an index."""
     if not all(are_sound):
         raise LowresError("The model is damaged: its arrays do not fit one another.")
 

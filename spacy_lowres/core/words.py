@@ -34,7 +34,7 @@ def blanks(size: int) -> np.ndarray:
 
 
 def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
-    """Where each run starts, and where the last one ends: shape (len(lengths) + 1,)."""
+    """Return where each run starts, and where the last one ends: shape (len(lengths) + 1,)."""
     offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
     np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
@@ -66,14 +66,14 @@ def has_alphanumeric(form: str) -> bool:
 
 
 class Vectors(Protocol):
-    """(N, width) a vector for each word: an array, or something that gives arrays of them."""
+    """A vector for each word: an array (N, width), or an object that can be indexed like one."""
 
     def __getitem__(self, rows: np.ndarray, /) -> np.ndarray: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Words:
-    """Sentences, each distinct form stored once so that work on spelling is done once.
+    """A batch of sentences. Each distinct form is stored once, so its spelling is analysed once.
 
     types: the T distinct forms, in Unicode NFC.
     type_ids: (N,) each word's index in `types`.
@@ -137,7 +137,7 @@ class Words:
 
     @cached_property
     def own_arcs(self) -> np.ndarray:
-        """(N,) where arc arrays have each word as its own head."""
+        """(N,) the index in an arc array of each word's arc to itself."""
         return self.arc_offsets[:-1] + self.positions + 1
 
     @cached_property
@@ -166,7 +166,7 @@ class Words:
         return np.where(inside, values.take(rows + offset, mode="clip"), edge)
 
     def select(self, sentences: np.ndarray) -> tuple["Words", np.ndarray]:
-        """Those sentences, in that order, and the rows of their words in this batch."""
+        """Return those sentences, in that order, and the rows of their words in this batch."""
         lengths = self.lengths[sentences]
         offsets = offsets_of(lengths)
         rows = np.arange(offsets[-1]) + (self.offsets[sentences] - offsets[:-1]).repeat(lengths)
@@ -174,7 +174,7 @@ class Words:
         return Words(self._types[used].tolist(), type_ids, offsets), rows
 
     def respelled(self, types: list[str], changes: Mapping[int, str]) -> "Words":
-        """With another form for each type, and yet others for the words in some rows."""
+        """Replace each type by its entry in `types`, and then the rows in `changes` one by one."""
         if not changes and types == self.types:
             return self
         index: dict[str, int] = {}
@@ -186,7 +186,7 @@ class Words:
         return Words(kept, (is_used.cumsum() - 1)[type_ids], self.offsets)
 
     def chunks(self, max_words: int) -> Iterator[tuple["Words", np.ndarray]]:
-        """`select` groups of about `max_words` words, sentences of like length together."""
+        """Yield batches of about `max_words` words, as `select` does, grouping similar lengths."""
         if len(self) <= max_words:
             if len(self):
                 yield self, np.arange(len(self))
@@ -206,7 +206,7 @@ class Words:
         return Words(self.types, self.type_ids, np.append(starts, len(self)))
 
     def renumber(self, heads: np.ndarray, source: "Words") -> np.ndarray:
-        """Heads counted in `source`'s sentences, recounted in ours. Those outside are unknown."""
+        """Renumber heads from `source`'s sentences to ours. A head outside becomes `NO_HEAD`."""
         if source is self:
             return heads.copy()
         moved = heads + source.starts - self.starts

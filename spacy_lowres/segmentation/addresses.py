@@ -1,4 +1,4 @@
-"""Web addresses, mail addresses and HTML entities: a small corpus has too few to learn from."""
+"""Find URLs, email addresses and HTML entities by rule, since a small corpus has too few."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def is_address(token: str) -> bool:
 
 
 def join_addresses(text: str, spans: np.ndarray) -> np.ndarray:
-    """The tokens' starts and ends (2, tokens), with each address as one token."""
+    """Merge the tokens of each address. `spans` (2, tokens) holds their starts and ends."""
     if not _SIGN.search(text):
         return spans
     joined = np.zeros(spans.shape[1] + 1, dtype=bool)
@@ -44,8 +44,10 @@ def _addresses(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _end_of_path(text: str, start: int) -> int:
-    """A path may be in any script that has spaces, and hold brackets in pairs. The punctuation
-    at its end is the sentence's."""
+    """Find where a URL's path ends, leaving final punctuation to the sentence.
+
+    A path may hold brackets in pairs, and letters of any script that is written with spaces.
+    """
     end, is_open = start, False
     for i in range(start, len(text)):
         character, flags = text[i], flags_of(text[i])

@@ -1,4 +1,4 @@
-"""A text's words as the corpus would capitalize them, where the text has other conventions."""
+"""Recase words for the sentence splitter where a text and the corpus use capitals differently."""
 
 from typing import NamedTuple
 
@@ -25,8 +25,7 @@ _MIN_RUN = 4
 
 
 class CaseConventions(NamedTuple):
-    """The case that a corpus gives to an ordinary word and to the first of a sentence, and whether
-    it has words in any other."""
+    """The corpus's case inside a sentence and at its start, and whether it has several cases."""
 
     inside: int
     first: int

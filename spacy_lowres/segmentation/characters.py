@@ -15,8 +15,8 @@ from ..core.compiled import compiled
 from ..core.hashing import mix
 from ..core.spelling import plain_punctuation
 
-# The columns of a description. FOLDED ignores case and which digit it is. SYMBOL is a letter's
-# script, or else the character. SHAPE is a letter's case, or else the character.
+# The columns of a character's description. FOLDED is the character in lowercase, with all digits as
+# 0. For a letter, SYMBOL is its script and SHAPE its case; for others, both are the character.
 FLAGS, FOLDED, SYMBOL, SHAPE = range(4)
 
 SPACE, MARK, LETTER, DIGIT, PUNCTUATION = 1, 2, 4, 8, 16
@@ -49,7 +49,7 @@ _PAUSE_NAME = re.compile(r"\b(COMMA|SEMICOLON|COLON)$")
 _SPELLING_MARK = re.compile(
     "[\u055a-\u055c\u055e\u055f\u02c2-\u02d7\u02de-\u02ff\ua708-\ua721\ua789\ua78a]"
 )
-# What a corpus shows about one of these is a guide to the rest, even if it has them all.
+# These share a SYMBOL with their ASCII form, so that what is learned about one carries over.
 _LOOK_ALIKES = {"‐": "-", "‑": "-", "–": "-", "’": "'"}
 _IRREGULAR_SPACE = re.compile(r"\s{2,}|[^\S ]")
 _ZERO_WIDTH_JOINER = 0x200D
@@ -157,7 +157,7 @@ def describe_units(characters: np.ndarray, offsets: np.ndarray, margin: int) -> 
 
 
 def canonical(text: str) -> str:
-    """The same units in NFC. Whitespace becomes a space, or a newline between paragraphs."""
+    """Normalize to NFC, with each run of whitespace as a space, or a newline between paragraphs."""
     if not text.isprintable() or "  " in text:
         text = _IRREGULAR_SPACE.sub(lambda run: " \n"[bool(PARAGRAPH_BREAK.search(run[0]))], text)
     return unicodedata.normalize("NFC", text)

@@ -1,4 +1,4 @@
-"""Clitics on tokens that the corpus does not have: rules offer splits, and a classifier decides."""
+"""Split clitics off unseen tokens: rules propose splits, and a classifier chooses among them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,16 +14,17 @@ from .folding import Folding, fold
 Analysis = tuple[str, ...]
 
 MIN_HOST = 2
-# A shorter word shows a contraction such as `del`, which says nothing about other words.
+# A shorter host belongs to a contraction such as `del`, which says nothing about other words.
 _MIN_HOST_FOR_RULE = 3
 _COST = 0.3
 
 
 class CliticExample(NamedTuple):
-    """A token, and where its host word's spelling ends.
+    """A training token, and how it splits.
 
+    end: the offset in the token at which the host word's spelling ends.
     tail: the rest of the host, then the clitics, in lowercase. Empty if there are none.
-    own: what the token adds to the counts of words, which a new token cannot rely on.
+    own: the token's own share of the word counts, which is left out to imitate an unseen token.
     """
 
     token: str
@@ -69,7 +70,7 @@ class CliticSplitter:
         return self._state
 
     def __call__(self, token: str) -> Analysis:
-        """The host and its clitics, or the token alone."""
+        """Return the host and its clitics, or the token alone."""
         if not self._fold(token).endswith(self._endings):
             return (token,)
         candidates = list(self._candidates(token))
@@ -80,7 +81,7 @@ class CliticSplitter:
         return words if best > 0 else (token,)
 
     def _candidates(self, token: str) -> Iterator[tuple[str, Analysis]]:
-        """The rule's name and the words, for each way to split."""
+        """Yield each way to split a token, as the rule's name and the resulting words."""
         for length in self._lengths:
             if len(token) - length >= MIN_HOST:
                 ending = self._fold(token[-length:])
@@ -91,7 +92,7 @@ class CliticSplitter:
         host = self._fold(host)
         is_known = self._counts.get(host, 0) > own.get(host, 0)
         length = min(len(host), 7)
-        # Capitals are no evidence. Format 1 weighed them, and its weights for lowercase apply.
+        # Case is ignored. `lower True` keeps its name so that the weights of model format 1 apply.
         shared = [f"known {is_known} {length}", f"lower True {is_known}"]
         shared += [f"length {length}", f"-2 {host[-2:]}", f"-3 {host[-3:]}", f"+2 {host[:2]}"]
         specific = ["", f"known {is_known}", f"length {length}"]

@@ -16,7 +16,7 @@ from ..core.spelling import LOOK_ALIKES, VARIANTS, Casing, spelling_key
 from .characters import LETTER, flags_of
 
 _APOSTROPHE_LETTERS = [mark for mark, plain in VARIANTS.items() if plain == "'" and mark.isalpha()]
-# The ASCII forms come first, and so win where the corpus has no mark of their sort.
+# The ASCII forms come first, so they are chosen where the corpus has no mark of that sort.
 _MARKS = [*dict.fromkeys(LOOK_ALIKES.values()), *LOOK_ALIKES, *_APOSTROPHE_LETTERS]
 
 # Unlike `str.lower`, this keeps the length of the text.
@@ -24,12 +24,9 @@ fold_case = Casing().lower
 
 
 class Folding:
-    """Gives a text in lowercase, with one character for all that share a spelling key.
+    """Lowercases a text, and writes one character for all those that share a spelling key.
 
-    Every character keeps its offset.
-
-    alphabet: the characters that a model's features are spelled with. These stay as they are,
-        and stand for the others with their key.
+    alphabet: the characters in a model's features. These stay, and replace others with their key.
     """
 
     def __init__(self, alphabet: Iterable[str] = ()) -> None:
@@ -52,7 +49,9 @@ fold = Folding()
 
 
 class LookAlikes:
-    """Replaces each mark that a corpus lacks with the look-alike that it uses most.
+    """Replaces each apostrophe, quote or hyphen that a corpus lacks with its usual look-alike.
+
+    A mark that the corpus has is left alone, since a corpus may distinguish two that look alike.
 
     lexicon: the keys of the corpus's tokens and of all their prefixes.
     """
@@ -67,7 +66,7 @@ class LookAlikes:
         self._lacking = re.compile(f"[{re.escape(''.join(lacking))}]" if lacking else "(?!)")
 
     def as_in_corpus(self, text: str) -> str:
-        """Every character keeps its offset."""
+        """Return the text with the corpus's marks."""
         return self._lacking.sub(self._replacement, text)
 
     def _replacement(self, match: re.Match[str]) -> str:
@@ -81,7 +80,7 @@ class LookAlikes:
 
 @compiled
 def _count_uses(lexicon: np.ndarray, table: np.ndarray, code: int) -> int:
-    """How many prefixes end in a character. Those in which it follows another count twice."""
+    """Count the prefixes that end in a character. Those longer than one character count twice."""
     count = 1 if find(table, mix(0, code)) >= 0 else 0
     for key in lexicon:
         count += 2 if find(table, mix(key, code)) >= 0 else 0

@@ -31,7 +31,7 @@ from .characters import (
 
 MARGIN = 4
 NO_GAP = 0
-# What the lexicon says about a string: it only starts a token, is one, or is one and never split.
+# The kinds of lexicon entry: only a prefix of a token, a token, or a token that is never split.
 PREFIX, TOKEN, UNBROKEN = range(3)
 MAX_TOKEN_UNITS = 32
 
@@ -67,7 +67,7 @@ def _cuts_by_default(units: np.ndarray, i: int) -> bool:
 
 @compiled
 def default_cuts(units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each gap's kind, and whether the rule cuts there. Paragraph breaks are no gaps, but cuts."""
+    """Return each gap's kind, and whether the rule cuts there. Paragraph breaks always cut."""
     kinds = np.empty(len(units), dtype=np.int64)
     cuts = np.empty(len(units), dtype=np.bool_)
     for i in range(len(units)):
@@ -102,8 +102,10 @@ def _match_lexicon(
     lexicon: np.ndarray,
     entries: np.ndarray,
 ) -> np.ndarray:
-    """(units, 4) the length of the longest known token that ends at, starts at and spans each
-    gap, and of the longest unbroken one that starts there. Tokens run between possible cuts.
+    """Measure the known tokens around each gap, counting those that lie between possible cuts.
+
+    The columns of the result (units, 4) are the lengths of the longest token that ends at, starts
+    at and spans the gap, and of the longest unbroken one that starts there.
     """
     lengths = np.zeros((len(units), 4), dtype=np.int8)
     for start in range(MARGIN, len(units) - MARGIN):
@@ -128,7 +130,7 @@ def _match_lexicon(
 
 @inlined
 def _run(units: np.ndarray, i: int, step: int) -> tuple[int, int, int]:
-    """The key, length and first shape of the letters and digits from unit i, past one mark."""
+    """Return the key, length and first shape of the word at unit i, skipping one mark."""
     if not units[i, FLAGS] & (ALPHANUMERIC | SPACE):
         i += step
     key = length = 0
@@ -198,7 +200,7 @@ def _are_learned(kinds: np.ndarray, learned_kinds: np.ndarray) -> np.ndarray:
 def gap_keys(
     units: np.ndarray, learned_kinds: np.ndarray, lexicon: np.ndarray, entries: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The gaps of the learned kinds (gaps,), and their features (gaps, templates)."""
+    """Return the gaps of the learned kinds (gaps,), and their features (gaps, templates)."""
     kinds, cuts = default_cuts(units)
     learned = _are_learned(kinds, learned_kinds)
     known = _match_lexicon(units, cuts, learned, lexicon, entries)

@@ -1,4 +1,4 @@
-"""Characters that segmentation looks past: invisible ones, and an editor's brackets in a word.
+"""Characters that the tokenizer ignores: invisible ones, and an editor's brackets in a word.
 
 They are taken out before tokens are found. Each then goes back to the token that it touches.
 """
@@ -25,7 +25,7 @@ _TOUCHING_BRACKET = re.compile(
     rf"[{re.escape(OPENING_BRACKETS + _CLOSING_BRACKETS)}]"
     rf"(?:(?<=\S[{re.escape(OPENING_BRACKETS)}])|(?<=[{re.escape(_CLOSING_BRACKETS)}])[^\s.,;:])"
 )
-# These read a text's outline, in which `a` is any letter. A lacuna such as `[...]` is one piece.
+# These match a text's outline (see `_outline`). A lacuna such as `[...]` counts as one piece.
 _LACUNA = r"\[[.-]{1,40}\]"
 _WORD = re.compile(rf"(?:{_LACUNA}|\(a+\)|[a\[\]-])+")
 _BRACKET = re.compile(rf"{_LACUNA}|[()\[\]]")
@@ -35,6 +35,7 @@ _NON_JOINER, _JOINER = "\u200c\u200d"
 
 
 def _outline(code: int) -> str:
+    """Reduce a character to its role: `a` for a letter, an ASCII mark, or else a space."""
     character = chr(code)
     roles = {
         "[": _EDITORS_OPENING,
@@ -52,7 +53,7 @@ _OUTLINE = Memo(_outline)
 
 
 def invisible_offsets(text: str) -> list[int]:
-    """The characters that cannot be seen and spell nothing. A zero-width space is not one."""
+    """Find the invisible characters that are no part of spelling, except zero-width spaces."""
     if text.isascii() or not _UNSEEN.search(text):
         return []
     offsets = [match.start() for match in INVISIBLE.finditer(text)]
@@ -63,7 +64,7 @@ def invisible_offsets(text: str) -> list[int]:
 
 
 def _joins(text: str, start: int, end: int) -> bool:
-    """Whether joiners are spelling, as they are in emoji and in scripts without capitals."""
+    """Whether the joiners at `start:end` are spelling, as in emoji and scripts without case."""
     previous = reversed(text[max(start - _MAX_MARKS, 0) : start].rpartition(ZERO_WIDTH_SPACE)[2])
     before = next((character for character in previous if not flags_of(character) & MARK), " ")
     after = text[end : end + 1] or " "
@@ -99,7 +100,7 @@ def without(text: str, offsets: list[int]) -> str:
 
 
 def bracket_offsets(text: str, split_off: Collection[str]) -> list[int]:
-    """The brackets in words such as `[kai]kuxi`, except for the pairs that are `split_off`."""
+    """Find the brackets in words such as `[kai]kuxi`, except the kinds that are `split_off`."""
     if not _TOUCHING_BRACKET.search(text):
         return []
     return sorted(
@@ -111,7 +112,7 @@ def bracket_offsets(text: str, split_off: Collection[str]) -> list[int]:
 
 
 def inner_brackets(text: str) -> Iterator[tuple[str, list[int]]]:
-    """Each pair of which one bracket is inside a word: its opening bracket, and its offsets.
+    """Yield the opening bracket and the offsets of each pair that has a bracket inside a word.
 
     A pair around a whole word is ordinary punctuation. One that spans words has one offset.
     """
@@ -125,7 +126,7 @@ def inner_brackets(text: str) -> Iterator[tuple[str, list[int]]]:
 
 
 def _inner_pairs(word: str) -> Iterator[list[int]]:
-    """The offsets of each such pair in a word's outline, and of each lacuna."""
+    """Yield the offsets of each inner pair and of each lacuna in a word's outline."""
     pairs: list[list[int]] = []
     unclosed: list[list[int]] = []
     first, last = word.index("a"), word.rindex("a")

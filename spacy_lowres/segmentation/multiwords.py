@@ -35,7 +35,7 @@ class MultiwordSplitter(BuiltFromState):
     def __init__(self, state: State | None = None) -> None:
         self._state = state or {"known": {}, "counts": {}, "enclitics": None, "proclitics": None}
         self._known, counts = self._state["known"], self._state["counts"]
-        # Of the forms with one key, one in lowercase speaks for the rest.
+        # Where forms share a key, an unseen variant takes the lowercase one's analysis.
         self._by_key = {
             spelling_key(f): self._known[f] for f in sorted(self._known, key=str.islower)
         }
@@ -107,7 +107,7 @@ def _mirror_counts(counts: Mapping[str, int]) -> dict[str, int]:
 def _clitic_examples(
     token: str, words: Analysis, own: Mapping[str, int]
 ) -> tuple[CliticExample, CliticExample] | None:
-    """A token as an example of enclitics and, without those and mirrored, of proclitics.
+    """Make a token's training examples: one for enclitics, and a mirrored one for proclitics.
 
     Its host is the word that keeps the longest stretch of it. None if no word keeps enough.
     """

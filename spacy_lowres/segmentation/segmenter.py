@@ -1,4 +1,4 @@
-"""From a text, exactly as it was given, to its words and whitespace."""
+"""Split a text into words and whitespace that together spell it exactly as it was given."""
 
 import re
 from collections import Counter
@@ -44,8 +44,7 @@ class Segmented(NamedTuple):
 
 
 class Segmenter:
-    """Analyses the canonical text, so that normalisation, whitespace and invisible characters
-    change nothing."""
+    """Finds tokens and their words, unaffected by normalization, spacing and unseen characters."""
 
     def __init__(self, state: State | None = None) -> None:
         self.find_tokens = TokenFinder(state and state["tokens"])
@@ -103,7 +102,7 @@ class Segmenter:
         return segmented
 
     def _hide(self, text: str) -> tuple[str, list[int]]:
-        """The text to analyse, and the offsets of the characters that it leaves out."""
+        """Return the text to analyse, and the offsets of the characters that were left out."""
         hidden = invisible_offsets(text)
         seen = (without(text, hidden) if hidden else text).replace(ZERO_WIDTH_SPACE, " ")
         if brackets := bracket_offsets(seen, self._split_brackets):
@@ -126,8 +125,7 @@ def _split_brackets(sentences: Sequence[GoldSentence]) -> list[str]:
 
 
 def _with_hidden(text: str, hidden: list[int], spans: np.ndarray) -> np.ndarray:
-    """Tokens' starts and ends (2, tokens) in the text itself, from those in the text less its
-    `hidden` characters. Each token takes in those that it touches."""
+    """Map spans (2, tokens) to the full text, adding the hidden characters that touch them."""
     kept = np.delete(np.arange(len(text)), hidden)
     starts, ends = [*kept[spans[0]].tolist(), len(text)], [0, *(kept[spans[1] - 1] + 1).tolist()]
     for i, (end, start) in enumerate(zip(ends, starts, strict=True)):
@@ -146,7 +144,7 @@ def _with_hidden(text: str, hidden: list[int], spans: np.ndarray) -> np.ndarray:
 def _with_whitespace(
     text: str, starts: list[int], ends: list[int], multiwords: dict[int, int], forms: dict[int, str]
 ) -> Segmented:
-    """Any whitespace beyond one space after a word is a piece of its own, as in spaCy."""
+    """Cut the text into pieces. As in spaCy, whitespace beyond one space is a piece of its own."""
     following = [*starts, len(text)]
     pieces, spaces = ([text[: following[0]]], [False]) if following[0] else ([], [])
     places = []
@@ -167,7 +165,7 @@ def _with_whitespace(
 
 
 def _clear_whitespace(segmented: Segmented) -> None:
-    """Give the true form of whitespace to each piece in which nothing can be seen.
+    """Give each wholly invisible piece a whitespace form, in place, so that it is not a word.
 
     Its invisible characters go into the form of a word beside it, so the words spell the text.
     """

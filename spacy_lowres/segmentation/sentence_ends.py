@@ -1,4 +1,4 @@
-"""What Unicode's classes say about sentence ends, for the marks on which a corpus is silent."""
+"""Rules for sentence ends from Unicode's classes, for marks that a corpus has too seldom."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -26,9 +26,9 @@ ENDS, UNSURE, GOES_ON = 1, 0, -1
 # A gap's setting: straight after the final mark, before a further mark that closes or ends, after
 # a closing quote or bracket, or between one and a capital.
 _BARE, _BEFORE_MARK, _CLOSED, _CLOSED_THEN_CAPITAL = _SETTINGS = range(4)
-# In this one the verdict is a guess, which yields to a corpus that has the mark at all.
+# In this further setting the verdict is a guess, so any corpus that has the mark overrules it.
 _DOUBTFUL = 4
-# A corpus speaks on a mark in a setting if it has so many examples, or so many against the verdict.
+# A corpus overrules a verdict if it has this many examples of the context, or this many exceptions.
 _MIN_EXAMPLES, _MIN_EXCEPTIONS = 20, 2
 # How many marks may stand between a gap and the word whose case counts.
 _MAX_MARKS = 8
@@ -55,7 +55,7 @@ def quoted_full_stops() -> list[int]:
 
 
 def rare_contexts(text: WordTable, ends: CandidateEnds, is_start: np.ndarray) -> list[int]:
-    """The contexts of a corpus's marks about which it says too little to overrule the verdicts."""
+    """List the contexts in which a corpus has a mark too seldom to overrule the verdicts."""
     examples = Counter(ends.contexts.tolist())
     is_wrong = ends.verdicts == np.where(is_start[ends.gaps], GOES_ON, ENDS)
     exceptions = Counter(ends.contexts[is_wrong].tolist())

@@ -8,8 +8,8 @@ from .characters import TERMINAL
 from .word_table import END1, END2, END3, END4, END5, FORM, ROLE, START2, START4, WordTable
 
 _N_TEMPLATES = 31
-# Some templates by number: the class of the word after the gap, and of the word before it the
-# form and the last character.
+# The indices of three templates: the class of the word after the gap, and the form and the last
+# character of the word before it.
 CLASS_AFTER, FORM_BEFORE, LAST_BEFORE = 3, 10, 11
 
 

@@ -29,20 +29,20 @@ _SHUFFLES = 3
 _FOLDS = 4
 # Each token takes 9 kB in training, so a larger corpus gives evenly spread passages.
 _MAX_TOKENS, _PASSAGE_SENTENCES = 50_000, 20
-# What may be added to every log-odds, and the fewest sentences from which to choose among them.
+# The biases to try adding to every log-odds, and the fewest sentences on which to choose one.
 _BIASES, _MIN_TO_TUNE = np.linspace(-2, 2.5, 10), 40
 # Longer sentences all count as this long.
 _MAX_LENGTH = 100
 # Below this log-odds no gap is worth considering.
 _MIN_GAP_SCORE = -6.0
-# With fewer examples of final punctuation than this, a corpus is silent on all of it.
+# With fewer examples of final punctuation than this, the rules decide at all such marks.
 _MIN_TERMINALS = 5
-# The log-odds of Unicode's verdict.
+# The log-odds given to a verdict of the rules in `sentence_ends`.
 _VERDICT_SCORE = 10.0
 
 
 class _RunningText(NamedTuple):
-    """Sentences run together, with what is known of each word as `SentenceSplitter` takes it."""
+    """Gold sentences joined into one text, as `SentenceSplitter`'s inputs and the gold starts."""
 
     words: Words
     spaced: np.ndarray
@@ -81,13 +81,13 @@ class SentenceSplitter(BuiltFromState):
         return self._scorer.scores(gap_keys(text, _own_classes(text))[-1, :, None])
 
     def _respell_character(self, code: int) -> str:
-        """A character that has weights of its own stays as it is."""
+        """Replace a character by its plain form, unless it has weights of its own."""
         character, plain = chr(code), _plain(code)
         is_kept = plain == character or self._weights(character, "x")[LAST_BEFORE]
         return character if is_kept else plain
 
     def _infer_conventions(self) -> CaseConventions:
-        """The corpus's use of capitals, as the weights show it."""
+        """Infer from the weights how the corpus uses capitals."""
         words = {SMALL: "xx", CAPITALIZED: "Xx", CAPITALS: "XX"}
         seen = [
             case
@@ -101,7 +101,7 @@ class SentenceSplitter(BuiltFromState):
 
     @classmethod
     def fit(cls, sentences: Sequence[GoldSentence], *, seed: int) -> "SentenceSplitter":
-        """Learn from two sentences or more. Cross-validation settles how readily to cut."""
+        """Learn from two sentences or more. Cross-validation tunes the bias towards cutting."""
         sentences = with_usual_spacing(_sample(sentences))
         rng = np.random.default_rng(seed)
         bias = cls._best_bias(sentences, rng) if len(sentences) >= _MIN_TO_TUNE else 0.0
@@ -158,7 +158,7 @@ def _apply_verdicts(
     rare_contexts: np.ndarray,
     knows_terminals: bool,
 ) -> None:
-    """Put Unicode's verdicts in the place of `scores` (N,) wherever the corpus is silent."""
+    """Overwrite `scores` (N,) with the rules' verdicts wherever the corpus has too few examples."""
     gaps, marks, contexts, verdicts = candidate_ends(table, is_informative)
     for i in range(len(gaps)):
         has_mark = knows_terminals and find(known_keys, keys[marks[i] + 1, FORM_BEFORE]) >= 0
@@ -167,6 +167,7 @@ def _apply_verdicts(
 
 
 def _sample(sentences: Sequence[GoldSentence]) -> list[GoldSentence]:
+    """Keep evenly spread passages that add up to about `_MAX_TOKENS` tokens."""
     share = _MAX_TOKENS / sum(map(len, sentences))
     return [
         sentence
@@ -206,7 +207,7 @@ def _train(sentences: Sequence[GoldSentence], rng: np.random.Generator) -> State
 
 
 def _plain(code: int) -> str:
-    """What stands for a character in the features. It may be nothing, or several."""
+    """Return a character as the features spell it, which may take no characters or several."""
     key = spelling_key(chr(code))
     return chr(code) if key == fold_case(chr(code)) else key
 
@@ -243,7 +244,7 @@ def _length_scores(lengths: np.ndarray) -> np.ndarray:
 def best_starts(
     gaps: np.ndarray, scores: np.ndarray, is_given: np.ndarray, length_scores: np.ndarray
 ) -> np.ndarray:
-    """(N,) the choice among `gaps` with the highest sum of gap scores and length scores.
+    """Flag (N,) the `gaps` that together give the highest sum of gap and length scores.
 
     It includes every given start, of which word 0 must be one. O(gaps × the longest length).
     """

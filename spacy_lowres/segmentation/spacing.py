@@ -1,4 +1,4 @@
-"""Running text from a corpus's sentences, with a guess at any spacing that the corpus lacks."""
+"""Join a corpus's sentences into running text, guessing any spacing that the corpus lacks."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -83,7 +83,7 @@ def with_usual_spacing(sentences: Sequence[GoldSentence]) -> list[GoldSentence]:
 
 
 def run_together(sentences: Sequence[GoldSentence]) -> list[GoldToken]:
-    """The sentences' tokens as one text.
+    """Join the sentences' tokens into one text.
 
     A space follows each sentence. Where the script has no spaces, and punctuation or the corpus
     allows it, only every other sentence gets one: such text comes both ways.

@@ -27,7 +27,7 @@ _WHOLE_PER_SPLIT = 3
 
 
 class _LabelledGaps(NamedTuple):
-    """Training text: its units, and each gap's kind and whether the rule is wrong there."""
+    """A training text's units, each gap's kind, and whether the default rule is wrong there."""
 
     units: np.ndarray
     kinds: np.ndarray
@@ -101,6 +101,7 @@ class TokenFinder(BuiltFromState):
 
 
 def _kinds_to_learn(texts: Sequence[_LabelledGaps]) -> np.ndarray:
+    """Find the kinds of gap at which the default rule fails often enough to need a classifier."""
     totals = Counter(np.concatenate([text.kinds for text in texts]).tolist())
     contexts = set()
     for fold, (units, kinds, is_exception) in enumerate(texts):
@@ -144,7 +145,7 @@ def _broken_keys(sentences: Sequence[GoldSentence]) -> set[int]:
 
 
 def _spaced_words(sentences: Sequence[GoldSentence]) -> list[str]:
-    """The words that hold a space, less those that the corpus often has as several tokens."""
+    """List the words that hold a space, unless the corpus often has them as several tokens."""
     forms = [token.form for sentence in sentences for token in sentence if " " in token.form]
     keys = {form: _prefix_keys(form) for form in set(forms)}
     whole = Counter(keys[form][-1] for form in forms)
@@ -165,7 +166,7 @@ def _spaced_words(sentences: Sequence[GoldSentence]) -> list[str]:
 def _lexicon(
     tokens: Iterable[list[int]], unbroken: Iterable[list[int]]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The keys of the tokens and all their prefixes, and what each of them is."""
+    """Return the sorted keys of the tokens and all their prefixes, and each one's kind of entry."""
     tokens = [keys for keys in tokens if len(keys) <= gaps.MAX_TOKEN_UNITS]
     entries = {key: gaps.PREFIX for keys in tokens for key in keys}
     entries |= {keys[-1]: gaps.TOKEN for keys in tokens}

@@ -29,7 +29,7 @@ from .ignored_characters import as_seen, has_unseen_space
 # The columns that describe a word type. CLASS is the shape of a word or the role of a mark.
 FORM, CLASS, ROLE, END1, END2, END3, END4, END5, START2, START4 = range(10)
 # CASE is that of a word's first letter, or CAPITALS if it has no small one. IS_DOT and IS_PAUSE are
-# for marks. LEANING is the way that a quote faced before it was respelled as a straight one.
+# for marks. LEANING is whether a quote opened or closed before it was respelled as a straight one.
 # The last two are the SHAPE of the first and the last character.
 CASE, LENGTH, IS_DOT, IS_PAUSE, LEANING, FIRST_SHAPE, LAST_SHAPE = range(10, 17)
 _N_COLUMNS = 17
@@ -39,7 +39,7 @@ _MAX_OPEN = 40
 
 
 class WordTable(NamedTuple):
-    """N words of T types, in one text or several.
+    """Describes N words of T types, from one text or several, as arrays.
 
     types: (T + 1, columns). The last row stands for the edge of a text.
     type_ids, offsets: as in `Words`, with texts in the place of sentences.
@@ -114,6 +114,7 @@ def _case(characters: np.ndarray, start: int, end: int) -> int:
 def _find_roles(
     types: np.ndarray, type_ids: np.ndarray, offsets: np.ndarray, spaced: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the `roles`, `after_terminal` and `is_open` of a `WordTable`."""
     roles = np.empty(len(type_ids), dtype=np.int64)
     after_terminal = np.empty(len(type_ids), dtype=np.bool_)
     is_open = np.empty(len(type_ids), dtype=np.bool_)

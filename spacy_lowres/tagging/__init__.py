@@ -1,1 +1,1 @@
-"""Tagsets, CRF features, training and decoding."""
+"""Tagsets, CRFs, correction rules, chunking and lemmatization."""

@@ -19,7 +19,7 @@ Extra = list[list[str]] | None
 
 
 class Attributes(NamedTuple):
-    """The attributes of N words, each the union of K bundles that words may share.
+    """The attributes (numbered features) of N words. Each has K bundles, which words may share.
 
     ids: the attribute numbers of all bundles, end to end; -1 for an unknown attribute.
     starts: (bundles + 1,) where each bundle starts in `ids`.
@@ -76,18 +76,19 @@ class AttributeIndex:
 
     @cached_property
     def _hashed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A table of the features' keys, each key's number and then -1, and the edge's keys."""
+        """The features' hash table, their numbers (-1 last, for unknown ones), and edge keys."""
         table = build_table(FeatureNames.of(self.tables).keys(self._places))
         numbers = np.array([*(number for each in self.tables for number in each.values()), -1])
         return table, numbers, self._edge().keys(self._places[:-1])
 
     def _per_word(self, words: Words, extra: Extra) -> list[list[list[str]]]:
+        """Return the groups of features that depend on more than a word's type."""
         forms = words.forms.tolist()
         combined = [b for span in words.spans() for b in self.features.combine(forms[span]) or ()]
         return [bundles for bundles in (combined, extra) if bundles]
 
     def look_up(self, words: Words, extra: Extra) -> Attributes:
-        """`extra` holds further features of each word, such as its coarse tag."""
+        """Return the attributes of these words. A feature that was never learned becomes -1."""
         table, numbers, edge = self._hashed
         offsets = np.array(self.features.offsets)
         # Bundle 0 is empty, and the edge's follow it.
@@ -114,7 +115,7 @@ class AttributeIndex:
 def _around(
     type_ids: np.ndarray, sentences: np.ndarray, offsets: np.ndarray, first: int, sees_edge: bool
 ) -> np.ndarray:
-    """(N, offsets) the bundles of each word's neighbours. Those of type 0 start at `first`."""
+    """Return the bundles (N, offsets) of each word's neighbours. Type 0's start at `first`."""
     bundles = np.empty((len(type_ids), len(offsets)), dtype=np.int64)
     for sentence in range(len(sentences) - 1):
         start, end = sentences[sentence], sentences[sentence + 1]

@@ -1,4 +1,4 @@
-"""Chunks as a label a word: `B-NP` begins a chunk, `I-NP` continues it, and `O` is outside any.
+"""Chunks as BIO labels: `B-NP` begins a chunk, `I-NP` continues it, and `O` is outside any.
 
 A bare `B` or `I` marks a chunk that has no type.
 """
@@ -32,7 +32,7 @@ def continues(previous: str, current: str) -> bool:
 
 
 def find_chunks(words: Words, labels: np.ndarray) -> list[Chunk]:
-    """As in CoNLL 2000, an `I` that has nothing to continue begins a chunk."""
+    """Read the chunks off the labels. As in CoNLL 2000, a stray `I` begins a chunk."""
     starts: list[int] = []
     ends: list[int] = []
     previous = BLANK
@@ -47,7 +47,7 @@ def find_chunks(words: Words, labels: np.ndarray) -> list[Chunk]:
 
 
 def to_iob2(words: Words, labels: np.ndarray) -> np.ndarray:
-    """The labels with `B` on every chunk's first word. After a blank, an `I` may be right."""
+    """Put `B` on every chunk's first word, except after a blank, where an `I` may be right."""
     labels = labels.copy()
     for start, _, chunk_type in find_chunks(words, labels):
         if not words.positions[start] or labels[start - 1] != BLANK:

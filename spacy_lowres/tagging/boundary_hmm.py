@@ -12,8 +12,8 @@ from . import viterbi
 from .bio import BOUNDARIES, OUTSIDE
 
 _SIZE = len(BOUNDARIES)
-# The decoder's labels are pairs of a boundary and the one before, so that the score of a move
-# may depend on the tags. Consecutive pairs must overlap.
+# The decoder's labels are pairs of a boundary and the one before it, so that a transition's score
+# can depend on the tags. Consecutive pairs must agree on the boundary that they share.
 _PAIRS = np.arange(_SIZE**2)
 _OVERLAP = np.where(_PAIRS[:, None] % _SIZE == _PAIRS // _SIZE, 0, -1e4).astype(np.float32)
 
@@ -23,7 +23,7 @@ Event = tuple[str, ...]
 class _Distribution:
     """P(outcome | history) from counts of (*history, outcome), with Witten-Bell smoothing.
 
-    The first item of a history is the first to be forgotten.
+    It backs off by dropping the first item of the history.
     """
 
     def __init__(self, counts: list[list]) -> None:
@@ -54,7 +54,7 @@ class BoundaryHMM(BuiltFromState):
 
     @classmethod
     def fit(cls, words: Words, tags: np.ndarray, boundaries: np.ndarray) -> "BoundaryHMM":
-        """`tags` and `boundaries` are (N,) strings. Words with a blank boundary are left out."""
+        """Count from `tags` and `boundaries`, (N,) strings, skipping the blank boundaries."""
         before = words.neighbours(boundaries, -1, OUTSIDE)
         moves = zip(words.neighbours(tags, -1, BLANK), before, boundaries + tags, strict=True)
         emissions = zip(boundaries, tags, words.forms, strict=True)

@@ -42,7 +42,7 @@ class Templates:
         return any(name == column for slots in self._slots for name, _ in slots)
 
     def features(self, words: Words, columns: Mapping[str, np.ndarray]) -> list[list[str]]:
-        """`columns` holds (N,) strings for those that are used, bar the word and its suffix."""
+        """Return each word's features. `columns` has (N,) strings for all but word and suffix."""
         lower = [form.lower() for form in words.types]
         columns = {
             "word": strings(lower)[words.type_ids],

@@ -12,7 +12,7 @@ from .chunk_features import Templates
 from .crf import CRF, Decoded, atomic_parts, folds
 
 _SECTIONS = 8
-# Rules a move out, yet leaves a path where given labels force it.
+# This score rules a transition out, but is finite so that given labels can still force it.
 _FORBIDDEN = -200.0
 
 
@@ -62,7 +62,7 @@ class Chunker:
             self._sections.forbid(~np.eye(_SECTIONS, dtype=bool), _FORBIDDEN)
 
     def decode(self, words: Words, tags: np.ndarray, prior: np.ndarray, weight: float) -> Decoded:
-        """As `CRF.decode`, keeping to well-formed chunks."""
+        """Decode as `CRF.decode` does, allowing only well-formed chunks."""
         columns = {"tag": tags}
         if self._hmm:
             columns["boundary"] = self._hmm(words, tags)
@@ -94,7 +94,7 @@ class Chunker:
 
 
 def _sections_of(words: Words, labelled: np.ndarray) -> np.ndarray:
-    """(N,) sections of whole sentences, with about as many labelled words in each."""
+    """Assign each word (N,) to a section of whole sentences, balancing the labelled words."""
     before = (np.cumsum(labelled) - labelled)[words.starts]
     return (before * _SECTIONS // labelled.sum()).clip(max=_SECTIONS - 1)
 
@@ -102,7 +102,7 @@ def _sections_of(words: Words, labelled: np.ndarray) -> np.ndarray:
 def _jackknife_boundaries(
     words: Words, tags: np.ndarray, boundaries: np.ndarray, *, seed: int
 ) -> np.ndarray:
-    """The CRF must learn how far to trust the HMM on sentences that the HMM has not seen."""
+    """Predict boundaries on held-out folds, so that the CRF learns how far to trust the HMM."""
     predicted = boundaries.copy()
     for (seen, seen_rows), (unseen, rows) in folds(words, boundaries != BLANK, seed=seed):
         hmm = BoundaryHMM.fit(seen, tags[seen_rows], boundaries[seen_rows])

@@ -1,4 +1,4 @@
-"""Coarse tags from composite ones such as `Vt-ANT.DIR-3=CZR`."""
+"""Derive coarse tags from composite ones such as `Vt-ANT.DIR-3=CZR`."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ def split_tag(tag: str) -> list[str]:
 
 
 def coarse_by_table(tag: str, table: Mapping[str, str]) -> str:
-    """The rule of Steimel et al. (2020), section 4.1.2.
+    """Derive a coarse tag by the rule of Steimel et al. (2020), section 4.1.2.
 
     The first part with a coarse tag in the table decides. A tag of nothing but listed
     inflections is `INFL`, and any other is `XXXX`.
@@ -34,7 +34,7 @@ def coarse_by_table(tag: str, table: Mapping[str, str]) -> str:
 
 
 def induce_table(counts: Counter[str]) -> dict[str, str]:
-    """A table for `coarse_by_table`, from the frequency of each tag alone.
+    """Induce a table for `coarse_by_table` from the frequency of each tag alone.
 
     A word has one stem but any number of affixes, on either side. So we give each part a weight
     such that the parts of every tag sum to about one (non-negative least squares). Stem classes

@@ -43,7 +43,7 @@ class CRF:
     candidates: how many labels of each word the decoder considers.
     """
 
-    # A label is dropped if it trails a word's best by this much more than transitions can make up.
+    # A label is pruned if it trails the word's best by this much more than transitions can recover.
     beam = 5.0
 
     def __init__(
@@ -65,7 +65,7 @@ class CRF:
         self.candidates = candidates
 
     def with_lexicon(self, lexicon: Lexicon | None) -> "CRF":
-        """A copy to fit or load, whose features also come from the lexicon, if there is one."""
+        """Return a copy to fit or load, with added features from the lexicon if there is one."""
         crf = copy(self)
         if lexicon:
             crf.features = WithLexicon(self.features, lexicon)
@@ -84,6 +84,7 @@ class CRF:
         self._fit(words, labels, self._factorize(labels, parts), seed, extra)
 
     def _factorize(self, labels: np.ndarray, parts: Sequence[frozenset[str]]) -> np.ndarray:
+        """Split the tagset into factors that are small enough to train within `max_cost`."""
         counts = np.bincount(labels[labels >= 0], minlength=len(parts))
         affordable = isqrt(self.max_cost * 10**6 // max(int(counts.sum()), 1))
         max_labels = max(affordable, _MIN_FACTOR_LABELS) if self.max_cost else len(parts)
@@ -195,10 +196,10 @@ class CRF:
         seed: int,
         extra: Extra = None,
     ) -> np.ndarray:
-        """(N,) the labels that each sentence gets from a CRF trained on the other folds.
+        """Return the labels (N,) that each sentence gets from a CRF trained on the other folds.
 
-        A tagger makes almost no errors on its own training data, so whatever learns from its
-        output must learn from these (Steimel et al. 2020, section 4.2.3). Our weights are kept.
+        A tagger makes almost no errors on its own training data, so whatever learns from its output
+        must learn from these (Steimel et al. 2020, section 4.2.3). This CRF is unchanged.
         """
         predicted = labels.clip(0)
         # The same factors as the whole corpus gets, or the folds would make errors of other kinds.
@@ -226,7 +227,7 @@ def _check_state(state: State) -> None:
 def folds(
     words: Words, labelled: np.ndarray, *, seed: int
 ) -> Iterator[tuple[tuple[Words, np.ndarray], tuple[Words, np.ndarray]]]:
-    """`Words.select` of the other folds and of each fold, if those have something to teach."""
+    """Yield each fold's training and held-out parts, skipping folds with nothing to train on."""
     # Deal the labelled sentences out first, so that every fold has its share of them.
     order = np.random.default_rng(seed).permutation(words.n_sentences)
     order = order[np.argsort(words.count(labelled)[order] == 0, kind="stable")]
@@ -242,7 +243,7 @@ def _take(extra: Extra, rows: np.ndarray) -> Extra:
 
 
 def _labelled_runs(words: Words, labelled: np.ndarray) -> list[slice]:
-    """The stretches of labelled words within sentences: CRFsuite takes no gaps."""
+    """Find the stretches of labelled words within sentences, since CRFsuite allows no gaps."""
     follows = np.append(False, labelled[:-1] & labelled[1:] & (words.positions[1:] > 0))
     starts = np.flatnonzero(labelled & ~follows)
     ends = np.flatnonzero(labelled & ~np.append(follows[1:], False)) + 1
@@ -250,5 +251,5 @@ def _labelled_runs(words: Words, labelled: np.ndarray) -> list[slice]:
 
 
 def atomic_parts(labels: Sequence[str]) -> list[frozenset[str]]:
-    """The `parts` of labels that have no inner structure."""
+    """Return the `parts` that `CRF.fit` needs, for labels that have no inner structure."""
     return [frozenset([label]) for label in labels]

@@ -32,7 +32,7 @@ def train_crfsuite(
     seed: int,
     **settings: object,
 ) -> Weights:
-    """`items` holds each word's attributes, which must be numbers written as strings."""
+    """Train a CRF. `items` holds each word's attributes, which are numbers written as strings."""
     import sklearn_crfsuite  # Slow to import, and only training needs it.
 
     # The perceptron shuffles with C's rand(), and CRFsuite has no setting for its seed.
@@ -51,7 +51,7 @@ def train_crfsuite(
 
 
 def _ascii_temporary_folder() -> str:
-    """On Windows, CRFsuite cannot open a path with other letters, such as many users' names have.
+    """Find a temporary folder whose path is ASCII, since CRFsuite on Windows can open no other.
 
     Any user may make a folder in ProgramData. The model holds only numbers, and no words.
     """
@@ -73,7 +73,7 @@ def read_weights(model: bytes, n_labels: int) -> Weights:
 
 
 def _read_numbers(model: bytes, start: int) -> np.ndarray:
-    """A string table (CQDB) in the order of CRFsuite's ids, with each string read as a number."""
+    """Read a string table (CQDB) in the order of CRFsuite's ids, each string as a number."""
     count, links_at = struct.unpack_from("<II", model, start + 16)
     numbers = []
     for link in np.frombuffer(model, "<u4", count, start + links_at).tolist():

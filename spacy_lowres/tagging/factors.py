@@ -1,4 +1,4 @@
-"""Split a large tagset into a few small ones, since CRFsuite costs the square of the tagset."""
+"""Split a large tagset into a few small ones, since CRFsuite's time is quadratic in its size."""
 
 from collections import Counter
 from collections.abc import Sequence

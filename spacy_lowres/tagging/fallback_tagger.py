@@ -1,4 +1,4 @@
-"""A small tagger for a component that reads tags, so that it depends on no other."""
+"""A small tagger inside a parser or a chunker, so that these work without a tagger component."""
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class FallbackTagger:
         return tagset.identify(columns), tagset.parts
 
     def fit(self, words: Words, tags: np.ndarray, *, seed: int) -> None:
-        """`tags` are (N,) strings. If all are blank, so are all that we predict."""
+        """Learn `tags`, which are (N,) strings. If all are blank, it will predict only blanks."""
         self._names = strings([])
         if any(tags):
             self._crf.fit(words, *self._targets(tags), seed=seed)
@@ -37,7 +37,7 @@ class FallbackTagger:
         return self._names[self._crf.jackknife(words, *self._targets(tags), seed=seed)]
 
     def fill(self, words: Words, tags: np.ndarray) -> np.ndarray:
-        """The tags, with our own in the blanks."""
+        """Return the tags with predictions in the place of the blanks."""
         tags = tags.copy()
         untagged = np.flatnonzero(words.count(tags == BLANK))
         if len(untagged) and self.knows_tags:

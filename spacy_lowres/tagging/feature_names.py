@@ -12,7 +12,7 @@ from ..core.words import offsets_of
 
 
 class FeatureNames(NamedTuple):
-    """Bundles of feature strings.
+    """Feature strings, grouped in bundles: one bundle for each word and offset, for instance.
 
     codes: the code points of a text.
     bounds: (features, 4) each feature is `text[a:b] + text[c:d]`.
@@ -37,7 +37,7 @@ class FeatureNames(NamedTuple):
         return [names[a:b] for a, b in zip(self.starts[:-1], self.starts[1:], strict=True)]
 
     def keys(self, places: np.ndarray) -> np.ndarray:
-        """(features,) hashes of the strings, each with its bundle's item of `places` in turn."""
+        """Hash each feature with its bundle's place. The bundles cycle through `places`."""
         return _keys(self.codes, self.bounds, self.starts, places)
 
 

@@ -1,4 +1,4 @@
-"""What a CRF sees of a word and its neighbours."""
+"""Feature sets: what a CRF sees of a word and its neighbours."""
 
 import json
 import unicodedata
@@ -42,18 +42,18 @@ class FeatureSet:
         return None
 
     def describe_entry(self, entry: Entry, offset: int) -> list[str]:
-        """As `describe`, from the lexicon if there is one: a word's own root and expected tags."""
+        """Return the features that a word's lexicon entry gives, as `describe` does for a form."""
         return [] if offset else entry_features(entry)
 
     def signature(self) -> int:
-        """A digest of some words' features, which tells this set and its settings from others."""
+        """Hash the features of some fixed words, to tell this set and its settings from others."""
         bundles = [bundle for names in self.describe_all(_PROBE) for bundle in names.bundles()]
         bundles += self.combine(_PROBE) or ()
         return zlib.crc32(json.dumps([*self.offsets, *map(sorted, bundles)]).encode())
 
 
 class WithLexicon(FeatureSet):
-    """Another feature set, and what that makes of each word's entry in a lexicon."""
+    """Extends a feature set with the features of each word's entry in a lexicon."""
 
     def __init__(self, features: FeatureSet, lexicon: Lexicon) -> None:
         self.features, self.lexicon = features, lexicon
@@ -94,7 +94,7 @@ def suffixes(form: str, longest: int) -> list[str]:
 
 
 class SteimelFeatures(FeatureSet):
-    """Steimel et al. (2020), section 4.2.1.
+    """The features of Steimel et al. (2020), section 4.2.1.
 
     The lowercase word, each of its first and last ten characters, and the words beside it.
     """
@@ -110,7 +110,7 @@ class SteimelFeatures(FeatureSet):
 
 
 class AvineshFeatures(FeatureSet):
-    """Avinesh and Karthik (2007). The settings give each step of their ladder of features.
+    """The features of Avinesh and Karthik (2007). The settings give each set that they compare.
 
     window: how many neighbours, half on each side: singly, and each adjacent pair joined.
     suffix_length, prefix_length: the longest affixes.
@@ -149,7 +149,7 @@ class AvineshFeatures(FeatureSet):
 
 
 class RichFeatures(FeatureSet):
-    """Our best: affixes, inner character n-grams and shape, and the neighbours' endings."""
+    """The default features: affixes, inner character n-grams, shape and the neighbours' endings."""
 
     offsets = (-2, -1, 0, 1, 2)
 

@@ -1,4 +1,4 @@
-"""The tags open to numbers, punctuation and symbols, which Unicode tells from words.
+"""Restrict the tags of numbers, punctuation and symbols, which Unicode can tell from words.
 
 A small corpus shows a tagger few of them or none, so left alone it tags them like words.
 """
@@ -30,16 +30,16 @@ _PUNCTUATION_NAME = re.compile(r"pu(nc?t?|nctuation)?|pu?nkt|pnct?|pct", re.I)
 _SYMBOL_NAME = re.compile(r"sym(bol)?", re.I)
 _ORDINAL_OR_AFFIX = re.compile("ord|[-=]", re.I)
 _UD_SHARE = 0.75
-# So many words show what the corpus does with a form, or with a class.
+# This many examples are enough to show how the corpus tags a form or a class.
 _ENOUGH_WORDS = 5
-# A tag that fewer of the corpus's numbers have belongs to particular ones, or is a slip.
+# A tag on a smaller share of the corpus's numbers is specific to those numbers, or is an error.
 _NUMBER_TAG_SHARE = 0.1
-# For a tag that the corpus never has, such as PUNCT, and that only a form's class can give.
+# The probability of a tag that the corpus lacks, such as PUNCT, when a form's class supplies it.
 _UNLEARNED_CHANCE = 0.95
 
 
 def class_of(form: str) -> int:
-    """A number is made of any script's digits, perhaps in groups such as `2,500` or `12:30`."""
+    """Classify a form. A number has any script's digits, perhaps grouped as in `2,500`."""
     if form.isalpha():
         return WORD
     characters = plain_punctuation(visible(form))
@@ -56,7 +56,7 @@ def _classes_of(forms: Iterable[str]) -> np.ndarray:
 
 
 class FormClasses:
-    """What a corpus allows for each class of form.
+    """The tags that a corpus allows for each class of form.
 
     tags: for each column, the values open to each class, or an empty list if any is. A value that
         the tagset lacks, such as a blank, is the only one in its list.
@@ -109,7 +109,7 @@ class FormClasses:
 
     @classmethod
     def from_tagset(cls, tagset: Tagset, known_words: Sequence[str]) -> "FormClasses":
-        """As far as the tags' names tell, for a model that was saved without its classes."""
+        """Guess the classes' tags from their names, for a model that was saved without them."""
         known = _classes_of(known_words)
         counts = np.bincount(known, minlength=len(_CLASSES))
         table = {}
@@ -120,7 +120,8 @@ class FormClasses:
                 names, names, np.full(len(names), WORD), _has_numeral_name(names)
             )
             table[column] = own = evidence.open_tags()
-            # The corpus tagged such forms, and we cannot tell how.
+            # The corpus had such forms, but their tags were not saved, so allow the model more
+            # freedom.
             if counts[NUMBER] >= _ENOUGH_WORDS:
                 own[NUMBER] = evidence.word_tags(own[PUNCTUATION])
             if counts[PUNCTUATION] and own[PUNCTUATION][0] not in labels:
@@ -163,7 +164,7 @@ class FormClasses:
         return _where_any(masks & self.tagset.xpos_fits, masks)
 
     def narrow(self, options: Options, classes: np.ndarray) -> Options:
-        """The fine tags that are open to each word and to its class (N,).
+        """Narrow each word's fine tags to those that its class (N,) allows.
 
         As with a given tag, the class's main tag comes before FEATS that do not go with it.
         """
@@ -180,7 +181,10 @@ class FormClasses:
     def override(
         self, columns: Mapping[str, tuple[np.ndarray, np.ndarray]], classes: np.ndarray
     ) -> None:
-        """Put what only the classes know into each column's values and probabilities, all (N,)."""
+        """Cap the probabilities of numbers, and write in the tags that the tagset lacks.
+
+        `columns` holds each column's values and probabilities, all (N,). They are changed in place.
+        """
         for name, (values, probs) in columns.items():
             np.minimum(probs, self.number_chances.get(name, 1), out=probs, where=classes == NUMBER)
             for form_class, value in self._unlearned_values[name].items():
@@ -201,6 +205,7 @@ class FormClasses:
 
 
 def _where_any(masks: np.ndarray, otherwise: np.ndarray | np.bool_) -> np.ndarray:
+    """Replace each mask that allows nothing by `otherwise`."""
     return np.where(masks.any(-1, keepdims=True), masks, otherwise)
 
 
@@ -213,7 +218,7 @@ class _ColumnEvidence(NamedTuple):
     is_numeral: np.ndarray
 
     def open_tags(self) -> list[list[str]]:
-        """For each class, as in `FormClasses.tags`."""
+        """List the tags that each class allows, as `FormClasses.tags` holds them."""
         is_ud = are_mostly_upos(self.cells, _UD_SHARE)
         punctuation = self._punctuation_tags() or ["PUNCT" if is_ud else BLANK]
         symbols = self._tags_of_their_own(SYMBOL)
@@ -232,7 +237,7 @@ class _ColumnEvidence(NamedTuple):
         return Counter(filter(None, self.cells[self.classes == form_class]))
 
     def _tags_of_their_own(self, form_class: int) -> list[str]:
-        """Those of a class's tags that are seldom on words."""
+        """List the tags that are more frequent on this class than on words."""
         on_words = self._counts(WORD)
         return sorted(tag for tag, n in self._counts(form_class).items() if n > on_words[tag])
 
@@ -291,6 +296,6 @@ def _numerals(forms: np.ndarray, tags: Tags, main_column: str) -> np.ndarray:
 
 
 def _share(cells: np.ndarray, values: list[str]) -> float:
-    """The share of those values among the cells that are not blank, and one more that has one."""
+    """Return the share of non-blank cells that have one of the values, with add-one smoothing."""
     filled = list(filter(None, cells))
     return (sum(cell in values for cell in filled) + 1) / (len(filled) + 1)

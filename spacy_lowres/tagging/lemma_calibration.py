@@ -1,4 +1,4 @@
-"""From a lemmatizer's confidence, and the chance that a word's tag is right, to the lemma's."""
+"""Calibrate the probability of a lemma, allowing for the chance that the word's tag is wrong."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,7 +9,7 @@ from ..core.words import BLANK
 from .lemmas import Lemmas, Lemmatizer, Word
 
 _N_FOLDS = 5
-# What small corpora usually need, for known and for new forms under a right and a wrong tag.
+# Typical values for small corpora, for known and for new forms under a right and a wrong tag.
 DEFAULT_CALIBRATIONS = {
     "known, right tag": Calibration(0.5, 0.1),
     "known, wrong tag": Calibration(0.25, 0.0),
@@ -36,7 +36,7 @@ def calibrated(
 def fit_calibrations(
     words: Sequence[Word], gold: np.ndarray, sentence_ids: np.ndarray, *, seed: int
 ) -> dict[str, Calibration]:
-    """Jackknife the lemmatizer until enough words have been held out.
+    """Fit the calibrations by cross-validation, stopping once enough words have been held out.
 
     Each held-out word is lemmatized with its own tag, and with another word's.
     gold, sentence_ids: (N,) each word's lemma, which may be blank, and its sentence.

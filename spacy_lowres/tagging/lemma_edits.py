@@ -23,15 +23,17 @@ N_TEMPLATES = 27
 MAX_CANDIDATES = 256
 
 _MAX_PREFIX, _MAX_ENDING = 8, 16
-# What a count is of: forms with a lemma, with a lemma and a tag, and with an edit of the ending.
+# The kinds of count: of forms with a lemma, with a lemma and a tag, and with an edit of the ending.
 _LEMMA, _TAGGED_LEMMA, _RULE = range(3)
-# What an addition follows: a prefix, an ending, or an ending's first letter.
+# The contexts of an addition: the prefix or ending that it replaces, or that ending's first letter.
 _PREFIX, _ENDING, _JOINT = range(3)
-# An edit that was used this often, in this share of its chances, may make an unknown lemma.
+# An edit may propose an unknown lemma if it has this many uses, and this share of its context's.
 _MIN_USES, _MIN_RATE = 2, 0.03
 
 
 class Edit(NamedTuple):
+    """Keeps `form[start:end]`, and adds `front` before it and `back` after it."""
+
     start: int
     end: int
     front: str
@@ -39,7 +41,7 @@ class Edit(NamedTuple):
 
     @classmethod
     def between(cls, form: str, lemma: str) -> "Edit | None":
-        """None if they have nothing in common, as `went` and `go`."""
+        """Find the edit from a form to its lemma, or None if they have no letter in common."""
         if form.startswith(lemma):
             return cls(0, len(lemma), "", "")
         start, at, size = SequenceMatcher(None, form, lemma, False).find_longest_match()
@@ -59,7 +61,7 @@ class EditExample(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """`Edits` as compiled loops read them."""
+    """The state of `Edits` as arrays and hash tables, for compiled loops."""
 
     addition_codes: np.ndarray
     addition_offsets: np.ndarray
@@ -142,13 +144,14 @@ def _count_keys(lemma: int, tag: int, ending: int, back: int) -> tuple[int, int,
 
 @inlined
 def _options(contexts: np.ndarray, offsets: np.ndarray, key: int) -> tuple[int, int]:
+    """Return the range of rows in `Tables.options` that holds a context's additions."""
     index = find(contexts, key)
     return (offsets[index], offsets[index + 1]) if index >= 0 else (0, 0)
 
 
 @inlined
 def find_candidates(form: np.ndarray, tables: Tables, out: np.ndarray) -> int:
-    """Fill `out` (MAX_CANDIDATES, 5) and return how many there are."""
+    """Write a form's candidate lemmas into `out` (MAX_CANDIDATES, 5), and return their number."""
     codes, offsets, contexts, option_offsets, options, stems, counted, _ = tables
     count = prefix = 0
     for start in range(min(len(form), _MAX_PREFIX + 1)):
@@ -186,6 +189,7 @@ def find_candidates(form: np.ndarray, tables: Tables, out: np.ndarray) -> int:
 
 @inlined
 def _ending(form: np.ndarray, start: int) -> int:
+    """Hash `form[start:]`, reading backwards."""
     key = 0
     for i in range(len(form) - 1, start - 1, -1):
         key = mix(key, form[i])
@@ -194,7 +198,7 @@ def _ending(form: np.ndarray, start: int) -> int:
 
 @inlined
 def _count(counted: np.ndarray, counts: np.ndarray, key: int, own: int) -> int:
-    """0, 1, 2 or 3 for none, one, a few or many."""
+    """Look up a count less `own`, and return 0, 1, 2 or 3 for none, one, a few or many."""
     index = find(counted, key)
     count = counts[index] - own if index >= 0 else 0
     return max(count, 0) if count < 2 else 2 if count < 5 else 3
@@ -209,7 +213,7 @@ def fill_keys(
     own: int,
     tables: Tables,
 ) -> None:
-    """A candidate's features.
+    """Write a candidate's features into `keys` (N_TEMPLATES,).
 
     context: the keys of the word's tag, its fine tag and its shape.
     own: 1 if the counts include this form with this lemma, which they would not for a new form.

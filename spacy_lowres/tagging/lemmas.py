@@ -1,4 +1,4 @@
-"""Lemmas: the corpus's own for the forms that it has, and the best-ranked edit for the others."""
+"""Lemmatize a known form as the corpus does, and any other by its best-ranked edit."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -58,6 +58,7 @@ def _shape(form: str) -> str:
 
 
 def _first_key(form: str, tag: str) -> str:
+    """Return the key under which the casing of a sentence's first word is counted."""
     return f"first {_shape(form)} {tag}"
 
 
@@ -77,7 +78,7 @@ def _usual_values(pairs: Iterable[tuple[str, str]]) -> dict[str, tuple[str, floa
 
 
 def _contexts(words: Sequence[Word], shapes: Iterable[str]) -> np.ndarray:
-    """(words, 3) as `fill_keys` takes them."""
+    """Return the keys (words, 3) of each word's tag, fine tag and shape, for `fill_keys`."""
     cells = chain(map(itemgetter(1), words), map(itemgetter(2), words), shapes)
     contexts = np.fromiter(map(_KEYS.__getitem__, cells), np.int64).reshape(3, -1)
     contexts[1] += contexts[0]
@@ -94,13 +95,13 @@ class Lemmatizer(BuiltFromState):
         self._state = state
         self._known, self._casings = state["known"], state["casings"]
         self._casing = Casing.of(self._known)
-        # Of the forms that differ in case alone, the one in lowercase speaks for unseen ones.
+        # Where forms differ in case alone, an unseen variant takes the lowercase one's lemmas.
         self._folded = {
             self._casing.lower(form): self._known[form]
             for form in sorted(self._known, key=str.islower)
         }
         self._edits, self._scorer = Edits(state["edits"]), LinearModel(state["scorer"])
-        # None until a word that the corpus lacks has been guessed.
+        # Caches each word's result. That of an unseen form is None until `__call__` has guessed it.
         self._results = Memo(self._look_up)
 
     @classmethod
@@ -207,7 +208,7 @@ def _casings(pairs: Sequence[tuple[Word, str]]) -> dict[str, tuple[str, float]]:
 
 
 def _known_lemmas(pairs: Sequence[tuple[Word, str]]) -> dict[str, dict[str, tuple[str, float]]]:
-    """Each form's lemma under `BLANK`, and under any tag or fine tag that calls for another."""
+    """Map each form to its usual lemma under `BLANK`, and if it has several, under each tag."""
     by_form: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for (form, tag, features, _), lemma in pairs:
         by_form[form] += [(key, lemma) for key in {BLANK, tag, f"{tag} {features}"}]
@@ -228,7 +229,7 @@ def _rankings(
     tables: Tables,
     limit: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Candidates' features, and pairs of rows: a right candidate and one of `limit` wrong ones."""
+    """Return candidates' features, and rows that pair a gold one with up to `limit` wrong ones."""
     keys = np.empty((len(gold) * (min(limit, MAX_CANDIDATES) + 1), N_TEMPLATES), dtype=np.int64)
     better, worse = np.empty(len(keys), dtype=np.int64), np.empty(len(keys), dtype=np.int64)
     candidates = np.empty((MAX_CANDIDATES, 5), dtype=np.int64)
@@ -260,7 +261,7 @@ def _choose(
     table: np.ndarray,
     weights: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each form's best candidate (forms, 5), and its share of the softmax."""
+    """Return each form's best candidate (forms, 5), and its softmax probability (forms,)."""
     best, probs = np.empty((len(contexts), 5), dtype=np.int64), np.empty(len(contexts))
     candidates = np.empty((MAX_CANDIDATES, 5), dtype=np.int64)
     keys, scores = np.empty(N_TEMPLATES, dtype=np.int64), np.empty(MAX_CANDIDATES)

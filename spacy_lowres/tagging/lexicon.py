@@ -31,7 +31,7 @@ class Lexicon:
         return self
 
     def __getitem__(self, form: str) -> Entry:
-        """An unknown form has an empty entry.
+        """Look up a form. An unknown one has an empty entry.
 
         A table is also tried with look-alike marks, and then with the form in lowercase.
         """
@@ -52,7 +52,7 @@ class Lexicon:
 
     @cached_property
     def _keyed(self) -> tuple[dict[str, Entry], Casing]:
-        """A table's entries under `cased_key`. One that is typed as its key comes first."""
+        """The table's entries by `cased_key`, and its casing. An exact spelling has priority."""
         assert isinstance(self._source, Mapping)
         entries = {cased_key(form): entry for form, entry in self._source.items()}
         return entries | dict(self._source), Casing.of(self._source)
@@ -64,7 +64,7 @@ class Lexicon:
 
     @classmethod
     def from_state(cls, state: State, analyser: object) -> Self:
-        """`analyser` is the `lexicon` setting, which matters only if no table was saved."""
+        """Load a saved table, or else use `analyser`, which is the config's `lexicon` setting."""
         if state["entries"] is not None:
             return cls({form: Entry(root, tuple(tags)) for form, root, *tags in state["entries"]})
         if not callable(analyser):
@@ -76,6 +76,6 @@ class Lexicon:
 
 
 def entry_features(entry: Entry) -> list[str]:
-    """The root, then each of `MAX_TAGS` places with its tag. What is missing is a feature too."""
+    """Return features for the root and for each of `MAX_TAGS` tags, including the missing ones."""
     tags = entry.tags + ("",) * (MAX_TAGS - len(entry.tags))
     return ["root=" + entry.root, *(f"expected{i}={tag}" for i, tag in enumerate(tags))]

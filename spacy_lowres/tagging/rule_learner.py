@@ -1,4 +1,4 @@
-"""Transformation-based learning: find the rules that best mend a tagger's errors."""
+"""Transformation-based learning: find the rules that best correct a tagger's errors."""
 
 import heapq
 from collections.abc import Callable, Iterator
@@ -24,7 +24,7 @@ class _Slot(NamedTuple):
 
 
 def _templates(tag_feature: str) -> list[tuple[_Slot, ...]]:
-    """The shapes that rules take. Of two rules that do equally well, the earlier shape wins."""
+    """List the templates for rules. Of two rules with equal gain, the earlier template's wins."""
     tag = {offset: _Slot(tag_feature, offset) for offset in range(-2, 3)}
     word = {offset: _Slot("word", offset) for offset in range(-2, 3)}
     suffixes = [_Slot("suffix", 0, length) for length in _AFFIX_LENGTHS]
@@ -40,7 +40,7 @@ def _templates(tag_feature: str) -> list[tuple[_Slot, ...]]:
 
 
 class Evidence(NamedTuple):
-    """How many tags a rule put right in training, and how many right ones it spoilt."""
+    """How many wrong tags a rule fixed in training, and how many right ones it broke."""
 
     fixed: int
     broke: int
@@ -52,7 +52,7 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True)
 class RuleLearner:
-    """Takes the best rule, applies it, and looks again, as long as some rule is good enough.
+    """Greedily picks the best rule and applies it, for as long as some rule is good enough.
 
     min_gain: the least by which the tags that a rule fixes must outnumber those that it breaks.
     min_precision: the least share of fixes among the two.
@@ -71,7 +71,7 @@ class RuleLearner:
             raise LowresError("min_gain must be 1 or more, and min_precision from 0 to 1.")
 
     def learn(self, tagged: TaggedWords, gold: np.ndarray) -> list[tuple[Rule, Evidence]]:
-        """`gold` (N,) are the right labels, or -1. `tagged` ends up corrected."""
+        """Learn rules from `gold` (N,) labels, -1 where unknown. `tagged` is corrected too."""
         learned: list[tuple[Rule, Evidence]] = []
         while candidates := list(self._candidates(tagged, gold)):
             queue = sorted((-gain, order, rule) for order, (gain, rule) in enumerate(candidates))
@@ -91,10 +91,11 @@ class RuleLearner:
         return learned
 
     def _accepts(self, fixed: Any, broke: Any) -> Any:
-        """For numbers or for arrays of them."""
+        """Whether a rule is good enough. The counts may be numbers or arrays."""
         return (fixed - broke >= self.min_gain) & (fixed >= self.min_precision * (fixed + broke))
 
     def _candidates(self, tagged: TaggedWords, gold: np.ndarray) -> Iterator[tuple[int, Rule]]:
+        """Yield each rule that is good enough on the current tags, with its gain."""
         tagset, labels = tagged.tagset, tagged.labels
         templates = _templates("tag")
         if len(tagset.coarse_labels) < len(tagset):
@@ -128,7 +129,7 @@ class RuleLearner:
 
 
 def _values(slot: _Slot, tagged: TaggedWords) -> tuple[np.ndarray, list[str]]:
-    """(N,) the number of the value that each word gives a slot, or -1, and the values."""
+    """Return each word's value for a slot (N,), as an index or -1, and the list of values."""
     words, tagset = tagged.words, tagged.tagset
     if slot.feature in ("tag", "coarse"):
         labels = words.neighbours(tagged.labels, slot.offset, -1)

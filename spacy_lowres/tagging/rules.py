@@ -20,7 +20,7 @@ FEATURES = (*SPELLING_TESTS, "tag", "coarse")
 
 
 class Condition(NamedTuple):
-    """A test of the word `offset` places on. Beyond the sentence there are blank words."""
+    """A test of the word at `offset` from the current one. Words outside the sentence are blank."""
 
     feature: str
     offset: int

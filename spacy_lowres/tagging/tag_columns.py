@@ -1,4 +1,4 @@
-"""Which of a model's tag columns learns from the sentences that have one tag a word.
+"""Decide whether the sentences that have one tag a word should train UPOS or XPOS.
 
 Such a tag is read as XPOS, and as UPOS too if it is a UD tag. That gives a sheet of UD tags a copy
 in XPOS, and a sheet of other tags some UPOS by chance, such as `NUM`. Neither should be learned.
@@ -19,10 +19,9 @@ UPOS = frozenset(
 )
 # Below this share of UD tags, a tagset is its corpus's own, and its coarse tags are derived.
 _UD_TAGSET_SHARE = 0.75
-# A sentence goes another way than its corpus if all its tags are of the other kind, or if it has
-# so many more of those.
+# A sentence's tagset is clear if all its tags are of one kind, or if one kind leads by this many.
 _WORDS_TO_DIFFER = 4
-# The share of the words from which sentences of UD tags count as a file of their own.
+# Sentences of UD tags count as a file of their own once they hold this share of the words.
 _UD_FILE_SHARE = 0.1
 # A column with fewer cells than this, and under this share of the other's, holds only strays.
 _FEW_CELLS, _STRAY_SHARE = 20, 0.05
@@ -38,7 +37,7 @@ def are_mostly_upos(tags: Iterable[str], share: float = 0.5) -> bool:
 
 
 def assign_tag_columns(sentences: Words, tags: Tags) -> Tags:
-    """A corpus's tags, each in the columns that should learn from it."""
+    """Return a corpus's tags, each in the columns that should learn from it."""
     upos, xpos = tags.upos.copy(), tags.xpos.copy()
     has_own_upos = (upos != BLANK) & (upos != xpos)
     has_one_tag = sentences.count(has_own_upos)[sentences.sentence_ids] == 0

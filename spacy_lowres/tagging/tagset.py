@@ -49,7 +49,7 @@ class Options(NamedTuple):
 
     @classmethod
     def exactly(cls, labels: np.ndarray, n_labels: int) -> "Options":
-        """Just its own label for each word, and any for a word whose label is -1."""
+        """Allow each word only its own label, or any label if its own is -1."""
         return cls(labels, _each_or_any(n_labels))
 
     def masks(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
@@ -62,6 +62,7 @@ class Options(NamedTuple):
 
 @lru_cache(maxsize=16)
 def _each_or_any(n_labels: int) -> np.ndarray:
+    """Return masks (L + 1, L) in which row i allows only label i, and the last row allows all."""
     allowed = np.eye(n_labels + 1, n_labels, dtype=bool)
     allowed[-1], allowed.flags.writeable = True, False
     return allowed
@@ -165,7 +166,7 @@ class Tagset:
         return table[self.feats_ids]
 
     def feats_probs(self, probs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """(N,) the probability of each word's label's FEATS, from those of all fine tags (N, L)."""
+        """(N,) sum `probs` (N, L) over the fine tags with the same FEATS as each word's label."""
         same = self._same_feats[labels]
         return (probs[np.arange(len(labels))[:, None], same] * (same >= 0)).sum(1)
 
@@ -185,7 +186,7 @@ class Tagset:
 
     @cached_property
     def by_main_tag(self) -> tuple[np.ndarray, np.ndarray]:
-        """The first fine tag of each distinct main tag (M,), and each fine tag's main one (L,)."""
+        """The first fine tag of each main tag (M,), and the main tag of each fine tag (L,)."""
         return np.unique(self.names["main"], return_index=True, return_inverse=True)[1:]
 
     @cached_property
@@ -213,7 +214,7 @@ class Tagset:
         return Options(kinds, allowed)
 
     def identify(self, tags: Tags) -> np.ndarray:
-        """(N,) each word's fine tag, or -1 where its cells are not just those of one."""
+        """Return each word's fine tag (N,), or -1 where its cells do not match one exactly."""
         index = {cells: i for i, cells in enumerate(zip(*self._main_and_feats, strict=True))}
         kinds, known = _group(getattr(tags, self.column), tags.feats)
         has_feats = any(self.feats)
@@ -245,7 +246,7 @@ class Tagset:
 
 
 def _group(*columns: np.ndarray) -> tuple[np.ndarray, list[tuple[str, ...]]]:
-    """Each word's place among the distinct rows of cells, and those rows."""
+    """Return each word's index among the distinct rows of cells, and those rows."""
     cells = [column.tolist() for column in columns]
     if not any(map(any, cells)):
         return np.zeros(len(cells[0]), dtype=np.int64), [(BLANK,) * len(cells)]
@@ -255,5 +256,6 @@ def _group(*columns: np.ndarray) -> tuple[np.ndarray, list[tuple[str, ...]]]:
 
 
 def _narrow(allowed: np.ndarray, fits: np.ndarray) -> None:
+    """Restrict `allowed` to `fits` in place, unless that would leave nothing."""
     if (allowed & fits).any():
         allowed &= fits

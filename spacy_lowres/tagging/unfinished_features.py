@@ -5,9 +5,9 @@ import numpy as np
 from ..core.words import BLANK, NO_FEATURES, Words
 from .tagset import Tags
 
-# `_` is taken for work not done where it is this unlikely to be true: of a whole sentence that has
-# no features, of a word in a sentence that is at most half done, and of any word. Finished
-# treebanks have many odd words, so the last is strict.
+# `_` counts as unfinished if "no features" is less likely than this: for a whole sentence without
+# features, for a word in a sentence that is at most half done, and for any word. The last is
+# strict, because finished treebanks have many odd words too.
 _UNLIKELY_SENTENCE, _UNLIKELY_WORD, _VERY_UNLIKELY_WORD = 0.1, 0.05, 0.003
 
 
@@ -16,7 +16,7 @@ def has_features(feats: np.ndarray) -> np.ndarray:
 
 
 def unfinished_sentences(sentences: Words, feats: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    """(N,) the `_` cells of the sentences that have no features, but should have some.
+    """Flag the `_` cells (N,) of the sentences that have no features, but should have some.
 
     chances: (N,) how likely each word is to have no features.
     """
@@ -27,7 +27,7 @@ def unfinished_sentences(sentences: Words, feats: np.ndarray, chances: np.ndarra
 
 
 def unfinished_words(sentences: Words, feats: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    """(N,) the same, and any other `_` on a word that is nearly sure to have features."""
+    """Flag the `_` cells (N,) of unfinished sentences, and of words that surely have features."""
     is_bare = feats == NO_FEATURES
     is_odd = is_bare & (chances < _UNLIKELY_WORD)
     is_half_done = sentences.count(is_odd) >= sentences.count(has_features(feats))
@@ -36,9 +36,9 @@ def unfinished_words(sentences: Words, feats: np.ndarray, chances: np.ndarray) -
 
 
 def featureless_chances(sentences: Words, tags: Tags) -> np.ndarray:
-    """(N,) how likely each word is to have no features, going by the sentences that have some.
+    """Estimate how likely each word (N,) is to have no features, from the annotated sentences.
 
-    It is the share of such words under its tag, or more if its own form has none elsewhere.
+    This is the share of featureless words with its tag, or with its tag and form if that is higher.
     """
     is_done = sentences.count(has_features(tags.feats))[sentences.sentence_ids] > 0
     is_counted, is_bare = is_done & (tags.feats != BLANK), is_done & (tags.feats == NO_FEATURES)
@@ -48,7 +48,7 @@ def featureless_chances(sentences: Words, tags: Tags) -> np.ndarray:
     word_ids = np.unique(pairs, return_inverse=True)[1]
 
     def share(groups: np.ndarray, prior: float | np.ndarray) -> np.ndarray:
-        """Among the other words of each word's group, and one more that has the prior."""
+        """Return the featureless share of the rest of each word's group, smoothed by the prior."""
         bare, counted = (np.bincount(groups, own)[groups] - own for own in (is_bare, is_counted))
         return (bare + prior) / (counted + 1)
 
@@ -57,7 +57,7 @@ def featureless_chances(sentences: Words, tags: Tags) -> np.ndarray:
 
 
 def blank_unfinished_features(sentences: Words, tags: Tags) -> Tags:
-    """A corpus's tags, with FEATS blank wherever they are not done."""
+    """Return a corpus's tags, with FEATS blank wherever they have not been annotated yet."""
     feats = tags.feats.copy()
     if has_features(feats).any():
         feats[unfinished_words(sentences, feats, featureless_chances(sentences, tags))] = BLANK

@@ -69,7 +69,7 @@ def decode(
     beam: float,
     scale: float = 1.0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The best path (N,) and the marginals (N, L) of each sentence of a batch.
+    """Return the best path (N,) and the marginals (N, L) for the sentences of a batch.
 
     emissions: (N, L), with -inf for labels that are ruled out.
     transitions: (L, L), [from, to], which count `scale` times.

@@ -38,22 +38,22 @@ _MAX_SHORT, _MAX_ACRONYM = 3, 6
 _HAS_CASE = re.compile("[^.0x]")
 _IN_CAPITALS = re.compile("[.0I]*[US][.0IUS?]*")
 _HAS_CAPITAL = re.compile("[ACIUS?]")
-# Words in a case that tells nothing. Two short ones together are more often acronyms.
+# Runs in capitals, whose true case is unknown. Two short words together are more often acronyms.
 _FREE_WORDS = re.compile(r"[US](?:[0I]*[US]){2,}|[SI]{0,2}[U?][US?I]*")
 _IMPOSSIBLE_WORDS = re.compile(r"\?+")
 
-# With a lower share of each case among its words, a corpus has that case by accident.
+# For each case, the share of a corpus's words below which that case counts as an accident.
 _LEAST_SHARES = np.array([0.01, 0.002, 0.01, 0])
 _NEARLY_ALL = 0.75
-# In log-odds, how much it counts that a word was typed as it was: in a sentence without capitals,
-# in one with a capital on every word, and for a few words of an ordinary one.
+# The log-odds in favour of leaving a word as it was typed: in a sentence without capitals, in one
+# with a capital on every word, and in an ordinary sentence.
 _LOWERCASE_BONUS, _TITLE_BONUS, _WORD_BONUS = 1.0, 0.5, 2.0
-# Where capitals begin sentences, many words have both spellings.
+# If this share of capitalized forms also occur in lowercase, sentences begin with a capital.
 _BOTH_CASES_SHARE = 0.1
 
 
 class Orthography:
-    """The forms of a corpus with their counts, from which the rest is worked out on first use.
+    """Restores a text's capitals and marks, given the forms of a corpus with their counts.
 
     counts: (forms, N_COLUMNS) as `truecaser` lays them out. Headings in capitals are left out.
     """
@@ -81,7 +81,7 @@ class Orthography:
 
     @classmethod
     def of_vocabulary(cls, forms: Collection[str]) -> Self:
-        """From the bare forms. One that is also known in lowercase probably began a sentence."""
+        """Build from forms without counts. One also known in lowercase likely began a sentence."""
         known, forms = set(forms), list(forms)
         is_title = np.array([case_of(form) == TITLE for form in forms], dtype=bool)
         is_first = is_title & np.array([form.lower() in known for form in forms], dtype=bool)
@@ -98,7 +98,7 @@ class Orthography:
 
     @cached_property
     def digest(self) -> bytes:
-        """The same for components that learned from the same corpus."""
+        """A hash that is the same for all components that learned from the same corpus."""
         return hashlib.blake2b(json.dumps(self._forms).encode() + self._counts.tobytes()).digest()
 
     @cached_property
@@ -116,7 +116,7 @@ class Orthography:
 
     @cached_property
     def _case_counts(self) -> np.ndarray:
-        """(cases, 2) how many words of letters have each case, at `FIRST` and at `INNER` places."""
+        """(cases, 2) how many words have each case, first in a sentence and elsewhere."""
         uses = np.zeros((len(CASES), 2))
         lettered = [i for i, form in enumerate(self._forms) if any(map(str.isalpha, form))]
         cases = [case_of(self._forms[i]) for i in lettered]
@@ -125,7 +125,7 @@ class Orthography:
 
     @cached_property
     def _cases(self) -> list[int]:
-        """Those that a word may have. Any goes where the corpus's own script has no capitals."""
+        """The cases that a word may have: all of them, if the corpus's script has no capitals."""
         uses = self._case_counts.sum(1)
         is_used = (uses >= _LEAST_SHARES * uses.sum()) | (uses[UNCASED] > uses.sum() / 2)
         # Acronyms are too rare to be ruled out by a small corpus that has other capitals.
@@ -153,7 +153,7 @@ class Orthography:
         return Truecaser(self._rows, self._cases)
 
     def _describe(self, typed: str) -> tuple[str, str]:
-        """A form with the corpus's marks, and its character in a pattern."""
+        """Return a form with the corpus's marks, and its symbol in a pattern."""
         form = self.marks.restore(typed)
         symbol = _symbol(form, case := case_of(form))
         if form in self._rows or case == UNCASED:
@@ -177,7 +177,7 @@ class Orthography:
         return usual
 
     def restore(self, words: Words) -> Words:
-        """The same sentences, with each word as the corpus would have it."""
+        """Return the same sentences, with each word spelled as the corpus would spell it."""
         if not len(words):
             return words
         types, symbols = zip(*map(self._typed.__getitem__, words.types), strict=True)
@@ -197,13 +197,13 @@ class Orthography:
         return words.respelled(list(types), changes)
 
     def _restore_case(self, forms: list[str], pattern: str) -> list[str]:
-        """For one sentence. `forms` are not changed."""
+        """Return one sentence's forms in the corpus's case. The input list is not changed."""
         first = len(pattern) - len(pattern.lstrip("."))
         if first == len(pattern):
             return forms
         symbol, (is_free, bonus) = pattern[first], self._free_words(pattern)
         if symbol in "AI" and self._capitalizes_names_only and not self._firsts[forms[first]]:
-            # It may be a name's, or the habit of whoever typed the text.
+            # The capital may belong to a name, or be just the typist's way to start a sentence.
             is_free = is_free or [False] * len(forms)
             is_free[first] = True
         if is_free:
@@ -218,7 +218,7 @@ class Orthography:
         return [*forms[:first], form, *forms[first + 1 :]]
 
     def _free_words(self, pattern: str) -> tuple[list[bool], float]:
-        """Whether each word's case is to be chosen anew, or nothing if no word's is."""
+        """Flag the words to recase ([] if none), and give the bonus for keeping them as typed."""
         if not _HAS_CAPITAL.search(pattern):
             return [True] * len(pattern) if self._capitalizes_sentences else [], _LOWERCASE_BONUS
         if self._usual_case in (LOWER, TITLE) and _is_in_capitals(pattern):
@@ -245,7 +245,7 @@ def _symbol(form: str, case: int) -> str:
 
 
 def _pattern(symbols: Iterable[str], words: Words) -> str:
-    """From the character of each type."""
+    """Return the pattern of a batch of words, given the symbol of each word type."""
     return np.frombuffer("".join(symbols).encode(), np.uint8)[words.type_ids].tobytes().decode()
 
 
@@ -254,7 +254,7 @@ def _is_in_capitals(pattern: str) -> bool:
 
 
 def _is_in_title_case(pattern: str) -> bool:
-    """All but short words have a capital, and one of them past the first is a common word."""
+    """Whether all but short words have a capital, including a common word after the first."""
     if "a" in pattern or "C" not in pattern.lstrip(".")[1:]:
         return False
     return pattern.count("A") + pattern.count("C") > max(2, 2 * pattern.count("s"))

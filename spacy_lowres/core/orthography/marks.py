@@ -21,7 +21,7 @@ _GLYPH = re.compile(f"[{_GLYPHS}]")
 
 
 class Marks:
-    """What a corpus writes for each mark that has look-alikes, from the counts of its forms.
+    """Learns from a corpus's word counts which of several look-alike marks it writes.
 
     Inside words, all look-alikes become the commonest one. A token of punctuation that the corpus
     has stays as it is, since a corpus may tell opening quotes from closing ones, or two dashes.
@@ -62,7 +62,7 @@ class Marks:
                 self._joined.setdefault(word.translate(self._joiners), word)
 
     def restore(self, form: str) -> str:
-        """A form in NFC with the corpus's marks and no invisible characters. Never empty."""
+        """Return the form in NFC, with the corpus's marks and nothing invisible. Never empty."""
         if not has_alphanumeric(form):
             return self._restore_punctuation(form)
         if not self._doubtful.search(form):
@@ -86,7 +86,7 @@ class Marks:
 
     @cached_property
     def kept_apart(self) -> frozenset[str]:
-        """The punctuation that the corpus has beside a look-alike."""
+        """The punctuation tokens that the corpus distinguishes from a look-alike."""
         groups = self._punctuation.values()
         return frozenset(form for forms in groups if len(forms) > 1 for form in forms)
 

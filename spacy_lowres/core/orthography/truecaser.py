@@ -1,4 +1,4 @@
-"""Choose the capitals of words whose own tell nothing, as in a heading."""
+"""Truecasing: restore the case of words that were typed without it, as in a heading."""
 
 import math
 import re
@@ -22,29 +22,29 @@ FIRST, INNER, BEFORE, AFTER, N_COLUMNS = 0, 1, 2, 6, 10
 _ORDER = 4
 _START, _END = "\t" * (_ORDER - 1), "\n"
 _USUAL_LENGTHS = {LOWER: 7, TITLE: 7, UPPER: 3}
-# Acronyms are few, so their character model makes too little of any new one.
+# Acronyms are few, so their character model underrates any new one.
 _NEW_ACRONYM_RATE = 2.0
 _ANY_CHARACTER = 1 / 60
-# A character model counts the same evidence several times over, so it is believed only in part.
+# A character model counts the same evidence several times over, so its scores are scaled down.
 _LETTERS_WEIGHT = 0.5
-# How many uses each estimate's fallback counts for.
+# The weight of each estimate's prior, as a number of occurrences.
 _GRAM_PRIOR, _WORD_PRIOR, _CONTEXT_PRIOR = 3.0, 0.5, 10.0
 # The share of new words with a capital that are common words in a name.
 _COMMON_WORDS_IN_NAMES = 0.3
-# Names come in runs: without counts, this much of a neighbour's case is expected to carry over.
+# Names come in runs, so the prior gives this extra weight to a neighbour's having the same case.
 _SAME_CASE = 0.3
 # Capitals mark names if at least this share of the words that have one is followed by another.
 _RUNS_OF_NAMES = 0.2
-# Those who type capitals often leave these out, always so in Greek.
+# Text in capitals often leaves these accents out, and Greek always does.
 _ACCENTS = re.compile("[\u0300-\u0302\u0313\u0314\u0342]")
-# In log-odds. It about cancels how much more often words begin with `i` than with `ı`.
+# The log-odds against reading `I` as `i`. It offsets how much commoner initial `i` is than `ı`.
 _MISSING_DOT_COST = 4.0
 _MAX_PIECES = 7
 _MAX_LETTERS = 40
 
 
 def case_of(form: str) -> int:
-    """`UPPER` takes two capitals and no small letter. Otherwise the first letter decides."""
+    """Classify a form. `UPPER` needs two capitals and no small letter; else its initial decides."""
     if form.islower():
         return LOWER
     if form.lower() == form.upper():
@@ -92,7 +92,7 @@ class _CharacterModel:
         return math.log(prob)
 
     def length_score(self, word: str) -> float:
-        """The log-density of Student's t for its log-length, which n-grams know little of."""
+        """Score a word's length, which n-grams model badly, by Student's t on its logarithm."""
         distance = (math.log(len(word)) - self._mean) / self._deviation
         return -math.log(self._deviation) - 2.5 * math.log1p(distance**2 / 4)
 
@@ -149,7 +149,7 @@ class Truecaser:
         return [form for form in forms if not any(map(_differ_by_dot, form, typed))]
 
     def _lowered(self, typed: str, has_dotted_capital: bool) -> str:
-        """Not every keyboard has `İ`, so where an alphabet has `ı`, an `I` may be either letter."""
+        """Lowercase a form. Where the alphabet has `ı`, `I` may also stand for an untyped `İ`."""
         pieces = [self.casing.lower(piece) for piece in typed.split("I")]
         if not self.casing.dotless or has_dotted_capital or not 1 < len(pieces) <= _MAX_PIECES:
             return self.casing.lower(typed)
@@ -159,7 +159,7 @@ class Truecaser:
         return max(map("".join, ways), key=lambda way: log_prob(way) - cost * way.count("i"))
 
     def _odds(self, lower: str) -> list[float]:
-        """For each case, in proportion to the chance that a new word with these letters has it."""
+        """Return the unnormalized probability of each case for a new word with these letters."""
         fits = [
             math.exp(_LETTERS_WEIGHT * model.log_prob(lower) + model.length_score(lower))
             for model in self._models
@@ -169,7 +169,7 @@ class Truecaser:
         return [(len(self._by_case[case]) + 0.5) * fit for case, fit in enumerate(fits)]
 
     def _list_choices(self, word: tuple[str, bool]) -> list[Choice]:
-        """For a form as it was typed, and whether its sentence has an `İ`."""
+        """List the spellings of a word, given as its form and whether its sentence has an `İ`."""
         typed, has_dotted_capital = word
         if (own := case_of(typed)) == UNCASED:
             return [Choice(typed, UNCASED, 0.0)]
@@ -191,9 +191,9 @@ class Truecaser:
         return choices
 
     def _context(self, form: str) -> tuple[list[float], list[float]]:
-        """By the case of a neighbour: how well it goes before the form, and its chance after it.
+        """Return the log-probability of each case before the form, and of each case after it.
 
-        Both are logs. The first is relative to other words of the form's case.
+        The first is relative to other words of the form's case.
         """
         case, row = case_of(form), self._counts.get(form, [0] * N_COLUMNS)
 
@@ -207,7 +207,7 @@ class Truecaser:
         return before, logs(row[AFTER:], self._after[case])
 
     def restore(self, forms: Sequence[str], is_free: Sequence[bool], bonus: float) -> list[str]:
-        """The likeliest spellings of a sentence's free words, by Viterbi's algorithm.
+        """Recase the words of a sentence that are flagged `is_free`, by Viterbi's algorithm.
 
         bonus: what is added to the log-probability of a word that stays as it was typed.
         """
@@ -236,9 +236,9 @@ class Truecaser:
         return self._without_lone_capitals(restored[::-1], is_free)
 
     def _without_lone_capitals(self, forms: list[str], is_free: Sequence[bool]) -> list[str]:
-        """Where capitals mark names, a common word has one only as part of a longer name.
+        """Lowercase each common word that has a capital but is not part of a longer name.
 
-        Where they mark all nouns, they seldom come in runs.
+        This is skipped if capitals seldom come in runs, as where they mark all nouns.
         """
         if self._after[TITLE][TITLE] < _RUNS_OF_NAMES:
             return forms
@@ -251,7 +251,7 @@ class Truecaser:
 
 
 def _smoothed(counts: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """(cases, cases) each row of counts as a distribution."""
+    """Turn each row of counts (cases, cases) into a smoothed distribution."""
     prior = (1 - _SAME_CASE) * shares + _SAME_CASE * np.eye(len(shares))
     counts = counts + _CONTEXT_PRIOR * prior
     return counts / counts.sum(1, keepdims=True)
