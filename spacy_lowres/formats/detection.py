@@ -11,9 +11,10 @@ from .columns.markers import markers_in, without_markers
 from .columns.ssf import SENTENCE_START
 from .columns.tagged import is_tagged_text
 from .interlinear.toolbox_reader import is_toolbox
+from .majority import most
 from .raw_text import RUNNING_TEXT, has_column_of_sentences, is_running_text
 from .sheets.delimited import sample_rows
-from .sheets.layout import find_header, is_more_than_columns
+from .sheets.layout import find_header, looks_like_sheet
 from .text_files import first_lines, read_lines
 
 DOCBIN = "docbin"
@@ -39,7 +40,7 @@ EXTENSIONS = {
     ".tei": ("tei",),
     ".spacy": (DOCBIN,),
 }
-_TOLD_BY_CONTENT = (".conll", ".tsv", ".txt", ".pos", ".xml")
+_AMBIGUOUS_EXTENSIONS = (".conll", ".tsv", ".txt", ".pos", ".xml")
 _NEVER_RAW = (".conll", ".tsv")
 _OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 _LINES_SNIFFED = 200
@@ -49,7 +50,7 @@ _MARKUP = {
     "tei": rb"<(\w+:)?(TEI|teiCorpus)\b",
     "ssf": rb"(?i)<Sentence\b[^>]*>\s*[0-9]+\s",
 }
-# Other files that are mostly markup, by how they start.
+# Kinds of markup that we do not read, and how each is recognised.
 _OTHER_MARKUP = {
     "an ELAN file": rb"<ANNOTATION_DOCUMENT\b",
     "a web page": rb"(?i)<(!DOCTYPE html|html\b)",
@@ -63,7 +64,7 @@ _CSV_ROW = re.compile(r'(?>"[^"]*"|[^\s,;]*)(?:[,;](?>"[^"]*"|[^\s,;]*))+')
 
 
 def why_unread(path: Path) -> str | None:
-    """Why one of a folder's files is passed over, or None if it is read."""
+    """Why a file in an input folder is skipped, or None if it is read."""
     suffix = path.suffix.lower()
     if suffix in _OTHER_SHEETS:
         return "we do not read this kind of sheet. Save it as .xlsx or .csv"
@@ -75,7 +76,7 @@ def why_unread(path: Path) -> str | None:
 
 
 def _first_bytes(path: Path) -> bytes:
-    """Markup is told from bytes, since XML names its own encoding. Zeros are the rest of UTF-16."""
+    """XML names its own encoding, so markup is sought in bytes, without UTF-16's zeros."""
     with path.open("rb") as file:
         return file.read(_BYTES_SNIFFED).replace(b"\0", b"")
 
@@ -99,18 +100,18 @@ def check_rereadable(path: Path) -> None:
 
 
 def input_format(path: Path, reading: ReadOptions, *, may_be_raw: bool = False) -> str:
-    """The format asked for, or that the extension names, or that the first lines show."""
-    format = reading.get("format") or _found_format(path, reading, may_be_raw=may_be_raw)
+    """The format that was asked for, or else the one that the extension or content shows."""
+    format = reading.get("format") or _detect_format(path, reading, may_be_raw=may_be_raw)
     if format not in ("columns", "tsv"):
         return format
     check_rereadable(path)
     lines = (text for _, text in read_lines(path, reading.get("encoding")) if text.strip())
-    # A sheet has columns that a vertical file has not, so no line further down makes it one.
+    # A sheet with markup far down stays a sheet, since a vertical file would lose its columns.
     return "vertical" if _has_markers(islice(lines, 2) if format == "tsv" else lines) else format
 
 
 def _has_markers(lines: Iterable[str]) -> bool:
-    """Whether any line is markup alone, which would be taken for a word in columns or a sheet."""
+    """Whether any line holds only markup, which other readers would take for a word."""
     return any(
         marker.is_structure
         for text in lines
@@ -119,9 +120,9 @@ def _has_markers(lines: Iterable[str]) -> bool:
     )
 
 
-def _found_format(path: Path, reading: ReadOptions, *, may_be_raw: bool) -> str:
+def _detect_format(path: Path, reading: ReadOptions, *, may_be_raw: bool) -> str:
     suffix = path.suffix.lower()
-    if suffix in EXTENSIONS and suffix not in _TOLD_BY_CONTENT:
+    if suffix in EXTENSIONS and suffix not in _AMBIGUOUS_EXTENSIONS:
         return EXTENSIONS[suffix][0]
     if suffix in _OTHER_SHEETS:
         raise LowresError(f"{path} is not a kind of sheet that we read. Save it as .xlsx or .csv.")
@@ -141,31 +142,26 @@ def _found_format(path: Path, reading: ReadOptions, *, may_be_raw: bool) -> str:
         return "ssf"
     if is_toolbox(filled):
         return "toolbox"
-    has_tabs = 2 * sum("\t" in text.strip() for text in filled) > len(filled)
+    has_tabs = most("\t" in text.strip() for text in filled)
     if not has_tabs and is_tagged_text(filled, reading.get("separator")):
         return "tagged"
     if not has_tabs and 4 * sum(map(bool, map(_CLOSING_TAG.search, filled))) > len(filled):
         raise _markup_error(path, "a kind of XML")
-    if has_tabs and find_header(sample_rows(lines, "\t")) is None and not reading.get("columns"):
-        _refuse_sentences(path, filled)
-    if format := _sheet_format(lines, suffix, reading):
+    rows = sample_rows(lines, "\t")
+    is_unlabelled = has_tabs and find_header(rows) is None and not reading.get("columns")
+    if is_unlabelled and has_column_of_sentences(filled):
+        raise LowresError(
+            f"{path} has a sentence a line beside other columns, as in {filled[0]!r}. Save the "
+            "sentences alone, and give --format lines."
+        )
+    if format := _sheet_format(lines, suffix, reading) or _conll_format(filled):
         return format
-    if format := _conll_format(filled):
-        return format
-    if is_more_than_columns(sample_rows(lines, "\t")):
+    if looks_like_sheet(rows):
         return "tsv"
     is_raw = may_be_raw and suffix not in _NEVER_RAW and is_running_text(filled)
     if is_raw and _has_markers(marked):
         raise _markup_error(path, "text with markup such as <p> or <s>")
     return RUNNING_TEXT if is_raw else "columns"
-
-
-def _refuse_sentences(path: Path, lines: Sequence[str]) -> None:
-    if has_column_of_sentences(lines):
-        raise LowresError(
-            f"{path} has a sentence a line beside other columns, as in {lines[0]!r}. Save the "
-            "sentences alone, and give --format lines."
-        )
 
 
 def _sheet_format(lines: Sequence[str], suffix: str, reading: ReadOptions) -> str | None:
@@ -180,7 +176,7 @@ def _sheet_format(lines: Sequence[str], suffix: str, reading: ReadOptions) -> st
     for separator in ",;":
         cells = sample_rows(lines, separator)
         header = find_header(cells)
-        is_split = 2 * sum(separator in line for line in filled) > len(filled)
+        is_split = most(separator in line for line in filled)
         if is_split and header is not None and " " not in "".join(cells[header]):
             return "csv"
     # Some scripts have no spaces, so a line of their text looks much the same.
@@ -199,10 +195,10 @@ def _conll_format(lines: Sequence[str]) -> str | None:
 
 
 def output_format(path: Path, source_format: str, source_suffix: str) -> str:
-    """The format that the extension names. The source's is kept if it goes by that extension."""
+    """The format that the extension names, preferring the source's where that fits it."""
     suffix = path.suffix.lower()
     candidates = EXTENSIONS.get(suffix, ())
-    is_open = suffix in _TOLD_BY_CONTENT or not candidates
+    is_open = suffix in _AMBIGUOUS_EXTENSIONS or not candidates
     if source_format and is_open and suffix == source_suffix.lower():
         return source_format
     if not candidates:

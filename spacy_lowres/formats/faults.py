@@ -5,15 +5,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from ..core.errors import CorpusError, Fault
+from ..core.errors import CorpusError, Fault, LowresError
 from ..core.limits import MAX_SENTENCE_LINES, MAX_SENTENCE_WORDS, MAX_WORD_CHARACTERS
 from ..core.words import BLANK, NO_HEAD
 from .sentence import Sentence
 
 
 class Faulty(NamedTuple):
-    """block: what the reader could not make a sentence of, such as its numbered lines.
-    sentence: the sentence as it stands, if its only fault is that its heads are no tree.
+    """What a reader yields in place of a sentence that it cannot read.
+
+    block: the reader's input for that sentence, such as its numbered lines.
+    sentence: the sentence as read, if its only fault is that its heads do not form a tree.
     """
 
     faults: list[Fault]
@@ -21,7 +23,6 @@ class Faulty(NamedTuple):
     sentence: Sentence | None = None
 
 
-# What a reader yields: a sentence, or the faults in the place of one.
 Parsed = Sentence | Faulty
 
 _Source = TypeVar("_Source")
@@ -32,7 +33,7 @@ _UNATTACHED = NO_HEAD - 1
 
 
 class LineError(Exception):
-    """A sentence's faults, as lines and causes. `parse_each` adds the file's name."""
+    """A sentence's faults, each a line number and a cause. `parse_each` adds the file's name."""
 
     def __init__(self, line: int, cause: str) -> None:
         self.faults = [(line, cause)]
@@ -44,7 +45,7 @@ def parse_each(
     parse: Callable[[_Source], Sentence],
     id_of: Callable[[_Source], str] = lambda block: BLANK,
 ) -> Iterator[Parsed]:
-    """`id_of` finds the id of a sentence that cannot be parsed, for its faults to give."""
+    """Parse and check each block. `id_of` finds a faulty block's sentence id for the message."""
     name = str(path)
     for block in blocks:
         readable = None
@@ -61,7 +62,7 @@ def parse_each(
 
 
 def in_sentence(sentence_id: str) -> str:
-    """What a fault's cause ends in. Editors find a sentence by its id, not by its line."""
+    """The ending of a fault's message that names the sentence, which people find by its id."""
     return f" (sentence {sentence_id})" if sentence_id else BLANK
 
 
@@ -76,7 +77,7 @@ def _check_words(sentence: Sentence) -> None:
 
 
 def add_line(path: Path, block: list[tuple[int, _Source]], line: tuple[int, _Source]) -> None:
-    """Gather a sentence's lines, but stop before one that never ends fills the memory."""
+    """Add a line to a sentence's block, but refuse a block so long that it would fill memory."""
     block.append(line)
     if len(block) > MAX_SENTENCE_LINES:
         raise CorpusError([Fault(str(path), block[0][0], _TOO_LONG)])
@@ -85,7 +86,7 @@ def add_line(path: Path, block: list[tuple[int, _Source]], line: tuple[int, _Sou
 def parse_lines(
     parse: Callable[[int, _Source], _Result], lines: Iterable[tuple[int, _Source]]
 ) -> list[_Result]:
-    """Parse each line, and raise the faults of all as one."""
+    """Parse each line, and raise the faults of all the lines as one `LineError`."""
     results, errors = [], []
     for number, line in lines:
         try:
@@ -95,6 +96,21 @@ def parse_lines(
     if errors:
         errors[0].faults = [fault for error in errors for fault in error.faults]
         raise errors[0]
+    return results
+
+
+def parse_entries(
+    source: str, lines: Iterable[tuple[int, str]], parse: Callable[[str], _Result]
+) -> list[_Result]:
+    """Parse each line of a lexicon or the like. Each `LowresError` becomes a fault of `source`."""
+    results, faults = [], []
+    for number, text in lines:
+        try:
+            results.append(parse(text))
+        except LowresError as error:
+            faults.append(Fault(source, number, str(error)))
+    if faults:
+        raise CorpusError(faults)
     return results
 
 
@@ -123,7 +139,7 @@ def parse_heads(cells: Sequence[str], numbers: Sequence[int]) -> list[int]:
 
 
 def _check_tree(sentence: Sentence) -> None:
-    """There may be several roots or unknown heads, but no head outside it and no cycle."""
+    """Refuse cycles and heads outside the sentence. Several roots and unknown heads are fine."""
     heads, numbers = sentence.heads, sentence.lines
     if min(heads) < NO_HEAD or max(heads) > len(heads):
         parse_lines(partial(_check_head, n_words=len(heads)), zip(numbers, heads, strict=True))

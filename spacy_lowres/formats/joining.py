@@ -7,17 +7,17 @@ from pathlib import Path
 from .losses import Losses
 from .sentence import Sentence, key_and_value, sentence_id, text_start
 
-# In the `source` of a file's first sentence: the name that its text takes among others.
+# This key in the `source` of a file's first sentence holds the name of the file's text.
 STARTS_TEXT = "starts_text"
 
 
 def text_name(within: Path) -> str:
-    """From a file's path within the folder that it was found in."""
+    """The name of a file's text, made from its path relative to the input folder."""
     return sentence_id("-".join(within.with_suffix("").parts))
 
 
 def as_text(sentences: Iterable[Sentence], name: str | None) -> Iterator[Sentence]:
-    """A file's sentences, as a text of that name. A file that stands alone has none."""
+    """Mark a file's first sentence as the start of a text. A lone file needs no name."""
     for sentence in sentences:
         if name:
             sentence.source, name = sentence.source | {STARTS_TEXT: name}, None
@@ -27,7 +27,7 @@ def as_text(sentences: Iterable[Sentence], name: str | None) -> Iterator[Sentenc
 def joined(
     sentences: Iterable[Sentence], holds: Collection[str], losses: Losses
 ) -> Iterator[Sentence]:
-    """The sentences, with the comments that tell their texts apart."""
+    """Add `# newdoc` where a file starts, and rename ids that an earlier file has used."""
     name = ""
     earlier_ids: set[str] = set()
     own_ids: set[str] = set()

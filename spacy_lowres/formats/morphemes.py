@@ -13,7 +13,7 @@ _BOUNDARY = re.compile("(?<=[^-=])([-=]+)(?=[^-=])")
 
 
 def join_morphemes(parts: Iterable[str]) -> str:
-    """With a hyphen between any two that bring no boundary of their own."""
+    """Join the parts, with a hyphen wherever neither neighbour has a boundary mark."""
     joined = BLANK
     for part in filter(None, parts):
         has_boundary = not joined or joined.endswith(BOUNDARIES) or part.startswith(BOUNDARIES)
@@ -22,7 +22,7 @@ def join_morphemes(parts: Iterable[str]) -> str:
 
 
 def split_morphemes(joined: str) -> tuple[list[str], list[str]]:
-    """The parts, and the boundary between each two."""
+    """Split into the parts and the boundary marks between them."""
     pieces = _BOUNDARY.split(joined)
     return pieces[::2], pieces[1::2]
 
@@ -32,7 +32,7 @@ def bare(part: str) -> str:
 
 
 def replace_part(joined: str, old: str, new: str) -> str:
-    """With `new` for each whole part that is `old`."""
+    """Replace each whole morpheme or gloss that equals `old` with `new`."""
     if old not in joined:
         return joined
     return "".join(new if piece == old else piece for piece in re.split("([-=])", joined))

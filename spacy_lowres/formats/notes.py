@@ -9,13 +9,13 @@ _NOTE = re.compile(r"note(_\S+)?")
 
 
 def note_of(comment: str) -> str:
-    """A note's own text. Any other comment keeps its `#`, by which `note_comments` knows it."""
+    """A comment as a note. Any but `# note = ...` keeps its `#`, so that it reads back."""
     key, value = key_and_value(comment)
     return value if value and _NOTE.fullmatch(key) else one_line("# " + comment.lstrip("#"))
 
 
 def languages_left_out(sentence: Sentence) -> Iterator[str]:
-    """What a message names where the translation and the notes are written as bare text."""
+    """Describe the language labels that are lost if translation and notes become bare text."""
     others = sentence.values("comments")
     for comment in sentence.comments:
         key, value = key_and_value(comment)

@@ -20,9 +20,9 @@ def read_document(path: Path) -> bytes:
 
 
 def record_origin(parsed: Iterable[Parsed], content: bytes, **how_read: str | None) -> list[Parsed]:
-    """Note on each sentence which file it is from, to the byte.
+    """Record in each sentence's `source` the digest of its file and its position there.
 
-    Its `number` counts the file's sound sentences, and its `place` the faulty ones too.
+    `number` counts only the file's valid sentences, and `place` counts the faulty ones too.
     """
     parsed = list(parsed)
     sentences = [item for item in parsed if isinstance(item, Sentence)]
@@ -34,14 +34,14 @@ def record_origin(parsed: Iterable[Parsed], content: bytes, **how_read: str | No
 
 
 def original_xml(corpus: SpooledCorpus, format: str) -> Any | None:
-    """The root element of `original_bytes`."""
+    """The root element of the XML file that `original_bytes` finds, if it finds one."""
     if corpus.first is None or (content := original_bytes(corpus, format)) is None:
         return None
     return parse_xml(content, corpus.first.path, corpus.first.source["original"]["encoding"])
 
 
 def original_bytes(sentences: Iterable[Sentence], format: str) -> bytes | None:
-    """The content of the file that had just these sentences in this order, if there was one."""
+    """The bytes of the source file, if these are exactly its sentences and in its order."""
     first, size = None, 0
     for sentence in sentences:
         first = first or sentence

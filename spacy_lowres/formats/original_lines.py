@@ -1,4 +1,4 @@
-"""Text formats whose sentences carry their own lines, to give back all that we do not read."""
+"""Text formats keep each sentence's original lines, to write back what we do not interpret."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -20,7 +20,7 @@ def parse_keeping_lines(
     id_of: Callable[[list[Line]], str] = lambda block: BLANK,
     **layout: Any,
 ) -> Iterator[Parsed]:
-    """Each sentence's `source` gets its block's `text`, the file's `style` and the `layout`."""
+    """Like `parse_each`, but keep the `text`, file `style` and `layout` in each `source`."""
     shared = {"style": text_style(path, encoding), **layout}
 
     def parse_and_keep(block: list[Line]) -> Sentence:
@@ -32,7 +32,7 @@ def parse_keeping_lines(
 
 
 def attach_wordless_blocks(blocks: Iterable[tuple[list[Line], bool]]) -> Iterator[list[Line]]:
-    """Blocks and whether they have words. What follows the last sentence goes with it."""
+    """From (block, has words) pairs, yield the blocks, each wordless one joined to the last."""
     previous: list[Line] = []
     for block, has_words in blocks:
         if not has_words:
@@ -50,11 +50,12 @@ def original_lines(sentence: Sentence) -> list[str]:
 
 
 def first_source(corpus: SpooledCorpus, format: str) -> dict[str, Any]:
-    """The output is saved as its first sentence's file was, if that has the same format."""
+    """The first sentence's `source` if it has this format. The output copies its style."""
     return corpus.first.source if corpus.first and corpus.first.format == format else {}
 
 
 def write_like_source(path: Path, blocks: Iterable[list[str]], source: dict[str, Any]) -> None:
+    """Write blocks of lines with the encoding and line breaks of the `source` file."""
     texts = ("\n".join(block) + "\n" for block in blocks if block)
     write_text(path, texts, source.get("style", PLAIN))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..core.limits import MAX_DOC_CHARACTERS
 from ..core.words import is_punctuation
 from ..segmentation.characters import TERMINAL, flags_of
+from .majority import most
 from .text_files import BYTE_ORDER_MARK, read_pieces
 
 RUNNING_TEXT, SENTENCE_LINES = RAW_FORMATS = "text", "lines"
@@ -16,15 +17,12 @@ _LONGEST_WORD = 30
 
 
 def is_final_mark(word: str) -> bool:
-    return (
-        bool(word)
-        and not word.isalnum()
-        and all(flags_of(character) & TERMINAL for character in word)
-    )
+    """Whether a word consists of punctuation that ends a sentence."""
+    return bool(word) and not word.isalnum() and all(flags_of(c) & TERMINAL for c in word)
 
 
 def read_text(path: Path, encoding: str | None) -> Iterator[str]:
-    """Each line with its line break, or `END_OF_PARAGRAPH` for a blank one.
+    """Yield each line with its line break, or `END_OF_PARAGRAPH` for a blank one.
 
     A very long line comes in several parts.
     """
@@ -43,30 +41,31 @@ def read_text(path: Path, encoding: str | None) -> Iterator[str]:
 
 
 def is_running_text(lines: Sequence[str]) -> bool:
-    """Whether some lines that are not blank read as text, not as a word a line with its tag.
+    """Whether non-blank lines look like running text, rather than a word and its tag on each.
 
-    No one line decides, so that a faulty line of columns is reported as one.
+    The majority decides, so that a file of columns with one faulty line is still read as columns.
     """
     lines = [line.strip() for line in lines if not line.startswith("#")]
-    if not lines or 2 * sum("\t" in line for line in lines) > len(lines):
+    if not lines or most("\t" in line for line in lines):
         return False
     rows = [line.split() for line in lines]
     if len(rows) == 1 or 4 * sum(map(_is_prose, rows)) > len(rows):
         return True
     tags = [row[1] for row in rows if len(row) > 1]
-    are_capitals = 2 * sum(tag == "_" or tag[0].isupper() for tag in tags) > len(tags)
+    are_capitals = most(tag == "_" or tag[0].isupper() for tag in tags)
     are_repeated = 2 * len(set(tags)) <= len(tags)
     return not (are_capitals or are_repeated)
 
 
 def has_column_of_sentences(lines: Sequence[str]) -> bool:
-    """Whether most lines start with a sentence between tabs, or have one after their number."""
-    rows = [line.split("\t") for line in lines if not line.startswith("#")]
-    cells = [
-        row[len(row) > 1 and any(map(str.isdigit, row[0])) and " " not in row[0]] for row in rows
-    ]
-    sentences = [words for cell in cells if len(words := cell.split()) > 1 and _is_prose(words)]
-    return 2 * len(sentences) > len(rows)
+    """Whether most lines have a whole sentence in their first column, or next after an id."""
+
+    def has_sentence(row: list[str]) -> bool:
+        has_id = len(row) > 1 and any(map(str.isdigit, row[0])) and " " not in row[0]
+        words = row[1 if has_id else 0].split()
+        return len(words) > 1 and _is_prose(words)
+
+    return most(has_sentence(line.split("\t")) for line in lines if not line.startswith("#"))
 
 
 def _is_prose(row: list[str]) -> bool:

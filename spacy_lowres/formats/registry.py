@@ -10,8 +10,7 @@ from ..core.layers import LAYERS
 from ..core.progress import logger
 from ..core.read_options import ReadOptions
 from . import interlinear
-from .columns import conll, ssf, tagged, vertical
-from .columns import plain as columns
+from .columns import conll, plain, ssf, tagged, vertical
 from .detection import DOCBIN, check_rereadable, input_format
 from .faults import Faulty, Parsed
 from .interlinear.flextext_reader import read_flextext
@@ -21,31 +20,31 @@ from .interlinear.toolbox_writer import write_toolbox
 from .joining import joined
 from .losses import Losses
 from .sentence import Sentence
-from .sheets import reader as sheet
 from .sheets.delimited import read_delimited, write_delimited
+from .sheets.reader import SHEET_FORMATS
 from .sheets.workbook import read_workbook, write_workbook
 from .skipped import carrying_skipped
 from .xml import tei_reader
 from .xml.tei_writer import write_tei
 
-Writer = Callable[[Iterable[Sentence], Path, Losses], None]
-
 
 class Format(NamedTuple):
-    """holds: the layers that it has a place for. One place for a tag counts for UPOS and XPOS,
-        since `SpooledCorpus.tags` names the one that is lost.
-    kin: other formats whose sentences it gives back with all that their source had.
+    """A file format's reader and writer.
+
+    holds: the layers that it can store. A single tag column counts as both UPOS and XPOS, because
+        `SpooledCorpus.tags` reports whichever is lost.
+    compatible: other formats whose sentences it writes back with all that their source had.
     """
 
     read: Callable[[Path, ReadOptions], Iterator[Parsed]]
-    write: Writer
+    write: Callable[[Iterable[Sentence], Path, Losses], None]
     holds: Collection[str]
-    kin: Collection[str] = ()
+    compatible: Collection[str] = ()
 
 
 def _delimited(format: str) -> Format:
     read, write = partial(read_delimited, format=format), partial(write_delimited, format=format)
-    return Format(read, write, sheet.HOLDS, sheet.FORMATS)
+    return Format(read, write, LAYERS, SHEET_FORMATS)
 
 
 _FORMATS = {
@@ -54,10 +53,10 @@ _FORMATS = {
     "conllx": Format(
         partial(conll.read_conll, format="conllx"), conll.write_conllx, conll.CONLLX_HOLDS
     ),
-    "columns": Format(columns.read_columns, columns.write_columns, columns.HOLDS),
+    "columns": Format(plain.read_columns, plain.write_columns, plain.HOLDS),
     "csv": _delimited("csv"),
     "tsv": _delimited("tsv"),
-    "xlsx": Format(read_workbook, write_workbook, sheet.HOLDS, sheet.FORMATS),
+    "xlsx": Format(read_workbook, write_workbook, LAYERS, SHEET_FORMATS),
     "tagged": Format(tagged.read_tagged, tagged.write_tagged, tagged.HOLDS),
     "vertical": Format(vertical.read_vertical, vertical.write_vertical, vertical.HOLDS),
     "ssf": Format(ssf.read_ssf, ssf.write_ssf, ssf.HOLDS),
@@ -69,7 +68,7 @@ FORMATS = (*_FORMATS, DOCBIN)
 
 
 def parse_file(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
-    """Each sentence, or the faults in its place."""
+    """Yield each of a file's sentences, or a `Faulty` where one cannot be read."""
     check_rereadable(path)
     return _FORMATS[input_format(path, reading)].read(path, reading)
 
@@ -77,25 +76,25 @@ def parse_file(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
 def read_sentences(
     path: Path, reading: ReadOptions, *, carry_skipped: bool = False
 ) -> Iterator[Sentence]:
-    """After a fault, read on only to report the others, unless `skip_invalid` is set.
+    """Yield a file's sentences. Its faults are raised together, unless `skip_invalid` is set.
 
-    carry_skipped: have the sound sentences carry the faulty ones' lines, so that writing them all
-        back to the same format loses nothing.
+    carry_skipped: attach the lines of faulty sentences to their valid neighbours, so that writing
+        the corpus back in the same format loses nothing.
     """
     parsed = parse_file(path, reading)
-    return _sound(path, carrying_skipped(parsed) if carry_skipped else parsed, reading)
+    return _valid_sentences(path, carrying_skipped(parsed) if carry_skipped else parsed, reading)
 
 
 def read_parses(path: Path, reading: ReadOptions) -> Iterator[Sentence]:
-    """`read_sentences` for a parser's output, whose heads may form cycles or point anywhere."""
-    results = (
-        parsed.sentence or parsed if isinstance(parsed, Faulty) else parsed
-        for parsed in parse_file(path, reading)
-    )
-    return _sound(path, results, reading)
+    """Like `read_sentences`, for a parser's output, whose heads need not form a tree."""
+    parsed = parse_file(path, reading)
+    results = ((each.sentence or each) if isinstance(each, Faulty) else each for each in parsed)
+    return _valid_sentences(path, results, reading)
 
 
-def _sound(path: Path, results: Iterable[Parsed], reading: ReadOptions) -> Iterator[Sentence]:
+def _valid_sentences(
+    path: Path, results: Iterable[Parsed], reading: ReadOptions
+) -> Iterator[Sentence]:
     faults: list[Fault] = []
     n_faulty, skips = 0, reading.get("skip_invalid")
     try:
@@ -115,17 +114,17 @@ def _sound(path: Path, results: Iterable[Parsed], reading: ReadOptions) -> Itera
 
 
 def write_sentences(sentences: Iterable[Sentence], path: Path, format: str) -> None:
-    """Write what the format can hold, and say what it cannot."""
-    _, write, holds, kin = _FORMATS[format]
+    """Write what the format can hold, and warn of what it cannot."""
+    _, write, holds, compatible = _FORMATS[format]
     losses = Losses(format, holds)
 
-    def watched() -> Iterator[Sentence]:
+    def noting_losses() -> Iterator[Sentence]:
         for sentence in joined(sentences, holds, losses):
-            if sentence.format == format or sentence.format in kin:
+            if sentence.format == format or sentence.format in compatible:
                 losses.note_given_back(sentence)
             else:
                 losses.note_rebuilt(sentence)
             yield sentence
 
-    write(watched(), path, losses)
+    write(noting_losses(), path, losses)
     losses.report()

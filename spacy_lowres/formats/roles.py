@@ -8,7 +8,7 @@ NOTHING = "-"
 
 
 def named_roles(option: str | None, roles: Collection[str]) -> dict[str, str]:
-    """`word=Kata,tag=C` as a dict. In `word,-,tag`, each role is named by its number from 1."""
+    """Parse `word=Kata,tag=C` into a dict. In `word,-,tag`, the names are positions from 1."""
     named: dict[str, str] = {}
     for position, item in enumerate(option.split(",") if option else (), 1):
         role, has_name, name = (part.strip() for part in item.partition("="))

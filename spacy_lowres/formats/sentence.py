@@ -21,14 +21,14 @@ _NAMED_ITEMS = tuple(
 _COMMENT_LAYERS = {
     layer.key: name for name, layer in LAYERS.items() if layer.key and layer.place is Place.COMMENT
 } | {"newdoc": "document"}
-# UD treebanks name a translation by its language, and other spellings of the text in the same way.
+# UD keys a translation by its language, as in `text_en`. Keys such as `text_ipa` only look alike.
 _TRANSLATION_KEY = re.compile(
     r"text_(?!(?:ipa|raw|src|org|ori|old|alt|seg|tok|tx)$)([a-z]{2,3}(?:-[\w-]+)?)"
 )
 
 
 class Token(NamedTuple):
-    """A stretch of the text: words `first` to `last`, counted from 0."""
+    """A surface token, which covers the words `first` to `last`, counted from 0."""
 
     form: str
     first: int
@@ -44,12 +44,12 @@ class Sentence:
     multiwords: the CoNLL-U range lines, split at tabs.
     empty_nodes: the CoNLL-U empty node lines, split at tabs.
     format, path, lines: where the sentence came from, with the line of each word.
-    tags: in a file with one tag a word, those tags as they are to be written. Otherwise empty.
-    tags_are_upos: whether most of that file's tags are UD tags. It changes the reading of no
-        cell, and only says whether a model's UPOS or its XPOS should fill the blank ones.
-    unread: what its source has that no layer holds, as a message names it: `the column "notes"`.
-    source: what its format's writer needs to give back all that the cells do not hold, as JSON
-        values. Sentences may share parts of it, so it is never changed.
+    tags: the tags to write back, if the file has a single tag per word. Otherwise empty.
+    tags_are_upos: whether most of that file's tags are UD tags. This only decides whether a
+        model's UPOS or its XPOS fills the blank tags, never how a cell is read.
+    unread: descriptions of what the source has but no layer holds, such as `the column "notes"`.
+    source: JSON values from which the format's writer restores whatever the cells do not hold.
+        Sentences may share parts of it, so those must not be changed in place.
     """
 
     forms: list[str]
@@ -76,9 +76,9 @@ class Sentence:
         return len(self.forms)
 
     def values(self, name: str) -> list[str]:
-        """Any layer as text: a cell for each word, or else the sentence's own values or lines.
+        """A layer as text: a cell per word, or the values or lines of a sentence-level layer.
 
-        `misc` and `comments` have only what belongs to no other layer.
+        `misc` and `comments` leave out the items that belong to another layer.
         """
         layer = LAYERS[name]
         if name == "head":
@@ -91,23 +91,27 @@ class Sentence:
             return self._comments_by_layer().get(name, [])
         if layer.key:
             return [misc and misc_value(misc, name) for misc in self.cells["misc"]]
+        return self.misc_without(_NAMED_ITEMS)
+
+    def misc_without(self, prefixes: tuple[str, ...]) -> list[str]:
+        """The MISC cells without the items that start with one of the prefixes."""
         return [
-            misc and "|".join(item for item in misc.split("|") if not item.startswith(_NAMED_ITEMS))
+            misc and "|".join(item for item in misc.split("|") if not item.startswith(prefixes))
             for misc in self.cells["misc"]
         ]
 
     def value(self, name: str) -> str:
-        """A layer that the sentence has once, such as its id or its translation, or a blank."""
+        """The value of a layer that a sentence has once, such as its id, or else a blank."""
         return next(iter(self.values(name)), BLANK)
 
     def has(self, name: str) -> bool:
         values = self.values(name)
-        if LAYERS[name].place is Place.COMMENT:  # A text may start here, and have no name.
+        if LAYERS[name].place is Place.COMMENT:  # A bare `# newdoc` counts too.
             return any(values) or (name == "document" and bool(values))
         return not set(values) <= {BLANK, NO_FEATURES} if name == "feats" else any(values)
 
     def _comments_by_layer(self) -> dict[str, list[str]]:
-        """A second id or translation is just a comment. `# text` only repeats the words."""
+        """A second id or translation is filed under `comments`, and `# text` is left out."""
         found: dict[str, list[str]] = {}
         for comment in self.comments:
             key, value = key_and_value(comment)
@@ -145,7 +149,7 @@ def one_line(text: str) -> str:
 
 
 def misc_of(values: Mapping[str, str]) -> str:
-    """A MISC cell, from the values of some layers by their names."""
+    """Build a MISC cell from a mapping of layer names to values."""
     escaped = {name: one_line(value).replace("|", r"\p") for name, value in values.items() if value}
     return "|".join(f"{LAYERS[name].key}={value}" for name, value in escaped.items() if value)
 
@@ -158,7 +162,7 @@ def misc_value(misc: str, name: str) -> str:
 
 
 def comments_of(values: Mapping[str, str]) -> list[str]:
-    """`# key = value` for each value that is not blank."""
+    """A `# key = value` comment for each value that is not blank."""
     return [f"# {key} = {one_line(value)}" for key, value in values.items() if value.strip()]
 
 
@@ -174,7 +178,7 @@ def translation_language(key: str) -> str:
 
 
 def text_start(name: str) -> list[str]:
-    """The comment on the first sentence of a text, which may have no name."""
+    """The `# newdoc` comment that starts a text. The name may be blank."""
     return comments_of({"newdoc id": name}) or ["# newdoc"]
 
 

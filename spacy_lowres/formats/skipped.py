@@ -1,9 +1,9 @@
-"""Faulty records that go back into their file as they came, carried by the sentences beside them.
+"""Keep the records that `--skip-invalid` skips, so that they are written back unchanged.
 
-Workbooks and XML need none of this, since they are written by patching their source.
+The sentences beside them carry them. Workbooks and XML are patched in place, and need none of this.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ..core.errors import CorpusError
@@ -14,7 +14,7 @@ BEFORE, AFTER = "skipped_before", "skipped_after"
 
 
 def carrying_skipped(results: Iterable[Parsed]) -> Iterator[Parsed]:
-    """The same results. A faulty record goes with the next sentence, or else with the last."""
+    """Pass the results on, attaching each faulty record to the next sentence, or the last."""
     previous: Sentence | None = None
     waiting: list[Faulty] = []
     for parsed in results:
@@ -39,10 +39,18 @@ def _carry(sentence: Sentence, side: str, records: list[Faulty]) -> Sentence:
 
 
 def skipped(sentence: Sentence, side: str, *formats: str) -> list[list[Any]]:
-    """The lines or rows of each faulty record on one side of a sentence of those formats."""
+    """The lines or rows of the faulty records on one side of a sentence of these formats."""
     return list(map(list, sentence.source.get(side, ()))) if sentence.format in formats else []
 
 
 def among_skipped(sentence: Sentence, lines: list[str], *formats: str) -> list[list[str]]:
     """A sentence's lines, between the faulty records that it carries."""
     return [*skipped(sentence, BEFORE, *formats), lines, *skipped(sentence, AFTER, *formats)]
+
+
+def blocks_with_skipped(
+    sentences: Iterable[Sentence], lines_of: Callable[[Sentence, int], list[str]], *formats: str
+) -> Iterator[list[str]]:
+    """All the blocks of a text file. `lines_of` gets each sentence and its number from 1."""
+    for number, sentence in enumerate(sentences, 1):
+        yield from among_skipped(sentence, lines_of(sentence, number), *formats)

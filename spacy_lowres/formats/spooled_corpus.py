@@ -1,4 +1,4 @@
-"""A first look through the sentences, so that a writer knows what is to come."""
+"""A corpus that a writer can go through several times, without holding it in memory."""
 
 import pickle
 import tempfile
@@ -17,9 +17,9 @@ _BYTES_IN_MEMORY = 1 << 22
 
 
 class SpooledCorpus:
-    """The sentences, to go through any number of times.
+    """Sentences kept in a temporary file, with a summary of what they hold.
 
-    layers: those that any sentence has.
+    layers: the layers that at least one sentence has.
     losses: where the writer notes what it leaves out.
     """
 
@@ -27,9 +27,9 @@ class SpooledCorpus:
         self._spool, self._size, self.losses = spool, 0, losses
         self.layers: set[str] = set()
         self.first: Sentence | None = None
-        # For each source file, the words whose XPOS is no UD tag, less the other tagged words.
+        # Per source file: the words whose XPOS is not a UD tag, minus the other tagged words.
         self._xpos_lead: Counter[str] = Counter()
-        # The same for words of one-tag files on which a model's two tags differ.
+        # In single-tag files: the words whose UPOS and XPOS differ, minus the other tagged words.
         self._two_tags_lead, self._has_two_columns = 0, False
         for sentence in sentences:
             self.first = self.first or sentence
@@ -54,13 +54,13 @@ class SpooledCorpus:
 
     @property
     def has_two_tags(self) -> bool:
-        """Whether UPOS and XPOS each need a place. A model of one tag gives the same in both."""
+        """Whether UPOS and XPOS differ, so that the output needs a column for each."""
         return self._has_two_columns or self._two_tags_lead > 0
 
     def tags(self, sentence: Sentence) -> list[str]:
-        """The tags for a file with one a word. Where a word has two, the other is noted as lost.
+        """The tags for an output with a single tag per word. A second tag is noted as lost.
 
-        They are XPOS if most words of the source have one that is no UD tag, and otherwise UPOS.
+        XPOS is chosen if most of the source's words have one that is not a UD tag, otherwise UPOS.
         """
         if sentence.tags:
             return sentence.tags
@@ -76,13 +76,13 @@ class SpooledCorpus:
 
 @contextmanager
 def spool_corpus(sentences: Iterable[Sentence], losses: Losses) -> Iterator[SpooledCorpus]:
-    """A large corpus waits on disk, so that memory stays flat."""
+    """Read all the sentences. A large corpus spills to disk, so that memory use stays flat."""
     with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as spool:
         yield SpooledCorpus(sentences, losses, spool)
 
 
 def check_same_words(sentence: Sentence, forms: Sequence[str]) -> None:
-    """A source's other columns, tiers and markup belong to the words that it had."""
+    """Refuse changed words, since the source's other columns and markup would no longer fit."""
     if sentence.forms != list(forms):
         raise LowresError(
             f"The words of the sentence at {sentence.path}, line {sentence.lines[0]} have changed "

@@ -1,17 +1,19 @@
-"""How a file's tag and FEATS cells are read. No cell changes the reading of another."""
+"""How a file's tag, chunk and FEATS cells are read. Each word's are read on their own."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from ..core.words import BLANK, NO_FEATURES
+from ..tagging import bio
 from ..tagging.tag_columns import UPOS
+from .faults import LineError
 from .sentence import Sentence
 
 
 def tagged_sentence(forms: list[str], tags: list[str], *, upos: bool, **fields: Any) -> Sentence:
-    """A sentence whose `tags` are XPOS. If `cells` has neither kind, a UD tag is UPOS too.
+    """A sentence with `tags` as its XPOS. UD tags are UPOS too, unless `cells` has either.
 
-    upos: whether the file's tags `are_mostly_upos`.
+    upos: the result of `are_mostly_upos` for the whole file's tags.
     """
     has_one_tag = {"upos", "xpos"}.isdisjoint(fields.get("cells", ()))
     sentence = Sentence(forms, **fields)
@@ -27,10 +29,15 @@ def upos_of(tag: str) -> str:
     return tag if tag in UPOS else BLANK
 
 
-def known_features(feats: Sequence[str], *tag_columns: Sequence[str]) -> list[str]:
-    """A blank FEATS cell beside a tag says that the word has no features.
+def check_chunk(line: int, chunk: str) -> None:
+    if chunk and not bio.LABEL.fullmatch(chunk):
+        raise LineError(line, f"the chunk must be such as B-NP, I-NP or O: {chunk!r}")
 
-    It may also be work not yet done, which `tagging/unfinished_features.py` finds out later.
+
+def known_features(feats: Sequence[str], *tag_columns: Sequence[str]) -> list[str]:
+    """The FEATS cells, in which a blank beside a tag means that the word has no features.
+
+    The features may also just be unannotated, which `tagging/unfinished_features.py` detects later.
     """
     rows = zip(feats, *tag_columns, strict=True)
     return [own or (NO_FEATURES if any(tags) else BLANK) for own, *tags in rows]

@@ -1,4 +1,4 @@
-"""Text files as numbered lines."""
+"""Read and write text files, minding their encoding, byte order mark and line breaks."""
 
 import codecs
 import io
@@ -33,7 +33,7 @@ PLAIN = TextStyle(encoding="utf-8", has_bom=False, newline="\n")
 
 
 def _decode(pieces: Iterable[bytes], name: str | None) -> tuple[Iterator[str], str, bool]:
-    """The text, its encoding, and whether a byte order mark gave that."""
+    """The decoded pieces, the encoding used, and whether a byte order mark chose it."""
     try:
         "a".encode(name := name or "utf-8")  # Python also has codecs that are not for text.
     except LookupError:
@@ -72,7 +72,7 @@ def read_lines(path: Path, encoding: str | None) -> Iterator[Line]:
             cause = f"the line is over the limit of {MAX_LINE_CHARACTERS:,} characters"
             raise CorpusError([Fault(str(path), number, cause)])
         *lines, pending = text.split("\n")
-        if BYTE_ORDER_MARK in text:  # Joined files carry them in the middle as well.
+        if BYTE_ORDER_MARK in text:  # Concatenated files have them in the middle too.
             lines = [line.removeprefix(BYTE_ORDER_MARK) for line in lines]
         yield from enumerate(lines, number)
         number += len(lines)
@@ -81,7 +81,7 @@ def read_lines(path: Path, encoding: str | None) -> Iterator[Line]:
 
 
 def first_lines(path: Path, encoding: str | None) -> list[str]:
-    """Enough of a file to tell its layout, however long its lines are."""
+    """A sample from the start of a file, large enough to detect its format and layout."""
     text = ""
     for piece in read_pieces(path, encoding):
         if len(text := text + piece) > _PIECE_BYTES // 4:

@@ -1,8 +1,8 @@
-"""Part the words of a line, as people type them, from the punctuation that touches them.
+"""Separate typed words from the punctuation that touches them.
 
-Practical orthographies use some marks as letters: an apostrophe or `?` for a glottal stop, `:`
-for length and `!` for a click. Only the sentence and its morphemes are asked which is meant, so no
-record changes the reading of another. Cutting a letter off is worse than leaving a mark on.
+Practical orthographies use some marks as letters: an apostrophe or `?` for a glottal stop, `:` for
+length and `!` for a click. Only the sentence and its morphemes decide which is meant, so no record
+affects how another is read. When in doubt the mark stays on, since cutting off a letter is worse.
 """
 
 import re
@@ -28,7 +28,7 @@ def _is_mark(character: str) -> bool:
 
 
 def _core(word: str) -> tuple[int, int]:
-    """Where the word starts and ends without any mark at its edges. Empty if it has only marks."""
+    """The span of a word without the marks at its edges. It is empty if there are only marks."""
     start, end = 0, len(word)
     while start < end and _is_mark(word[start]):
         start += 1
@@ -47,11 +47,11 @@ def _open_brackets(text: str) -> int:
 
 
 def word_spans(words: Sequence[str], morphemes: Sequence[str]) -> list[tuple[int, int]]:
-    """Where each word proper of a sentence starts and ends. `morphemes` may be blank."""
+    """The span of each word without its punctuation. A word's `morphemes` may be blank."""
     cores = [(0, len(word)) if word.isalnum() else _core(word) for word in words]
     if all(core == (0, len(word)) for core, word in zip(cores, words, strict=True)):
         return cores
-    # `???` and the like are no analysis.
+    # Placeholders such as `???` do not count as an analysis.
     morphemes = [own.replace("???", "") if any(map(str.isalnum, own)) else "" for own in morphemes]
     letters = set(_BEFORE_LETTER.findall(" ".join([*words, *morphemes])))
     openers, closers = _quotations(words, cores, morphemes)
@@ -69,9 +69,9 @@ def word_spans(words: Sequence[str], morphemes: Sequence[str]) -> list[tuple[int
         while end < last:
             text, rest = word[start : end + 1], word[end + 1 :]
             if (mark := text[-1]) in _MAY_BE_LETTERS:
-                is_due = mark in opened or _ends_sentence(mark, rest, is_last=is_last)
+                is_expected = mark in opened or _ends_sentence(mark, rest, is_last=is_last)
                 is_letter = mark in letters and text[-2] != mark
-                if _is_punctuation(text, own, is_likely=is_due and not is_letter):
+                if _is_punctuation(text, own, is_likely=is_expected and not is_letter):
                     break
             elif not _ends_word(text, rest, own, is_last=is_last):
                 break
@@ -82,7 +82,7 @@ def word_spans(words: Sequence[str], morphemes: Sequence[str]) -> list[tuple[int
 
 
 def _starts_word(text: str, *, is_quoted: bool) -> bool:
-    """Whether the mark that `text` starts with belongs to it."""
+    """Whether the mark at the start of `text` is part of the word."""
     mark = text[0]
     if mark in _APOSTROPHES:
         return not is_quoted
@@ -109,7 +109,7 @@ def _spelling(text: str) -> str:
 
 
 def _is_punctuation(text: str, morphemes: str, *, is_likely: bool) -> bool:
-    """Of the `?`, `:` or `!` that `text` ends with. is_likely: what its place suggests."""
+    """Whether the final `?`, `:` or `!` is punctuation. Its position suggests `is_likely`."""
     if text.count(text[-1]) <= morphemes.count(text[-1]):
         return False
     if not any(map(str.isalpha, text)):
@@ -126,7 +126,7 @@ def _is_punctuation(text: str, morphemes: str, *, is_likely: bool) -> bool:
 
 
 def _ends_word(text: str, rest: str, morphemes: str, *, is_last: bool) -> bool:
-    """Whether the mark that `text` ends with belongs to it. `rest` has the marks after that."""
+    """Whether the mark at the end of `text` is part of the word. `rest` comes after it."""
     mark = text[-1]
     if mark in _APOSTROPHES:
         return True
@@ -139,10 +139,10 @@ def _ends_word(text: str, rest: str, morphemes: str, *, is_last: bool) -> bool:
 def _quotations(
     words: Sequence[str], cores: Sequence[tuple[int, int]], morphemes: Sequence[str]
 ) -> tuple[set[int], set[int]]:
-    """The words whose apostrophe opens a quotation, and those whose apostrophe closes one.
+    """The indices of the words whose apostrophe opens a quotation, and of those closing one.
 
-    Such marks come in pairs, and the morphemes lack them. Where there are no morphemes to ask,
-    the first must be `‘` and the second `’`, or the second must stand after other punctuation.
+    Quotation marks come in pairs, and are absent from the morphemes. If there are no morphemes, the
+    pair must be `‘` and `’`, or the closing mark must follow other punctuation.
     """
     openers, closers, opened = set(), set(), None
     for i, (word, (start, end), own) in enumerate(zip(words, cores, morphemes, strict=True)):
@@ -161,7 +161,7 @@ def _quotations(
 
 
 def listed_span(word: str, span: tuple[int, int], listed: Sequence[str]) -> tuple[int, int]:
-    """The span of the longest listed word that is this one less some marks, or else `span`."""
+    """The span of the longest listed word that differs from `word` only by marks, or `span`."""
     start, end = _core(word)
     for whole in sorted(listed, key=len, reverse=True) if start < end else ():
         if 0 <= (at := word.find(whole)) <= start and at + len(whole) >= end:
@@ -170,17 +170,16 @@ def listed_span(word: str, span: tuple[int, int], listed: Sequence[str]) -> tupl
 
 
 def parted(word: str, span: tuple[int, int]) -> tuple[list[str], int]:
-    """The word proper and each mark around it, and the place of the word among them."""
+    """Split a word into itself and the marks around it. Also return its index among them."""
     start, end = span
     if end - start == len(word):
         return [word], 0
-    before, after = (
-        ["".join(run) for _, run in groupby(marks)] for marks in (word[:start], word[end:])
-    )
+    before = ["".join(run) for _, run in groupby(word[:start])]
+    after = ["".join(run) for _, run in groupby(word[end:])]
     return [*before, word[start:end], *after], len(before)
 
 
 def can_touch(pieces: Sequence[str], place: int) -> bool:
-    """Whether a word and its marks, written as one, can be parted again if the word is known."""
+    """Whether a word and its marks, written without spaces, would be split the same again."""
     text, word = "".join(pieces), pieces[place]
     return len(pieces) == 1 or parted(text, word_spans([text], [word])[0]) == (list(pieces), place)

@@ -15,7 +15,7 @@ from ...core.words import BLANK
 from ..faults import LineError, Parsed, add_line, parse_each, parse_heads, parse_lines
 from ..losses import Losses
 from ..sentence import TEXT_COLUMNS, Sentence
-from ..skipped import among_skipped
+from ..skipped import blocks_with_skipped
 from ..spooled_corpus import spool_corpus
 from ..tag_cells import known_features
 from ..text_files import Line, join_cells, read_lines, write_blocks, write_text
@@ -25,7 +25,7 @@ CONLLX_HOLDS = ("lemma", "upos", "xpos", "feats", "head", "deprel")
 
 _COLUMNS = {name: column for name in TEXT_COLUMNS if (column := LAYERS[name].column)}
 _FORM, _HEAD = 1, 6
-# CoNLL-X may stop before the tree, or before the projective tree.
+# The numbers of columns allowed. CoNLL-X may leave off the tree, or just the projective tree.
 _WIDTHS = {"conllu": (10,), "conllx": (6, 8, 10)}
 _RANGE = re.compile("([0-9]{1,9})-([0-9]{1,9})")
 _CHUNK = re.compile(r"(?:^|(?<=\|))Chunk=(O|[BI](?:-[^|]+)?)(?=\||$)")
@@ -36,8 +36,8 @@ def read_conll(path: Path, reading: ReadOptions, *, format: str) -> Iterator[Par
     lines = StandardLines(path, read_lines(path, reading.get("encoding")))
 
     def parse(block: list[Line]) -> Sentence:
-        for number in lines.misfits.keys() & dict(block) if lines.misfits else ():
-            raise LineError(number, lines.misfits[number])
+        for number in lines.faults.keys() & dict(block) if lines.faults else ():
+            raise LineError(number, lines.faults[number])
         sentence = _parse_sentence(block, format="conllu" if lines.names else format)
         sentence.source = {"names": lines.names} if lines.names else {}
         return sentence
@@ -50,13 +50,13 @@ def commented_id(block: list[Line]) -> str:
 
 
 def _sentence_blocks(path: Path, lines: Iterable[Line]) -> Iterator[list[Line]]:
-    """Blocks of one sentence each, also where a blank line is missing or follows a comment."""
+    """Group the lines into sentences, even where a blank line is missing or misplaced."""
     sentence: list[Line] = []
-    words_end = 0  # Comments after this place are the next sentence's, unless the words go on.
+    words_end = 0  # Comments past this index belong to the next sentence, unless more words follow.
     for line in lines:
         text = line[1]
         is_blank = not text or text.isspace()
-        # Straight after a sentence's comments, two rows numbered 1 are a slip, not two sentences.
+        # Two rows numbered 1 straight after the comments are a typo, not two sentences.
         starts = text.startswith(("1\t", "1-", "0.")) and not (
             1 < words_end == len(sentence) and sentence[-2][1][0] + sentence[-1][1][0] == "#1"
         )
@@ -122,7 +122,7 @@ def _chunk_in(misc: str) -> str:
 
 
 def _with_chunk(misc: str, chunk: str) -> str:
-    """MISC with the word's chunk label in the place of the old one, or else at the end."""
+    """Put the chunk label into a MISC cell, replacing the old one or else at the end."""
     old = _chunk_in(misc)
     if chunk == old:
         return misc
@@ -157,7 +157,7 @@ def _conllu_lines(sentence: Sentence, number: int) -> list[str]:
         keys = {comment.partition("=")[0].strip("# ") for comment in lines}
         required = {"sent_id": str(number), "text": sentence.text()}
         lines += [f"# {key} = {value}" for key, value in required.items() if key not in keys]
-    before = defaultdict(list)  # The other lines, by the number of the word that they precede.
+    before = defaultdict(list)  # Ranges and empty nodes, by the number of the word after them.
     for row in sentence.empty_nodes:
         before[int(row[0].split(".")[0]) + 1].append(row)
     for row in sentence.multiwords:
@@ -174,13 +174,12 @@ def _conllu_lines(sentence: Sentence, number: int) -> list[str]:
             lines += map(join_cells, before[i + 1])
         lines.append(join_cells(row))
     lines += map(join_cells, before[len(sentence) + 1])
-    # CoNLL-U requires NFC. A corpus file's words still go back as they came.
+    # CoNLL-U requires NFC, but words that came from a corpus file are written back unchanged.
     return lines if sentence.format else [unicodedata.normalize("NFC", line) for line in lines]
 
 
 def _conllu_blocks(sentences: Iterable[Sentence]) -> Iterator[list[str]]:
-    for number, sentence in enumerate(sentences, 1):
-        yield from among_skipped(sentence, _conllu_lines(sentence, number), *_WIDTHS)
+    return blocks_with_skipped(sentences, _conllu_lines, *_WIDTHS)
 
 
 def write_conllu(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
@@ -188,7 +187,7 @@ def write_conllu(sentences: Iterable[Sentence], path: Path, losses: Losses) -> N
 
 
 def write_conllu_plus(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
-    """With the columns that the sources declared, and then any others that are filled."""
+    """Write the columns that the sources declared, followed by any others that are filled."""
     with spool_corpus(sentences, losses) as corpus:
         names = dict.fromkeys(name for own in corpus for name in own.source.get("names", STANDARD))
         for text in chain.from_iterable(_conllu_blocks(corpus)):
@@ -204,16 +203,15 @@ def write_conllu_plus(sentences: Iterable[Sentence], path: Path, losses: Losses)
         write_text(path, chain([f"# global.columns = {' '.join(columns)}\n"], blocks))
 
 
-def _conllx_lines(sentence: Sentence) -> list[str]:
+def _conllx_lines(sentence: Sentence, number: int) -> list[str]:
     if sentence.format == "conllx":
-        # Whatever the file held beyond the standard is the user's, and goes back.
+        # Write back whatever the file held beyond the standard, such as comments.
         cells = sentence.cells
-        if not any(map(_chunk_in, cells["misc"])):  # The last column is no place for new chunks.
+        if not any(map(_chunk_in, cells["misc"])):  # CoNLL-X has no column for new chunks.
             cells = cells | {"chunk": [BLANK] * len(sentence)}
-        return _conllu_lines(replace(sentence, format="conllu", cells=cells), 0)
+        return _conllu_lines(replace(sentence, format="conllu", cells=cells), number)
     return [join_cells([*row[:8], BLANK, BLANK]) for row in _word_rows(sentence)]
 
 
 def write_conllx(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
-    blocks = (among_skipped(each, _conllx_lines(each), *_WIDTHS) for each in sentences)
-    write_blocks(path, chain.from_iterable(blocks))
+    write_blocks(path, blocks_with_skipped(sentences, _conllx_lines, *_WIDTHS))

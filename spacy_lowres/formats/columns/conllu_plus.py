@@ -1,6 +1,6 @@
-"""CoNLL-U Plus, whose `# global.columns` line names the columns, in any order and with any others.
+"""CoNLL-U Plus, whose `# global.columns` line declares any columns in any order.
 
-Its lines are put into CoNLL-U's order, with the other columns as items in MISC, and back again.
+Its lines are converted to plain CoNLL-U and back, with the extra columns as items in MISC.
 """
 
 import re
@@ -16,16 +16,16 @@ _DECLARATION = re.compile(r"#\s*global\.columns\s*=(.*)")
 
 
 class StandardLines:
-    """A file's lines as CoNLL-U has them.
+    """Iterates over a file's lines, converting those of CoNLL-U Plus to plain CoNLL-U.
 
-    names: the columns that the file has declared so far, or none.
-    misfits: the cause, for each line that does not have those columns and is left as it is.
+    names: the columns that the file has declared so far, if any.
+    faults: a message by line number, for the lines that lack those columns and are left unchanged.
     """
 
     def __init__(self, path: Path, lines: Iterable[Line]) -> None:
         self._path, self._lines = path, lines
         self.names: list[str] = []
-        self.misfits: dict[int, str] = {}
+        self.faults: dict[int, str] = {}
 
     def __iter__(self) -> Iterator[Line]:
         n_words = 0
@@ -37,25 +37,26 @@ class StandardLines:
                     raise CorpusError([Fault(str(self._path), number, cause)])
                 continue
             if not self.names or not text.strip() or (text[0] == "#" and "\t" not in text.strip()):
-                n_words *= bool(text.strip())
+                n_words = n_words if text.strip() else 0
             elif len(cells := text.rstrip().split("\t")) == len(self.names):
                 n_words += 1
-                text = _standard({"ID": str(n_words)} | dict(zip(self.names, cells, strict=True)))
+                row = dict(zip(self.names, cells, strict=True))
+                text = _standard_line({"ID": str(n_words)} | row)
             elif text[0] != "#":
                 expected = f"the {len(self.names)} columns of global.columns"
-                self.misfits[number] = f"expected {expected}, found {len(cells)}"
+                self.faults[number] = f"expected {expected}, found {len(cells)}"
             yield number, text
 
 
-def _standard(row: dict[str, str]) -> str:
+def _standard_line(row: dict[str, str]) -> str:
     cells = [row.pop(name, "_") for name in STANDARD]
     others = (name + "=" + cell.replace("|", r"\p") for name, cell in row.items() if cell != "_")
-    cells[-1] = "|".join([*[cells[-1]] * (cells[-1] != "_"), *others]) or "_"
+    cells[-1] = "|".join(others if cells[-1] == "_" else [cells[-1], *others]) or "_"
     return "\t".join(cells)
 
 
 def declared_row(text: str, names: Sequence[str]) -> dict[str, str]:
-    """The cells of a CoNLL-U line by their columns' names, or none for any other line."""
+    """A CoNLL-U word line's cells by column name. Empty for any other kind of line."""
     cells = text.split("\t")
     if text[:1] == "#" or len(cells) != len(STANDARD):
         return {}

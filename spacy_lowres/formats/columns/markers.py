@@ -8,17 +8,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from html import unescape
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...core.words import BLANK, is_punctuation
-from ..faults import add_line
+from ..faults import Parsed, add_line
+from ..original_lines import attach_wordless_blocks, parse_keeping_lines
 from ..raw_text import is_final_mark
-from ..sentence import comments_of, sentence_id, text_start
+from ..sentence import Sentence, comments_of, sentence_id, text_start
 from ..text_files import Line
 
 _SENTENCES = ("s", "sent", "sentence")
 _DOCUMENTS = ("doc", "document", "text", "file", "docstart")
-# These end a sentence too, unless it is marked as one and runs through them.
+# These elements end a sentence too, except inside an open `<s>`.
 _BLOCKS = ("p", "para", "paragraph", "head", "l", "u", "seg", "div")
 _GLUE = "g"
 
@@ -40,8 +41,8 @@ _ID = re.compile(
 )
 
 
-class Ends(StrEnum):
-    """What ends a sentence that no markup ends."""
+class SentenceEnd(StrEnum):
+    """What ends a sentence where there is no markup to do so."""
 
     LINE = "line"
     BLANK_LINE = "blank line"
@@ -49,7 +50,7 @@ class Ends(StrEnum):
 
 
 class Marker(NamedTuple):
-    """name: in lower case, and blank for a comment."""
+    """One markup tag. `name` is its element in lower case, and is blank for an XML comment."""
 
     name: str
     closes: bool
@@ -66,7 +67,7 @@ class Marker(NamedTuple):
 
     @property
     def is_structure(self) -> bool:
-        """Whether it is surely no word, as `<laugh>` on a line of its own may be."""
+        """Whether it is certainly markup. A tag such as `<laugh>` might be a word."""
         is_known = self.name in (*_SENTENCES, *_DOCUMENTS, *_BLOCKS, _GLUE, BLANK)
         return is_known or self.closes or "=" in self.text
 
@@ -80,6 +81,7 @@ class Marker(NamedTuple):
 
 
 def _marked_spans(text: str) -> Iterator[tuple[int, int]]:
+    """The spans of a line that are markup, as opposed to words that look like `<unk>`."""
     if "-DOCSTART-" in text and _DOCUMENT_START.fullmatch(text):
         yield 0, len(text)
         return
@@ -90,10 +92,8 @@ def _marked_spans(text: str) -> Iterator[tuple[int, int]]:
         if is_sentence and (dummy := _DUMMY_TAG.match(text, end)):
             yield start, (end := dummy.end())
         elif not _OWN_TAG.match(text, end):
-            stands_apart = not text[start - 1 : start].strip() and _LINE_END_OR_ITEM.match(
-                text, end
-            )
-            if is_sentence or stands_apart:
+            follows_space = not text[start - 1 : start].strip()
+            if is_sentence or (follows_space and _LINE_END_OR_ITEM.match(text, end)):
                 yield start, end
 
 
@@ -107,7 +107,7 @@ def markers_in(text: str) -> list[Marker]:
 
 
 def without_markers(text: str) -> str:
-    """The line with spaces in their place, so that its words stay where they are."""
+    """Replace a line's markup with spaces, so that its words keep their offsets."""
     if "<" not in text and "-DOCSTART-" not in text:
         return text
     parts, done = [], 0
@@ -127,14 +127,14 @@ def marked_id(block: Iterable[Line]) -> str:
 
 
 def marked_comments(block: Sequence[Line]) -> list[str]:
-    """The comments in which CoNLL-U says what a sentence's markup does."""
+    """The `# newdoc` and `# sent_id` comments that correspond to a sentence's markup."""
     texts = [marker.id for marker in markers_of(block) if marker.opens_document]
     starts = text_start(next(filter(None, texts), BLANK)) if texts else []
     return starts + comments_of({"sent_id": marked_id(block)})
 
 
 def unread_markers(block: Iterable[Line]) -> list[str]:
-    """As `Sentence.unread` names them."""
+    """Describe the markup that no layer holds, for `Sentence.unread`."""
     names = []
     for marker in markers_of(block):
         if marker.closes or marker.is_glue or not marker.name:
@@ -147,7 +147,7 @@ def unread_markers(block: Iterable[Line]) -> list[str]:
 
 
 def with_id(lines: list[str], name: str) -> list[str]:
-    """A sentence's own lines, under the id that it has now."""
+    """Update the id in a sentence's `<s>` tag, which joining files may have changed."""
     if marked_id(enumerate(lines)) in (name, BLANK):
         return lines
     quoted = 'id="{}"'.format(re.sub('["<>&]', "_", name))
@@ -159,7 +159,7 @@ def with_id(lines: list[str], name: str) -> list[str]:
 
 
 def ends_at_punctuation(words: Iterable[str]) -> bool:
-    """Whether final marks part more sentences than empty lines, which stand here as blanks, do."""
+    """Whether final punctuation ends more sentences than empty lines (blank `words`) do."""
     n_gaps = n_marks = 0
     previous, after_gap = BLANK, False
     for word in words:
@@ -170,29 +170,32 @@ def ends_at_punctuation(words: Iterable[str]) -> bool:
     return n_marks > n_gaps
 
 
-def find_ends(lines: Sequence[str], words_of: Callable[[str], Sequence[str]]) -> Ends:
-    """For the first lines of a file with a word a line."""
+def find_sentence_end(
+    lines: Sequence[str], words_of: Callable[[str], Sequence[str]]
+) -> SentenceEnd:
+    """Detect what ends sentences, from the first lines of a file with a word a line."""
     words = ("".join(own[:1]) for text in lines if (own := words_of(text)) or not text.strip())
-    return Ends.PUNCTUATION if ends_at_punctuation(words) else Ends.BLANK_LINE
+    return SentenceEnd.PUNCTUATION if ends_at_punctuation(words) else SentenceEnd.BLANK_LINE
 
 
 def sentence_blocks(
-    path: Path, lines: Iterable[Line], words_of: Callable[[str], Sequence[str]], ends: Ends
+    path: Path, lines: Iterable[Line], words_of: Callable[[str], Sequence[str]], ends: SentenceEnd
 ) -> Iterator[tuple[list[Line], bool]]:
-    """Each sentence's lines, and whether they have words, which only the last may lack.
+    """Yield each sentence's lines, and whether they have words. Only the last may have none.
 
-    Blank lines and closing markup go with the sentence above, and all else with the next.
+    Blank lines and closing tags go with the sentence above them, and all else with the next one.
     """
     block: list[Line] = []
-    has_words = has_ended = is_marked = after_mark = False
+    has_words = has_ended = in_sentence_tag = after_mark = False
     for line in lines:
         text = line[1]
         words, markers = words_of(text), markers_in(text)
         opens = closes = False
         for marker in markers:
-            if marker.name in _SENTENCES + _DOCUMENTS or (marker.name in _BLOCKS and not is_marked):
+            is_boundary = marker.name in _BLOCKS and not in_sentence_tag
+            if is_boundary or marker.name in _SENTENCES + _DOCUMENTS:
                 opens, closes = opens or not marker.closes, marker.closes
-                is_marked = marker.opens_sentence
+                in_sentence_tag = marker.opens_sentence
         is_blank = not text.strip()
         trails = is_blank or (bool(markers) and not words and all(m.closes for m in markers))
         follows_mark = after_mark and bool(words) and not is_punctuation(words[0])
@@ -201,8 +204,20 @@ def sentence_blocks(
             block, has_words, has_ended, after_mark = [], False, False, False
         add_line(path, block, line)
         has_words = has_words or bool(words)
-        is_over = is_blank or (ends == Ends.LINE and bool(words))
-        has_ended = has_words and (has_ended or closes or (is_over and not is_marked))
-        if ends == Ends.PUNCTUATION and words and not is_marked:
+        is_over = is_blank or (ends == SentenceEnd.LINE and bool(words))
+        has_ended = has_words and (has_ended or closes or (is_over and not in_sentence_tag))
+        if ends == SentenceEnd.PUNCTUATION and words and not in_sentence_tag:
             after_mark = after_mark or is_final_mark(words[-1])
     yield block, has_words
+
+
+def parse_marked_file(
+    path: Path,
+    encoding: str | None,
+    blocks: Iterable[tuple[list[Line], bool]],
+    parse: Callable[[list[Line]], Sentence],
+    **layout: Any,
+) -> Iterator[Parsed]:
+    """Parse blocks such as `sentence_blocks` yields, keeping their lines to write back."""
+    sentences = attach_wordless_blocks(blocks)
+    return parse_keeping_lines(path, encoding, sentences, parse, marked_id, **layout)

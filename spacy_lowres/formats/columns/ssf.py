@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,20 +15,13 @@ from ...tagging import bio
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import LineError, Parsed, add_line, parse_lines
 from ..losses import Losses
-from ..original_lines import (
-    attach_wordless_blocks,
-    check_unspaced,
-    first_source,
-    original_lines,
-    parse_keeping_lines,
-    write_like_source,
-)
+from ..original_lines import check_unspaced, first_source, original_lines, write_like_source
 from ..sentence import Sentence
-from ..skipped import among_skipped
-from ..spooled_corpus import check_same_words, spool_corpus
+from ..skipped import blocks_with_skipped
+from ..spooled_corpus import SpooledCorpus, check_same_words, spool_corpus
 from ..tag_cells import tagged_sentence
 from ..text_files import Line, read_lines
-from .markers import marked_comments, marked_id, unread_markers, with_id
+from .markers import marked_comments, parse_marked_file, unread_markers, with_id
 
 HOLDS = ("upos", "xpos", "lemma", "chunk", "sent_id")
 
@@ -56,7 +48,11 @@ class _Node(NamedTuple):
 
 
 class _Tree(NamedTuple):
-    """words: their places among the lines. chunks: the outermost, by their first and last line."""
+    """One sentence's words and brackets. All positions are indices into its lines.
+
+    words: the position of each word.
+    chunks: the positions of each outermost chunk's opening and closing bracket.
+    """
 
     nodes: dict[int, _Node]
     words: list[int]
@@ -85,7 +81,7 @@ def _parse_node(number: int, text: str) -> _Node | None:
 
 def _parse_tree(block: Sequence[Line]) -> _Tree:
     is_inside = False
-    lines = []  # Around the sentences, a file may say anything.
+    lines = []  # Whatever stands outside <Sentence> is blanked, since it may be any text.
     for number, text in block:
         if "<" in text and (SENTENCE_START.match(text) or _SENTENCE_END.match(text)):
             is_inside = not _SENTENCE_END.match(text)
@@ -116,8 +112,8 @@ def _root(node: _Node) -> str:
     return match[2] if match else BLANK
 
 
-def _has_more(node: _Node) -> bool:
-    """Whether its features say more than the root."""
+def _has_other_features(node: _Node) -> bool:
+    """Whether a node's features hold anything besides the root."""
     return bool(_ROOT.sub("", node.features).removeprefix("<fs").strip(" ,'\"/>"))
 
 
@@ -126,8 +122,7 @@ def read_ssf(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     rows = (text.split() for _, text in read_lines(path, encoding) if text[:1].isdigit())
     tags = (row[2] for row in rows if len(row) > 2 and row[1] != _OPEN and row[2][:1] != "<")
     parse = partial(_parse_sentence, upos=are_mostly_upos(tags))
-    blocks = attach_wordless_blocks(_blocks(path, read_lines(path, encoding)))
-    return parse_keeping_lines(path, encoding, blocks, parse, marked_id)
+    return parse_marked_file(path, encoding, _blocks(path, read_lines(path, encoding)), parse)
 
 
 def _blocks(path: Path, lines: Iterable[Line]) -> Iterator[tuple[list[Line], bool]]:
@@ -154,11 +149,10 @@ def _parse_sentence(block: list[Line], *, upos: bool) -> Sentence:
         raise LineError(number, "expected words between <Sentence> and </Sentence>")
     words = [tree.nodes[i] for i in tree.words]
     unread = unread_markers(line for i, line in enumerate(block) if i not in tree.nodes)
-    if any(_has_more(node) for node in tree.nodes.values()):
+    if any(_has_other_features(node) for node in tree.nodes.values()):
         unread.append("the features in <fs>, other than the root")
-    if sum(node.token == _OPEN and node.category != _WHOLE for node in tree.nodes.values()) > len(
-        tree.chunks
-    ):
+    brackets = [n for n in tree.nodes.values() if n.token == _OPEN and n.category != _WHOLE]
+    if len(brackets) > len(tree.chunks):
         unread.append("the brackets inside chunks")
     return tagged_sentence(
         [word.token for word in words],
@@ -174,15 +168,12 @@ def _parse_sentence(block: list[Line], *, upos: bool) -> Sentence:
 
 def write_ssf(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
     with spool_corpus(sentences, losses) as corpus:
-        blocks = (
-            among_skipped(each, _lines(each, corpus.tags(each), number, losses), "ssf")
-            for number, each in enumerate(corpus, 1)
-        )
-        write_like_source(path, chain.from_iterable(blocks), first_source(corpus, "ssf"))
+        blocks = blocks_with_skipped(corpus, partial(_lines, corpus), "ssf")
+        write_like_source(path, blocks, first_source(corpus, "ssf"))
 
 
 def _with_root(node: _Node, lemma: str) -> str:
-    """The features, with the lemma in them if it can stand there."""
+    """A node's features with the lemma as their root, unless the syntax cannot hold it."""
     if lemma == _root(node) or "," in lemma[1:]:
         return node.features
     if match := _ROOT.search(node.features):
@@ -193,7 +184,8 @@ def _with_root(node: _Node, lemma: str) -> str:
     return (node.features or "<fs>").replace("<fs", f"<fs af={mark}{lemma},,,,,,,{mark}", 1)
 
 
-def _lines(sentence: Sentence, tags: list[str], number: int, losses: Losses) -> list[str]:
+def _lines(corpus: SpooledCorpus, sentence: Sentence, number: int) -> list[str]:
+    tags = corpus.tags(sentence)
     check_unspaced([*sentence.forms, *tags, *sentence.cells["lemma"]], "ssf", "\t\r\n")
     if sentence.format == "ssf":
         lines = with_id(original_lines(sentence), sentence.value("sent_id"))
@@ -209,16 +201,16 @@ def _lines(sentence: Sentence, tags: list[str], number: int, losses: Losses) -> 
         old = tree.nodes[i]
         tree.nodes[i] = new = old._replace(category=tag, features=_with_root(old, lemma))
         if _root(new) != lemma:
-            losses.add("lemmas with a comma or quotation marks")
+            corpus.losses.add("lemmas with a comma or quotation marks")
         if new != old:
             lines[i] = new.line()
     if sentence.cells["chunk"] != tree.labels():
-        lines[min(tree.nodes) : max(tree.nodes) + 1] = _rechunked(tree, sentence)
+        lines[min(tree.nodes) : max(tree.nodes) + 1] = _rechunked_lines(tree, sentence)
     return lines
 
 
-def _rechunked(tree: _Tree, sentence: Sentence) -> Iterator[str]:
-    """A chunk that keeps its words keeps its features and inner brackets."""
+def _rechunked_lines(tree: _Tree, sentence: Sentence) -> Iterator[str]:
+    """Bracket and renumber the words. An unchanged chunk keeps its features and inner brackets."""
     labels = np.array(sentence.cells["chunk"], dtype=object)
     chunks = {c.start: c for c in bio.find_chunks(Words.from_sentences([sentence.forms]), labels)}
     old = {chunk[:2]: span for chunk, span in tree.chunks.items()}

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from ...core.errors import LowresError
 from ...core.read_options import ReadOptions
@@ -13,26 +11,20 @@ from ...core.words import BLANK
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import LineError, Parsed
 from ..losses import Losses
-from ..original_lines import (
-    attach_wordless_blocks,
-    check_unspaced,
-    first_source,
-    original_lines,
-    parse_keeping_lines,
-    write_like_source,
-)
+from ..majority import most
+from ..original_lines import check_unspaced, first_source, original_lines, write_like_source
 from ..raw_text import is_final_mark
 from ..sentence import Sentence
-from ..skipped import among_skipped
+from ..skipped import blocks_with_skipped
 from ..spooled_corpus import SpooledCorpus, spool_corpus
 from ..tag_cells import tagged_sentence
 from ..text_files import Line, first_lines, read_lines
 from .markers import (
-    Ends,
-    find_ends,
+    SentenceEnd,
+    find_sentence_end,
     marked_comments,
-    marked_id,
     markers_in,
+    parse_marked_file,
     sentence_blocks,
     unread_markers,
     with_id,
@@ -42,14 +34,17 @@ from .markers import (
 HOLDS = ("upos", "xpos")
 
 _SEPARATORS = "/_"
-# A file has a word a line if this share of its lines do, whatever a few others have.
+# A file is read as a word a line if more than this share of its lines have a single word.
 _NEARLY_ALL = 0.8
 _ITEM = re.compile("[^ \t]+")
 
 
 @cache
 def _splitter(separator: str) -> Callable[[str], tuple[str, str]]:
-    """At the last separator, but `a_N_NN` has the tag `N_NN`, and `1/2` has none."""
+    """A function that splits an item into form and tag, normally at the last separator.
+
+    The exceptions are that `a_N_NN` has the tag `N_NN`, and that `1/2` has no tag.
+    """
     mark = re.escape(separator)
     parts = rf"(?:[A-Z]+{mark}(?=.))*" if separator == "_" else ""
     match_item = re.compile(rf"(?![0-9]+{mark}[0-9]+\Z)(.+?){mark}({parts}[^{mark}]*)").fullmatch
@@ -74,7 +69,7 @@ def _items(text: str) -> list[str]:
 
 
 def _tagged_lines(lines: Sequence[str], separator: str) -> list[list[tuple[str, str]]]:
-    """Those with the separator in most of their words."""
+    """The (form, tag) pairs of each line that has the separator in most of its words."""
     split = _splitter(separator)
     rows = list(map(_items, lines))
     return [
@@ -85,16 +80,15 @@ def _tagged_lines(lines: Sequence[str], separator: str) -> list[list[tuple[str, 
 
 
 def is_tagged_text(lines: Sequence[str], separator: str | None) -> bool:
-    """Of lines that are not blank. Most may be waiting for their tags."""
+    """Whether non-blank lines look like `word/TAG` text, even if most are still untagged."""
     lines = [text for text in lines if not _is_comment(text)]
     for mark in [separator] if separator else _SEPARATORS:
         rows = _tagged_lines(lines, mark)
         tags = [tag for row in rows for _, tag in row]
-        are_tags = 2 * sum(not tag[:1].islower() for tag in tags) > len(tags)
+        are_tags = most(not tag[:1].islower() for tag in tags)
         are_repeated = 2 * len(set(tags)) <= len(tags)
-        is_common = 2 * len(rows) > len(lines) or sum(len(row) > 2 for row in rows) > min(
-            2, len(lines) / 10
-        )
+        n_sentences = sum(len(row) > 2 for row in rows)
+        is_common = 2 * len(rows) > len(lines) or n_sentences > min(2, len(lines) / 10)
         if is_common and (are_tags or are_repeated):
             return True
     return False
@@ -124,22 +118,14 @@ def read_tagged(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     lengths = [length for text in sample if (length := len(_items(text)))]
     n_gaps = "\n".join(map(str.strip, sample)).strip().count("\n\n")
     is_vertical = lengths.count(1) > _NEARLY_ALL * len(lengths) and n_gaps < len(lengths) - 1
-    ends = find_ends(sample, words_of) if is_vertical else Ends.LINE
-    if ends == Ends.BLANK_LINE and not n_gaps:  # Nothing shows that these are not short sentences.
-        is_vertical, ends = False, Ends.LINE
-    upos = are_mostly_upos(
-        tag for line in read_lines(path, encoding) for _, tag in _pairs(line[1], separator)
-    )
-    blocks = attach_wordless_blocks(
-        sentence_blocks(path, read_lines(path, encoding), words_of, ends)
-    )
-    parse = partial(_parse_sentence, separator=separator, upos=upos)
-    layout: dict[str, Any] = {
-        "separator": separator,
-        "is_vertical": is_vertical,
-        "ends": ends.value,
-    }
-    return parse_keeping_lines(path, encoding, blocks, parse, marked_id, **layout)
+    ends = find_sentence_end(sample, words_of) if is_vertical else SentenceEnd.LINE
+    if ends == SentenceEnd.BLANK_LINE and not n_gaps:  # These may be sentences of one word.
+        is_vertical, ends = False, SentenceEnd.LINE
+    tags = (tag for _, text in read_lines(path, encoding) for _, tag in _pairs(text, separator))
+    parse = partial(_parse_sentence, separator=separator, upos=are_mostly_upos(tags))
+    blocks = sentence_blocks(path, read_lines(path, encoding), words_of, ends)
+    layout = {"separator": separator, "is_vertical": is_vertical, "ends": ends.value}
+    return parse_marked_file(path, encoding, blocks, parse, **layout)
 
 
 def _pairs(text: str, separator: str) -> list[tuple[str, str]]:
@@ -169,11 +155,12 @@ def write_tagged(sentences: Iterable[Sentence], path: Path, losses: Losses) -> N
         source = first_source(corpus, "tagged")
         separator = source.get("separator") or _free_separator(corpus)
         lines = partial(_lines, separator=separator, is_vertical=source.get("is_vertical", False))
-        blocks = (among_skipped(each, lines(each, corpus), "tagged") for each in corpus)
-        write_like_source(path, chain.from_iterable(blocks), source)
+        blocks = blocks_with_skipped(corpus, lambda sentence, _: lines(sentence, corpus), "tagged")
+        write_like_source(path, blocks, source)
 
 
 def _free_separator(corpus: SpooledCorpus) -> str:
+    """A slash, unless some tag contains one."""
     return "_" if any("/" in "".join(corpus.tags(sentence)) for sentence in corpus) else "/"
 
 
@@ -191,7 +178,7 @@ def _lines(
     check_unspaced([*sentence.forms, *tags], "tagged")
     new = list(zip(sentence.forms, tags, strict=True))
     layout = sentence.source.get("separator"), sentence.source.get("is_vertical")
-    has_gaps = sentence.source.get("ends") != Ends.PUNCTUATION
+    has_gaps = sentence.source.get("ends") != SentenceEnd.PUNCTUATION
     lines = original_lines(sentence) if layout == (separator, is_vertical) else []
     if sum(len(_pairs(text, separator)) for text in lines) != len(new):
         corpus.losses.note_rebuilt(sentence)
@@ -208,6 +195,6 @@ def _lines(
         return "".join(parts) + text[end:]
 
     lines = [retagged(text) if _items(text) else text for text in lines]
-    # In a file with no blank lines, punctuation has ended the sentence, and will again.
+    # A file whose sentences end at punctuation needs no blank line after a final mark.
     has_end = not _items(lines[-1]) or (is_final_mark(new[-1][0]) and not has_gaps)
     return with_id(lines, sentence.value("sent_id")) + [BLANK] * (is_vertical and not has_end)

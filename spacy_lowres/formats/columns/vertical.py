@@ -1,4 +1,4 @@
-"""Vertical files, as corpus managers and TreeTagger have them: a word a line, among markup."""
+"""The vertical files of corpus managers and TreeTagger: a word a line, among markup."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape, unescape
 
-from ...core.errors import LowresError
 from ...core.layers import PREDICTED
 from ...core.read_options import ReadOptions
 from ...core.words import BLANK, NO_FEATURES
@@ -17,25 +16,20 @@ from ...tagging.tag_columns import are_mostly_upos
 from ...tagging.tagset import FEATS
 from ..faults import LineError, Parsed, parse_heads
 from ..losses import Losses
-from ..original_lines import (
-    attach_wordless_blocks,
-    first_source,
-    original_lines,
-    parse_keeping_lines,
-    write_like_source,
-)
+from ..original_lines import first_source, original_lines, write_like_source
 from ..sentence import NO_SPACE_AFTER, Sentence
-from ..sheets.layout import LayoutError, cell_at, find_columns, find_header
+from ..sheets.layout import LayoutError, find_columns, find_header, naming_file
+from ..sheets.rows import cell_at, put_cell
 from ..skipped import among_skipped
 from ..spooled_corpus import SpooledCorpus, check_same_words, spool_corpus
-from ..tag_cells import known_features, tagged_sentence
+from ..tag_cells import check_chunk, known_features, tagged_sentence
 from ..text_files import Line, first_lines, join_cells, read_lines
 from .markers import (
-    find_ends,
+    find_sentence_end,
     marked_comments,
-    marked_id,
     markers_in,
     markers_of,
+    parse_marked_file,
     sentence_blocks,
     unread_markers,
     with_id,
@@ -66,8 +60,8 @@ def _words_of(text: str, column: int) -> list[str]:
     return [cell_at(row, column)] if (row := _split(text)) else []
 
 
-def _by_content(rows: Sequence[Sequence[str]]) -> dict[str, int]:
-    """The word comes first. Some programs put the lemma second, and others the tag."""
+def _columns_by_content(rows: Sequence[Sequence[str]]) -> dict[str, int]:
+    """Guess the columns. The word is first, but tools differ on where lemma and tag go."""
     columns = {"word": 0}
     tags: list[int] = []
     for column in range(1, max(map(len, rows), default=0)):
@@ -93,7 +87,7 @@ def _by_content(rows: Sequence[Sequence[str]]) -> dict[str, int]:
 
 
 def _find_layout(lines: Sequence[str], option: str | None) -> dict[str, Any]:
-    """header: the line that names the columns, if any."""
+    """Detect the columns, the header line if any, the width and what ends a sentence."""
     rows = list(filter(None, map(_split, lines)))
     declared = next(filter(None, map(_DECLARATION.match, lines)), None)
     header = declared[0] if declared else None
@@ -101,35 +95,32 @@ def _find_layout(lines: Sequence[str], option: str | None) -> dict[str, Any]:
         rows.insert(0, declared[1].split())
     elif find_header(rows) == 0:
         header = next(filter(_split, lines))
-    columns = find_columns(rows, option)[0] if header or option else _by_content(rows)
+    columns = find_columns(rows, option)[0] if header or option else _columns_by_content(rows)
     columns = {role: column for role, column in columns.items() if role in _ROLES}
     words_of = partial(_words_of, column=columns["word"])
     return {
         "columns": columns,
         "header": header,
         "width": max([*map(len, rows), max(columns.values()) + 1]),
-        "ends": find_ends(lines, words_of).value,
+        "ends": find_sentence_end(lines, words_of).value,
     }
 
 
 def read_vertical(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     encoding = reading.get("encoding")
-    try:
+    with naming_file(path):
         layout = _find_layout(first_lines(path, encoding), reading.get("columns"))
-    except LayoutError as error:
-        raise LowresError(f"{path}: {error}.") from None
     columns, header = layout["columns"], layout["header"]
 
     def lines() -> Iterator[Line]:
         return (line for line in read_lines(path, encoding) if line[1] != header)
 
-    upos = "tag" in columns and are_mostly_upos(
-        _value(_split(t), columns["tag"]) for _, t in lines()
-    )
+    tags = (_value(_split(text), columns["tag"]) for _, text in lines())
+    upos = "tag" in columns and are_mostly_upos(tags)
     words_of = partial(_words_of, column=columns["word"])
-    blocks = attach_wordless_blocks(sentence_blocks(path, lines(), words_of, layout["ends"]))
+    blocks = sentence_blocks(path, lines(), words_of, layout["ends"])
     parse = partial(_parse_sentence, columns=columns, upos=upos)
-    return parse_keeping_lines(path, encoding, blocks, parse, marked_id, **layout)
+    return parse_marked_file(path, encoding, blocks, parse, **layout)
 
 
 def _parse_sentence(block: list[Line], *, columns: Mapping[str, int], upos: bool) -> Sentence:
@@ -138,8 +129,7 @@ def _parse_sentence(block: list[Line], *, columns: Mapping[str, int], upos: bool
         if row := _split(text):
             if not cell_at(row, columns["word"]):
                 raise LineError(number, "the word is empty")
-            if (chunk := _value(row, columns.get("chunk"))) and not bio.LABEL.fullmatch(chunk):
-                raise LineError(number, f"the chunk must be such as B-NP, I-NP or O: {chunk!r}")
+            check_chunk(number, _value(row, columns.get("chunk")))
             numbers.append(number)
             rows.append(row)
             misc.append(BLANK)
@@ -170,7 +160,7 @@ def write_vertical(sentences: Iterable[Sentence], path: Path, losses: Losses) ->
     with spool_corpus(sentences, losses) as corpus:
         source = first_source(corpus, "vertical")
         if source and all(own.source.get("columns") == source["columns"] for own in corpus):
-            blocks = _own_blocks(corpus, source)
+            blocks = _patched_blocks(corpus, source)
         else:
             blocks = _new_blocks(corpus)
         write_like_source(path, blocks, source)
@@ -181,8 +171,8 @@ def _column(corpus: SpooledCorpus, sentence: Sentence, role: str) -> list[str]:
     return [BLANK if cell == NO_FEATURES else cell for cell in cells]
 
 
-def _own_blocks(corpus: SpooledCorpus, source: Mapping[str, Any]) -> Iterator[list[str]]:
-    """The source's lines, with a column added only for a tag."""
+def _patched_blocks(corpus: SpooledCorpus, source: Mapping[str, Any]) -> Iterator[list[str]]:
+    """The source's lines with their cells updated. Only a tag column is ever added."""
     columns, header = dict(source["columns"]), source["header"]
     if not columns.keys() & {"tag", "upos", "xpos"} and corpus.layers & {"upos", "xpos"}:
         columns["tag"] = source["width"]
@@ -202,8 +192,7 @@ def _own_blocks(corpus: SpooledCorpus, source: Mapping[str, Any]) -> Iterator[li
             cells = _column(corpus, sentence, role) if role != "word" else ()
             for (i, row), cell in zip(rows.items(), cells, strict=False):
                 if cell != _value(row, column):
-                    row += [BLANK] * (column + 1 - len(row))
-                    row[column] = escape(cell)
+                    put_cell(row, column, escape(cell))
                     lines[i] = join_cells(row)
         if sentence.has("document"):
             yield ["</text>"] * is_in_text
@@ -230,13 +219,11 @@ def _new_blocks(corpus: SpooledCorpus) -> Iterator[list[str]]:
         if sentence.has("document"):
             yield [*["</text>"] * is_in_text, _opening("text", sentence.value("document"))]
             is_in_text = True
-        rows = zip(
-            sentence.forms, *(_column(corpus, sentence, role) for role in roles), strict=True
-        )
+        columns = (_column(corpus, sentence, role) for role in roles)
         glued = {token.last for token in sentence.tokens() if not token.space_after}
         lines = (
             [join_cells(list(map(escape, row))), *["<g/>"] * (i in glued)]
-            for i, row in enumerate(rows)
+            for i, row in enumerate(zip(sentence.forms, *columns, strict=True))
         )
         yield [_opening("s", sentence.value("sent_id")), *chain.from_iterable(lines), "</s>"]
     yield ["</text>"] * is_in_text

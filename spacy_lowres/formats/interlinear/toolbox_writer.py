@@ -12,7 +12,7 @@ from ..morphemes import GAP, replace_part
 from ..notes import languages_left_out, note_of
 from ..original_lines import check_unspaced, first_source, original_lines, write_like_source
 from ..sentence import NO_SPACE_AFTER, Sentence, one_line, sentence_id
-from ..skipped import among_skipped
+from ..skipped import blocks_with_skipped
 from ..spooled_corpus import check_same_words, spool_corpus
 from ..touching_punctuation import can_touch
 from .toolbox_reader import MARKERS, TOOLBOX_RULER, headings
@@ -47,10 +47,7 @@ def write_toolbox(sentences: Iterable[Sentence], path: Path, losses: Losses) -> 
                 losses.note_rebuilt(sentence)
             return _new_record(sentence, tags, name, layout | {"markers": markers}, losses)
 
-        blocks = chain.from_iterable(
-            among_skipped(each, lines(each, number), "toolbox")
-            for number, each in enumerate(corpus, 1)
-        )
+        blocks = blocks_with_skipped(corpus, lines, "toolbox")
         write_like_source(path, chain([list(source.get("header", _NEW_HEADER))], blocks), source)
 
 

@@ -1,1 +1,1 @@
-"""Files that are no corpus: coarse maps, lexicons and rules."""
+"""Input files other than corpora: coarse tag maps, lexicons and rules."""

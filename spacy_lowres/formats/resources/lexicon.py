@@ -1,40 +1,38 @@
-"""A lexicon: a form, its root and its likely tags, between tabs."""
+"""A lexicon file has a form, its root and its likely tags on each line, between tabs."""
 
 import unicodedata
 from pathlib import Path
 
-from ...core.errors import CorpusError, Fault, LowresError
+from ...core.errors import LowresError
 from ...tagging.lexicon import MAX_TAGS, Entry
+from ..faults import parse_entries
 from ..sheets.spreadsheet_text import unquote
 from ..text_files import read_lines
 
 
 def read_lexicon(path: Path) -> dict[str, Entry]:
-    """Tags are separated by spaces or tabs, and `_` is a blank.
+    """The entries by form. Tags are separated by spaces or tabs, and `_` is a blank.
 
-    A form on several lines has the first root and the tags of all. The first three tags are kept.
+    A form listed several times keeps its first root, and its first `MAX_TAGS` tags.
     """
     if not path.is_file():
         raise LowresError(f"The lexicon {path} does not exist, or is not a file.")
     entries: dict[str, Entry] = {}
-    faults = []
-    for number, text in read_lines(path, "utf-8"):
+
+    def add_entry(text: str) -> None:
         if not text.strip() or (text.startswith("#") and "\t" not in text.rstrip()):
-            continue
-        form, *cells = (
-            unquote(cell.strip()) for cell in unicodedata.normalize("NFC", text).split("\t")
-        )
+            return
+        row = unicodedata.normalize("NFC", text).split("\t")
+        form, *cells = (unquote(cell.strip()) for cell in row)
         if not form or not cells:
-            cause = f"expected a form, its root and its tags, between tabs: {text!r}"
-            faults.append(Fault(str(path), number, cause))
-            continue
+            raise LowresError(f"expected a form, its root and its tags, between tabs: {text!r}")
         root = "" if cells[0] in ("_", '""') else cells[0]
         tags = [tag for cell in cells[1:] for tag in cell.split() if tag not in ("_", '""')]
         earlier = entries.get(form, Entry())
         merged = tuple(dict.fromkeys([*earlier.tags, *tags]))
         entries[form] = Entry(earlier.root or root, merged[:MAX_TAGS])
-    if faults:
-        raise CorpusError(faults)
+
+    parse_entries(str(path), read_lines(path, "utf-8"), add_entry)
     if not entries:
         raise LowresError(f"The lexicon {path} has no entries.")
     return entries

@@ -7,7 +7,7 @@ from ...core.storage import State
 from ...tagging.lexicon import Analyser, Lexicon
 from .lexicon import read_lexicon
 
-# A file, which is read in training and saved with the model, or a function.
+# Either the path of a file, whose entries are saved with the model, or a function.
 LexiconSetting = str | Analyser | None
 
 
@@ -22,7 +22,7 @@ def open_lexicon(setting: LexiconSetting | Lexicon) -> Lexicon | None:
 
 
 def lexicon_state(lexicon: Lexicon | None) -> State:
-    """What to add to a component's state."""
+    """The entry that saves the lexicon in a component's state, if there is a lexicon."""
     return {"lexicon": lexicon.state()} if lexicon else {}
 
 

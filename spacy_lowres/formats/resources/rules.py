@@ -6,10 +6,11 @@ import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from ...core.errors import CorpusError, Fault, LowresError, check_choice
+from ...core.errors import LowresError, check_choice
 from ...tagging.rule_learner import Evidence
 from ...tagging.rules import FEATURES, SPELLING_TESTS, Condition, Rule
 from ...tagging.tagset import Tagset
+from ..faults import parse_entries
 from ..text_files import Line
 
 HEADER = """\
@@ -59,24 +60,16 @@ def format_rules(learned: Iterable[tuple[Rule, Evidence]]) -> str:
 
 
 def parse_rules(lines: Iterable[Line], source: str, tagset: Tagset) -> list[Rule]:
-    """Raises `CorpusError` with every faulty line. `source` names the file there."""
-    rules, faults = [], []
-    for number, text in lines:
-        if text.strip() and not text.lstrip().startswith("#"):
-            try:
-                rules.append(_parse_rule(text, tagset))
-            except LowresError as error:
-                faults.append(Fault(source, number, str(error)))
-    if faults:
-        raise CorpusError(faults)
-    return rules
+    """Parse a rule file. A `CorpusError` lists every faulty line, under the name `source`."""
+    rules = (line for line in lines if line[1].strip() and not line[1].lstrip().startswith("#"))
+    return parse_entries(source, rules, lambda text: _parse_rule(text, tagset))
 
 
 def _parse_rule(text: str, tagset: Tagset) -> Rule:
     change = _CHANGE.match(text)
     if not change:
         raise LowresError(f"Expected a rule such as `JJ -> NN if tag[+1]=PREP`, found {text!r}.")
-    source, target = (_known(_unquote(tag), tagset.labels) for tag in change.groups())
+    source, target = (_check_tag(_unquote(tag), tagset.labels) for tag in change.groups())
     conditions, end = [], change.end()
     while match := _CONDITION.match(text, end):
         feature, value, end = match[1], _unquote(match[3]), match.end()
@@ -84,7 +77,7 @@ def _parse_rule(text: str, tagset: Tagset) -> Rule:
         if feature in SPELLING_TESTS:
             value = unicodedata.normalize("NFC", value)
         else:
-            _known(value, tagset.labels if feature == "tag" else tagset.coarse_labels)
+            _check_tag(value, tagset.labels if feature == "tag" else tagset.coarse_labels)
         conditions.append(Condition(feature, int(match[2] or 0), value))
     if not _END.fullmatch(text, end):
         raise LowresError(
@@ -94,7 +87,7 @@ def _parse_rule(text: str, tagset: Tagset) -> Rule:
     return Rule(source, target, tuple(conditions))
 
 
-def _known(tag: str, tags: list[str]) -> str:
+def _check_tag(tag: str, tags: list[str]) -> str:
     if tag not in tags:
         similar = get_close_matches(tag, tags)
         hint = f" Did you mean {' or '.join(similar)}?" if similar else ""

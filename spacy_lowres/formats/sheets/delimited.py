@@ -15,11 +15,11 @@ from ..losses import Losses
 from ..sentence import Sentence
 from ..spooled_corpus import spool_corpus
 from ..text_files import PLAIN, first_lines, read_lines, text_style, write_text
-from .cells import Row
 from .layout import find_header
 from .reader import read_sheet
+from .rows import Row
 from .spreadsheet_text import is_quoted, protect, quote, unprotect
-from .writer import sheet_of
+from .writer import output_sheet
 
 # Excel's way to name the separator, on the first line.
 _SEPARATOR_LINE = re.compile("sep=(.) *", re.IGNORECASE)
@@ -27,7 +27,7 @@ _QUOTED = re.compile('"[^"]*"')
 
 
 def sample_rows(lines: Sequence[str], separator: str) -> list[list[str]]:
-    """Roughly split, which is enough to tell a layout."""
+    """Split lines at every separator, ignoring quoting, which is enough to detect a layout."""
     return [[cell.strip('" ') for cell in line.split(separator)] for line in lines]
 
 
@@ -91,7 +91,7 @@ def _read_rows(path: Path, encoding: str | None, separator: str, *, skipped: int
 
 
 def _quote_bare_marks(text: str, separator: str) -> str:
-    """People who type a file leave the word `"` as it is."""
+    """Quote each cell that has a stray `"`, as files typed by hand have for that word."""
     cells = text.split(separator)
     if separator == "\t":  # No cell holds a tab, so only the last can go on.
         are_bare = [cell[:1] == '"' and not is_quoted(cell.strip()) for cell in cells]
@@ -109,14 +109,14 @@ def write_delimited(
 ) -> None:
     with spool_corpus(sentences, losses) as corpus:
         saved: dict[str, Any] = {
-            "style": PLAIN | {"has_bom": True},  # Or Excel does not take the file for UTF-8.
+            "style": PLAIN | {"has_bom": True},  # Excel needs the mark to recognise UTF-8.
             "separator": "\t" if format == "tsv" else ",",
             "is_declared": False,
         }
         if corpus.first and corpus.first.format == format:
             saved = corpus.first.source["saved"]
         declaration = [f"sep={saved['separator']}\n"] * saved["is_declared"]
-        lines = _lines(sheet_of(corpus).rows(), saved["separator"])
+        lines = _lines(output_sheet(corpus).rows(), saved["separator"])
         write_text(path, chain(declaration, lines), saved["style"])
 
 

@@ -1,71 +1,92 @@
 """Find a sheet's header, and what each of its columns holds."""
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, groupby, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate, groupby, pairwise, takewhile
+from pathlib import Path
+from typing import NotRequired, TypedDict
 
 from ...core.errors import LowresError
 from ...core.layers import PREDICTED
 from ...core.words import BLANK
 from ...tagging import bio
 from ...tagging.tag_columns import are_mostly_upos
+from ..majority import most
 from ..roles import NOTHING, named_roles
-from .roles import ROLES, TEXT_NAME_HEADERS, header_key, role_of
-
-Cells = Sequence[str]
+from .headers import ROLES, TEXT_NAME_HEADERS, header_key, role_of
+from .rows import Cells, cell_at, column_letter, is_comment_row, number_at
 
 # The id of a multiword token or an empty node, and the dates that spreadsheets make of those.
-NO_WORD = re.compile("[0-9]+[-.][0-9]+")
+NON_WORD_ID = re.compile("[0-9]+[-.][0-9]+")
 DATE = re.compile(
     r"[0-9]+[-/. ]+[^\W\d]{3,}\.?|[^\W\d]{3}[-/ ][0-9]{1,2}|[0-9]+([-/.][0-9]+){2}|[0-9]+/[0-9]+"
 )
 
-_WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:\.0)?")
-_MOST = 0.8
+# The share of a column's cells that must fit a role, which allows for a few typos.
+LARGE_SHARE = 0.8
 # Numbers that start again less often than this count the rows of pasted sheets, not words.
 _LONGEST_MEAN_SENTENCE = 200
-# A second column for one of these leaves in doubt which to learn from.
+# Two columns with one of these roles are refused, since it is unclear which to train on.
 _SINGLE_ROLES = ("sentence", "word", "tag", *PREDICTED, "misc")
 _ROWS_ABOVE_HEADER = 20
 _FEW_TAGS = 10
 _PLAIN_NAME = re.compile(r"[^\W\d_][a-z ]{2,}")
 
 
+class SheetLayout(TypedDict):
+    """Where things are in a sheet. DocBins save it with each sentence.
+
+    columns: the column of each role. A column that numbers all the rows has the role `row`.
+    top: the rows above the words. If the last of them is a header, `header_line` is its line.
+    width: the number of columns in the widest row.
+    ends: what ends a sentence: `sentence` or `id` cells, empty `rows`, or `punctuation`.
+    free: the empty columns within `width` that lie to the right of all `columns`.
+    morph_takes_feats: whether `morph` holds only features, so that predicted ones can go there.
+    """
+
+    columns: dict[str, int]
+    top: list[list[str]]
+    header_line: int | None
+    width: int
+    ends: str
+    free: NotRequired[list[int]]
+    morph_takes_feats: NotRequired[bool]
+
+
 class LayoutError(LowresError):
-    """A layout is in doubt. The reader adds the file's name."""
+    """The meaning or order of a file's cells is in doubt. `naming_file` adds the file's name."""
 
 
-def cell_at(row: Cells, column: int | None) -> str:
-    return row[column].strip() if column is not None and column < len(row) else BLANK
+@contextmanager
+def naming_file(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except LayoutError as error:
+        raise LowresError(f"{path}: {error}.") from None
 
 
-def number_at(row: Cells, column: int | None) -> str:
-    """The cell, with a whole number spelled as 12 even if it is 12.0 or in another script."""
-    cell = cell_at(row, column)
-    if cell.isascii() and not cell.endswith(".0"):
-        return cell
-    return str(int(match[1])) if (match := _WHOLE_NUMBER.fullmatch(cell)) else cell
+def _has_content(row: Cells) -> bool:
+    return bool("".join(row).strip()) and not is_comment_row(row)
 
 
-def is_comment_row(row: Cells) -> bool:
-    return bool(row) and row[0].rstrip().startswith("# ") and not "".join(row[1:]).strip()
-
-
-def column_letter(column: int) -> str:
-    return (column_letter(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+def header_of(layout: SheetLayout) -> Cells:
+    return layout["top"][-1] if layout["header_line"] else ()
 
 
 def find_header(rows: Sequence[Cells], names: Sequence[str] = ()) -> int | None:
-    """The row with the usual headers, or with those names. Titles may stand above it."""
-    filled = [i for i, row in enumerate(rows) if "".join(row).strip() and not is_comment_row(row)]
-    # Letters and numbers name columns by their place, unless a header says otherwise.
+    """The index of the row that has the usual headers, or `names`. Titles may be above it."""
+    filled = [i for i, row in enumerate(rows) if _has_content(row)]
+    # Names such as `B` or `2` give a column's position, so the header need not have them.
     keys = {header_key(name) for name in names if not re.fullmatch("[A-Z]{1,2}|[0-9]+|-", name)}
     for i in filled[:_ROWS_ABOVE_HEADER]:
-        found = [header_key(cell) for cell in rows[i]]
         roles = set(filter(None, map(role_of, rows[i])))
-        if keys <= set(found) if keys else "word" in roles and len(roles) > 1:
-            return i if keys or not _has_words_above(rows, i) else None
-        if not keys and roles == {"word"} and _is_lone_header(rows, i, filled):
+        if keys:
+            if keys <= set(map(header_key, rows[i])):
+                return i
+        elif "word" in roles and len(roles) > 1:
+            return None if _has_words_above(rows, i) else i
+        elif roles == {"word"} and _is_lone_header(rows, i, filled):
             return i
     return None
 
@@ -80,12 +101,12 @@ def _has_words_above(rows: Sequence[Cells], i: int) -> bool:
 
 
 def _is_lone_header(rows: Sequence[Cells], i: int, filled: Sequence[int]) -> bool:
-    """Whether a row with "word" and no other usual header is not just the English word."""
+    """Whether a row whose only usual header is "word" is a header, not that English word."""
     if not all(_is_title(rows, above) for above in filled[: filled.index(i)]):
         return False
-    is_shouted = "".join(rows[i]).isupper()
+    is_all_capitals = "".join(rows[i]).isupper()
     return not any(
-        (cell.isupper() and not is_shouted)
+        (cell.isupper() and not is_all_capitals)
         or not any(map(str.isalpha, cell))
         or any(cell_at(row, column) == cell for row in rows[i + 1 :])
         for column, cell in enumerate(map(str.strip, rows[i]))
@@ -100,34 +121,27 @@ def _is_title(rows: Sequence[Cells], i: int) -> bool:
 
 
 def find_columns(rows: Sequence[Cells], option: str | None) -> tuple[dict[str, int], int, bool]:
-    """From a sheet's first rows: each role's column, the number of rows above the words, and
-    whether the last of those is a header.
+    """Each role's column, the index of the first word's row, and whether there is a header.
+
+    `rows` are the first rows of the sheet, and `option` is the value of `--columns`.
     """
     named = named_roles(option, ROLES)
     header = find_header(rows, list(named.values()))
-    if header is None:
-        start = 0
-        for i, row in enumerate(rows):
-            if "".join(row).strip() and not is_comment_row(row):
-                if not _is_title(rows, i):
-                    break
-                start = i + 1
-    else:
-        start = header + 1
-    body = [row for row in rows[start:] if "".join(row).strip() and not is_comment_row(row)]
+    filled = (i for i, row in enumerate(rows) if _has_content(row))
+    titles = takewhile(lambda i: _is_title(rows, i), filled)
+    start = (max(titles, default=-1) if header is None else header) + 1
+    body = [row for row in rows[start:] if _has_content(row)]
     headers = [] if header is None else rows[header]
     columns = {role: column_named(name, headers) for role, name in named.items() if name != NOTHING}
     if len(set(columns.values())) < len(columns):
         raise LayoutError("--columns gives one column two roles")
     if header is not None:
-        columns |= _by_header(headers, body, named, set(columns.values()))
+        columns |= _columns_by_header(headers, body, named, set(columns.values()))
     elif not named:
-        columns = _by_content(body)
+        columns = _columns_by_content(body)
     if "word" not in columns:
         raise LayoutError("no column holds the words. Name it, as in --columns word=A,tag=B")
-    if not named and 2 * sum(cell_at(row, columns["word"]).count(" ") > 1 for row in body) > len(
-        body
-    ):
+    if not named and most(cell_at(row, columns["word"]).count(" ") > 1 for row in body):
         raise LayoutError(
             f"column {column_letter(columns['word'])} holds sentences, not a word a row. Save "
             "those as a text file, or name the column of words with --columns"
@@ -149,7 +163,7 @@ def column_named(name: str, headers: Cells) -> int:
     raise LayoutError(f"no header row has all the names in --columns, such as {name!r}")
 
 
-def _by_header(
+def _columns_by_header(
     headers: Cells, body: Sequence[Cells], named: dict[str, str], taken: set[int]
 ) -> dict[str, int]:
     roles = {i: role_of(header) for i, header in enumerate(headers) if i not in taken}
@@ -166,9 +180,9 @@ def _by_header(
         if any(n_names.values()):
             roles[max(n_names, key=n_names.__getitem__)] = "document"
     for column, role in roles.items():
-        # An `id` may count sentences, words or rows, and an unknown header may be over ids.
+        # An `id` may count sentences, words or rows, and an unknown first header may head ids.
         if role == "id" or (role is None and column == 0):
-            role = numbering(body, column)
+            role = numbering_role(body, column)
             if role == "sentence" and has_sentence:
                 continue
         if role in columns and role in _SINGLE_ROLES:
@@ -196,17 +210,18 @@ def _count_text_names(
     ids = [number_at(row, sentence) for row in body]
     n_ids = len(set(filter(None, ids)))
     pairs = set(filter(all, zip(cells, ids, strict=True)))
-    has_one_each = len(pairs) == len({id for _, id in pairs}) and len(names) >= _MOST * n_ids > 1
-    are_phrases = 2 * sum(" " in name for name in names) > len(names)
+    is_constant = len(pairs) == len({id for _, id in pairs})  # Within each sentence.
+    has_one_each = is_constant and len(names) >= LARGE_SHARE * n_ids > 1
+    are_phrases = most(" " in name for name in names)
     if 2 * max(n_quoted, len(names)) > len(body) or (has_one_each and are_phrases):
         return 0
     return len(names)
 
 
-def numbering(body: Sequence[Cells], column: int) -> str | None:
-    """Whether a column counts sentences, the words of each (`id`), or rows."""
+def numbering_role(body: Sequence[Cells], column: int) -> str | None:
+    """What a column numbers: `sentence`, `id` (each sentence's words), `row`, or nothing."""
     cells = [number_at(row, column) for row in body]
-    of_words = [cell for cell in cells if not (NO_WORD.fullmatch(cell) or DATE.fullmatch(cell))]
+    of_words = [cell for cell in cells if not (NON_WORD_ID.fullmatch(cell) or DATE.fullmatch(cell))]
     has_ranges = len(cells) / 2 < len(of_words) < len(cells)
     cells = of_words if has_ranges else cells
     filled = list(filter(None, cells))
@@ -214,38 +229,38 @@ def numbering(body: Sequence[Cells], column: int) -> str | None:
         return None
     numbers = [int(cell) for cell in filled if re.fullmatch("[0-9]{1,9}", cell)]
     steps = sum(after == before + 1 for before, after in pairwise(numbers))
-    # Sentences of one word take few steps.
+    # One-word sentences give few steps of one, so also accept numbers that only rise or restart.
     is_strict = all(after in (1, before + 1) for before, after in pairwise(numbers))
     has_steps = steps >= len(numbers) / 2 or (is_strict and sorted(numbers) != numbers)
-    if len(numbers) > _MOST * len(cells) and has_steps:
+    if len(numbers) > LARGE_SHARE * len(cells) and has_steps:
         n_starts = max(numbers.count(0), numbers.count(1))
         restarts = n_starts > max(1, len(numbers) / _LONGEST_MEAN_SENTENCE)
         return "id" if restarts or (has_ranges and n_starts) else "row"
     runs = [cell for cell, _ in groupby(filled)]
     pattern = r".*\d.*" if column == 0 else r"\D*\d+"
     n_ids = sum(bool(re.fullmatch(pattern, cell)) for cell in filled)
-    are_ids = len(runs) < len(cells) and n_ids > _MOST * len(filled)
-    # Ids come back only where pasted sheets start again, or where one is mistyped.
+    are_ids = len(runs) < len(cells) and n_ids > LARGE_SHARE * len(filled)
+    # A sentence id recurs only where a pasted sheet starts again, or where one is mistyped.
     n_returns = len(runs) - len(set(runs))
     n_falls = sum((len(after), after) < (len(before), before) for before, after in pairwise(runs))
-    seldom_return = min(n_returns, n_falls) <= len(runs) / 4 and (
-        not n_returns or 2 * len(runs) <= len(cells)
-    )
-    return "sentence" if are_ids and (seldom_return or len(numbers) > _MOST * len(filled)) else None
+    have_long_runs = not n_returns or 2 * len(runs) <= len(cells)
+    seldom_return = have_long_runs and min(n_returns, n_falls) <= len(runs) / 4
+    are_numbers = len(numbers) > LARGE_SHARE * len(filled)
+    return "sentence" if are_ids and (seldom_return or are_numbers) else None
 
 
-def is_more_than_columns(rows: Sequence[Cells]) -> bool:
+def looks_like_sheet(rows: Sequence[Cells]) -> bool:
     """Whether rows with no usual header have a title, an unusual header or a column of ids."""
     body = [row for row in rows if sum(map(bool, row)) > 1]
     if not body or 2 * len(body) <= sum(map(any, rows)):
         return False
     has_title = not is_comment_row(rows[0]) and _is_title(rows, 0)
-    return has_title or bool(numbering(body, 0)) or may_be_header(body, [0, 1])
+    return has_title or bool(numbering_role(body, 0)) or may_be_header(body, [0, 1])
 
 
-def _by_content(body: Sequence[Cells]) -> dict[str, int]:
+def _columns_by_content(body: Sequence[Cells]) -> dict[str, int]:
     used = sorted({i for row in body for i, cell in enumerate(row) if cell.strip()})
-    kinds = {column: numbering(body, column) for column in used} if len(used) > 1 else {}
+    kinds = {column: numbering_role(body, column) for column in used} if len(used) > 1 else {}
     columns = {kind: column for column, kind in reversed(kinds.items()) if kind}
     rest = [column for column in used if not kinds.get(column)]
     if may_be_header(body, rest):
@@ -268,7 +283,7 @@ def _by_content(body: Sequence[Cells]) -> dict[str, int]:
 
 
 def check_order(body: Sequence[Cells], columns: Sequence[int]) -> None:
-    """Refuse rows with no header whose first two `columns` look like a tag and then a word."""
+    """Refuse headerless rows whose first two `columns` look like a tag and then a word."""
     if len(columns) < 2:
         return
     first, second = ({cell_at(row, i) for row in body} - {BLANK, "_"} for i in columns[:2])
@@ -281,7 +296,7 @@ def check_order(body: Sequence[Cells], columns: Sequence[int]) -> None:
 
 
 def may_be_header(body: Sequence[Cells], columns: Sequence[int]) -> bool:
-    """Whether the first row has a plain name above numbers, or above tags that are unlike it."""
+    """Whether the first row has a lower-case name above numbers, or above unlike tags."""
     for column in columns:
         first, *others = (cell_at(row, column) for row in body)
         others = list(filter(None, others))
@@ -289,6 +304,6 @@ def may_be_header(body: Sequence[Cells], columns: Sequence[int]) -> bool:
             n_alike = sum(bool(_PLAIN_NAME.fullmatch(cell)) for cell in others)
             # Short names such as `Npr` are tags too.
             are_unlike = n_alike < len(others) / 10 and len(first) > 4 - (len(others) > 20)
-            if numbering(body[1:], column) or (are_unlike and column != columns[0]):
+            if numbering_role(body[1:], column) or (are_unlike and column != columns[0]):
                 return True
     return False

@@ -1,8 +1,8 @@
-"""Cells of CSV and TSV files that a spreadsheet must take for text, and gives back as it does."""
+"""Quote CSV and TSV cells, and protect those that a spreadsheet would take for formulas."""
 
 import re
 
-# Apostrophes already there count, so that adding one more can always be undone.
+# Leading apostrophes match too, so that `unprotect` can always undo `protect`.
 _FORMULA = re.compile(r"'*(?!-[0-9]+([.,][0-9]+)?\Z)[=+\-@].", re.DOTALL)
 _QUOTED = re.compile('"((?:[^"]|"")+)"')
 
@@ -24,5 +24,5 @@ def is_quoted(cell: str) -> bool:
 
 
 def unquote(cell: str) -> str:
-    """Of one cell. The csv module would take the word `"` for the start of a longer one."""
+    """Unquote one cell. The csv module would take the word `"` for an opening quote."""
     return cell[1:-1].replace('""', '"') if is_quoted(cell) else cell

@@ -16,22 +16,23 @@ from ...core.progress import logger
 from ...core.read_options import ReadOptions
 from ..faults import Parsed
 from ..losses import Losses
+from ..majority import most
 from ..original_files import original_bytes, read_document, record_origin
 from ..roles import named_roles
 from ..sentence import Sentence
 from ..spooled_corpus import spool_corpus
-from .cells import Row
-from .layout import Cells, LayoutError, cell_at, find_columns, find_header
+from .headers import ROLES
+from .layout import LayoutError, find_columns, find_header
 from .reader import ROWS_SAMPLED, read_sheet
-from .roles import ROLES
+from .rows import Cells, Row, cell_at, column_letter
 from .workbook_cells import CellReader, escape_text
 from .workbook_package import Package
 from .workbook_patch import Changes, patch_workbook, with_rows
-from .writer import OwnSheet, sheet_of
+from .writer import PatchedSheet, output_sheet
 
 _TEXT_FORMAT = "@"
 # What a damaged file raises. XML parsers' errors are SyntaxErrors.
-_DAMAGE = (
+_DAMAGE_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, SyntaxError, RuntimeError),
     *(LookupError, ValueError, TypeError, AttributeError),
 )
@@ -43,7 +44,7 @@ def read_workbook(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         part, rows, others = _read_rows(Package(content, str(path)), reading)
     except LowresError:
         raise
-    except _DAMAGE as error:
+    except _DAMAGE_ERRORS as error:
         raise LowresError(f"{path} is not an xlsx workbook, or is damaged ({error}).") from error
     unread = [f'the sheet "{name}"' for name in others]
     parsed = read_sheet(path, lambda: iter(rows), reading.get("columns"), "xlsx", unread)
@@ -71,7 +72,7 @@ def _read_rows(package: Package, reading: ReadOptions) -> tuple[str, list[Row], 
 def _choose_sheet(
     package: Package, samples: Mapping[str, Sequence[Cells]], option: str | None
 ) -> str:
-    """The one visible sheet that may hold the corpus. Any other that is filled is named."""
+    """The one visible sheet that may hold the corpus. A warning names other filled sheets."""
     names = list(named_roles(option, ROLES).values())
     visible = [name for name in samples if package.sheets[name].is_visible]
     filled = [name for name in visible if samples[name]]
@@ -80,7 +81,7 @@ def _choose_sheet(
     likely = [
         name
         for name in filled
-        if not headed or name in headed or _continues(samples[name], samples[chosen], option)
+        if not headed or name in headed or _continues_corpus(samples[name], samples[chosen], option)
     ]
     if len(likely) > 1:
         raise LowresError(
@@ -95,7 +96,7 @@ def _choose_sheet(
     return chosen
 
 
-def _continues(rows: Sequence[Cells], corpus: Sequence[Cells], option: str | None) -> bool:
+def _continues_corpus(rows: Sequence[Cells], corpus: Sequence[Cells], option: str | None) -> bool:
     """Whether rows with no header have the corpus's words or tags, and in the same columns."""
     try:
         columns, start, _ = find_columns(corpus, option)
@@ -104,27 +105,24 @@ def _continues(rows: Sequence[Cells], corpus: Sequence[Cells], option: str | Non
     for role in columns.keys() & {"word", "tag", "upos", "xpos"}:
         known = {cell_at(row, columns[role]) for row in corpus[start:]}
         cells = list(filter(None, (cell_at(row, columns[role]) for row in rows)))
-        if 2 * sum(cell in known for cell in cells) > len(cells) > 1:
+        if len(cells) > 1 and most(cell in known for cell in cells):
             return True
     return False
 
 
 def write_workbook(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
     with spool_corpus(sentences, losses) as corpus:
-        sheet = sheet_of(corpus)
+        sheet = output_sheet(corpus)
         if (width := max(sheet.columns.values()) + 1) > MAX_SHEET_COLUMNS:
             raise LowresError(f"We read only a workbook's first {MAX_SHEET_COLUMNS:,} columns.")
         content = original_bytes(corpus, "xlsx")
-        if content is None or corpus.first is None or not isinstance(sheet, OwnSheet):
+        if content is None or corpus.first is None or not isinstance(sheet, PatchedSheet):
             write_rows(sheet.rows(), path, "corpus", n_text_columns=width)
             return
         changes: Changes = {}
         for sentence in corpus:
-            words = (
-                _changed_cells(old, new)
-                for old, new, is_word in sheet.own_rows(sentence)
-                if is_word
-            )
+            rows = sheet.patched_rows(sentence)
+            words = (_changed_cells(old, new) for old, new, is_word in rows if is_word)
             changes.update(zip(sentence.lines, words, strict=True))
         if header_line := sheet.layout["header_line"]:
             changes[header_line] = _changed_cells(sheet.layout["top"][-1], sheet.top()[-1])
@@ -143,14 +141,13 @@ def write_rows(
     """A new workbook of one sheet, in which every string is text, even `=CZR`."""
     import openpyxl
     from lxml.etree import LxmlError
-    from openpyxl.utils import get_column_letter
 
     book = openpyxl.Workbook()
     page = book.active
     page.title, page["A1"].number_format = name, _TEXT_FORMAT
-    # So that a correction such as -ACC or 1/2 stays text as well.
+    # Format whole columns as text, so that a correction typed as -ACC or 1/2 stays text.
     for column in range(n_text_columns):
-        page.column_dimensions[get_column_letter(column + 1)].number_format = _TEXT_FORMAT
+        page.column_dimensions[column_letter(column)].number_format = _TEXT_FORMAT
     try:
         book.save(empty := io.BytesIO())
         package = Package(empty.getvalue(), path.name)
@@ -162,24 +159,22 @@ def write_rows(
 
 
 def _rows_xml(rows: Iterable[Iterable[object]], text_style: int) -> Iterator[bytes]:
-    """Written as strings, which takes a fraction of the time that openpyxl's cells do."""
-    from openpyxl.utils import get_column_letter
+    """Each row's XML. Formatting strings is much faster than making openpyxl's cells."""
 
     @lru_cache(1 << 16, typed=True)
     def content(value: object) -> str:
         if not isinstance(value, str):
             return f"><v>{value}</v>"
         space = "" if value == value.strip() else ' xml:space="preserve"'
-        return (
-            f' s="{text_style}" t="inlineStr"><is><t{space}>{escape(escape_text(value))}</t></is>'
-        )
+        text = escape(escape_text(value))
+        return f' s="{text_style}" t="inlineStr"><is><t{space}>{text}</t></is>'
 
     for number, row in enumerate(rows, 1):
         if number > MAX_SHEET_ROWS:
             raise LowresError(f"A sheet holds only {MAX_SHEET_ROWS:,} rows. Write CSV or CoNLL-U.")
         cells = [
-            f'<c r="{get_column_letter(column)}{number}"{content(value)}</c>'
-            for column, value in enumerate(row, 1)
+            f'<c r="{column_letter(column)}{number}"{content(value)}</c>'
+            for column, value in enumerate(row)
             if value not in ("", None)
         ]
         yield f'<row r="{number}">{"".join(cells)}</row>'.encode()

@@ -1,4 +1,4 @@
-"""From the XML of a workbook's cells to their text, and back.
+"""Read a workbook's cells as text, and escape text for them.
 
 openpyxl cannot do this for us: it reads the escape `_x000D_` and those seven letters alike.
 """
@@ -12,8 +12,9 @@ from typing import Any
 
 from ...core.errors import LowresError
 from ...core.limits import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
-from .cells import Row, Unreadable
-from .workbook_package import Package, Stream
+from .cells import UnreadableCell
+from .rows import Row
+from .workbook_package import ElementStream, Package
 
 _EXCEL_CHARACTERS = 32_767
 _REAL_FORMULA = re.compile(r'[(!"$]|\b[A-Z]{1,2}[0-9]+\b')
@@ -23,7 +24,7 @@ _NEEDS_ESCAPE = re.compile(f"[{_NOT_IN_XML}]|_(?=x[0-9A-Fa-f]{{4}}[_{_NOT_IN_XML
 
 
 def escape_text(text: str) -> str:
-    """What XML cannot hold is written as in `_x000D_`, and so is a `_` that would start that."""
+    """Escape characters that XML cannot hold as in `_x000D_`, and a `_` that looks like that."""
     if len(text) > _EXCEL_CHARACTERS:
         raise LowresError(f"A workbook's cell holds only {_EXCEL_CHARACTERS:,} characters.")
     return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
@@ -46,14 +47,14 @@ def _column_number(letters: str) -> int:
 def _numbered(
     elements: Iterable[Any], number_of: Callable[[str], int]
 ) -> Iterator[tuple[int, Any]]:
-    """A row or cell that does not state its place follows the one before it."""
+    """Number rows or cells. One that does not state its place follows the one before it."""
     number = 0
     for element in elements:
         number = number_of(place) if (place := element.get("r")) else number + 1
         yield number, element
 
 
-def numbered_rows(rows: Stream) -> Iterator[tuple[int, Any]]:
+def numbered_rows(rows: ElementStream) -> Iterator[tuple[int, Any]]:
     return _numbered(rows, int)
 
 
@@ -67,15 +68,15 @@ def _lacks_result(cell: Any) -> bool:
 
 
 def typed_word(cell: Any) -> str | None:
-    """What was typed, if the cell has a formula with no result that is a word such as =CZR."""
+    """The word that was typed, if Excel mistook one such as `=CZR` for a formula."""
     formula = cell.findtext("{*}f")
     if not formula or not _lacks_result(cell) or _REAL_FORMULA.search(formula):
         return None
     return formula if formula.startswith(("-", "+")) else "=" + formula
 
 
-def _unreadable(text: str, cause: str) -> Unreadable:
-    cell = Unreadable(text)
+def _unreadable(text: str, cause: str) -> UnreadableCell:
+    cell = UnreadableCell(text)
     cell.cause = cause
     return cell
 
@@ -99,7 +100,7 @@ class CellReader:
         self._strings = [
             _string_text(string)
             for part in package.related(package.workbook, "sharedStrings").values()
-            for string in Stream(package, part, "si")
+            for string in ElementStream(package, part, "si")
         ]
         self._number_formats: dict[str, str] = {}
         for styles in map(package.xml, package.related(package.workbook, "styles").values()):
@@ -117,15 +118,14 @@ class CellReader:
         """The filled rows, and one empty row for each stretch of empty ones between them."""
         known: dict[str, str] = {}  # Tags and words recur, and need be held only once.
         previous = 0
-        for number, row in islice(
-            numbered_rows(Stream(self._package, part, "row")), MAX_SHEET_ROWS
-        ):
+        rows = numbered_rows(ElementStream(self._package, part, "row"))
+        for number, row in islice(rows, MAX_SHEET_ROWS):
             texts: list[str] = []
             for column, cell in numbered_cells(row):
                 if len(cell) and column <= MAX_SHEET_COLUMNS and (text := self._text(cell)):
                     if column != len(texts) + 1:
                         texts += [""] * (column - 1 - len(texts))
-                    own = text if isinstance(text, Unreadable) else known.setdefault(text, text)
+                    own = text if isinstance(text, UnreadableCell) else known.setdefault(text, text)
                     texts[column - 1 : column] = [own]
             if texts:
                 if 0 < previous < number - 1:
@@ -157,7 +157,7 @@ class CellReader:
         return self._number_text(float(value), self._number_formats.get(cell.get("s", "0"), ""))
 
     def _number_text(self, value: float, number_format: str) -> str:
-        """As the sheet shows it, in the formats that typing a number leaves: 007, 1.50 and 5%."""
+        """A number as the sheet shows it, in the formats that typing 007, 1.50 or 5% sets."""
         if _is_date_format(number_format):
             from openpyxl.utils.datetime import from_excel
 
@@ -179,6 +179,6 @@ def _is_date_format(number_format: str) -> bool:
     return is_date_format(number_format)
 
 
-def _date_text(date: str) -> Unreadable:
+def _date_text(date: str) -> UnreadableCell:
     cause = f"has become a date or time, {date}. Format the column as text and type it again"
     return _unreadable(date, cause)

@@ -1,4 +1,4 @@
-"""An xlsx workbook as what it is: an archive of XML parts that point to each other.
+"""Read and save an xlsx workbook as a zip archive of XML parts that refer to each other.
 
 A sheet's XML is many times the size of its text, so it is only ever held a row at a time.
 """
@@ -15,12 +15,12 @@ from urllib.parse import unquote
 from ...core.errors import LowresError
 from ...core.limits import MAX_DOCUMENT_BYTES, MAX_WORKBOOK_BYTES, max_unpacked_bytes
 
-_PIECE_BYTES = 1 << 16
+PIECE_BYTES = 1 << 16
 _TOO_LARGE = "These sentences are over the limit of a workbook's size. Write CSV or CoNLL-U."
 
 
 class SheetEntry(NamedTuple):
-    """place: among all the workbook's sheets, counted from 0."""
+    """Where a sheet is: its archive `part`, and its `place` among the sheets, from 0."""
 
     part: str
     place: int
@@ -32,42 +32,38 @@ def relations_part(part: str) -> str:
     return posixpath.join(folder, "_rels", name + ".rels")
 
 
-def _unpacked_bytes(archive: zipfile.ZipFile) -> int:
-    """As the archive states it. `zipfile` unpacks no more than that."""
-    return sum(member.file_size for member in archive.infolist())
-
-
 class Package:
     def __init__(self, content: bytes, name: str) -> None:
         self.name = name
         self._archive = zipfile.ZipFile(io.BytesIO(content))
         self.parts = self._archive.namelist()
-        if _unpacked_bytes(self._archive) > (limit := max_unpacked_bytes(len(content))):
+        # The stated sizes can be trusted, because `zipfile` unpacks no more than they say.
+        size = sum(member.file_size for member in self._archive.infolist())
+        if size > (limit := max_unpacked_bytes(len(content))):
             raise LowresError(
                 f"{name} unpacks to over the limit of {limit // 10**6:,} MB for a file of its size."
             )
 
     def pieces(self, part: str) -> Iterator[bytes]:
         with self._archive.open(part) as file:
-            while piece := file.read(_PIECE_BYTES):
+            while piece := file.read(PIECE_BYTES):
                 yield piece
 
     def xml(self, part: str) -> Any:
         """The root element of a part that is small enough to hold whole."""
-        return Stream(self, part, "").finish()
+        return ElementStream(self, part, "").finish()
 
     def related(self, part: str, kind: str) -> dict[str, str]:
         """The parts of one kind that a part points to, by the ids that it knows them by."""
         if relations_part(part) not in self.parts:
             return {}
         folder = "/" + posixpath.dirname(part)
-        return {
-            link.get("Id"): posixpath.normpath(
-                posixpath.join(folder, unquote(link.get("Target")))
-            ).lstrip("/")
+        targets = {
+            link.get("Id"): posixpath.join(folder, unquote(link.get("Target")))
             for link in self.xml(relations_part(part))
             if link.get("Type", "").endswith("/" + kind)
         }
+        return {id: posixpath.normpath(target).lstrip("/") for id, target in targets.items()}
 
     @cached_property
     def workbook(self) -> str:
@@ -76,7 +72,7 @@ class Package:
 
     @cached_property
     def sheets(self) -> dict[str, SheetEntry]:
-        """Those that have cells, by their names."""
+        """The worksheets by name. Chart sheets are left out."""
         parts = self.related(self.workbook, "worksheet")
         return {
             sheet.get("name"): SheetEntry(
@@ -88,9 +84,9 @@ class Package:
         }
 
     def save(self, path: Path, changed: Mapping[str, Iterable[bytes] | None]) -> None:
-        """Save a copy in which some parts have new content, or are gone if that is None.
+        """Save a copy in which the `changed` parts are replaced, or removed if given as None.
 
-        What would be over our own limits for reading is refused.
+        A workbook that would be over our own limits for reading is refused.
         """
         size = 0
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as target:
@@ -107,8 +103,8 @@ class Package:
             raise LowresError(_TOO_LARGE)
 
 
-class Stream:
-    """A part's elements of one name. Each is emptied when the next is asked for."""
+class ElementStream:
+    """Streams a part's elements of one name. Each is emptied when the next is asked for."""
 
     def __init__(self, package: Package, part: str, name: str) -> None:
         from lxml import etree
@@ -140,7 +136,7 @@ class Stream:
         return self._elements
 
     def finish(self) -> Any:
-        """The root element, with all that is around the elements."""
+        """Parse the rest, and return the root with all that surrounds the streamed elements."""
         for _ in self._elements:
             pass
         return self._parser.close()

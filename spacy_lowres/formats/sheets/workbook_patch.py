@@ -1,5 +1,6 @@
-"""Change cells in a workbook's XML. Saving it through openpyxl would drop charts, formulas'
-results and whatever else that library does not know.
+"""Change cells directly in a workbook's XML.
+
+Saving through openpyxl would drop charts, formula results and whatever else it does not know.
 """
 
 import tempfile
@@ -11,13 +12,13 @@ from typing import Any
 
 from ...core.errors import LowresError
 from ..xml.files import xml_bytes
+from .rows import column_letter
 from .workbook_cells import CellReader, escape_text, numbered_cells, numbered_rows, typed_word
-from .workbook_package import Package, Stream, relations_part
-from .workbook_ranges import Widening, add_table_columns, bounds, check_apart
+from .workbook_package import PIECE_BYTES, ElementStream, Package, relations_part
+from .workbook_ranges import RangeWidener, add_table_columns, bounds, check_apart
 
 # For each row by its number, the new text of some columns, which are counted from 0.
 Changes = dict[int, dict[int, str]]
-_PIECE_BYTES = 1 << 16
 
 
 def patch_workbook(
@@ -30,24 +31,24 @@ def patch_workbook(
 ) -> None:
     """Save the workbook at `path`, with `changes` to the sheet that is its `part`.
 
-    columns: those of the corpus, by their roles. `added` are the new ones among them.
+    columns: the column of each role. `added` lists the new ones among them.
     """
     from lxml import etree
 
-    widening = Widening(set(columns.values()).difference(added), max(added, default=0))
-    trees = _widen_tables(package, part, widening, changes)
+    widener = RangeWidener(set(columns.values()).difference(added), max(added, default=0))
+    trees = _widen_tables(package, part, widener, changes)
     place = next(sheet.place for sheet in package.sheets.values() if sheet.part == part)
-    if widening.widen_names(workbook := package.xml(package.workbook), place):
+    if widener.widen_names(workbook := package.xml(package.workbook), place):
         trees[package.workbook] = workbook
     parts: dict[str, Iterable[bytes] | None] = {
         name: [xml_bytes(root)] for name, root in trees.items()
     }
-    # What stands above the rows depends on what follows them, so they wait on disk.
+    # The XML before the rows is known only after parsing the whole sheet, so spool them to disk.
     with tempfile.TemporaryFile() as spool:
-        rows, has_fewer = Stream(package, part, "row"), False
+        rows, lost_formula = ElementStream(package, part, "row"), False
         for number, row in numbered_rows(rows):
             if number in changes:
-                has_fewer |= _patch_row(row, number, changes[number], columns)
+                lost_formula |= _patch_row(row, number, changes[number], columns)
             piece = etree.tostring(row, encoding="utf-8", with_tail=False)
             for prefix, uri in row.getparent().nsmap.items():  # The sheet has declared these.
                 declaration = f' xmlns{":" + prefix if prefix else ""}="{uri}"'
@@ -55,10 +56,10 @@ def patch_workbook(
             spool.write(piece)
         spool.seek(0)
         sheet = rows.finish()
-        widening.widen_filters(sheet)
+        widener.widen_filters(sheet)
         _widen_dimension(sheet, max(columns.values()) + 1, max(changes))
-        parts[part] = with_rows(sheet, iter(lambda: spool.read(_PIECE_BYTES), b""))
-        package.save(path, parts | (_without_calculation_order(package) if has_fewer else {}))
+        parts[part] = with_rows(sheet, iter(lambda: spool.read(PIECE_BYTES), b""))
+        package.save(path, parts | (_without_calculation_order(package) if lost_formula else {}))
 
 
 def with_rows(sheet: Any, rows: Iterable[bytes]) -> Iterator[bytes]:
@@ -71,30 +72,30 @@ def with_rows(sheet: Any, rows: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _widen_dimension(sheet: Any, width: int, height: int) -> None:
-    from openpyxl.utils import get_column_letter, range_boundaries
+    from openpyxl.utils import range_boundaries
 
     for dimension in sheet.iterchildren("{*}dimension"):
         _, _, right, bottom = range_boundaries(dimension.get("ref", "A1"))
-        last = get_column_letter(max(right or 1, width))
+        last = column_letter(max(right or 1, width) - 1)
         dimension.set("ref", f"A1:{last}{max(bottom or 1, height)}")
 
 
 def _widen_tables(
-    package: Package, part: str, widening: Widening, changes: Changes
+    package: Package, part: str, widener: RangeWidener, changes: Changes
 ) -> dict[str, Any]:
-    """The parts that have changed. The header cells that the tables need go into `changes`."""
+    """Widen the sheet's tables and return the changed parts. New headers go into `changes`."""
     tables = {name: package.xml(name) for name in package.related(part, "table").values()}
     changed: dict[str, Any] = {}
     for name, table in tables.items():
         columns, rows = bounds(table)
-        reference = widening.widened(table.get("ref"))
+        reference = widener.widened(table.get("ref"))
         if reference == table.get("ref") or not any(row in rows for row in changes):
             continue
         table.set("ref", reference)
         check_apart(table, tables.values(), package)
-        widening.widen_filters(table)
+        widener.widen_filters(table)
         queries = {own: package.xml(own) for own in package.related(name, "queryTable").values()}
-        added = range(columns.stop, widening.last + 1)
+        added = range(columns.stop, widener.last + 1)
         header = []
         if has_header := table.get("headerRowCount") != "0":
             header = next((cells for at, cells in CellReader(package).rows(part) if at >= rows[0]))
@@ -109,7 +110,7 @@ def _widen_tables(
 
 
 def _without_calculation_order(package: Package) -> dict[str, list[bytes] | None]:
-    """Excel rebuilds its list of formulas, but finds fault with one that is out of date."""
+    """Remove the calculation chain. Excel rebuilds a missing one, but rejects a stale one."""
     name = "calcChain.xml"
     parts: dict[str, list[bytes] | None] = {p: None for p in package.parts if p.endswith(name)}
     for part in ("[Content_Types].xml", relations_part(package.workbook)):
@@ -120,9 +121,7 @@ def _without_calculation_order(package: Package) -> dict[str, list[bytes] | None
 
 
 def _patch_row(row: Any, number: int, texts: dict[int, str], columns: Mapping[str, int]) -> bool:
-    """Whether a formula has gone."""
-    from openpyxl.utils import get_column_letter
-
+    """Write `texts` into a row's cells, and return whether that replaced a formula."""
     namespace = row.tag.removesuffix("row")
     has_formulas = next(row.iter(namespace + "f"), None) is not None
     if not texts and not has_formulas:
@@ -131,18 +130,18 @@ def _patch_row(row: Any, number: int, texts: dict[int, str], columns: Mapping[st
     if has_formulas:  # A word that Excel took for a formula becomes text again.
         typed = {column: typed_word(cells[column]) for column in cells.keys() & columns.values()}
         texts = {column: text for column, text in typed.items() if text} | texts
-    has_fewer = False
+    lost_formula = False
     for column, text in sorted(texts.items()):
         if (cell := cells.get(column)) is None:
-            cell = row.makeelement(namespace + "c", r=f"{get_column_letter(column + 1)}{number}")
+            cell = row.makeelement(namespace + "c", r=f"{column_letter(column)}{number}")
             if (word := cells.get(columns["word"])) is not None and word.get("s"):
                 cell.set("s", word.get("s"))
             row.insert(sum(other < column for other in cells), cell)
             row.attrib.pop("spans", None)
             cells[column] = cell
-        has_fewer |= has_formulas and cell.find(namespace + "f") is not None
+        lost_formula |= has_formulas and cell.find(namespace + "f") is not None
         _set_text(cell, text, namespace)
-    return has_fewer
+    return lost_formula
 
 
 def _set_text(cell: Any, text: str, namespace: str) -> None:

@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any
 
 from ...core.errors import LowresError
-from .layout import cell_at
+from .rows import cell_at, column_letter
 from .workbook_cells import escape_text
 from .workbook_package import Package
 
@@ -17,8 +17,8 @@ _RANGE = re.compile(r"(\$?)([A-Z]{1,3})(\$?[0-9]*:\$?)([A-Z]{1,3})(\$?[0-9]*)\Z"
 _FILTER_NAMES = ("_FilterDatabase", ".wvu.FilterData")
 
 
-class Widening:
-    """Each range that has one of the corpus's `own` columns is to reach to the `last` one.
+class RangeWidener:
+    """Extends each range that covers one of the corpus's `own` columns to the `last` column.
 
     Columns are counted from 0.
     """
@@ -27,7 +27,7 @@ class Widening:
         self._own, self.last = own, last
 
     def widened(self, reference: str) -> str:
-        from openpyxl.utils import column_index_from_string, get_column_letter
+        from openpyxl.utils import column_index_from_string
 
         # A table or filter on one cell has no colon.
         whole = reference if ":" in reference else f"{reference}:{reference}"
@@ -36,20 +36,19 @@ class Widening:
         first, last = (column_index_from_string(match[i]) - 1 for i in (2, 4))
         if last >= self.last or not any(first <= column <= last for column in self._own):
             return reference
-        return whole[: match.start(4)] + get_column_letter(self.last + 1) + match[5]
+        return whole[: match.start(4)] + column_letter(self.last) + match[5]
 
     def widen_filters(self, root: Any) -> None:
-        """Those of a sheet or a table, with the ranges that it was last sorted on."""
+        """Widen the filters of a sheet or a table, and the ranges it was last sorted on."""
         for element in root.iter("{*}autoFilter", "{*}sortState"):
             if reference := element.get("ref"):
                 element.set("ref", self.widened(reference))
 
     def widen_names(self, workbook: Any, place: int) -> bool:
-        """Excel keeps a sheet's filter under a name as well. Returns whether any has changed."""
+        """Widen the defined names that repeat a sheet's filter. Return whether any changed."""
         has_changed = False
-        for name in workbook.iterfind(
-            f"{{*}}definedNames/{{*}}definedName[@localSheetId='{place}']"
-        ):
+        own_names = f"{{*}}definedNames/{{*}}definedName[@localSheetId='{place}']"
+        for name in workbook.iterfind(own_names):
             if name.get("name", "").endswith(_FILTER_NAMES) and ":" in (old := name.text or ""):
                 name.text = self.widened(old)
                 has_changed |= name.text != old
@@ -57,7 +56,7 @@ class Widening:
 
 
 def bounds(table: Any) -> tuple[range, range]:
-    """Its columns, counted from 0, and its rows, counted from 1."""
+    """A table's columns, counted from 0, and its rows, counted from 1."""
     from openpyxl.utils import range_boundaries
 
     left, top, right, bottom = range_boundaries(table.get("ref"))
@@ -65,7 +64,7 @@ def bounds(table: Any) -> tuple[range, range]:
 
 
 def check_apart(table: Any, others: Collection[Any], package: Package) -> None:
-    """Excel calls a workbook damaged if its tables overlap."""
+    """Refuse overlapping tables, for which Excel would call the workbook damaged."""
     for other in others:
         pairs = zip(bounds(table), bounds(other), strict=True)
         if other is not table and all(a.start < b.stop and b.start < a.stop for a, b in pairs):
@@ -79,7 +78,7 @@ def check_apart(table: Any, others: Collection[Any], package: Package) -> None:
 def add_table_columns(
     table: Any, columns: range, header: Sequence[str], query: Any | None
 ) -> Iterator[tuple[int, str]]:
-    """Yield each new column's name. It must be unique, and be the text of its header cell.
+    """Add columns to a table, and yield each with the unique name that its header must have.
 
     query: the part that ties the table to an import, if it came from one.
     """

@@ -1,4 +1,4 @@
-"""Sentences as the rows of a sheet: those that they came from, filled in, or new ones."""
+"""Turn sentences into a sheet's rows, by patching the rows they came from or making new ones."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -13,37 +13,41 @@ from ..sentence import Sentence, key_and_value, sentence_id, translation_languag
 from ..skipped import AFTER, BEFORE, skipped
 from ..spooled_corpus import SpooledCorpus, check_same_words
 from .blocks import position_of
-from .cells import Kind, Layout, filled_cells, row_kind, sentence_comments, value_at, word_values
-from .layout import Cells, cell_at, number_at
-from .reader import FORMATS
-from .roles import MISC_LAYERS, ROLES, WORD_LAYERS, translation_header
+from .cells import RowKind, filled_cells, row_kind, sentence_comments, word_values
+from .headers import MISC_LAYERS, ROLES, WORD_LAYERS, translation_header
+from .layout import SheetLayout
+from .reader import SHEET_FORMATS
+from .rows import Cells, cell_at, number_at, put_cell, value_at
+
+# The key of the CoNLL-U comment that holds the name in each of these columns.
+_NAME_KEYS = {"sentence": "sent_id", "document": "newdoc id"}
 
 
-def sheet_of(corpus: SpooledCorpus) -> "OwnSheet | NewSheet":
-    """The sentences' own layout if they share one."""
+def output_sheet(corpus: SpooledCorpus) -> "PatchedSheet | NewSheet":
+    """The sentences' original sheet if they all have the same layout, or else a new one."""
     if layout := _shared_layout(corpus):
-        return OwnSheet(corpus, layout)
+        return PatchedSheet(corpus, layout)
     for sentence in corpus:
-        if sentence.format in FORMATS:
+        if sentence.format in SHEET_FORMATS:
             corpus.losses.note_rebuilt(sentence)
     return NewSheet(corpus)
 
 
-def _shared_layout(corpus: SpooledCorpus) -> Layout | None:
-    """None also where two sentences with one id would run together."""
-    if not (corpus.first and corpus.first.format in FORMATS):
+def _shared_layout(corpus: SpooledCorpus) -> SheetLayout | None:
+    """The layout that all sentences share, unless two with the same id would merge in it."""
+    first = corpus.first
+    if not (first and first.format in SHEET_FORMATS and (layout := first.source.get("layout"))):
         return None
-    layout, open_id = corpus.first.source.get("layout"), BLANK
-    for sentence in corpus if layout else ():
-        if layout and "document" in layout["columns"] and sentence.value("document"):
+    columns, open_id = layout["columns"], BLANK
+    for sentence in corpus:
+        if "document" in columns and sentence.value("document"):
             open_id = BLANK
         if sentence.source.get("layout") != layout or sentence.value("sent_id") == open_id != BLANK:
             return None
-        if layout and "id" not in layout["columns"] and "sentence" in layout["columns"]:
+        if "id" not in columns and "sentence" in columns:
             rows = sentence.source["rows"]
-            has_header = len(rows) > len(sentence) and Kind.HEADER in (
-                row_kind(row, layout) for row in rows
-            )
+            kinds = (row_kind(row, layout) for row in rows)
+            has_header = len(rows) > len(sentence) and RowKind.HEADER in kinds
             open_id = BLANK if has_header else sentence.value("sent_id")
     return layout
 
@@ -51,11 +55,11 @@ def _shared_layout(corpus: SpooledCorpus) -> Layout | None:
 def _word_roles(
     corpus: SpooledCorpus, own: Collection[str], *, has_header: bool = True
 ) -> set[str]:
-    """The columns that the sentences' words need, in a sheet that has its `own` already."""
+    """The word-level columns that the corpus needs, in a sheet that already has `own`."""
     roles = corpus.layers & set(WORD_LAYERS) - {"upos", "xpos"}
     if "spacing" in corpus.layers:
         roles.add("misc")
-    if "misc" in own:  # They stay there.
+    if "misc" in own:  # Those layers stay in the existing `misc` column.
         roles -= set(MISC_LAYERS)
     tags = corpus.layers & {"upos", "xpos"}
     has_two = has_header and "tag" not in own and len(tags) == 2 and corpus.has_two_tags
@@ -67,21 +71,15 @@ def _word_roles(
 def _word_cells(
     sentence: Sentence, roles: Collection[str], corpus: SpooledCorpus
 ) -> dict[str, list[str]]:
-    values = {
-        role: sentence.values(role) for role in WORD_LAYERS if role in roles and role != "misc"
-    }
+    layers = (role for role in WORD_LAYERS if role in roles and role != "misc")
+    values = {role: sentence.values(role) for role in layers}
     if "feats" in roles:
         values["feats"] = [BLANK if own == NO_FEATURES else own for own in values["feats"]]
     if "tag" in roles:
         values["tag"] = corpus.tags(sentence)
-    if "misc" in roles:  # Less what has a column of its own.
-        apart = tuple(
-            f"{LAYERS[role].key}=" for role in values if role != "tag" and LAYERS[role].key
-        )
-        values["misc"] = [
-            misc and "|".join(item for item in misc.split("|") if not item.startswith(apart))
-            for misc in sentence.cells["misc"]
-        ]
+    if "misc" in roles:  # Leave out the layers that have their own columns.
+        keys = (LAYERS[role].key for role in values if role != "tag")
+        values["misc"] = sentence.misc_without(tuple(f"{key}=" for key in keys if key))
     return values
 
 
@@ -89,24 +87,24 @@ def _numbers(sentence: Sentence) -> list[str]:
     return [str(number) for number in range(1, len(sentence) + 1)]
 
 
-def _has_own_upos(sentence: Sentence) -> bool:
+def _has_custom_upos(sentence: Sentence) -> bool:
     """Whether a UPOS is no UD tag, so that under `tag` it would be read as XPOS."""
     return not UPOS.issuperset(filter(None, sentence.cells["upos"]))
 
 
 class NewSheet:
-    """A column for each layer that the sentences have.
+    """A new sheet, with a column for each layer that the sentences have.
 
     Every row has its sentence's id and its own number, so that sorting loses nothing.
     """
 
     def __init__(self, corpus: SpooledCorpus) -> None:
-        self._survey = corpus
+        self._corpus = corpus
         self._translation_key = self._commonest_translation_key()
         roles = {"sentence", "id", "word"} | _word_roles(corpus, ())
-        if "tag" in roles and any(map(_has_own_upos, corpus)):
+        if "tag" in roles and any(map(_has_custom_upos, corpus)):
             roles = roles - {"tag"} | (corpus.layers & {"upos", "xpos"})
-        if "empty_nodes" in corpus.layers:  # It tells them from inserted words.
+        if "empty_nodes" in corpus.layers:  # Without it, they read back as inserted words.
             roles.add("deps")
         if not roles & {"upos", "xpos"}:
             roles.add("tag")
@@ -119,7 +117,7 @@ class NewSheet:
     def _commonest_translation_key(self) -> str:
         keys = Counter(
             key
-            for sentence in (self._survey if "translation" in self._survey.layers else ())
+            for sentence in (self._corpus if "translation" in self._corpus.layers else ())
             for key, value in map(key_and_value, sentence.comments)
             if (key == "translation" or translation_language(key))
             and value == sentence.value("translation")
@@ -127,24 +125,17 @@ class NewSheet:
         return max(keys, key=keys.__getitem__, default="translation")
 
     def _with_sentence_cells(self) -> Iterator[tuple[Sentence, dict[str, str]]]:
-        """What has no column of its own, such as a second translation, goes in `comments`."""
-        roles = {
-            "sent_id": "sentence",
-            "newdoc id": "document",
-            self._translation_key: "translation",
-        }
+        """Yield each sentence and its cells. What has no column goes under `comments`."""
+        roles = {key: role for role, key in _NAME_KEYS.items()}
+        roles[self._translation_key] = "translation"
         document = last_named = BLANK
-        for sentence in self._survey:
+        for sentence in self._corpus:
             cells, others = {}, []
             for comment in sentence.comments:
                 key, value = key_and_value(comment)
                 role = roles.get(key)
-                if (
-                    role
-                    and value
-                    and role not in cells
-                    and (role, value) != ("document", last_named)
-                ):
+                repeats_name = role == "document" and value == last_named
+                if role and value and role not in cells and not repeats_name:
                     cells[role] = value
                 elif key != "text" or value != sentence.text():
                     others.append(comment.replace("\t", " "))
@@ -157,15 +148,12 @@ class NewSheet:
         headers = {"translation": translation_header(self._translation_key)}
         yield [headers.get(role) or role.replace("_", " ") for role in self.columns]
         for number, (sentence, cells) in enumerate(self._with_sentence_cells(), 1):
-            shared = {
-                "sentence": cells.pop("sentence", str(number)),
-                "document": cells.pop("document"),
-            }
-            values = _word_cells(sentence, self.columns, self._survey)
+            name = cells.pop("sentence", str(number))
+            shared = {"sentence": name, "document": cells.pop("document")}
+            values = _word_cells(sentence, self.columns, self._corpus)
             values |= {"id": _numbers(sentence), "word": sentence.forms}
-            rows = [
-                dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)
-            ]
+            words = zip(*values.values(), strict=True)
+            rows = [dict(zip(values, word, strict=True)) for word in words]
             rows[0] |= cells
             if lines := [*sentence.multiwords, *sentence.empty_nodes]:
                 rows += [_line_cells(line, self.columns) for line in lines]
@@ -184,11 +172,11 @@ def _line_cells(line: Sequence[str], roles: Collection[str]) -> dict[str, str]:
     return {"id": line[0], "word": line[1]} | {role: cell for role, cell in cells.items() if cell}
 
 
-class OwnSheet:
-    """The rows that the sentences came from, with a column `added` for each new layer."""
+class PatchedSheet:
+    """The sheet that the sentences came from, with a column `added` for each new layer."""
 
-    def __init__(self, corpus: SpooledCorpus, layout: Layout) -> None:
-        self._survey, self.layout = corpus, layout
+    def __init__(self, corpus: SpooledCorpus, layout: SheetLayout) -> None:
+        self._corpus, self.layout = corpus, layout
         own = dict(layout["columns"])
         if "morph" in own:
             own.setdefault("morphemes", own["morph"])
@@ -197,7 +185,8 @@ class OwnSheet:
         roles = _word_roles(corpus, own, has_header=bool(layout["header_line"]))
         if "head" in roles and "head" not in own:
             roles.add("id")
-        if "document" in corpus.layers and any("document" in self._renamed(s) for s in corpus):
+        changes = map(self._changed_names, corpus)
+        if "document" in corpus.layers and any("document" in names for names in changes):
             roles.add("document")
         wanted = [role for role in ROLES if role in roles and role not in own]
         if not layout["header_line"]:  # Any other column would leave the layout in doubt.
@@ -212,11 +201,11 @@ class OwnSheet:
         """The titles and the header."""
         rows = [list(row) for row in self.layout["top"]]
         for role, column in self.added.items() if self.layout["header_line"] else ():
-            _put(rows[-1], column, role.replace("_", " "))
+            put_cell(rows[-1], column, role.replace("_", " "))
         return rows
 
-    def _renamed(self, sentence: Sentence) -> dict[str, str]:
-        """The id and the text's name, if not the rows' own. Joining files changes them."""
+    def _changed_names(self, sentence: Sentence) -> dict[str, str]:
+        """The sentence's id and text name where its rows differ, as after joining files."""
         rows, columns = sentence.source["rows"], self.layout["columns"]
         names = {"sentence": sentence.value("sent_id"), "document": sentence.value("document")}
         names = {
@@ -228,81 +217,71 @@ class OwnSheet:
         if names:
             kinds = [row_kind(row, self.layout) for row in rows]
             listed = set(map(key_and_value, sentence_comments(rows, kinds, self.layout)[0]))
-            keys = {"sentence": "sent_id", "document": "newdoc id"}
-            names = {role: name for role, name in names.items() if (keys[role], name) not in listed}
+            return {role: n for role, n in names.items() if (_NAME_KEYS[role], n) not in listed}
         return names
 
-    def own_rows(self, sentence: Sentence) -> Iterator[tuple[Cells, list[str], bool]]:
-        """Each of its rows as it was and as it is now, and whether that is a word's."""
+    def patched_rows(self, sentence: Sentence) -> Iterator[tuple[Cells, list[str], bool]]:
+        """Yield each of a sentence's rows as old cells, new cells and whether it is a word."""
         rows = sentence.source["rows"]
         kinds = [row_kind(row, self.layout) for row in rows]
-        words = [row for row, kind in zip(rows, kinds, strict=True) if kind is Kind.WORD]
+        words = [row for row, kind in zip(rows, kinds, strict=True) if kind is RowKind.WORD]
         check_same_words(sentence, [cell_at(row, self.columns["word"]) for row in words])
-        values = _word_cells(sentence, self.columns, self._survey)
+        values = _word_cells(sentence, self.columns, self._corpus)
         read, _ = word_values(words, self.layout)
         if "id" in self.added or ("id" in self.columns and any(values.get("head", ()))):
-            # Heads refer to the numbers, in which a deleted or inserted row has left a gap.
+            # Heads refer to word numbers, so close any gap left by deleting or inserting a row.
             values["id"] = _numbers(sentence)
             read["id"] = [number_at(row, self.columns["id"]) for row in words]
-            if Kind.NO_WORD in kinds and values["id"] != read["id"]:
+            if RowKind.NON_WORD in kinds and values["id"] != read["id"]:
                 raise LowresError(
                     f"{sentence.path}, line {sentence.lines[0]}: heads need the words to be "
                     "numbered from 1 with no gap. Renumber this sentence, and its ids such as 1-2."
                 )
-        renamed, places = self._renamed(sentence), count()
+        renamed, places = self._changed_names(sentence), count()
         for old, kind in zip(rows, kinds, strict=True):
             new = list(old)
-            if kind is Kind.WORD:
+            if kind is RowKind.WORD:
                 i = next(places)
                 for role, cells in values.items():
                     if role in self.added or cells[i] != read[role][i]:
-                        _put(new, self.columns[role], cells[i])
+                        put_cell(new, self.columns[role], cells[i])
             if renamed:
                 self._rename(new, kind, renamed)
-            yield old, new, kind is Kind.WORD
+            yield old, new, kind is RowKind.WORD
 
-    def _rename(self, row: list[str], kind: Kind, names: Mapping[str, str]) -> None:
-        if kind is Kind.COMMENT:
+    def _rename(self, row: list[str], kind: RowKind, names: Mapping[str, str]) -> None:
+        if kind is RowKind.COMMENT:
             if "sentence" in names and key_and_value(row[0])[0] == "sent_id":
                 later_lines = row[0].splitlines()[1:]
                 row[0] = "\n".join([f"# sent_id = {names['sentence']}", *later_lines])
-        elif kind is not Kind.HEADER:
+        elif kind is not RowKind.HEADER:
             for role in names.keys() & self.columns.keys():
-                if cell_at(row, self.columns[role]) or (role == "document" and kind is Kind.WORD):
-                    _put(row, self.columns[role], names[role])
+                is_required = role == "document" and kind is RowKind.WORD
+                if is_required or cell_at(row, self.columns[role]):
+                    put_cell(row, self.columns[role], names[role])
 
     def _has_whole_sorted_sheet(self) -> bool:
-        if not (self._survey.first and (n_rows := self._survey.first.source.get("n_rows"))):
+        if not (self._corpus.first and (n_rows := self._corpus.first.source.get("n_rows"))):
             return False
-        lines = [
-            line for sentence in self._survey for line in sentence.source.get("row_lines", [0])
-        ]
+        lines = [line for each in self._corpus for line in each.source.get("row_lines", [0])]
         return len(lines) == len(set(lines)) == n_rows
 
     def rows(self) -> Iterator[list[str]]:
         yield from self.top()
         if self._has_whole_sorted_sheet():
-            placed = {
-                line: new
-                for sentence in self._survey
-                for line, (_, new, _) in zip(
-                    sentence.source["row_lines"], self.own_rows(sentence), strict=True
-                )
-            }
+            placed: dict[int, list[str]] = {}  # The rows go back into the user's sorted order.
+            for sentence in self._corpus:
+                new_rows = (new for _, new, _ in self.patched_rows(sentence))
+                placed.update(zip(sentence.source["row_lines"], new_rows, strict=True))
             yield from (placed[line] for line in sorted(placed))
             return
         needs_gap = False
         ends, column = self.layout["ends"], self.columns.get("sentence")
-        for sentence in self._survey:
+        for sentence in self._corpus:
             if needs_gap and not filled_cells(sentence.source["rows"], column):
                 yield []
-            yield from chain.from_iterable(skipped(sentence, BEFORE, *FORMATS))
-            rows = list(self.own_rows(sentence))
+            yield from chain.from_iterable(skipped(sentence, BEFORE, *SHEET_FORMATS))
+            rows = list(self.patched_rows(sentence))
             yield from (new for _, new, _ in rows)
-            yield from chain.from_iterable(skipped(sentence, AFTER, *FORMATS))
+            yield from chain.from_iterable(skipped(sentence, AFTER, *SHEET_FORMATS))
             needs_gap = rows[-1][2] and ends in ("rows", "sentence")
-
-
-def _put(row: list[str], column: int, cell: str) -> None:
-    row += [BLANK] * (column + 1 - len(row))
-    row[column] = cell

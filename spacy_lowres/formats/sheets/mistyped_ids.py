@@ -1,23 +1,21 @@
 """Find the row whose sentence id is mistyped, in a sheet whose rows are otherwise in order."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from .blocks import WORDS, Block
-from .cells import Kind
+from .blocks import WORD_KINDS, Block, Blocks
+from .cells import RowKind
 
-Blocks = Callable[[], Iterator[Block]]
-
-# A sheet that is in order has at least so many word numbers that count up for each that jumps.
-_STEPS_FOR_A_JUMP = 10
+# A sheet counts as in order if this many word numbers rise by one for each that jumps.
+_MIN_STEPS_PER_JUMP = 10
 
 
-def with_odd_numbered_ids(blocks: Blocks) -> Blocks:
-    """Make a fault of a lone row whose word number continues a sentence with another id."""
+def flag_ids_by_word_numbers(blocks: Blocks) -> Blocks:
+    """Report as a fault each lone row whose word number continues a sentence with another id."""
     numbers = (number for block in blocks() for number in block.numbers)
     steps = Counter(after == before + 1 for before, after in pairwise(numbers) if after > 1)
-    if steps[True] < _STEPS_FOR_A_JUMP * steps[False]:
+    if steps[True] < _MIN_STEPS_PER_JUMP * steps[False]:
         return blocks
     uses: Counter[str] = Counter()
     n_changes = 0
@@ -35,13 +33,13 @@ def with_odd_numbered_ids(blocks: Blocks) -> Blocks:
             # Between two single words, the odd id is the one that another sentence has too.
             name = max(sizes, key=lambda name: (sizes[name], -uses[name]))
             odd = [block for block in run if block.name != name and block.n_words <= 1]
-            yield from [_faulty(run, odd[0], name)] if odd else run
+            yield from [_faulty_block(run, odd[0], name)] if odd else run
 
     return marked
 
 
 def _counting_runs(blocks: Iterable[Block]) -> Iterator[list[Block]]:
-    """Adjacent blocks through which the word numbers count on.
+    """Group adjacent blocks through which the word numbers keep rising by one.
 
     A multiword token's row that stands alone goes with the word below it.
     """
@@ -59,8 +57,8 @@ def _counting_runs(blocks: Iterable[Block]) -> Iterator[list[Block]]:
     yield from filter(None, (run, wordless))
 
 
-def with_odd_ids(blocks: Blocks) -> Blocks:
-    """Make a fault of a lone row that stands between two of one sentence.
+def flag_ids_by_neighbours(blocks: Blocks) -> Blocks:
+    """Report as a fault each lone row that has another sentence's rows on both sides.
 
     The sheet's first id is exempt, since a pasted sheet starts again with it.
     """
@@ -76,8 +74,8 @@ def with_odd_ids(blocks: Blocks) -> Blocks:
             above, odd, below = window
             is_one_sentence = above.name == below.name and below.document in ("", above.document)
             is_lone = len(odd.rows) == odd.n_words == 1 and above.name not in (odd.name, first)
-            if is_one_sentence and is_lone and above.kinds[-1] in WORDS:
-                window = [_faulty(window, odd, above.name)]
+            if is_one_sentence and is_lone and above.kinds[-1] in WORD_KINDS:
+                window = [_faulty_block(window, odd, above.name)]
             else:
                 yield window.pop(0)
         yield from window
@@ -85,11 +83,10 @@ def with_odd_ids(blocks: Blocks) -> Blocks:
     return marked
 
 
-def _faulty(parts: Sequence[Block], odd: Block, name: str) -> Block:
+def _faulty_block(parts: Sequence[Block], odd: Block, name: str) -> Block:
+    line = odd.of_kind(*WORD_KINDS, RowKind.NON_WORD)[0][0]
     cause = f"the sentence id is {odd.name!r}, but the row stands among those of {name!r}"
     advice = "Correct the id, unless the rows have been sorted"
-    fault = parts[0].fault or (odd.of_kind(*WORDS, Kind.NO_WORD)[0][0], f"{cause}. {advice}")
-    whole = Block(name=name, document=parts[0].document, fault=fault)
-    for part in parts:
-        whole.extend(part)
+    whole = Block.merged(parts, name)
+    whole.fault = parts[0].fault or (line, f"{cause}. {advice}")
     return whole

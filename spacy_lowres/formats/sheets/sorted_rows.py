@@ -1,28 +1,27 @@
-"""Sheets that were saved while sorted: numbers restore their order, or else they are refused.
+"""Restore the order of a sheet that was saved while sorted, or refuse it if no numbers can.
 
-Sheets that were pasted together repeat their sentence ids too, and must be told from those.
+Sheets that were pasted together also repeat their sentence ids, and must not be taken for sorted.
 """
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
 
 from ...core.layers import PREDICTED
 from ...core.progress import logger
 from ...core.words import is_punctuation
-from .blocks import WORDS, Block, blocks_of, position_of
-from .cells import Kind, Layout, Row, header_of, row_kind, value_at
-from .layout import LayoutError, cell_at, column_letter, number_at
-from .typos import with_odd_ids, with_odd_numbered_ids
-
-Rows = Callable[[], Iterator[Row]]
+from .blocks import WORD_KINDS, Block, Blocks, position_of, split_into_blocks
+from .cells import RowKind, row_kind
+from .layout import LayoutError, SheetLayout, header_of
+from .mistyped_ids import flag_ids_by_neighbours, flag_ids_by_word_numbers
+from .rows import Row, Rows, cell_at, column_letter, number_at, value_at
 
 _ROWS_TESTED = 3000
 _VALUES_TESTED = 300
-# So many different pairs of neighbours are not in alphabetical order by chance.
+# With this many distinct pairs of neighbours, alphabetical order is not a coincidence.
 _ENOUGH_PAIRS = 12
 _ENOUGH_TAG_PAIRS = 7
 _ENOUGH_REPEATS = 8
@@ -34,38 +33,38 @@ _ADVICE = "Undo the sorting, or go back to an earlier copy"
 
 
 def ordered_blocks(
-    path: Path, rows: Rows, layout: Layout, *, is_named: bool
+    path: Path, rows: Rows, layout: SheetLayout, *, has_named_columns: bool
 ) -> tuple[Iterable[Block], bool]:
-    """The sentences, and whether rows had to be moved to make them.
+    """The sentences in their order, and whether rows had to be moved to make them.
 
-    is_named: whether the user has named the columns, which vouches for a word list.
+    has_named_columns: whether `--columns` was given, which allows a word list to be alphabetical.
     """
 
-    def as_they_stand() -> Iterator[Block]:
-        return blocks_of(path, rows(), layout)
+    def unmoved_blocks() -> Iterator[Block]:
+        return split_into_blocks(path, rows(), layout)
 
-    blocks: Callable[[], Iterator[Block]] = as_they_stand
+    blocks: Blocks = unmoved_blocks
     columns = layout["columns"]
     if "id" in columns:
         if "sentence" not in columns:
             return map(_check_rising, blocks()), False
         if _numbers_count_up(rows(), columns):
             return blocks(), False
-        blocks = with_odd_numbered_ids(blocks)
+        blocks = flag_ids_by_word_numbers(blocks)
         broken = {block.name for block in blocks() if not (block.fault or _is_whole(block))}
-        return (_mended(blocks, broken, layout), True) if broken else (blocks(), False)
+        return (_restored_blocks(blocks, broken, layout), True) if broken else (blocks(), False)
     if "row" in columns and (restored := _by_row_numbers(rows, layout)):
-        return blocks_of(path, restored, layout), True
-    if "sentence" in columns and _ids_come_back(rows(), columns["sentence"]):
-        blocks = with_odd_ids(blocks)
+        return split_into_blocks(path, restored, layout), True
+    if "sentence" in columns and _ids_recur(rows(), columns["sentence"]):
+        blocks = flag_ids_by_neighbours(blocks)
         _check_not_scattered(path, blocks(), rows, layout)
-    if "sentence" in columns or not is_named:
+    if "sentence" in columns or not has_named_columns:
         _check_not_alphabetical(blocks(), rows, layout)
     return blocks(), False
 
 
 def _numbers_count_up(rows: Iterable[Row], columns: dict[str, int]) -> bool:
-    """A quick look, which spares most sheets from being cut into sentences twice."""
+    """Whether all word numbers count up. This spares most sheets a second splitting."""
     sentence, id, document = columns["sentence"], columns["id"], columns.get("document")
     names, expected = ("", ""), 1
     for _, cells in rows:
@@ -78,12 +77,12 @@ def _numbers_count_up(rows: Iterable[Row], columns: dict[str, int]) -> bool:
     return True
 
 
-def _ids_come_back(rows: Iterable[Row], sentence: int) -> bool:
+def _ids_recur(rows: Iterable[Row], sentence: int) -> bool:
     cells = filter(None, (number_at(cells, sentence) for _, cells in rows))
     return max(Counter(name for name, _ in groupby(cells)).values(), default=0) > 1
 
 
-def _natural(text: str) -> tuple[str | int, ...]:
+def _natural_key(text: str) -> tuple[str | int, ...]:
     """A key that sorts much as spreadsheets do, with s2 before s10."""
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     parts = re.split("([0-9]{1,18})", plain.casefold())
@@ -107,45 +106,46 @@ def _is_whole(block: Block) -> bool:
 
 def _check_rising(block: Block) -> Block:
     if any(after < before for before, after in pairwise(block.numbers)):
-        block.fault = _disorder(block, "No column says which sentence each word is in")
+        block.fault = _disorder_fault(block, "No column says which sentence each word is in")
     return block
 
 
-def _disorder(block: Block, reason: str) -> tuple[int, str]:
+def _disorder_fault(block: Block, reason: str) -> tuple[int, str]:
     return (
-        block.of_kind(*WORDS, Kind.NO_WORD)[0][0],
+        block.of_kind(*WORD_KINDS, RowKind.NON_WORD)[0][0],
         f"the word numbers are out of order, as in a sorted sheet. {reason}. {_ADVICE}",
     )
 
 
-def _mended(
-    blocks: Callable[[], Iterator[Block]], broken: set[str], layout: Layout
-) -> Iterator[Block]:
-    """Only the sentences with a `broken` name are held in memory, unless they are most."""
+def _restored_blocks(blocks: Blocks, broken: set[str], layout: SheetLayout) -> Iterator[Block]:
+    """Reassemble the sentences whose ids are `broken`.
+
+    Only those are held in memory, unless most blocks were joined and the whole sheet needs sorting.
+    """
     pieces, n_blocks = defaultdict(list), 0
     for block in blocks():
         n_blocks += 1
         if block.name in broken and not block.fault:
             pieces[block.name].append(block)
-    mended: dict[int, Block | None] = {}  # By each piece's first line.
+    restored: dict[int, Block | None] = {}  # By each piece's first line.
     n_joined = 0
-    groups = [group for own in pieces.values() for group in _by_text(own)]
+    groups = [group for own in pieces.values() for group in _group_by_text(own)]
     for own in groups:
         lines = [block.rows[0][0] for block in own]
-        sentences = _join(own, layout)
+        sentences = _join_pieces(own, layout)
         n_joined += len(own) if len(sentences) < len(own) else 0
-        mended |= dict.fromkeys(lines) | dict(zip(lines, sentences, strict=False))
-    ordered = filter(None, (mended.get(block.rows[0][0], block) for block in blocks()))
+        restored |= dict.fromkeys(lines) | dict(zip(lines, sentences, strict=False))
+    ordered = filter(None, (restored.get(block.rows[0][0], block) for block in blocks()))
     texts_share_ids = len(groups) > len(pieces)
 
     def place(block: Block) -> tuple[tuple[str | int, ...], ...]:
-        return _natural(block.document if texts_share_ids else ""), _natural(block.name)
+        return _natural_key(block.document if texts_share_ids else ""), _natural_key(block.name)
 
     yield from sorted(ordered, key=place) if 2 * n_joined > n_blocks else ordered
 
 
-def _by_text(pieces: list[Block]) -> list[list[Block]]:
-    """The blocks that share an id, parted by their texts if those each have such a sentence."""
+def _group_by_text(pieces: list[Block]) -> list[list[Block]]:
+    """Group blocks with one id by their text, if repeated word numbers show several sentences."""
     numbers = [number for piece in pieces for number in piece.numbers]
     if len(set(numbers)) == len(numbers) or not all(piece.document for piece in pieces):
         return [pieces]
@@ -155,49 +155,46 @@ def _by_text(pieces: list[Block]) -> list[list[Block]]:
     return list(texts.values())
 
 
-def _join(pieces: list[Block], layout: Layout) -> list[Block]:
-    """One sentence of the blocks that share an id, unless they are sentences of pasted sheets."""
-    whole = Block(name=pieces[0].name, document=pieces[0].document)
-    for piece in pieces:
-        whole.extend(piece)
+def _join_pieces(pieces: list[Block], layout: SheetLayout) -> list[Block]:
+    """Join blocks with one id into a sentence, unless each is a sentence of a pasted sheet."""
+    whole = Block.merged(pieces, pieces[0].name)
     numbers = sorted(whole.numbers)
     are_in_order = all(map(_is_nearly_in_order, pieces))
     are_distinct = len(set(numbers)) == whole.n_words
     if are_distinct and (len(pieces) > 1 or _counts_up(numbers) or not are_in_order):
         return [_sorted_by_position(whole, layout)]
     # One of them may have lost its first word, or have no numbers.
-    partial = [piece for piece in pieces if not piece.numbers or piece.numbers[0] > 1]
-    are_sentences = len(partial) < 2 and all(
-        p.n_words > 1 and _counts_up(p.numbers) for p in partial
-    )
+    incomplete = [piece for piece in pieces if not piece.numbers or piece.numbers[0] > 1]
+    are_consecutive = all(p.n_words > 1 and _counts_up(p.numbers) for p in incomplete)
+    are_sentences = len(incomplete) < 2 and are_consecutive
     if are_in_order and (len(pieces) == 1 or are_sentences):
         return pieces
-    whole.fault = _disorder(whole, "Some are missing or repeated under this sentence id")
+    whole.fault = _disorder_fault(whole, "Some are missing or repeated under this sentence id")
     return [whole]
 
 
 def _is_nearly_in_order(block: Block) -> bool:
-    """A person who mistypes a number, or copies a row to split a word, has not sorted the sheet."""
+    """Whether so few numbers are out of order that they are typos, or rows copied by hand."""
     n_slips = sum(after <= before for before, after in pairwise(block.numbers))
     return n_slips <= 1 + len(block.numbers) // 10
 
 
-def _sorted_by_position(block: Block, layout: Layout) -> Block:
-    def place(pair: tuple[Row, Kind]) -> tuple[int, ...]:
+def _sorted_by_position(block: Block, layout: SheetLayout) -> Block:
+    def place(pair: tuple[Row, RowKind]) -> tuple[int, ...]:
         (_, cells), kind = pair
         position = position_of(number_at(cells, layout["columns"]["id"]))
-        return (0,) if kind is Kind.COMMENT else (1, *position) if position else (2,)
+        return (0,) if kind is RowKind.COMMENT else (1, *position) if position else (2,)
 
     pairs = sorted(zip(block.rows, block.kinds, strict=True), key=place)
     block.rows, block.kinds = [row for row, _ in pairs], [kind for _, kind in pairs]
     return block
 
 
-def _word_rows(rows: Rows, layout: Layout) -> Iterator[list[str]]:
-    return (cells for _, cells in rows() if row_kind(cells, layout) is Kind.WORD)
+def _word_rows(rows: Rows, layout: SheetLayout) -> Iterator[list[str]]:
+    return (cells for _, cells in rows() if row_kind(cells, layout) is RowKind.WORD)
 
 
-def _by_row_numbers(rows: Rows, layout: Layout) -> list[Row]:
+def _by_row_numbers(rows: Rows, layout: SheetLayout) -> list[Row]:
     """The rows in the order of a column that numbers them all, if they have left that order."""
     column = layout["columns"]["row"]
 
@@ -218,28 +215,26 @@ def _by_row_numbers(rows: Rows, layout: Layout) -> list[Row]:
     return sorted(rows(), key=lambda row: number(row[1]))
 
 
-def _sort_keys(layout: Layout) -> list[int]:
-    """The columns whose cells say something of single words, so that text does not group them."""
+def _sort_keys(layout: SheetLayout) -> list[int]:
+    """The columns of word-level layers, whose cells an unsorted text never groups or orders."""
     roles = {"word", "tag", "gloss", "morphemes", "morph", *PREDICTED, "misc"} - {"head"}
     return sorted(column for role, column in layout["columns"].items() if role in roles)
 
 
-def _runs(rows: Rows, layout: Layout, column: int) -> list[tuple[str, int]]:
+def _runs(rows: Rows, layout: SheetLayout, column: int) -> list[tuple[str, int]]:
     """The first stretches of equal cells in a column, with their lengths."""
     cells = (value_at(row, column) for row in _word_rows(rows, layout))
-    return [
-        (cell, sum(1 for _ in run))
-        for cell, run in islice(groupby(cells, str.casefold), _VALUES_TESTED)
-    ]
+    runs = islice(groupby(cells, str.casefold), _VALUES_TESTED)
+    return [(cell, sum(1 for _ in run)) for cell, run in runs]
 
 
-def _is_one_way(pairs: Iterable[tuple[str, str]], at_least: int) -> bool:
-    """Whether nearly all of so many different pairs rise, or nearly all fall.
+def _is_monotonic(pairs: Iterable[tuple[str, str]], at_least: int) -> bool:
+    """Whether there are `at_least` distinct pairs, and nearly all rise or nearly all fall.
 
     Spreadsheets ignore case and accents, and other programs go by code points.
     """
     distinct = {pair for pair in pairs if all(pair) and not all(map(_SERIAL.fullmatch, pair))}
-    for key in (_natural, lambda text: (text,)):
+    for key in (_natural_key, lambda text: (text,)):
         keys = {(key(before), key(after)) for before, after in distinct}
         ways = Counter(before < after for before, after in keys if before != after)
         if ways.total() >= at_least and max(ways.values()) >= _NEARLY_ALL * ways.total():
@@ -254,42 +249,42 @@ def _is_grouped(runs: Sequence[tuple[str, int]], n_repeats: int) -> bool:
     return are_apart and sum(size - 1 for _, size in filled) >= n_repeats and len(runs) > 1
 
 
-def _title(layout: Layout, column: int) -> str:
+def _column_title(layout: SheetLayout, column: int) -> str:
     return cell_at(header_of(layout), column) or column_letter(column)
 
 
-def _sorted_error(layout: Layout, column: int | None, otherwise: str) -> LayoutError:
-    how = "" if column is None else f" by column {_title(layout, column)}"
+def _sorted_error(layout: SheetLayout, column: int | None, otherwise: str) -> LayoutError:
+    how = "" if column is None else f" by column {_column_title(layout, column)}"
     return LayoutError(
         f"the rows seem to have been sorted{how}, and no word numbers restore their order. "
         f"{_ADVICE}. {otherwise}"
     )
 
 
-def _check_not_scattered(path: Path, blocks: Iterable[Block], rows: Rows, layout: Layout) -> None:
-    """Refuse sentence ids that come back because the rows are in the order of another column."""
+def _check_not_scattered(
+    path: Path, blocks: Iterable[Block], rows: Rows, layout: SheetLayout
+) -> None:
+    """Refuse a sheet whose sentence ids recur because it was sorted by another column."""
     # For each block: whether it is one word, and whether it ends in punctuation.
     blocks_by_id: dict[tuple[int, str, str], list[tuple[bool, bool]]] = defaultdict(list)
     n_headers = n_falls = 0
     previous = document = ""
     for block in blocks:
-        last_word = cell_at(block.of_kind(*WORDS)[-1][1], layout["columns"]["word"])
+        last_word = cell_at(block.of_kind(*WORD_KINDS)[-1][1], layout["columns"]["word"])
         document = block.document or document
         own = blocks_by_id[n_headers, document, block.name]
         own.append((block.n_words == 1, is_punctuation(last_word)))
-        n_falls += len(own) > 1 and _natural(block.name) < _natural(previous)
-        n_headers, previous = n_headers + (Kind.HEADER in block.kinds), block.name
-    if not (
-        returning := [own for (*_, name), own in blocks_by_id.items() if name and len(own) > 1]
-    ):
+        n_falls += len(own) > 1 and _natural_key(block.name) < _natural_key(previous)
+        n_headers, previous = n_headers + (RowKind.HEADER in block.kinds), block.name
+    returning = [own for (*_, name), own in blocks_by_id.items() if name and len(own) > 1]
+    if not returning:
         return
     are_single = [is_single for own in returning for is_single, _ in own]
     single_share = sum(are_single) / len(are_single)
     n_closed_once = sum(sum(is_closed for _, is_closed in own) == 1 for own in returning)
     # Pasted sheets are grouped by their speaker or text too, but keep their sentences whole.
-    is_cut_up = single_share >= (1 / 3 if sum(are_single) < 3 else 1 / 6) or n_closed_once > max(
-        2, len(returning) * 2 / 3
-    )
+    has_lone_words = single_share >= (1 / 3 if sum(are_single) < 3 else 1 / 6)
+    is_cut_up = has_lone_words or n_closed_once > max(2, len(returning) * 2 / 3)
     otherwise = "If several sheets were pasted together, give each its header row"
     keys = _sort_keys(layout)
     numbers = [layout["columns"].get(role) for role in ("sentence", "row")]
@@ -298,7 +293,7 @@ def _check_not_scattered(path: Path, blocks: Iterable[Block], rows: Rows, layout
     for column in others:
         runs = _runs(rows, layout, column)
         is_sparse = len(runs) == 2 and not all(cell for cell, _ in runs)
-        in_order = _is_one_way(pairwise(cell for cell, _ in runs), 3)
+        in_order = _is_monotonic(pairwise(cell for cell, _ in runs), 3)
         if in_order or _is_grouped(runs, 0 if is_sparse else max(1, len(runs) // 4)):
             # A sparse layer may be one that only one of the sheets has.
             if is_cut_up or (column in keys and not is_sparse):
@@ -311,16 +306,16 @@ def _check_not_scattered(path: Path, blocks: Iterable[Block], rows: Rows, layout
         logger.warning(
             "%s: the sentence ids start again, and are read as those of pasted sheets. If the rows "
             "were sorted by column %s instead, undo that. Word numbers would leave no doubt.",
-            *(path, _title(layout, doubtful[0])),
+            *(path, _column_title(layout, doubtful[0])),
         )
 
 
-def _check_not_alphabetical(blocks: Iterable[Block], rows: Rows, layout: Layout) -> None:
-    """Refuse sentences whose words stand in the order of a column, as no real ones do."""
+def _check_not_alphabetical(blocks: Iterable[Block], rows: Rows, layout: SheetLayout) -> None:
+    """Refuse sentences whose words are sorted by some column, which real ones never are."""
     sentences, size = [], 0
     for block in blocks:
         if block.n_words >= _SHORTEST_TESTED:
-            sentences.append([cells for _, cells in block.of_kind(Kind.WORD)][:_ROWS_TESTED])
+            sentences.append([cells for _, cells in block.of_kind(RowKind.WORD)][:_ROWS_TESTED])
         if (size := size + block.n_words) > _ROWS_TESTED:
             break
     is_unmarked = layout["ends"] == "punctuation"
@@ -331,7 +326,7 @@ def _check_not_alphabetical(blocks: Iterable[Block], rows: Rows, layout: Layout)
     for column in _sort_keys(layout):
         cells = ([value_at(row, column) for row in sentence] for sentence in sentences)
         enough = _ENOUGH_TAG_PAIRS if column in tag_columns else _ENOUGH_PAIRS
-        if _is_one_way(chain.from_iterable(map(pairwise, cells)), enough):
+        if _is_monotonic(chain.from_iterable(map(pairwise, cells)), enough):
             raise _sorted_error(layout, column, otherwise)
         if is_unmarked and column != layout["columns"].get("misc"):
             runs = _runs(rows, layout, column)

@@ -1,4 +1,4 @@
-"""What a sheet's columns can hold, which follows from the table of layers, and their headers."""
+"""The roles that a sheet's columns can have, and the headers that people give them."""
 
 import re
 import unicodedata
@@ -6,28 +6,28 @@ from functools import lru_cache
 
 from ...core.layers import LAYERS, Place
 
-# A column for each, with a cell for each word. Spacing stays in `misc`, as in CoNLL-U.
+# The layers that get a column with a cell per word. Spacing stays in `misc`, as in CoNLL-U.
 WORD_LAYERS = tuple(
     name
     for name, layer in LAYERS.items()
     if layer.place in (Place.COLUMN, Place.MISC_ITEM) and name != "spacing"
 )
 MISC_LAYERS = tuple(n for n in WORD_LAYERS if LAYERS[n].place is Place.MISC_ITEM and LAYERS[n].key)
-# The `sentence` column holds the ids.
-SENTENCE_LAYERS = tuple(
+# `sent_id` is left out, because the `sentence` column holds it.
+_SENTENCE_LAYERS = tuple(
     name for name, layer in LAYERS.items() if layer.place is Place.COMMENT and name != "sent_id"
 )
 # In the order of a new sheet. `tag` is UPOS or XPOS, and `morph` is features or morphemes.
-ROLES = ("sentence", "id", "word", "tag", *WORD_LAYERS, "morph", *SENTENCE_LAYERS)
+ROLES = ("sentence", "id", "word", "tag", *WORD_LAYERS, "morph", *_SENTENCE_LAYERS)
 
-# Headers that can only count words, where `id` or `no` may count sentences or rows too.
+# These headers always mean word numbers, whereas `id` or `no` may also count sentences or rows.
 WORD_NUMBER_HEADERS = ("wordid", "tokenid", "wordno", "tokenno", "wordnumber")
 # Headers of a column that may name the texts, but may also hold each sentence's own text.
 TEXT_NAME_HEADERS = (
     *("text", "textname", "textno", "texttitle", "title", "story", "storyid", "storyname"),
     *("file", "filename", "fileid", "recording", "session", "chapter"),
 )
-# Besides the role's own name; in lower case, and without spaces or punctuation.
+# Each role's headers other than its own name, spelled as `header_key` spells them.
 _USUAL_HEADERS = {
     "sentence": "sent sentid sentenceid sentno sentenceno sentnum sentencenum sentencenumber "
     "sentencenr sid ref",
@@ -55,12 +55,12 @@ _TRANSLATION = re.compile(
 )
 
 
-def _plain(header: str) -> str:
+def _normalized(header: str) -> str:
     return unicodedata.normalize("NFKC", header).strip()
 
 
 def header_key(header: str) -> str:
-    return re.sub(r"[\W_]", "", _plain(header).casefold())
+    return re.sub(r"[\W_]", "", _normalized(header).casefold())
 
 
 _ROLE_OF = {
@@ -72,16 +72,14 @@ _ROLE_OF = {
 
 @lru_cache(1 << 14)
 def role_of(header: str) -> str | None:
-    return (
-        "translation"
-        if _TRANSLATION.fullmatch(_plain(header))
-        else _ROLE_OF.get(header_key(header))
-    )
+    if _TRANSLATION.fullmatch(_normalized(header)):
+        return "translation"
+    return _ROLE_OF.get(header_key(header))
 
 
 def translation_key(header: str) -> str:
     """The key of the comment that holds the translations under a header."""
-    if not (match := _TRANSLATION.fullmatch(_plain(header))):
+    if not (match := _TRANSLATION.fullmatch(_normalized(header))):
         return "translation"
     return f"text_{(match[1] or match[3]).lower()}{match[2] or ''}"
 
