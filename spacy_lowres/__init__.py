@@ -3,51 +3,30 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from .annotation.annotate import annotate
-    from .annotation.audit import audit
-    from .annotation.check import check
-    from .annotation.combine import combine
-    from .annotation.convert import convert
-    from .annotation.suggest import suggest
-    from .core.errors import CorpusError, LowresError
-    from .documents.corpus import read, write
-    from .evaluation.comparison import compare
-    from .evaluation.cross_validation import cross_validate
-    from .evaluation.predictions import compare_predictions
-    from .evaluation.report import to_html, to_json, to_text
-    from .evaluation.resampling import Units
-    from .evaluation.runner import Runner
-    from .evaluation.scores import evaluate
-    from .evaluation.systems import load_system
-    from .training.train import train
-    from .training.units import read_units, select_units
-
-__all__ = [
-    "CorpusError",
-    "LowresError",
-    "Runner",
-    "Units",
-    "annotate",
-    "audit",
-    "check",
-    "combine",
-    "compare",
-    "compare_predictions",
-    "convert",
-    "cross_validate",
-    "evaluate",
-    "load_system",
-    "read",
-    "read_units",
-    "select_units",
-    "suggest",
-    "to_html",
-    "to_json",
-    "to_text",
-    "train",
-    "write",
-]
+if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
+    from .annotation.annotate import annotate as annotate
+    from .annotation.audit import audit as audit
+    from .annotation.check import check as check
+    from .annotation.combine import combine as combine
+    from .annotation.convert import convert as convert
+    from .annotation.suggest import suggest as suggest
+    from .core.errors import CorpusError as CorpusError
+    from .core.errors import LowresError as LowresError
+    from .documents.corpus import read as read
+    from .documents.corpus import write as write
+    from .evaluation.comparison import compare as compare
+    from .evaluation.cross_validation import cross_validate as cross_validate
+    from .evaluation.predictions import compare_predictions as compare_predictions
+    from .evaluation.report import to_html as to_html
+    from .evaluation.report import to_json as to_json
+    from .evaluation.report import to_text as to_text
+    from .evaluation.resampling import Units as Units
+    from .evaluation.runner import Runner as Runner
+    from .evaluation.scores import evaluate as evaluate
+    from .evaluation.systems import load_system as load_system
+    from .training.train import train as train
+    from .training.units import read_units as read_units
+    from .training.units import select_units as select_units
 
 # spaCy imports this package whenever anyone makes a Language, so the names load on first use.
 _MODULES = {
@@ -75,6 +54,7 @@ _MODULES = {
     "train": "training.train",
     "write": "documents.corpus",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,20 +1,23 @@
-"""`spacy lowres ...`. Every spaCy command imports this, so it imports nothing heavy."""
+"""The `spacy lowres` commands, one to a module.
+
+Every spaCy command imports this package, so a command imports what is heavy only when it runs.
+"""
 
 import typer
 from spacy.cli import app as spacy_app
 
-from .annotate import annotate
-from .audit import audit
-from .check import check
-from .combine import combine
-from .compare import compare
-from .convert import convert
-from .cross_validate import cross_validate
-from .evaluate import evaluate
-from .file_lists import Command
-from .shell import reporting_errors
-from .suggest import suggest
-from .train import train
+from .annotate import annotate_cli
+from .audit import audit_cli
+from .check import check_cli
+from .combine import combine_cli
+from .compare import compare_cli
+from .convert import convert_cli
+from .cross_validate import cross_validate_cli
+from .decorators import reporting_errors
+from .evaluate import evaluate_cli
+from .file_lists import FileListCommand
+from .suggest import suggest_cli
+from .train import train_cli
 
 app = typer.Typer(
     name="lowres",
@@ -22,8 +25,9 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 for command in (
-    *(train, annotate, evaluate, check, suggest, audit),
-    *(convert, combine, cross_validate, compare),
+    *(train_cli, annotate_cli, evaluate_cli, check_cli, suggest_cli, audit_cli),
+    *(convert_cli, combine_cli, cross_validate_cli, compare_cli),
 ):
-    app.command(cls=Command, no_args_is_help=True)(reporting_errors(command))
+    name = command.__name__.removesuffix("_cli").replace("_", "-")
+    app.command(name, cls=FileListCommand, no_args_is_help=True)(reporting_errors(command))
 spacy_app.add_typer(app)

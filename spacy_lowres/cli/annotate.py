@@ -1,24 +1,17 @@
 import gc
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..core.read_options import ReadOptions
-from .shell import Force, Model, OutputFormat, reads_files
-
-Mark = Annotated[
-    bool, typer.Option("--mark", help="Note in MISC which cells were filled, and how surely.")
-]
-Jobs = Annotated[int, typer.Option(help="Processes to analyse in; -1 is one a core.")]
+from . import options
+from .decorators import reads_files
 
 
 @reads_files
-def annotate(
-    model: Model,
-    inputs: Annotated[
-        list[Path], typer.Argument(help="Corpora or raw text files, or folders of them.")
-    ],
+def annotate_cli(
+    model: options.Model,
+    inputs: options.Inputs,
     # Not a Path, which would drop the slash that marks a folder.
     output: Annotated[
         str,
@@ -32,22 +25,22 @@ def annotate(
     replace_annotations: Annotated[
         bool, typer.Option("--replace-annotations", help="Predict filled cells too.")
     ] = False,
-    mark: Mark = False,
-    jobs: Jobs = 1,
+    mark: options.Mark = False,
+    jobs: options.AnalysisJobs = 1,
     scheduler: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS", help="Analyse on this Dask scheduler's workers."),
     ] = None,
-    output_format: OutputFormat = None,
-    force: Force = False,
+    output_format: options.OutputFormat = None,
+    force: options.Force = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Fill in the blank cells of a corpus, or analyse raw text."""
-    from ..annotation import annotate as annotation
+    from ..annotation.annotate import annotate
 
-    gc.freeze()  # Looking through the libraries' objects again and again takes a tenth of the time.
-    written = annotation.annotate(
+    gc.freeze()  # Garbage collection over the libraries' objects would take a tenth of the time.
+    written = annotate(
         model,
         inputs,
         output,

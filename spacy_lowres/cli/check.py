@@ -3,18 +3,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..core.read_options import ReadOptions
-from .experiment import Corpus
-from .shell import reads_files
+from . import options
+from .decorators import reads_files
 
 if TYPE_CHECKING:
-    from ..annotation.check import CheckResult
+    from ..annotation.check import CheckResult, Label
 
 _SHOWN = 20
 
 
 @reads_files
-def check(
-    corpus: Corpus,
+def check_cli(
+    corpus: options.Corpus,
     everything: Annotated[
         bool, typer.Option("--all", help=f"List every warning and rare label, not {_SHOWN}.")
     ] = False,
@@ -22,25 +22,29 @@ def check(
     reading: ReadOptions,
 ) -> None:
     """List a corpus's faults, and describe it. The exit status is 1 if it has any."""
-    from ..annotation import check as checking
+    from ..annotation.check import check
 
-    result = checking.check(corpus, **reading)
+    result = check(corpus, **reading)
     _describe(result)
     limit = None if everything else _SHOWN
-    once = [f"{own.path}, line {own.line}: {own.column} {own.text}" for own in result.seen_once]
+    once = [_located(label) for label in result.seen_once]
     typos = [
-        f"{own.path}, line {own.line}: {own.column} {own.text} ({own.count}×) looks like "
-        f"{own.usual} ({result.layers[own.column].labels[own.usual or '']}×)"
-        for own in result.typos
+        f"{_located(typo)} ({typo.count}×) looks like "
+        f"{typo.usual} ({result.layers[typo.column].labels[typo.usual or '']}×)"
+        for typo in result.typos
     ]
-    _list("Not read", result.unread, limit)
-    _list("Seen once", once, limit)
-    _list("Possible typos", typos, None)
-    _list("Warnings", result.warnings, limit)
-    _list("Faults", result.faults, None)
+    _print_list("Not read", result.unread, limit)
+    _print_list("Seen once", once, limit)
+    _print_list("Possible typos", typos, None)
+    _print_list("Warnings", result.warnings, limit)
+    _print_list("Faults", result.faults, None)
     if result.faults:
         raise typer.Exit(1)
     typer.echo("\nNo faults.")
+
+
+def _located(label: "Label") -> str:
+    return f"{label.path}, line {label.line}: {label.column} {label.text}"
 
 
 def _describe(result: "CheckResult") -> None:
@@ -55,7 +59,7 @@ def _describe(result: "CheckResult") -> None:
         typer.echo(row.rstrip())
 
 
-def _list(title: str, items: list, limit: int | None) -> None:
+def _print_list(title: str, items: list, limit: int | None) -> None:
     if items:
         typer.echo(f"\n{title}: {len(items):,}")
     for item in items[:limit]:

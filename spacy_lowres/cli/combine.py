@@ -4,16 +4,17 @@ from typing import Annotated
 import typer
 
 from ..core.read_options import ReadOptions
+from . import options
+from .decorators import reads_files
 from .file_lists import file_list
-from .shell import Force, OutputFormat, reads_files
 
 
 @reads_files
-def combine(
+def combine_cli(
     inputs: Annotated[
         list[Path], typer.Argument(help="Each parser's output for the same sentences.")
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")],
+    output: options.OutputFile,
     gold: Annotated[
         Path | None, typer.Option(help="A treebank that the parsers have not seen, to fit the SVM.")
     ] = None,
@@ -23,15 +24,15 @@ def combine(
     save_svm: Annotated[Path | None, typer.Option(help="Save the fitted SVM here.")] = None,
     svm: Annotated[Path | None, typer.Option(help="Use an SVM that was saved before.")] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same SVM.")] = 0,
-    output_format: OutputFormat = None,
-    force: Force = False,
+    output_format: options.OutputFormat = None,
+    force: options.Force = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Combine several parsers' files into one, by vote or by an SVM on their agreement."""
-    from ..annotation import combine as combination
+    from ..annotation.combine import combine
 
-    combination.combine(
+    combine(
         inputs,
         output,
         gold=gold,

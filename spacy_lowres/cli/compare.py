@@ -6,28 +6,15 @@ import typer
 
 from ..core.errors import LowresError
 from ..core.read_options import ReadOptions
-from .experiment import (
-    DEFAULT_WORK,
-    CoarseMap,
-    Corpus,
-    GoldTags,
-    Jobs,
-    JsonFile,
-    Lexicon,
-    ReportFile,
-    Scheduler,
-    Seed,
-    Work,
-    run_experiment,
-)
+from . import options
+from .decorators import reads_files
+from .experiment import run_experiment
 from .file_lists import file_list
-from .shell import Force, reads_files
-from .unit_options import Balance, MaxUnits, TestUnit, TrainUnits, UnitFiles, unit_files
 
 
 @reads_files
-def compare(
-    corpus: Corpus,
+def compare_cli(
+    corpus: options.Corpus,
     preset: Annotated[
         list[str] | None, typer.Option(help="A preset to train. Once for each.")
     ] = None,
@@ -40,39 +27,39 @@ def compare(
         typer.Option(help="Training, tuning and test percentages, as 70-20-10. By default, 18."),
     ] = None,
     samples: Annotated[int, typer.Option(help="How often each split is drawn.")] = 10,
-    gold_tags: GoldTags = False,
-    coarse_map: CoarseMap = None,
-    lexicon: Lexicon = None,
-    unit: UnitFiles = None,
-    train_unit: TrainUnits = None,
-    test_unit: TestUnit = None,
-    balance: Balance = False,
-    max_units: MaxUnits = None,
-    seed: Seed = 0,
-    json_file: JsonFile = None,
-    report_file: ReportFile = None,
-    work: Work = DEFAULT_WORK,
-    jobs: Jobs = 1,
-    scheduler: Scheduler = None,
-    force: Force = False,
+    gold_tags: options.GoldTags = False,
+    coarse_map: options.CoarseMap = None,
+    lexicon: options.Lexicon = None,
+    unit: options.UnitFiles = None,
+    train_unit: options.TrainUnits = None,
+    test_unit: options.TestUnit = None,
+    balance: options.Balance = False,
+    max_units: options.MaxUnits = None,
+    seed: options.Seed = 0,
+    json_file: options.JsonFile = None,
+    report_file: options.ReportFile = None,
+    work: options.Work = options.DEFAULT_WORK,
+    jobs: options.TrainingJobs = 1,
+    scheduler: options.Scheduler = None,
+    force: options.Force = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Compare configs and their parser members on repeated random splits, or finished files."""
-    from ..evaluation import comparison
+    from ..evaluation.comparison import compare
     from ..evaluation.predictions import compare_predictions
     from ..evaluation.resampling import Units
     from ..evaluation.runner import Runner
     from ..evaluation.systems import load_system
 
     preset, config = preset or [], config or []
-    units = Units(unit_files(unit), train_unit or (), test_unit, balance, max_units)
-    show = partial(run_experiment, json_file=json_file, report_file=report_file, force=force)
+    units = Units(options.unit_files(unit), train_unit or (), test_unit, balance, max_units)
+    run = partial(run_experiment, json_file=json_file, report_file=report_file, force=force)
     if predictions:
         if any([preset, config, split, gold_tags, coarse_map, lexicon, units != Units()]):
             raise LowresError("--predictions trains nothing, so it takes no options for training.")
-        files = partial(compare_predictions, corpus, predictions, **reading)
-        show(files, [*corpus, *predictions], work=None)
+        file_comparison = partial(compare_predictions, corpus, predictions, **reading)
+        run(file_comparison, [*corpus, *predictions], work=None)
         return
     if not preset and not config:
         raise LowresError("Say what to compare, with --preset, --config or --predictions.")
@@ -82,7 +69,7 @@ def compare(
         load(config=path, name=str(path) if stems.count(path.stem) > 1 else None) for path in config
     ]
     experiment = partial(
-        comparison.compare,
+        compare,
         corpus,
         systems,
         splits=split,
@@ -93,4 +80,4 @@ def compare(
         **reading,
     )
     named = [file for system in systems for file in system.files]
-    show(experiment, [*corpus, *config, *named, *filter(None, [coarse_map, lexicon])], work=work)
+    run(experiment, [*corpus, *config, *named, *filter(None, [coarse_map, lexicon])], work=work)

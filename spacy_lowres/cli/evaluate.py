@@ -5,12 +5,13 @@ import typer
 
 from ..core.protection import protecting
 from ..core.read_options import ReadOptions
-from .shell import Force, Model, reads_files
+from . import options
+from .decorators import reads_files
 
 
 @reads_files
-def evaluate(
-    model: Model,
+def evaluate_cli(
+    model: options.Model,
     gold: Annotated[Path, typer.Argument(help="An annotated file, or a folder of them.")],
     json_file: Annotated[
         Path | None, typer.Option("--json", help="Also save the scores, from 0 to 1, here.")
@@ -18,18 +19,18 @@ def evaluate(
     raw_text: Annotated[
         bool, typer.Option("--raw-text", help="Start from the text, not from the gold words.")
     ] = False,
-    force: Force = False,
+    force: options.Force = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Score a model against an annotated corpus."""
-    from ..evaluation import scores as scoring
     from ..evaluation.report import report_file, scores_to_json
+    from ..evaluation.scores import evaluate
     from ..evaluation.tables import score_title
 
     outputs = [report_file(json_file)] if json_file else []
     with protecting(outputs, [gold], reading, force=force) as drafts:
-        scores = scoring.evaluate(model, gold, raw_text=raw_text, **reading)
+        scores = evaluate(model, gold, raw_text=raw_text, **reading)
         for name, score in scores.items():
             typer.echo(f"{score_title(name):<16}{100 * score:7.2f}")
         for draft in drafts:

@@ -1,8 +1,8 @@
-"""What `cross-validate` and `compare` share: options, and the showing and saving of results."""
+"""The last step of `cross-validate` and `compare`: run the experiment, then show and save it."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -11,29 +11,6 @@ from ..core.protection import protecting
 
 if TYPE_CHECKING:
     from ..evaluation.tables import Result
-
-DEFAULT_WORK = Path(".lowres_cache")
-
-Corpus = Annotated[list[Path], typer.Argument(help="Annotated files, or folders of them.")]
-Seed = Annotated[int, typer.Option(help="The same seed gives the same samples and models.")]
-GoldTags = Annotated[
-    bool, typer.Option("--gold-tags", help="Give the test words' tags and lemmas; train no tagger.")
-]
-CoarseMap = Annotated[
-    Path | None, typer.Option(help="Two columns: a tag part, and its coarse tag or INFL.")
-]
-Lexicon = Annotated[Path | None, typer.Option(help="Three columns: a form, its root, its tags.")]
-JsonFile = Annotated[
-    Path | None, typer.Option("--json", help="Save every result, with scores from 0 to 1, here.")
-]
-ReportFile = Annotated[Path | None, typer.Option("--report", help="Save an HTML page here.")]
-Work = Annotated[
-    Path, typer.Option(help="The folder that keeps finished runs, so that none is made twice.")
-]
-Jobs = Annotated[int, typer.Option(help="Processes to train in; -1 is one a core.")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Train on this Dask scheduler's workers.")
-]
 
 
 def run_experiment(
@@ -45,7 +22,7 @@ def run_experiment(
     work: Path | None,
     force: bool,
 ) -> None:
-    """Check the outputs, and only then run the experiment."""
+    """Check the outputs before running the experiment, so that a refusal wastes no training."""
     from ..evaluation import report
 
     if json_file and report_file and json_file.resolve() == report_file.resolve():

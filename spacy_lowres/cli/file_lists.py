@@ -13,8 +13,8 @@ def file_list(help: str) -> Any:
     return typer.Option(metavar=_METAVAR, help=help)
 
 
-class Command(TyperCommand):
-    """Left to itself, Typer would take an option's second file for one of the arguments."""
+class FileListCommand(TyperCommand):
+    """A command with such options. Typer alone would take the second file for an argument."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         flags = {flag for param in self.params if param.metavar == _METAVAR for flag in param.opts}
@@ -22,7 +22,7 @@ class Command(TyperCommand):
 
 
 def _flag_each(words: list[str], flags: Collection[str]) -> list[str]:
-    """`--raw a b` as `--raw a --raw b`."""
+    """Rewrite `--raw a b` as `--raw a --raw b`."""
     result: list[str] = []
     option = ""
     for i, word in enumerate(words):

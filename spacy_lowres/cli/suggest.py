@@ -6,23 +6,19 @@ import typer
 from ..core.errors import check_choice
 from ..core.protection import Output, protecting
 from ..core.read_options import ReadOptions
-from .annotate import Jobs, Mark
+from . import options
+from .decorators import reads_files
 from .file_lists import file_list
-from .shell import Force, Model, OutputFormat, reads_files
 
 
 @reads_files
-def suggest(
-    model: Model,
-    pool: Annotated[
-        list[Path], typer.Argument(help="Corpora or raw text files, or folders of them.")
-    ],
+def suggest_cli(
+    model: options.Model,
+    pool: options.Inputs,
     n: Annotated[
         int | None, typer.Option("-n", help="How many sentences; 50 unless --words is given.")
     ] = None,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path(
-        "suggested.conllu"
-    ),
+    output: options.OutputFile = Path("suggested.conllu"),
     words: Annotated[int | None, typer.Option(help="Pick at most this many words.")] = None,
     exclude: Annotated[
         list[Path] | None, file_list("Pick nothing that these have, such as the corpus.")
@@ -31,17 +27,17 @@ def suggest(
         str | None, typer.Option(help="common (the default), diverse, uncertain or random.")
     ] = None,
     seed: Annotated[int, typer.Option(help="For the random strategy.")] = 0,
-    mark: Mark = False,
-    jobs: Jobs = 1,
-    output_format: OutputFormat = None,
-    force: Force = False,
+    mark: options.Mark = False,
+    jobs: options.AnalysisJobs = 1,
+    output_format: options.OutputFormat = None,
+    force: options.Force = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Pick the sentences most worth annotating next, and write them pre-annotated."""
     from ..annotation import marks
-    from ..annotation import suggest as suggesting
     from ..annotation.inputs import inputs_of
+    from ..annotation.suggest import suggest
     from ..annotation.targets import file_format
     from ..documents.corpus import write
     from ..formats.registry import FORMATS
@@ -51,7 +47,7 @@ def suggest(
         check_choice("output format", format, FORMATS)
         if mark:
             marks.check_format(output, format)
-        picks = suggesting.suggest(
+        picks = suggest(
             model,
             pool,
             n,

@@ -7,26 +7,23 @@ import typer
 from ..core.config_paths import named_paths
 from ..core.errors import check_seed
 from ..core.read_options import ReadOptions
-from .experiment import CoarseMap, Corpus, Lexicon
+from . import options
+from .decorators import reads_files
 from .file_lists import file_list
-from .shell import Force, reads_files
-from .unit_options import Balance, MaxUnits, TrainUnits, UnitFiles, unit_files
 
 
 @reads_files
-def train(
-    corpus: Corpus,
+def train_cli(
+    corpus: options.Corpus,
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the model.")],
-    preset: Annotated[
-        str | None, typer.Option(help="accurate (the default), fast, or a paper's.")
-    ] = None,
-    config: Annotated[Path | None, typer.Option(help="A config file, instead of a preset.")] = None,
+    preset: options.Preset = None,
+    config: options.Config = None,
     lang: Annotated[
         str | None, typer.Option(help="The language's code, whether or not spaCy knows it.")
     ] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same model.")] = None,
-    coarse_map: CoarseMap = None,
-    lexicon: Lexicon = None,
+    coarse_map: options.CoarseMap = None,
+    lexicon: options.Lexicon = None,
     raw: Annotated[list[Path] | None, file_list("Unannotated text.")] = None,
     donor: Annotated[
         list[Path] | None, file_list("Annotated corpora of a related language.")
@@ -38,32 +35,25 @@ def train(
         str | None, typer.Option(help="A Hugging Face encoder's name or folder.")
     ] = None,
     device: Annotated[str | None, typer.Option(help="cpu (the default) or cuda.")] = None,
-    unit: UnitFiles = None,
-    train_unit: TrainUnits = None,
-    balance: Balance = False,
-    max_units: MaxUnits = None,
-    force: Force = False,
+    unit: options.UnitFiles = None,
+    train_unit: options.TrainUnits = None,
+    balance: options.Balance = False,
+    max_units: options.MaxUnits = None,
+    force: options.Force = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Train every layer that a corpus has."""
-    from ..training import train as training
     from ..training.model_folder import replacing_model
+    from ..training.train import train
     from ..training.units import read_units, select_units
 
     check_seed(seed or 0)
-    inputs = [
-        *corpus,
-        *(raw or ()),
-        *(donor or ()),
-        config,
-        coarse_map,
-        lexicon,
-        *_named_in(config),
-    ]
+    raw, donor = raw or [], donor or []
+    inputs = [*corpus, *raw, *donor, config, coarse_map, lexicon, *_paths_in_config(config)]
     with replacing_model(output, filter(None, inputs), force=force) as draft:
-        docs = read_units(corpus, unit_files(unit), **reading)
-        nlp = training.train(
+        docs = read_units(corpus, options.unit_files(unit), **reading)
+        nlp = train(
             select_units(docs, train_unit or (), balance=balance, limit=max_units, seed=seed or 0),
             preset,
             config=config,
@@ -71,8 +61,8 @@ def train(
             seed=seed,
             coarse_map=coarse_map,
             lexicon=lexicon,
-            raw=raw or (),
-            donor=donor or (),
+            raw=raw,
+            donor=donor,
             init_from=init_from,
             encoder=encoder,
             device=device,
@@ -83,7 +73,7 @@ def train(
     typer.echo(f"Saved the model to {output}")
 
 
-def _named_in(config: Path | None) -> list[Path]:
+def _paths_in_config(config: Path | None) -> list[Path]:
     from spacy.util import load_config
 
     try:

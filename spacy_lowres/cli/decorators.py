@@ -1,4 +1,4 @@
-"""What the commands share: options and messages."""
+"""Decorators that give every command the options for reading files, and plain error messages."""
 
 import inspect
 import io
@@ -11,14 +11,6 @@ from typing import Annotated, Any
 import typer
 
 from ..core.errors import LowresError
-
-Model = Annotated[str, typer.Argument(help="A model's folder, or an installed model's name.")]
-OutputFormat = Annotated[
-    str | None, typer.Option(help="The output's format, where its extension leaves doubt.")
-]
-Force = Annotated[
-    bool, typer.Option("--force", help="Replace an existing file, though it may hold work.")
-]
 
 
 def _reading_option(
@@ -69,7 +61,7 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     signature = inspect.signature(command)
     own = [parameter for name, parameter in signature.parameters.items() if name != "reading"]
     parameters = [*own, *_READING_OPTIONS]
-    # Typer finds a command's options in these two.
+    # Typer reads a command's options from its signature and its annotations.
     vars(run)["__signature__"] = signature.replace(parameters=parameters)
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
