@@ -16,14 +16,17 @@ from ..formats.sentence import Sentence
 
 
 class Analysis(NamedTuple):
-    """probs: for each column with a predicted cell, each word's probability or else `GIVEN`."""
+    """An annotated sentence, and the probabilities of the cells that a model filled.
+
+    probs: for each column with a predicted cell, each word's probability or else `GIVEN`.
+    """
 
     sentence: Sentence
     probs: dict[str, list[float]]
 
 
 def analyses_of(docs: Iterable[Doc]) -> Iterator[Analysis]:
-    """One for each sentence of Docs that a pipeline has run on."""
+    """Yield the analysis of each sentence in Docs that a pipeline has run on."""
     for group in batches(docs):
         batch = Batch(group)
         columns = {}
@@ -31,12 +34,12 @@ def analyses_of(docs: Iterable[Doc]) -> Iterator[Analysis]:
             column = batch.column(name)
             columns[name] = np.where(column.values == BLANK, GIVEN, column.probs).tolist()
         for span, sentence in zip(batch.sentences.spans(), to_sentences(group), strict=True):
-            probs = {name: own[span] for name, own in columns.items() if max(own[span]) != GIVEN}
+            probs = {name: row[span] for name, row in columns.items() if max(row[span]) != GIVEN}
             yield Analysis(sentence, probs)
 
 
 def docs_of(analyses: Sequence[Analysis], vocab: Vocab) -> list[Doc]:
-    """One Doc a sentence, on which the predicted cells have their probabilities again."""
+    """Make a Doc of each sentence, with the probabilities of its predicted cells."""
     docs = list(to_docs((sentence for sentence, _ in analyses), vocab))
     batch = Batch(docs)
     columns = {}

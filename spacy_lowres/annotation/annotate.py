@@ -85,8 +85,8 @@ def annotate(
         results = stack.enter_context(
             annotating(nlp, inputs, jobs=jobs, scheduler=scheduler, carry_skipped=True)
         )
-        for target, own in groupby(results, key=lambda result: targets[result[0]]):
-            _save(own, target, drafts[target], are_joined=len(distinct) < len(targets))
+        for target, group in groupby(results, key=lambda result: targets[result[0]]):
+            _save(group, target, drafts[target], are_joined=len(distinct) < len(targets))
         for target, draft in drafts.items():
             if not draft.exists():
                 _save((), target, draft, are_joined=False)
@@ -94,7 +94,7 @@ def annotate(
 
 
 def _export_for(source: Input, target: Target, *, mark: bool) -> Export:
-    if target.format == DOCBIN:  # One that was made to keep its sources goes on doing so.
+    if target.format == DOCBIN:  # A DocBin that kept its sources still keeps them afterwards.
         return partial(_packed, keep_source=source.format == DOCBIN and source.docs is None)
     return _marked_sentences if mark else _plain_sentences
 
@@ -125,9 +125,9 @@ def _save(
         return
     texts = (
         as_text(
-            chain.from_iterable(sentences for _, sentences in own),
+            chain.from_iterable(sentences for _, sentences in group),
             text_name(source.name) if are_joined and source.docs is None else None,
         )
-        for source, own in groupby(results, key=itemgetter(0))
+        for source, group in groupby(results, key=itemgetter(0))
     )
     write_sentences(chain.from_iterable(texts), draft, target.format)

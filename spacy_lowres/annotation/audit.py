@@ -7,11 +7,12 @@ from ..core.read_options import ReadOptions
 from ..documents.corpus import Source
 from ..evaluation.resampling import Sampler, Units
 from ..evaluation.runner import Runner
+from ..evaluation.runs import Run, trained_on
 from ..evaluation.systems import System, as_system
 from ..formats.sentence import Sentence
+from .analyses import Analysis, analyses_of
 from .contradictions import fault_at
 from .error_ranking import Disagreement, rank
-from .held_out import held_out_analyses
 
 DEFAULT_PRESET = "fast"
 # The words shown on each side of a finding.
@@ -19,7 +20,7 @@ _CONTEXT = 6
 
 
 class Finding(NamedTuple):
-    """A cell that a model which had not seen its sentence would fill otherwise.
+    """A cell that a model fills differently when it was not trained on that sentence.
 
     column: `upos`, `feats`, `xpos`, `head` or `deprel`. A head is shown with its word.
     score: higher is more suspect. It ranks findings, and is not a probability.
@@ -44,7 +45,7 @@ def audit(
     runner: Runner | None = None,
     **reading: Unpack[ReadOptions],
 ) -> list[Finding]:
-    """Every disagreement between the corpus and its cross-validation, the most suspect first.
+    """Cross-validate the corpus, and return the cells that the models dispute, worst first.
 
     system: a preset's name (by default `fast`), or the result of `load_system`.
     runner: where the folds are trained, as for `cross_validate`.
@@ -53,9 +54,33 @@ def audit(
     if system.gold_tags:
         raise LowresError("An audit predicts the tags too, so it takes no gold tags.")
     sampler = Sampler(corpus, Units(), seed=seed, **reading)
-    analyses = held_out_analyses(sampler, system, folds=folds, runner=runner or Runner())
+    analyses = _held_out_analyses(sampler, system, folds=folds, runner=runner or Runner())
     sentences = [item.sentence for item in sampler.items]
-    return [_finding(sentences[own.sentence], own, odds) for odds, own in rank(sentences, analyses)]
+    return [_finding(sentences[at.sentence], at, odds) for odds, at in rank(sentences, analyses)]
+
+
+class Fold(NamedTuple):
+    """What one fold's model predicted: the heads, cells and probabilities of each sentence."""
+
+    sentences: list[tuple[list[int], dict[str, list[str]], dict[str, list[float]]]]
+
+
+def _held_out_analyses(
+    sampler: Sampler, system: System, *, folds: int, runner: Runner
+) -> list[Analysis]:
+    """Analyse each sentence, from its words alone, with a model that was not trained on it."""
+    runs = [Run(system, train, test, sampler.seed) for train, test in sampler.folds(folds)]
+    analyses = {
+        item: Analysis(Sentence(item.sentence.forms, heads, cells), probs)
+        for run, fold in zip(runs, runner.map(_predict, runs, Fold), strict=True)
+        for item, (heads, cells, probs) in zip(run.test, fold.sentences, strict=True)
+    }
+    return [analyses[item] for item in sampler.items]
+
+
+def _predict(run: Run) -> Fold:
+    with trained_on(run) as (_, docs, _):
+        return Fold([(found.heads, found.cells, probs) for found, probs in analyses_of(docs)])
 
 
 def _finding(sentence: Sentence, found: Disagreement, score: float) -> Finding:

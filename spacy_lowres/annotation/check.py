@@ -1,4 +1,4 @@
-"""`check`: a corpus's faults, all at once, and what it holds."""
+"""`check`: list all of a corpus's faults at once, and count what it holds."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ _FEW_SENTENCES = 2
 
 @dataclass
 class LayerCounts:
-    """How many words have it, in how many sentences all do, and the count of each label."""
+    """How many words have a layer, how many sentences have it on every word, and its labels."""
 
     words: int = 0
     sentences: int = 0
@@ -38,7 +38,7 @@ class LayerCounts:
 
 @dataclass(frozen=True)
 class Label:
-    """A label, and where it first stands. If it may be a slip, `usual` is the likely intent."""
+    """A label and its first place. For a possible typo, `usual` is what was probably meant."""
 
     column: str
     text: str
@@ -50,7 +50,7 @@ class Label:
 
 @dataclass
 class CheckResult:
-    """The figures describe the sentences that could be read.
+    """What `check` found. The counts cover only the sentences that could be read.
 
     faults: what must be mended.
     warnings: what trains, but may be a mistake.
@@ -76,16 +76,16 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> CheckResult:
         check_choice("format", format, FORMATS)
     result = CheckResult()
     layers: dict[str, LayerCounts] = defaultdict(LayerCounts)
-    firsts: dict[tuple[str, str], Fault] = {}
+    first_uses: dict[tuple[str, str], Fault] = {}
     forms: list[str] = []
     tags: list[str] = []
-    copies: dict[tuple[str, ...], Sentence] = {}
-    names: dict[tuple[str, str], Fault] = {}
+    originals: dict[tuple[str, ...], Sentence] = {}
+    ids: dict[tuple[str, str], Fault] = {}
     other_roots: list[Fault] = []
-    # For each tag column: its sentences, and the tags that all the words of one of them have.
+    # To notice sentence ids in a tag column, find the sentences whose words all have the same tag.
     n_tagged: Counter[str] = Counter()
     uniform: dict[str, dict[str, Fault]] = defaultdict(dict)
-    for sentence in _readable(corpus, reading, result):
+    for sentence in _read_sentences(corpus, reading, result):
         result.sentences += 1
         result.words += len(sentence)
         result.longest_sentence = max(result.longest_sentence, len(sentence))
@@ -94,13 +94,14 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> CheckResult:
         _count_layers(sentence, layers)
         for column, word, label in _labels(sentence):
             layers[column].labels[label] += 1
-            if (column, label) not in firsts:
-                firsts[column, label] = fault_at(sentence, word, "")
+            if (column, label) not in first_uses:
+                first_uses[column, label] = fault_at(sentence, word, "")
         result.faults += [*misplaced_roots(sentence), *_repeated_features(sentence)]
         result.unread += [name for name in sentence.unread if name not in result.unread]
-        result.warnings += _further_roots(sentence)
-        result.warnings += _repeated_name(sentence, names)
-        result.warnings += _conflict(sentence, copies.setdefault(tuple(sentence.forms), sentence))
+        result.warnings += _second_root(sentence)
+        result.warnings += _repeated_id(sentence, ids)
+        original = originals.setdefault(tuple(sentence.forms), sentence)
+        result.warnings += _conflict(sentence, original)
         for column in _TAG_COLUMNS:
             if (cells := _columns(sentence).get(column)) and len(cells) > 1 and all(cells):
                 n_tagged[column] += 1
@@ -109,7 +110,7 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> CheckResult:
                         sentence, 0, f"has the {column} {cells[0]}"
                     )
         other_roots += _other_root_labels(sentence)
-    # Other conventions give roots many labels.
+    # Some treebanks give roots many labels, so warn only if `root` is the usual one.
     if len(other_roots) < layers["deprel"].labels[ROOT_LABEL]:
         result.warnings += other_roots
     for column, places in uniform.items():
@@ -121,31 +122,33 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> CheckResult:
     try:
         check_tags(forms, tags)
     except LowresError as error:
-        place = next(place for (column, _), place in firsts.items() if column in ("upos", "xpos"))
+        place = next(place for (column, _), place in first_uses.items() if column in _TAG_COLUMNS)
         result.faults.append(place._replace(cause=str(error)))
 
     result.faults.sort()
     result.warnings.sort()
     result.forms = len(set(forms))
-    if not layers["feats"].labels:  # Every word says that it has none.
+    if not layers["feats"].labels:  # Every word's FEATS are `_`.
         del layers["feats"]
     result.layers = {name: layers[name] for name in PREDICTED if layers[name].words}
     for column, layer in result.layers.items():
         counts = layer.labels
         result.seen_once += (
-            Label(column, label, 1, *firsts[column, label][:2])
+            Label(column, label, 1, *first_uses[column, label][:2])
             for label, count in counts.items()
             if count == 1
         )
         result.typos += (
-            Label(column, label, counts[label], *firsts[column, label][:2], usual)
+            Label(column, label, counts[label], *first_uses[column, label][:2], usual)
             for label, usual in find_typos(counts)
             if column != "chunk" or label[0] == usual[0]
         )
     return result
 
 
-def _readable(corpus: Source, reading: ReadOptions, result: CheckResult) -> Iterator[Sentence]:
+def _read_sentences(
+    corpus: Source, reading: ReadOptions, result: CheckResult
+) -> Iterator[Sentence]:
     def skip(file: Path, cause: str) -> None:
         result.warnings.append(Fault(str(file), 1, f"this file is not read: {cause}"))
 
@@ -154,9 +157,9 @@ def _readable(corpus: Source, reading: ReadOptions, result: CheckResult) -> Iter
         if isinstance(item, Doc):
             yield from to_sentences([item])
             continue
-        for file, settled in annotated_files(item, reading, skip):
+        for file, options in annotated_files(item, reading, skip):
             try:
-                for parsed in _parse(file, settled):
+                for parsed in _parse(file, options):
                     if isinstance(parsed, Sentence):
                         yield parsed
                     else:
@@ -174,7 +177,7 @@ def _parse(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
 
 
 def _columns(sentence: Sentence) -> dict[str, list[str]]:
-    """A file's one tag column is listed once, as UPOS if it mostly has UD tags."""
+    """The cells of each layer. A file's only tag column is UPOS if it mostly has UD tags."""
     columns = {name: sentence.values(name) for name in PREDICTED}
     if sentence.tags:
         kept, dropped = ("upos", "xpos") if sentence.tags_are_upos else ("xpos", "upos")
@@ -204,7 +207,7 @@ def _repeated_features(sentence: Sentence) -> Iterator[Fault]:
             yield fault_at(sentence, word, f"has {max(keys, key=keys.count)} twice in {feats}")
 
 
-def _further_roots(sentence: Sentence) -> Iterator[Fault]:
+def _second_root(sentence: Sentence) -> Iterator[Fault]:
     roots = [word for word, head in enumerate(sentence.heads) if head == 0]
     if len(roots) > 1:
         yield fault_at(sentence, roots[1], f"is a root, and so is word {roots[0] + 1}")
@@ -217,10 +220,10 @@ def _other_root_labels(sentence: Sentence) -> Iterator[Fault]:
             yield fault_at(sentence, word, f"has the head 0, but the label {label}")
 
 
-def _repeated_name(sentence: Sentence, names: dict[tuple[str, str], Fault]) -> Iterator[Fault]:
+def _repeated_id(sentence: Sentence, ids: dict[tuple[str, str], Fault]) -> Iterator[Fault]:
     if name := sentence.value("sent_id"):
         place = fault_at(sentence, 0, "")
-        if (first := names.setdefault((sentence.path, name), place)) is not place:
+        if (first := ids.setdefault((sentence.path, name), place)) is not place:
             yield place._replace(cause=f"the sentence at line {first.line} also has the id {name}")
 
 

@@ -30,7 +30,7 @@ from ..tagging.tagset import Tags
 _SVM_KIND = "combine"
 
 
-class _File(NamedTuple):
+class _ParsedFile(NamedTuple):
     path: Path
     sentences: list[Sentence]
 
@@ -44,8 +44,8 @@ class _File(NamedTuple):
         return strings(label for sentence in self.sentences for label in sentence.cells["deprel"])
 
 
-class _Recorded(Member):
-    """A parser that has run already. Its answers travel with the words, in `cells`."""
+class _FileMember(Member):
+    """An ensemble member that reads one parser's finished output from `Sentences.cells`."""
 
     def __init__(self, number: int) -> None:
         self.columns = (f"heads {number}", f"labels {number}")
@@ -75,7 +75,7 @@ def combine(
     gold, tuning: a treebank that the parsers have not seen, and their outputs for it in the order
         of `inputs`. With these, the agreement SVM of Green et al. (2012) chooses the heads.
     save_svm, svm: where to save that SVM, and where to take it from instead of fitting it.
-    force: allow replacing a file that exists. An SVM that was saved before needs none.
+    force: allow replacing a file that exists. An earlier saved SVM is replaced without it.
     """
     _check_arguments(inputs, output, gold, tuning, svm, save_svm, seed)
     check_options(reading)
@@ -86,14 +86,14 @@ def combine(
         outputs.append(Output(Path(save_svm), is_corpus=False, is_ours=_is_svm))
     with protecting(outputs, [*inputs, *tuning, gold, svm], reading, force=force) as drafts:
         files = [_read_votes(path, reading) for path in inputs]
-        _check_alike(files)
+        _check_same_words(files)
         ensemble = _ensemble(files, Vote() if gold is None and svm is None else AgreementSVM())
         if svm is not None:
             _load_svm(ensemble, Path(svm))
         if gold is not None:
-            reference = _File(Path(gold), list(to_sentences(read(gold, **reading))))
+            reference = _ParsedFile(Path(gold), list(to_sentences(read(gold, **reading))))
             parses = [_read_votes(path, reading) for path in tuning]
-            _check_alike([reference, *parses])
+            _check_same_words([reference, *parses])
             _tune(ensemble, reference, parses, seed=seed)
         write(to_docs(_combined(ensemble, files), Vocab()), drafts[0], format=output_format)
         if save_svm is not None:
@@ -101,8 +101,8 @@ def combine(
             drafts[1].write_bytes(state_to_bytes(state))
 
 
-def _ensemble(files: Sequence[_File], combiner: Combiner) -> Ensemble:
-    members = {str(number): _Recorded(number) for number in range(len(files))}
+def _ensemble(files: Sequence[_ParsedFile], combiner: Combiner) -> Ensemble:
+    members = {str(number): _FileMember(number) for number in range(len(files))}
     ensemble = Ensemble(members, combiner, tuning_share=0, refit=False)
     ensemble.relations = Relations.of_parses(
         np.concatenate([file.heads() for file in files]),
@@ -136,14 +136,14 @@ def _check_arguments(
     check_seed(seed)
 
 
-def _read_votes(path: PathLike, reading: ReadOptions) -> _File:
+def _read_votes(path: PathLike, reading: ReadOptions) -> _ParsedFile:
     sentences: list[Sentence] = []
-    for file, settled in annotated_files(path, reading):
-        if settled["format"] == DOCBIN:
-            sentences += to_sentences(read(file, **settled))
+    for file, options in annotated_files(path, reading):
+        if options["format"] == DOCBIN:
+            sentences += to_sentences(read(file, **options))
         else:
-            sentences += read_parses(file, settled)
-    return _File(Path(path), [replace(own, heads=list(_votes(own))) for own in sentences])
+            sentences += read_parses(file, options)
+    return _ParsedFile(Path(path), [replace(s, heads=list(_votes(s))) for s in sentences])
 
 
 def _votes(sentence: Sentence) -> Iterator[int]:
@@ -156,11 +156,11 @@ def _votes(sentence: Sentence) -> Iterator[int]:
             yield head if 0 <= head <= len(sentence) else NO_HEAD
 
 
-def _check_alike(files: Sequence[_File]) -> None:
+def _check_same_words(files: Sequence[_ParsedFile]) -> None:
     """The files must have heads, and the same words in the same sentences."""
     for number, sentences in enumerate(zip_longest(*(file.sentences for file in files))):
         forms = [sentence and _normal_forms(sentence) for sentence in sentences]
-        for word, found in enumerate(zip_longest(*(own or [] for own in forms))):
+        for word, found in enumerate(zip_longest(*(words or [] for words in forms))):
             for file, form in zip(files, found, strict=True):
                 if form != found[0]:
                     raise LowresError(
@@ -176,8 +176,8 @@ def _normal_forms(sentence: Sentence) -> list[str]:
     return [unicodedata.normalize("NFC", form) for form in sentence.forms]
 
 
-def _describe(file: _File, number: int, word: int) -> str:
-    """What stands at that word of that sentence, both counted from 0."""
+def _describe(file: _ParsedFile, number: int, word: int) -> str:
+    """Say what the file has at a word of a sentence, both counted from 0."""
     if not file.sentences:
         return f"{file.path}: the file is empty"
     if number == len(file.sentences):
@@ -190,8 +190,8 @@ def _describe(file: _File, number: int, word: int) -> str:
     return f"{place}: {found}"
 
 
-def _sentences(ensemble: Ensemble, files: Sequence[_File]) -> Sentences:
-    # Not cut into windows, which would lose the arcs between them.
+def _sentences(ensemble: Ensemble, files: Sequence[_ParsedFile]) -> Sentences:
+    # Long sentences are not cut into windows here, since the arcs between windows would be lost.
     words = files[0].words()
     cells: dict[str, np.ndarray] = {}
     for member, file in zip(ensemble.members, files, strict=True):
@@ -202,7 +202,9 @@ def _sentences(ensemble: Ensemble, files: Sequence[_File]) -> Sentences:
     return Sentences(words, tags.upos, tags, cells=cells)
 
 
-def _tune(ensemble: Ensemble, gold: _File, outputs: Sequence[_File], *, seed: int) -> None:
+def _tune(
+    ensemble: Ensemble, gold: _ParsedFile, outputs: Sequence[_ParsedFile], *, seed: int
+) -> None:
     sentences, relations = _sentences(ensemble, outputs), ensemble.relations
     heads, _ = single_rooted(sentences.words, gold.heads())
     labels = label_numbers(sentences.words, gold.heads(), gold.labels(), relations.names)
@@ -231,7 +233,7 @@ def _load_svm(ensemble: Ensemble, path: Path) -> None:
     ensemble.combiner.load_state(state["svm"])
 
 
-def _combined(ensemble: Ensemble, files: Sequence[_File]) -> list[Sentence]:
+def _combined(ensemble: Ensemble, files: Sequence[_ParsedFile]) -> list[Sentence]:
     sentences = _sentences(ensemble, files)
     words = sentences.words
     no_heads, no_labels = np.full(len(words), NO_HEAD), blanks(len(words))

@@ -1,6 +1,6 @@
-"""Given heads and labels that no tree can have. The readers have already refused cycles.
+"""Find given heads and labels that no tree can have. The readers have already refused cycles.
 
-A tag or a label that the model has never seen is no contradiction: it is how corpora grow.
+A tag or a label that the model has never seen is no contradiction: a growing corpus gains new ones.
 """
 
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from ..pipeline.parser import EnsembleParser
 
 
 def relations_of(nlp: Language) -> Relations | None:
-    """Those of the parser that will build on given heads and labels, if there is one."""
+    """The relations of the parser that will build on the given arcs, if there is one."""
     for _, pipe in nlp.pipeline:
         if isinstance(pipe, EnsembleParser) and pipe.status == FITTED and not pipe.overwrite:
             return pipe.ensemble.relations
@@ -26,7 +26,7 @@ def relations_of(nlp: Language) -> Relations | None:
 
 
 def fault_at(sentence: Sentence, word: int, cause: str) -> Fault:
-    """Docs that were not read from a file have no lines, so the message has the word too."""
+    """A fault at a word. It quotes the word, since Docs made in Python have no line numbers."""
     line = sentence.lines[word] if sentence.lines else 0
     cause = f"{sentence.forms[word]!r} {cause}{in_sentence(sentence.value('sent_id'))}"
     return Fault(sentence.path or "A Doc", line, cause)
@@ -39,14 +39,14 @@ def misplaced_roots(sentence: Sentence) -> Iterator[Fault]:
 
 
 def contradictions(sentence: Sentence, relations: Relations) -> Iterator[Fault]:
-    """The model's own treebank says what labels a root takes, and whether there may be several."""
+    """Yield the faults, by what the model's treebank shows of root labels and of several roots."""
     heads, labels = sentence.heads, sentence.cells["deprel"]
     if max(heads) == NO_HEAD and not any(labels):
         return
     if not relations.elsewhere[[name.lower() == ROOT_LABEL for name in relations.names]].any():
         yield from misplaced_roots(sentence)
     if NO_HEAD not in heads and BLANK not in labels:
-        return  # Nothing will be built on this tree.
+        return  # The tree is complete, so the parser will not build on it.
     sides = relations.root_sides(strings(labels)).tolist()
     unattached = [i for i, head in enumerate(heads) if head <= 0]
     roots = [i for i in unattached if heads[i] == 0 or sides[i] > 0]

@@ -1,4 +1,4 @@
-"""An audit's findings as a sheet, in which the corpus's words and tags stay text."""
+"""Save an audit's findings as a sheet, in which no word or tag is taken for a formula."""
 
 import csv
 from collections.abc import Iterable

@@ -1,6 +1,6 @@
-"""Input of any size as a stream of pieces that are cheap to read and to send to another process.
+"""Read input of any size as a stream of batches that are cheap to send to another process.
 
-The costly steps, which make Docs of a piece, wait until a worker has it.
+Making Docs of a batch is the costly step, so it waits until a worker has the batch.
 """
 
 from collections.abc import Iterable, Iterator
@@ -40,7 +40,7 @@ _BATCH_CHARACTERS = 50_000
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    """A file, or else Docs.
+    """One input: a file, or a list of Docs that were given in Python.
 
     name: the file's path within the folder that it was found in.
     """
@@ -53,9 +53,10 @@ class Input:
 
 
 class InputBatch(NamedTuple):
-    """`SENTENCES` in a list, the bytes of a `DOCBIN`, or a list of texts in a raw format.
+    """A part of an input, in a form that can be pickled.
 
-    skipped: the places of the sentences that the model must leave as they are.
+    content: by `kind`, a list of `SENTENCES`, a `DOCBIN`'s bytes, or a list of raw texts.
+    skipped: the positions of the sentences that the model must leave as they are.
     """
 
     kind: str
@@ -64,26 +65,27 @@ class InputBatch(NamedTuple):
 
     def docs(self, nlp: Language) -> Iterable[Doc]:
         if self.kind == SENTENCES:
-            return to_docs((_in_words(unmark(each), nlp) for each in self.content), nlp.vocab)
+            return to_docs(
+                (_tokenize_if_needed(unmark(each), nlp) for each in self.content), nlp.vocab
+            )
         if self.kind == DOCBIN:
             return DocBin().from_bytes(self.content).get_docs(nlp.vocab)
         return tokenized(nlp, self.content, self.kind)
 
     def sentences(self, nlp: Language) -> list[Sentence]:
-        """Those that it holds. Raw text has none until a model finds them."""
+        """The batch's sentences. Raw text has none until a model finds them."""
         if self.kind == DOCBIN:
             with bounded_vocab(nlp):
                 return list(to_sentences(self.docs(nlp)))
         return self.content if self.kind == SENTENCES else []
 
 
-def _in_words(sentence: Sentence, nlp: Language) -> Sentence:
-    """Where a file gives only a sentence's text, the model knows its words better than a reader."""
+def _tokenize_if_needed(sentence: Sentence, nlp: Language) -> Sentence:
+    """Where a file gives only a sentence's text, let the model's tokenizer find the words."""
     if sentence.source.get("has_words", True):
         return sentence
-    tokens = [
-        token for own in to_sentences([nlp.tokenizer(sentence.text())]) for token in own.tokens()
-    ]
+    parts = to_sentences([nlp.tokenizer(sentence.text())])
+    tokens = [token for part in parts for token in part.tokens()]
     spacing = [NO_SPACE_AFTER * (not token.space_after) for token in tokens]
     return replace(
         sentence,
@@ -124,13 +126,13 @@ def input_batches(
             yield InputBatch(DOCBIN, DocBin(docs=group, store_user_data=True).to_bytes())
     elif source.format in RAW_FORMATS:
         texts = read_texts(nlp, source.path, reading)
-        yield from (InputBatch(source.format, group) for group in _groups(texts))
+        yield from (InputBatch(source.format, group) for group in _text_batches(texts))
     else:
         sentences = read_sentences(source.path, reading, carry_skipped=carry_skipped)
         yield from (InputBatch(SENTENCES, group) for group in batches(sentences))
 
 
-def _groups(texts: Iterable[str]) -> Iterator[list[str]]:
+def _text_batches(texts: Iterable[str]) -> Iterator[list[str]]:
     group, size = [], 0
     for text in texts:
         group.append(text)

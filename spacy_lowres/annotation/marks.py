@@ -34,7 +34,7 @@ def unmark(sentence: Sentence) -> Sentence:
 
 
 def mark(analysis: Analysis) -> Sentence:
-    """The sentence, changed in place to have a mark such as `Predicted=upos:0.98,head:0.61`."""
+    """Add marks such as `Predicted=upos:0.98,head:0.61` in place, and return the sentence."""
     misc = unmark(analysis.sentence).cells["misc"]
     for i, probs in enumerate(zip(*analysis.probs.values(), strict=True)):
         pairs = zip(analysis.probs, probs, strict=True)

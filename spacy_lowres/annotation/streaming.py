@@ -18,7 +18,7 @@ from ..parsing.relations import Relations
 from .contradictions import contradictions, relations_of
 from .inputs import SENTENCES, Input, InputBatch, input_batches
 
-# Turns analysed Docs into something that outlives them and can be sent to another process.
+# Converts annotated Docs to a result that can be pickled, and that outlives their memory zone.
 Export = Callable[[Iterable[Doc]], Any]
 
 
@@ -31,13 +31,13 @@ def annotating(
     scheduler: str | None = None,
     carry_skipped: bool = False,
 ) -> Iterator[Iterator[tuple[Input, Any]]]:
-    """Yield a stream with each batch's input and result, in order.
+    """Yield a stream of each batch's input and exported result, in order.
 
-    One stream runs through all the inputs, so that many small files keep the workers busy too.
-    It ends in a `CorpusError` for all the inputs' faults, if they have any.
-    `carry_skipped` is as for `read_sentences`.
+    One stream runs through all the inputs, so that many small files keep the workers busy too. If
+    any input has faults, the stream ends in a `CorpusError` that lists them all. `carry_skipped` is
+    as for `read_sentences`.
     """
-    owners: deque[Input] = deque()
+    pending_inputs: deque[Input] = deque()
 
     def tasks() -> Iterator[tuple[InputBatch, Export]]:
         relations = relations_of(nlp)
@@ -48,27 +48,27 @@ def annotating(
                     if relations:
                         batch = _check_given_trees(batch, source, nlp, relations, faults)
                     if not faults:
-                        owners.append(source)
+                        pending_inputs.append(source)
                         yield batch, export
             except CorpusError as error:
                 faults += error.faults
         if faults:
             raise CorpusError(faults)
 
-    with worker_pool(partial(_annotate_batch, nlp), jobs=jobs, scheduler=scheduler) as fill:
-        yield ((owners.popleft(), result) for result in fill(tasks()))
+    with worker_pool(partial(_annotate_batch, nlp), jobs=jobs, scheduler=scheduler) as run_all:
+        yield ((pending_inputs.popleft(), result) for result in run_all(tasks()))
 
 
 def _check_given_trees(
     batch: InputBatch, source: Input, nlp: Language, relations: Relations, faults: list[Fault]
 ) -> InputBatch:
-    """Add the batch's contradictions to `faults`, or with `skip_invalid` have them passed over."""
+    """Add the batch's contradictions to `faults`, or with `skip_invalid` skip those sentences."""
     found = {
-        place: own
+        place: errors
         for place, sentence in enumerate(batch.sentences(nlp))
-        if (own := list(contradictions(sentence, relations)))
+        if (errors := list(contradictions(sentence, relations)))
     }
-    error = CorpusError([fault for own in found.values() for fault in own])
+    error = CorpusError([fault for errors in found.values() for fault in errors])
     if found and source.reading.get("skip_invalid") and batch.kind == SENTENCES:
         logger.warning("%s\nSkipped %d contradictory sentence(s)", error, len(found))
         return batch._replace(skipped=frozenset(found))

@@ -20,7 +20,7 @@ from .selection import STRATEGIES, Shortlist
 from .streaming import annotating
 
 DEFAULT_SENTENCES = 50
-# The picks come from a shortlist of this many, or of four times their number.
+# The shortlist holds at least this many sentences, and at least four for each pick.
 _SHORTLIST = 5000
 
 
@@ -37,7 +37,7 @@ def suggest(
     jobs: int = 1,
     **reading: Unpack[ReadOptions],
 ) -> list[Doc]:
-    """The picks, best first, with their blank cells filled. `write` saves them.
+    """Pick the sentences to annotate next, and return them best first, with blank cells filled.
 
     pool: corpora or raw text of any size. No sentence is picked twice, and none that the pool
         also has fully annotated.
@@ -60,7 +60,7 @@ def suggest(
         for _, analyses in results:
             for analysis in analyses:
                 shortlist.offer(analysis)
-    picks = list(islice(_within(words, shortlist.ranked()), n))
+    picks = list(islice(_within_budget(words, shortlist.ranked()), n))
     if not picks:
         raise LowresError(
             "Nothing is left to pick: each sentence of the pool is excluded, too long, or has "
@@ -76,8 +76,8 @@ def _listed_analyses(docs: Iterable[Doc]) -> list[Analysis]:
     return list(analyses_of(docs))
 
 
-def _within(words: int | None, ranked: Iterator[Analysis]) -> Iterator[Analysis]:
-    """Those that still fit in the budget."""
+def _within_budget(words: int | None, ranked: Iterator[Analysis]) -> Iterator[Analysis]:
+    """Yield each sentence that still fits in the budget of words."""
     left = words or float("inf")
     for analysis in ranked:
         if len(analysis.sentence) <= left:

@@ -19,7 +19,7 @@ class Target(NamedTuple):
 
 
 def _is_folder(output: PathLike, format: str | None = None) -> bool:
-    """Whether it is one, ends in a slash, or has neither an extension nor a format."""
+    """Whether the output is a folder, ends in a slash, or is new with no extension or format."""
     path = Path(output)
     if path.is_dir() or os.fspath(output).endswith(("/", os.sep)):
         return True
@@ -33,12 +33,12 @@ def plan_targets(inputs: list[Input], output: PathLike, format: str | None) -> d
         raise LowresError("There is nothing to annotate.")
     path = Path(output)
     if _is_folder(output, format):
-        return _mirror(inputs, path, format)
+        return _targets_in_folder(inputs, path, format)
     return dict.fromkeys(inputs, Target(path, format or file_format(path, inputs[0])))
 
 
 def file_format(path: Path, first: Input) -> str:
-    """The one that the name tells. Under the first input's extension, its format is kept."""
+    """The format that an output's name implies. The first input's extension keeps its format."""
     format, source = first.format, first.path
     if first.docs:
         record = first.docs[0].user_data.get(RECORD, {})
@@ -47,21 +47,23 @@ def file_format(path: Path, first: Input) -> str:
 
 
 def _extension(format: str) -> str:
-    """The one that points to the format most plainly."""
+    """The extension that most clearly stands for the format."""
     known = [extension for extension, formats in EXTENSIONS.items() if format in formats]
     return min(known, key=lambda extension: EXTENSIONS[extension].index(format))
 
 
-def _mirror(inputs: list[Input], folder: Path, format: str | None) -> dict[Input, Target]:
+def _targets_in_folder(
+    inputs: list[Input], folder: Path, format: str | None
+) -> dict[Input, Target]:
     if any(item.docs for item in inputs):
         raise LowresError(f"Docs have no file name. Give a file for them, not the folder {folder}.")
     targets: dict[Input, Target] = {}
     sources: dict[str, Path] = {}
     for item in inputs:
-        own = format or ("conllu" if item.format in RAW_FORMATS else item.format)
+        written = format or ("conllu" if item.format in RAW_FORMATS else item.format)
         path = folder / item.name
-        if own != item.format:
-            path = path.with_suffix(_extension(own))
+        if written != item.format:
+            path = path.with_suffix(_extension(written))
         # Most laptops' disks ignore letter case.
         if (key := str(path).casefold()) in sources:
             raise LowresError(
@@ -70,5 +72,5 @@ def _mirror(inputs: list[Input], folder: Path, format: str | None) -> dict[Input
             )
         if path.is_dir():
             raise LowresError(f"{path} is a folder, so {item.path} cannot be written there.")
-        sources[key], targets[item] = item.path, Target(path, own)
+        sources[key], targets[item] = item.path, Target(path, written)
     return targets

@@ -1,4 +1,4 @@
-"""Tags that look like slips for other tags."""
+"""Find tags that look like typos for other tags."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ..tagging.tag_columns import UPOS
 
 _SEPARATORS = re.compile(r"[-+=._:|/\s\u2010-\u2015\u2212]+")
-# A tag that is one letter off another is a slip only if it is this rare, and this much rarer.
+# A tag that is one letter off another is a typo only if it is this rare, and this much rarer.
 _MAX_COUNT = 3
 _MIN_RATIO = 3
 # Short tags differ by a letter on purpose: `Vt`, `Vi`.
@@ -21,45 +21,45 @@ _STANDARD = UPOS | {
 
 
 def find_typos(counts: Counter[str]) -> Iterator[tuple[str, str]]:
-    """Pairs of a tag and a commoner one that it may stand for.
+    """Yield pairs of a tag and a commoner one that it may stand for.
 
-    They differ only in letter case and separators (`N+ACC`, `N-ACC`), or else by one slip of the
-    hand (`NUON`, `NOUN`) that makes a part which no other tag has.
+    Either they differ only in letter case and separators (`N+ACC`, `N-ACC`), or they are one edit
+    apart (`NUON`, `NOUN`) and the rarer has a part that no other tag has.
     """
     spellings: dict[str, str] = {}
     for tag, _ in counts.most_common():
-        usual = spellings.setdefault(_plain(tag), tag)
+        usual = spellings.setdefault(_normalized(tag), tag)
         if usual != tag:
             yield tag, usual
 
     parts = Counter(part for plain in spellings for part in set(plain.split("-")))
-    # Two tags are one slip apart only if they meet when each loses at most one character.
-    meeting = defaultdict(list)
+    # Two tags can be one edit apart only if deleting at most one character makes each the same.
+    by_deletion = defaultdict(list)
     for plain in spellings:
-        for shorter in _shortenings(plain):
-            meeting[shorter].append(plain)
+        for shorter in _deletions(plain):
+            by_deletion[shorter].append(plain)
     for plain, tag in spellings.items():
         is_new = any(parts[part] == 1 and len(part) >= _MIN_LENGTH for part in plain.split("-"))
         if is_new and tag not in _STANDARD and counts[tag] <= _MAX_COUNT:
-            near = {other for shorter in _shortenings(plain) for other in meeting[shorter]}
-            others = [spellings[other] for other in sorted(near) if _is_slip(plain, other)]
+            near = {other for shorter in _deletions(plain) for other in by_deletion[shorter]}
+            others = [spellings[other] for other in sorted(near) if _is_one_edit(plain, other)]
             usual = max(others, key=counts.__getitem__, default=tag)
             if counts[usual] >= _MIN_RATIO * counts[tag]:
                 yield tag, usual
 
 
-def _plain(tag: str) -> str:
+def _normalized(tag: str) -> str:
     return _SEPARATORS.sub("-", unicodedata.normalize("NFKC", tag).casefold())
 
 
-def _shortenings(text: str) -> set[str]:
+def _deletions(text: str) -> set[str]:
     if len(text) > _MAX_LENGTH:
         return set()
     return {text, *(text[:i] + text[i + 1 :] for i in range(len(text)))}
 
 
-def _is_slip(one: str, other: str) -> bool:
-    """Of two that meet. Another digit is another person or class, not a slip."""
+def _is_one_edit(one: str, other: str) -> bool:
+    """For tags that share a deletion. A changed digit marks a person or class, so it is no typo."""
     if re.sub(r"\d", "", one) == re.sub(r"\d", "", other):
         return False
     if len(one) != len(other):

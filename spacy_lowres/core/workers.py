@@ -1,8 +1,8 @@
 """The pool of worker processes, on this machine or on a Dask cluster."""
 
 import gc
+import operator
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -52,14 +52,14 @@ def worker_pool(
         they finish, and an error or Ctrl-C stops the tasks that are running.
     """
     check_workers(jobs, scheduler)
-    collect = _as_finished if for_training else _in_order
+    collect = partial(_results, in_order=not for_training)
     if scheduler:
         with _dask_client(scheduler) as client:
             if for_training:  # Scattered data dies with its workers, which a long run may outlive.
                 client.wait_for_workers(1, timeout=_SECONDS_TO_AWAIT_WORKERS)
             else:
                 [function] = client.scatter([function], broadcast=True, hash=False)
-            submit = partial(client.submit, _apply, function, pure=False)
+            submit = partial(client.submit, operator.call, function, pure=False)
             yield partial(collect, submit, max(len(client.nthreads()), 1))
     elif (n_workers := effective_n_jobs(jobs)) > 1:
         # A fork cannot train once its parent has used a GPU. Unlike `spawn`, `loky` starts a fresh
@@ -90,29 +90,22 @@ def _dask_client(scheduler: str) -> Any:
         raise LowresError(f"No Dask scheduler answers at {scheduler}: {error}") from error
 
 
-def _in_order(submit: Callable[[_Task], Any], n_workers: int, tasks: Iterable[_Task]) -> Iterator:
-    futures: deque = deque()
-    for task in tasks:
-        futures.append(submit(task))
-        if len(futures) >= _BACKLOG * n_workers:
-            yield futures.popleft().result()
-    while futures:
-        yield futures.popleft().result()
-
-
-def _as_finished(
-    submit: Callable[[_Task], Any], n_workers: int, tasks: Iterable[_Task]
+def _results(
+    submit: Callable[[_Task], Any], n_workers: int, tasks: Iterable[_Task], *, in_order: bool
 ) -> Iterator:
-    finished: SimpleQueue = SimpleQueue()
+    up_next: SimpleQueue = SimpleQueue()
     futures: list = []  # Dask drops a task as soon as nothing refers to its future.
 
     def next_result() -> Any:
-        futures.remove(future := finished.get())
+        futures.remove(future := up_next.get())
         return future.result()
 
     for task in tasks:
         futures.append(submit(task))
-        futures[-1].add_done_callback(finished.put)
+        if in_order:
+            up_next.put(futures[-1])
+        else:
+            futures[-1].add_done_callback(up_next.put)
         if len(futures) >= _BACKLOG * n_workers:
             yield next_result()
     while futures:
@@ -130,7 +123,3 @@ def _start_worker(function: Callable[[Any], Any]) -> None:
 
 def _run_task(task: Any) -> Any:
     return _function(task)
-
-
-def _apply(function: Callable[[_Task], _Result], task: _Task) -> _Result:
-    return function(task)

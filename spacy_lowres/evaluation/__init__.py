@@ -1,1 +1,1 @@
-"""Scores against a gold corpus."""
+"""Scores against a gold corpus, and the experiments and reports that are built on them."""

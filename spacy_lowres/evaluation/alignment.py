@@ -13,7 +13,7 @@ Span = tuple[int, int]
 
 
 class WordSpan(NamedTuple):
-    """A word in lowercase, and its token's place among the characters that are not spaces."""
+    """A word in lowercase, and the span of its token in the text without spaces."""
 
     start: int
     end: int
@@ -22,6 +22,8 @@ class WordSpan(NamedTuple):
 
 
 class Segmentation(NamedTuple):
+    """A text without spaces, and the character spans of its words, tokens and sentences."""
+
     text: str
     words: list[WordSpan]
     tokens: list[Span]
@@ -50,7 +52,7 @@ def segmentation_of(sentences: Sequence[Sentence]) -> Segmentation:
 
 
 def align(gold: Segmentation, system: Segmentation) -> np.ndarray:
-    """(pairs, 2) the rows of each gold word and the system word that matches it.
+    """Return (pairs, 2) the index of each matched gold word and of its system word.
 
     Plain tokens match if their spans do. Around a multiword token, words match by their forms.
     """
@@ -81,7 +83,7 @@ def align(gold: Segmentation, system: Segmentation) -> np.ndarray:
 
 
 def _region_ends(sides: Sequence[list[WordSpan]], firsts: list[int], end: int) -> list[int]:
-    """The row on each side after a multiword token and all that overlap it in turn."""
+    """The index on each side just past a multiword token and the chain of tokens overlapping it."""
     rows = list(firsts)
     while True:
         waiting = {
@@ -96,7 +98,7 @@ def _region_ends(sides: Sequence[list[WordSpan]], firsts: list[int], end: int) -
 
 
 def _common_subsequence(ours: list[str], theirs: list[str]) -> Iterator[Span]:
-    """The positions of a longest run of equal forms, in order. Ties pass over ours first."""
+    """Yield the index pairs of a longest common subsequence. In a tie, `ours` is skipped first."""
     lengths = [[0] * (len(theirs) + 1) for _ in range(len(ours) + 1)]
     for i in reversed(range(len(ours))):
         for j in reversed(range(len(theirs))):

@@ -16,7 +16,7 @@ _MAX_TICKS = 7
 
 
 class Point(NamedTuple):
-    """`x` and the three heights run from 0 to 1 across the plot."""
+    """A point and its error bar. All four coordinates run from 0 to 1 across the plot."""
 
     x: float
     y: float
@@ -26,7 +26,7 @@ class Point(NamedTuple):
 
 
 class Plot(NamedTuple):
-    """joined: whether x is a quantity, so that lines may join the points."""
+    """A plot of scores. It is `joined` by lines if its x axis is a quantity."""
 
     title: str
     note: str
@@ -56,7 +56,7 @@ def plots(result: Result) -> list[Plot]:
 
 
 def heat_map(confusions: Sequence[Confusion]) -> HeatMap:
-    """Of the tags that are most often missed, and most often given wrongly."""
+    """Lay out the tags that are most often missed against those most often given wrongly."""
     missed: Counter[str] = Counter()
     given: Counter[str] = Counter()
     for confusion in confusions:
@@ -86,8 +86,8 @@ def _split_plot(result: Comparison, key: str) -> Plot:
         series[name] = [split.scores[name].get(key) for split in splits]
         if key == "dep_uas":
             members = [split.members.get(name) for split in splits]
-            series[f"{name}: best member"] = [own.best if own else None for own in members]
-            series[f"{name}: mean member"] = [own.mean if own else None for own in members]
+            series[f"{name}: best member"] = [m.best if m else None for m in members]
+            series[f"{name}: mean member"] = [m.mean if m else None for m in members]
     title, note = f"{score_title(key)} by split", "Bars are one standard error over the samples."
     return _plot(title, note, "Training, tuning and test percentages", ticks, series, joined=False)
 
@@ -113,7 +113,7 @@ def _plot(
     def height(percent: float) -> float:
         return (percent - ticks[0]) / (ticks[-1] - ticks[0])
 
-    # Side by side, where they would hide each other's bars.
+    # Shift the series sideways, or they would hide each other's bars.
     gap = 0 if joined else min(0.6 / len(x_ticks) / len(series), 0.03)
     points: dict[str, list[Point]] = {name: [] for name in series}
     for i, (name, spreads) in enumerate(series.items()):
@@ -127,7 +127,7 @@ def _plot(
 
 
 def _round_percentages(low: float, high: float) -> range:
-    """Two or more even ticks that span the two."""
+    """Two or more evenly spaced ticks that cover the range from `low` to `high`."""
     step = next(step for step in (1, 2, 5, 10, 20) if high - low <= step * _MAX_TICKS)
     first = min(math.floor(low / step) * step, 100 - step)
     return range(first, max(math.ceil(high / step) * step, first + step) + 1, step)

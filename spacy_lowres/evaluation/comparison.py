@@ -1,42 +1,31 @@
-"""Several systems on the same repeated random splits, as in Green et al. (2012)."""
+"""Compare several systems on the same repeated random splits, as in Green et al. (2012)."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, islice, product
+from itertools import product
 from statistics import fmean
 from typing import NamedTuple, Unpack
 
 from ..core.errors import LowresError
 from ..core.read_options import ReadOptions
 from ..documents.corpus import Source
-from .mistakes import Mistakes, find_mistakes, pairs_of, score_members, score_run
+from .mistakes import Mistakes, find_mistakes
 from .resampling import GREEN_SPLITS, Sampler, Split, Units
 from .runner import Runner
-from .runs import Outcome, Run
+from .runs import Outcome, Run, first_predictions, score_members, score_run
 from .scores import Scores
-from .statistics import Difference, Spread, difference, spreads
+from .statistics import Contrast, Difference, Spread, contrasts_of, difference, spreads
 from .systems import System, as_system
 
 ALL_SPLITS = "all"
 
 
 @dataclass(frozen=True)
-class Contrast:
-    """The lead of `system` over `baseline` in one score."""
-
-    system: str
-    baseline: str
-    score: str
-    lead: Difference
-
-
-@dataclass(frozen=True)
 class Members:
     """The UAS of an ensemble's members, and the ensemble's lead over them.
 
-    mean: in each sample, that of all the members.
-    best: that of the member with the highest average in each split. It is known only afterwards.
+    mean: the members' mean UAS in each sample.
+    best: the UAS of the member with the highest average in each split, chosen in hindsight.
     """
 
     scores: dict[str, Spread]
@@ -54,7 +43,7 @@ class Members:
 
 @dataclass(frozen=True)
 class SplitResult:
-    """`scores` and `members` are by system. Only ensembles have members."""
+    """One split's results. `scores` and `members` are by system. Only ensembles have members."""
 
     split: str
     scores: dict[str, dict[str, Spread]]
@@ -64,10 +53,12 @@ class SplitResult:
 
 @dataclass(frozen=True)
 class Comparison:
-    """gold_tags: the systems that were given them.
+    """The result of `compare`.
+
+    gold_tags: the systems that were given gold tags.
     overall: the samples of all the splits together.
     mistakes: by system, with each sentence as it came out the first time that it was tested.
-    cpu_seconds: of all the runs, those that were resumed included.
+    cpu_seconds: the total of all runs, including those loaded from the work folder.
     """
 
     systems: list[str]
@@ -124,11 +115,11 @@ def compare(
         for system in loaded:
             tuned = system.tuning_on(split.tuning_share)
             runs[split, system.name].append(Run(tuned, train, test, run_seed))
-    finished = (runner or Runner())([run for group in runs.values() for run in group])
-    rest = iter(finished)
-    outcomes = {key: list(islice(rest, samples)) for key in runs}
+    all_runs = [run for group in runs.values() for run in group]
+    outcomes = dict(zip(all_runs, (runner or Runner())(all_runs), strict=True))
 
-    scored = {key: _score(runs[key], outcomes[key]) for key in runs}
+    scored = {key: _score(group, outcomes) for key, group in runs.items()}
+    pooled_runs = {name: [run for split in grid for run in runs[split, name]] for name in names}
     pooled = {name: [s for split in grid for s in scored[split, name]] for name in names}
     for name, own in pooled.items():
         if not any(sample.scores for sample in own):
@@ -138,42 +129,29 @@ def compare(
         samples,
         seed,
         [system.name for system in loaded if system.gold_tags],
-        dict(Counter(item.unit for item in sampler.items)),
-        sum(len(item.sentence) for item in sampler.items),
+        sampler.unit_counts,
+        sampler.n_words,
         [_summarise(str(split), {name: scored[split, name] for name in names}) for split in grid],
         _summarise(ALL_SPLITS, pooled),
-        {
-            name: find_mistakes(
-                pairs_of(
-                    [run for split in grid for run in runs[split, name]],
-                    [outcome for split in grid for outcome in outcomes[split, name]],
-                )
-            )
-            for name in names
-        },
-        sum(outcome.cpu_seconds for outcome in finished),
+        {name: find_mistakes(first_predictions(pooled_runs[name], outcomes)) for name in names},
+        sum(outcome.cpu_seconds for outcome in outcomes.values()),
     )
 
 
-def _score(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> list[_Sample]:
-    members = list(map(score_members, runs, outcomes))
+def _score(runs: Sequence[Run], outcomes: Mapping[Run, Outcome]) -> list[_Sample]:
+    members = [score_members(run, outcomes[run]) for run in runs]
     averages = {name: spread.mean for name, spread in spreads(members).items()}
     best = max(averages, key=averages.__getitem__, default="")
     return [
-        _Sample(scores, own, own.get(best))
-        for scores, own in zip(map(score_run, runs, outcomes), members, strict=True)
+        _Sample(score_run(run, outcomes[run]), uas, uas.get(best))
+        for run, uas in zip(runs, members, strict=True)
     ]
 
 
 def _summarise(split: str, samples: Mapping[str, Sequence[_Sample]]) -> SplitResult:
     scores = {name: spreads([sample.scores for sample in own]) for name, own in samples.items()}
     members = {name: _members(own) for name, own in samples.items() if any(s.members for s in own)}
-    contrasts = [
-        Contrast(system, baseline, key, difference(spread.values, scores[baseline][key].values))
-        for baseline, system in combinations(scores, 2)
-        for key, spread in scores[system].items()
-        if key in scores[baseline]
-    ]
+    contrasts = contrasts_of(scores, lambda system, key: scores[system][key].values)
     return SplitResult(split, scores, members, contrasts)
 
 

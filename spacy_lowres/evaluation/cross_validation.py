@@ -1,7 +1,6 @@
 """k-fold cross-validation, as in Steimel et al. (2020), and the learning curve."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Unpack
@@ -9,10 +8,10 @@ from typing import Unpack
 from ..core.errors import LowresError
 from ..core.read_options import ReadOptions
 from ..documents.corpus import Source
-from .mistakes import Mistakes, find_mistakes, pairs_of, score_run
+from .mistakes import Mistakes, find_mistakes
 from .resampling import Sampler, Units
 from .runner import Runner
-from .runs import Outcome, Run
+from .runs import Outcome, Run, first_predictions, score_run
 from .statistics import Spread, expected_gain, spreads
 from .systems import System, as_system
 
@@ -31,10 +30,12 @@ class CurvePoint:
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """units: how many of each kind the corpus has.
+    """The result of `cross_validate`.
+
+    units: how many units of each kind the corpus has.
     curve: empty unless asked for. Its last point is `scores`.
     gains: what another `MORE_SENTENCES` should add to each score, by extending the curve.
-    cpu_seconds: of all the runs, those that were resumed included.
+    cpu_seconds: the total of all runs, including those loaded from the work folder.
     """
 
     system: str
@@ -69,22 +70,20 @@ def cross_validate(
     """
     system = as_system(system)
     sampler = Sampler(corpus, units or Units(), seed=seed, **reading)
-    divisions = sampler.folds(folds)
-    smallest = min(len(division.train) for division in divisions)
+    parts = sampler.folds(folds)
+    smallest = min(len(train) for train, _ in parts)
     sizes = sorted({int(smallest * share) for share in _CURVE_SHARES} - {0}) if curve else []
     if curve and not sizes:
         raise LowresError("A learning curve needs at least two sentences in each training part.")
-    full = [Run(system, train, test, seed) for train, test in divisions]
+    full = [Run(system, train, test, seed) for train, test in parts]
     smaller = [
         Run(system, sampler.subset(train, size), test, seed)
         for size in sizes
-        for train, test in divisions
+        for train, test in parts
     ]
     runs = full + smaller
-    outcomes = (runner or Runner())(runs)
-    last, *points = (
-        _point(runs[i : i + folds], outcomes[i : i + folds]) for i in range(0, len(runs), folds)
-    )
+    outcomes = dict(zip(runs, (runner or Runner())(runs), strict=True))
+    last, *points = (_point(runs[i : i + folds], outcomes) for i in range(0, len(runs), folds))
     if not last.scores:
         raise LowresError(f"The tested units have none of the layers that {system.name} predicts.")
     points = [*points, last] if curve else []
@@ -92,19 +91,19 @@ def cross_validate(
         system.name,
         folds,
         seed,
-        dict(Counter(item.unit for item in sampler.items)),
-        sum(len(item.sentence) for item in sampler.items),
+        sampler.unit_counts,
+        sampler.n_words,
         last.sentences,
         last.scores,
         points,
         _gains(points),
-        find_mistakes(pairs_of(full, outcomes[:folds])),
-        sum(outcome.cpu_seconds for outcome in outcomes),
+        find_mistakes(first_predictions(full, outcomes)),
+        sum(outcome.cpu_seconds for outcome in outcomes.values()),
     )
 
 
-def _point(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> CurvePoint:
-    scores = [score_run(run, outcome) for run, outcome in zip(runs, outcomes, strict=True)]
+def _point(runs: Sequence[Run], outcomes: Mapping[Run, Outcome]) -> CurvePoint:
+    scores = [score_run(run, outcomes[run]) for run in runs]
     return CurvePoint(fmean(len(run.train) for run in runs), spreads(scores))
 
 
@@ -113,6 +112,6 @@ def _gains(points: Sequence[CurvePoint]) -> dict[str, float]:
     return {
         key: expected_gain(sizes, [point.scores[key].mean for point in points], MORE_SENTENCES)
         for key in (points[-1].scores if points else ())
-        # Which words are known changes along the curve, so those two follow no one law.
+        # The set of known words changes along the curve, so those two scores cannot be extended.
         if key not in ("known_acc", "unknown_acc") and all(key in point.scores for point in points)
     }

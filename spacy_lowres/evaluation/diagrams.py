@@ -13,7 +13,7 @@ _FORM_CHARACTER, _LABEL_CHARACTER, _GAP = 9.0, 6.4, 14
 
 
 class Arc(NamedTuple):
-    """From the head's x to the word's, which are the same for a root. Level 1 is the lowest."""
+    """An arc from the head's x to the word's, which are equal for a root. Level 1 is the lowest."""
 
     start: float
     end: float
@@ -23,7 +23,10 @@ class Arc(NamedTuple):
 
 
 class Side(NamedTuple):
-    """tags: for each word, the lines of its tag and chunk, and whether each is of a wrong one."""
+    """The gold or the predicted half of a diagram.
+
+    tags: for each word, the lines that show its tag and chunk, each with whether it is wrong.
+    """
 
     arcs: list[Arc]
     tags: list[list[tuple[str, bool]]]
@@ -38,7 +41,7 @@ class Side(NamedTuple):
 
 
 class Diagram(NamedTuple):
-    """centres: the x of each word. `direction` is `ltr` or `rtl`."""
+    """A sentence laid out. `centres` has each word's x, and `direction` is `ltr` or `rtl`."""
 
     direction: str
     width: float
@@ -48,7 +51,7 @@ class Diagram(NamedTuple):
 
 
 def direction_of(text: str) -> str:
-    """That of most letters. The first one would mislead where a sentence opens with a loanword."""
+    """The direction of most of the letters. The first letter alone could be a loanword's."""
     classes = Counter(map(unicodedata.bidirectional, text))
     return "rtl" if classes["R"] + classes["AL"] > classes["L"] else "ltr"
 
@@ -57,14 +60,14 @@ def diagram(sentence: ComparedSentence) -> Diagram:
     words = sentence.words
     widths = list(map(_width, words))
     width = sum(widths)
-    centres = [end - own / 2 for end, own in zip(accumulate(widths), widths, strict=True)]
+    centres = [end - span / 2 for end, span in zip(accumulate(widths), widths, strict=True)]
     direction = direction_of("".join(word.form for word in words))
     if direction == "rtl":
         centres = [width - x for x in centres]
     wrong = [bool({"head", "label"} & set(word.wrong)) for word in words]
 
     def side(analyses: list[WordAnnotation]) -> Side:
-        tags = [_lines(own, word.wrong) for own, word in zip(analyses, words, strict=True)]
+        tags = [_lines(shown, word.wrong) for shown, word in zip(analyses, words, strict=True)]
         return Side(_arcs(analyses, centres, wrong), tags)
 
     gold, predicted = side([w.gold for w in words]), side([w.predicted for w in words])
@@ -72,7 +75,7 @@ def diagram(sentence: ComparedSentence) -> Diagram:
 
 
 def _lines(analysis: WordAnnotation, wrong: Sequence[str]) -> list[tuple[str, bool]]:
-    """A feature a line, or one word with many would take the whole page's width."""
+    """Put each feature on its own line, or a word with many would fill the page's width."""
     lines = [(part, "tag" in wrong) for part in analysis.tag.split("|")]
     return [line for line in [*lines, (analysis.chunk, "chunk" in wrong)] if line[0]]
 
@@ -80,11 +83,11 @@ def _lines(analysis: WordAnnotation, wrong: Sequence[str]) -> list[tuple[str, bo
 def _width(word: ComparedWord) -> float:
     sides = word.gold, word.predicted
     labels = [side.label for side in sides] + [text for s in sides for text, _ in _lines(s, ())]
-    widest = _LABEL_CHARACTER * max(map(_columns, labels))
-    return _GAP + max(_FORM_CHARACTER * _columns(word.form), widest)
+    widest = _LABEL_CHARACTER * max(map(_display_width, labels))
+    return _GAP + max(_FORM_CHARACTER * _display_width(word.form), widest)
 
 
-def _columns(text: str) -> int:
+def _display_width(text: str) -> int:
     letters = [character for character in text if not unicodedata.combining(character)]
     return len(letters) + sum(unicodedata.east_asian_width(c) in ("W", "F") for c in letters)
 
@@ -92,9 +95,9 @@ def _columns(text: str) -> int:
 def _arcs(
     words: Sequence[WordAnnotation], centres: Sequence[float], wrong: Sequence[bool]
 ) -> list[Arc]:
-    """Each arc lies above the shorter ones that it overlaps, and a root's above them all."""
+    """Stack each arc above the shorter ones that it overlaps, and a root's above them all."""
     tree = [(word.head, word.label) for word in words]
-    heights = [0] * len(tree)  # Of the arcs over the gap after each word.
+    heights = [0] * len(tree)  # The highest level in use over the gap after each word.
     arcs = []
     dependents = [i for i, (head, _) in enumerate(tree) if head > 0]
     for i in sorted(dependents, key=lambda i: abs(tree[i][0] - 1 - i)):

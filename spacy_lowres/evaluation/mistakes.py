@@ -1,17 +1,14 @@
-"""Score predictions, and find what went wrong: the tags confused and the worst sentences."""
+"""Find what went wrong in predictions: the tags that were confused, and the worst sentences."""
 
 import heapq
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..core.words import BLANK, NO_HEAD
 from ..formats.sentence import Sentence
 from ..tagging.tagset import feature_set
-from .runs import CorpusUnit, Outcome, Run
-from .scores import Scores, score_sentences
 
 N_WORST = 10
 
@@ -25,7 +22,7 @@ class Confusion:
 
 @dataclass(frozen=True)
 class WordAnnotation:
-    """One side's view of a word: blank, or `NO_HEAD`, where it has none."""
+    """A word's gold or predicted annotation. A missing field is blank, or `NO_HEAD`."""
 
     tag: str
     chunk: str
@@ -35,7 +32,7 @@ class WordAnnotation:
 
 @dataclass(frozen=True)
 class ComparedWord:
-    """wrong: the names of the fields of `predicted` that the scores count against it."""
+    """A word's two annotations. `wrong` names the fields that the scores count as errors."""
 
     form: str
     gold: WordAnnotation
@@ -66,50 +63,8 @@ class Pair(NamedTuple):
     predicted: Sentence
 
 
-def score_predictions(
-    gold: Sequence[Sentence], predicted: Sequence[Sentence], known_words: set[str] | None = None
-) -> Scores:
-    """As `score_sentences`, but trees without labels get no labelled score."""
-    scores = score_sentences(gold, predicted, known_words)
-    if not any(any(sentence.cells["deprel"]) for sentence in predicted):
-        scores.pop("dep_las", None)
-    return scores
-
-
-def score_run(run: Run, outcome: Outcome) -> Scores:
-    known_words = {
-        unicodedata.normalize("NFC", form)
-        for sentence in (item.sentence for item in run.train)
-        for form, *tags in zip(
-            sentence.forms, sentence.cells["upos"], sentence.cells["xpos"], strict=True
-        )
-        if any(tags)
-    }
-    return score_predictions(run.gold, run.sentences(outcome.heads, outcome.cells), known_words)
-
-
-def score_members(run: Run, outcome: Outcome) -> Scores:
-    """Each parser member's UAS."""
-    scores = {
-        name: score_sentences(run.gold, run.sentences(heads, {})).get("dep_uas")
-        for name, heads in outcome.members.items()
-    }
-    return {name: score for name, score in scores.items() if score is not None}
-
-
-def pairs_of(runs: Iterable[Run], outcomes: Iterable[Outcome]) -> list[Pair]:
-    """Each tested sentence, and its first prediction."""
-    pairs: dict[CorpusUnit, Pair] = {}
-    for run, outcome in zip(runs, outcomes, strict=True):
-        if not all(item in pairs for item in run.test):
-            predictions = run.sentences(outcome.heads, outcome.cells)
-            for item, predicted in zip(run.test, predictions, strict=True):
-                pairs.setdefault(item, Pair(item.sentence, predicted))
-    return list(pairs.values())
-
-
 def find_mistakes(pairs: Sequence[Pair]) -> Mistakes:
-    """Of the layers that the predictions have. A word that they leave blank there is wrong."""
+    """Compare the layers that the predictions have. A word left blank in one of them is wrong."""
     layers = {
         column for _, predicted in pairs for column, cells in predicted.cells.items() if any(cells)
     }

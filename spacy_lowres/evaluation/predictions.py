@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Unpack
 
 from spacy.vocab import Vocab
@@ -13,15 +12,14 @@ from ..core.read_options import ReadOptions
 from ..documents.corpus import PathLike, Source, read_all
 from ..documents.records import to_sentences
 from ..formats.sentence import Sentence
-from .comparison import Contrast
-from .mistakes import Mistakes, Pair, find_mistakes, score_predictions
-from .scores import Scores
-from .statistics import difference
+from .mistakes import Mistakes, Pair, find_mistakes
+from .scores import Scores, score_predictions
+from .statistics import Contrast, contrasts_of
 
 
 @dataclass(frozen=True)
 class FileComparison:
-    """`scores` and `mistakes` are by file. The pairs that `contrasts` tests are the sentences."""
+    """The result of `compare_predictions`, by file. `contrasts` are tested over the sentences."""
 
     sentences: int
     words: int
@@ -69,17 +67,12 @@ def compare_predictions(
             for value, length in zip(values, lengths, strict=True)
         ]
 
-    contrasts = [
-        Contrast(system, baseline, key, difference(weighted(system, key), weighted(baseline, key)))
-        for baseline, system in combinations(names, 2)
-        for key in scores[system]
-        if key in scores[baseline]
-    ]
+    contrasts = contrasts_of(scores, weighted)
     return FileComparison(len(sentences), sum(map(len, sentences)), scores, contrasts, mistakes)
 
 
 def _sentence_scores(pair: Pair, layers: Scores) -> Scores:
-    """A sentence that a file leaves blank scores 0, in the layers that the file has elsewhere."""
+    """Score one sentence. If the file leaves it blank in a layer that it has, that scores 0."""
     own = score_predictions([pair.gold], [pair.predicted])
     possible = score_predictions([pair.gold], [pair.gold])
     return {key: own.get(key, 0.0) for key in layers if key in possible}

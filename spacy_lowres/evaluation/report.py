@@ -28,7 +28,7 @@ _BYTES_SNIFFED = 1024
 
 
 def report_file(path: Path) -> Output:
-    """An output that replaces any earlier report, since that can be made again."""
+    """An output that may replace an earlier report, since a report can be made again."""
     return Output(path, is_corpus=False, is_ours=_is_report)
 
 
@@ -57,20 +57,21 @@ def scores_to_json(scores: Scores) -> str:
 
 
 def to_text(result: Result) -> str:
+    """The result as tables for a terminal."""
     confusions = [confusion_table(*named) for named in mistakes_of(result).items()]
     tables = [table for table in score_tables(result) + confusions if table.rows]
     return "\n\n".join([describe(result), *map(_table_text, tables)])
 
 
 def to_json(result: Result) -> str:
-    """The result's fields by their names. Scores are from 0 to 1."""
+    """The result as JSON, with its fields' names as keys. Scores are from 0 to 1."""
     return (
         json.dumps(dataclasses.asdict(result), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
     )
 
 
 def to_html(result: Result) -> str:
-    """A page with no script and no link. It quotes the corpus's worst sentences."""
+    """The result as a page with no script and no link. It quotes the corpus's worst sentences."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,

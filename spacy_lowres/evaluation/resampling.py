@@ -1,6 +1,7 @@
 """Divide a corpus into folds, or into random training, tuning and test parts."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, groupby
@@ -29,7 +30,7 @@ class Split(NamedTuple):
 
     @property
     def tuning_share(self) -> float:
-        """Of what is not tested. It errs upward, since the ensemble rounds its count down."""
+        """The tuning part's share of the untested units, nudged up as the ensemble rounds down."""
         return self.tune / (self.train + self.tune) * (1 + 1e-9)
 
     @classmethod
@@ -59,8 +60,8 @@ class Units:
 
     files: the kind in some of the corpus's files or folders. A `# unit = ...` comment overrules it.
     train, balance, limit: select from each run's training part, as `select_units` does.
-    test: the one kind to divide and test on. The others are in the training part, but for
-        copies of what is tested.
+    test: the one kind to divide and test on. The other kinds always go in the training part,
+        except for copies of tested units.
     """
 
     files: Mapping[PathLike, str] = field(default_factory=dict)
@@ -94,13 +95,15 @@ class Sampler:
         ]
         if not self.items:
             raise LowresError("The corpus has no sentences.")
-        check_units([*units.train, *filter(None, [units.test])], {item.unit for item in self.items})
+        self.unit_counts = dict(Counter(item.unit for item in self.items))
+        check_units([*units.train, *filter(None, [units.test])], self.unit_counts)
+        self.n_words = sum(len(item.sentence) for item in self.items)
         self._groups = copy_groups([item.sentence for item in self.items])
         self._is_testable = np.array([units.test in (None, item.unit) for item in self.items])
         self._testable = np.unique(self._groups[self._is_testable])
 
     def folds(self, n: int) -> list[TrainTest]:
-        """Each testable unit is tested once. The folds are random and not stratified."""
+        """Divide the corpus into `n` random, unstratified folds, which test each unit once."""
         if not 2 <= n <= len(self._testable):
             raise LowresError(
                 f"The folds must number from 2 to the {len(self._testable)} units that can be "
@@ -110,7 +113,7 @@ class Sampler:
         return [self._divide(fold) for fold in np.array_split(shuffled, n)]
 
     def sample(self, split: Split, number: int) -> tuple[TrainTest, int]:
-        """One of a split's samples, whose training part includes the tuning one, and its seed."""
+        """Draw a split's sample and a seed for its models. Training includes the tuning part."""
         size = round(len(self._testable) * split.test / 100)
         if not 0 < size < len(self._testable):
             raise LowresError(
@@ -122,10 +125,10 @@ class Sampler:
         return division, int(random.integers(2**31))
 
     def subset(self, items: Sequence[CorpusUnit], limit: int | None) -> list[CorpusUnit]:
-        """The units to train on. A lower `limit` gives a subset of what a higher one gives."""
+        """Select the units to train on. A lower `limit` gives a subset of a higher one's."""
         units = self.units
         kinds = [item.unit for item in items]
-        # Not the seed of the folds, whose shuffle this one would then follow.
+        # With the folds' own seed, this shuffle would be correlated with theirs.
         rows = choose_units(
             kinds, units.train, balance=units.balance, limit=limit, seed=self.seed + 1
         )

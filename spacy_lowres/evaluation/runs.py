@@ -1,4 +1,4 @@
-"""One run of an experiment: train on some sentences, and predict others."""
+"""One run of an experiment: train on some sentences, predict others, and score the outcome."""
 
 import hashlib
 import io
@@ -7,7 +7,8 @@ import logging
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -23,9 +24,11 @@ from ..core.progress import logger
 from ..documents.records import pipe_in_batches, to_docs, to_sentences
 from ..formats.sentence import NO_SPACE_AFTER, Sentence
 from ..pipeline.parser import EnsembleParser
+from .mistakes import Pair
+from .scores import Scores, score_predictions, score_sentences
 from .systems import GIVEN_COLUMNS, System
 
-# Training seeds generators that a whole process shares, and a Dask worker may have many threads.
+# Training seeds the process's global random generators, and a Dask worker may have many threads.
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -38,7 +41,7 @@ class CorpusUnit:
 
     @cached_property
     def digest(self) -> str:
-        """Of what a model can see: moving a file or editing a comment changes nothing."""
+        """A digest of what a model can see, so moving a file or editing a comment keeps it."""
         sentence = self.sentence
         return _digest(
             [sentence.forms, sentence.heads, sentence.cells, sentence.multiwords, sentence.format]
@@ -46,7 +49,7 @@ class CorpusUnit:
 
 
 class Outcome(NamedTuple):
-    """What a run predicted, as JSON values. Each list has an item a test word.
+    """What a run predicted, as JSON values. Each list has one item for each test word.
 
     cells: the columns that were predicted.
     members: each parser member's own heads, where there are several.
@@ -93,7 +96,10 @@ class Run:
 
 @contextmanager
 def trained_on(run: Run, given: Sequence[str] = ()) -> Iterator[tuple[Language, list[Doc], float]]:
-    """Yield the model, its analysis of the test words and `given` columns, and the start time."""
+    """Train, then yield the model, the annotated test Docs and the CPU time at the start.
+
+    given: the gold columns that the test sentences keep.
+    """
     with _ONE_AT_A_TIME, _quietly():
         start = time.process_time()
         corpus = list(to_docs((item.sentence for item in run.train), _vocab()))
@@ -117,7 +123,7 @@ def train_and_test(run: Run) -> Outcome:
                 if not pipe.labelled:
                     cells.pop("deprel", None)
                 if len(pipe.ensemble.members) > 1:
-                    members = {name: own.tolist() for name, own in pipe.member_heads(docs).items()}
+                    members = {name: h.tolist() for name, h in pipe.member_heads(docs).items()}
         return Outcome(
             [head for sentence in predicted for head in sentence.heads],
             {column: values for column, values in cells.items() if any(values)},
@@ -126,8 +132,40 @@ def train_and_test(run: Run) -> Outcome:
         )
 
 
+def score_run(run: Run, outcome: Outcome) -> Scores:
+    known_words = {
+        unicodedata.normalize("NFC", form)
+        for sentence in (item.sentence for item in run.train)
+        for form, *tags in zip(
+            sentence.forms, sentence.cells["upos"], sentence.cells["xpos"], strict=True
+        )
+        if any(tags)
+    }
+    return score_predictions(run.gold, run.sentences(outcome.heads, outcome.cells), known_words)
+
+
+def score_members(run: Run, outcome: Outcome) -> Scores:
+    """Each parser member's UAS."""
+    scores = {
+        name: score_sentences(run.gold, run.sentences(heads, {})).get("dep_uas")
+        for name, heads in outcome.members.items()
+    }
+    return {name: score for name, score in scores.items() if score is not None}
+
+
+def first_predictions(runs: Iterable[Run], outcomes: Mapping[Run, Outcome]) -> list[Pair]:
+    """Pair each tested sentence with its prediction in the first run that tested it."""
+    pairs: dict[CorpusUnit, Pair] = {}
+    for run in runs:
+        if not all(item in pairs for item in run.test):
+            predictions = run.sentences(outcomes[run].heads, outcomes[run].cells)
+            for item, predicted in zip(run.test, predictions, strict=True):
+                pairs.setdefault(item, Pair(item.sentence, predicted))
+    return list(pairs.values())
+
+
 def _blanked(gold: Sentence, given: Sequence[str]) -> Sentence:
-    """The words, their spacing, and the given columns."""
+    """Copy a sentence with only its words, their spacing and the given columns."""
     spacing = [NO_SPACE_AFTER * (NO_SPACE_AFTER in misc) for misc in gold.cells["misc"]]
     cells = {column: gold.cells[column] for column in given}
     return replace(gold, heads=[], cells=cells | {"misc": spacing})
@@ -152,12 +190,12 @@ def _digest(value: Any) -> str:
 
 @cache
 def _vocab() -> Vocab:
-    """One for the training Docs of all a process's runs, which are mostly the same words."""
+    """One Vocab for the training Docs of all of a process's runs, which share most words."""
     return Vocab()
 
 
 @cache
 def _code_digest() -> str:
-    """The version number would not do: it stays the same while a checkout is edited."""
+    """A digest of our source. The version would stay the same while a checkout is edited."""
     sources = sorted(Path(__file__).parent.parent.rglob("*.py"))
     return _digest([file.read_text(encoding="utf-8") for file in sources])

@@ -1,4 +1,4 @@
-"""Accuracy and attachment scores, defined as by the CoNLL 2018 shared task's scorer."""
+"""Accuracy and attachment scores, as the scorer of the CoNLL 2018 shared task defines them."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
@@ -35,7 +35,7 @@ _ENOUGH_SENTENCES = 20
 
 
 class _Columns:
-    """Sentences as flat columns. Heads are rows, with -1 for a root and -2 for none."""
+    """Sentences as flat columns. A head is a row number, with -1 for a root and -2 for none."""
 
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self.sentences = sentences
@@ -58,14 +58,17 @@ class _Columns:
 
     @property
     def has_one_tagset(self) -> bool:
-        """Whether XPOS only repeats UPOS, as it does from a model of one tag."""
+        """Whether XPOS only repeats UPOS, as it does from a model trained on one tag column."""
         both = (self["upos"] != BLANK) & (self["xpos"] != BLANK)
         return bool(both.any() and (self["upos"] == self["xpos"])[both].mean() > _NEARLY_ALL)
 
 
-def _settle_tags(gold: _Columns, system: _Columns) -> np.ndarray:
-    """Leave each side the tags that can be scored. Returns (N,) the gold tags of one-tag files."""
-    one_tag = strings(tag for own in gold.sentences for tag in own.tags or [BLANK] * len(own))
+def _keep_comparable_tags(gold: _Columns, system: _Columns) -> np.ndarray:
+    """Blank the tags that cannot be scored, on both sides.
+
+    Return (gold words,) the gold tags from files with one tag column, and blanks for other words.
+    """
+    one_tag = strings(tag for s in gold.sentences for tag in s.tags or [BLANK] * len(s))
     has_one = one_tag != BLANK
     is_upos = any(system["upos"]) and (system.has_one_tagset or are_mostly_upos(one_tag))
     gold["upos"][has_one] = one_tag[has_one] if is_upos else BLANK
@@ -76,15 +79,15 @@ def _settle_tags(gold: _Columns, system: _Columns) -> np.ndarray:
     return one_tag
 
 
-def _settle_features(gold: _Columns, system: _Columns) -> None:
-    """Score no FEATS unless both sides have some, and none of a sentence that is not done.
+def _keep_comparable_features(gold: _Columns, system: _Columns) -> None:
+    """Blank all FEATS unless both sides have some, and those of unfinished gold sentences.
 
     A single `_` among features is always scored, as it is by the CoNLL scorer.
     """
     if not (has_features(gold["feats"]).any() and has_features(system["feats"]).any()):
         gold["feats"][:], system["feats"][:] = BLANK, BLANK
         return
-    # Where the gold shows too little of which words have features, the predictions help.
+    # If too few gold sentences show which words take features, learn it from the predictions too.
     is_enough = np.count_nonzero(gold.words.count(has_features(gold["feats"]))) >= _ENOUGH_SENTENCES
     both = gold if is_enough else _Columns([*gold.sentences, *system.sentences])
     chances = featureless_chances(both.words, both.tags)[: len(gold.words)]
@@ -105,21 +108,21 @@ def _chunk_scores(gold: _Columns, system: _Columns, ours: np.ndarray, theirs: np
     # A row past the end stands for a system word that matches no gold one.
     as_gold_row = np.full(len(system.words), len(labels))
     as_gold_row[theirs] = ours
-    is_open = np.append(labels == BLANK, False)
-    is_open[:-2] |= is_open[1:-1] & (gold.words.positions[1:] > 0)
+    is_unscored = np.append(labels == BLANK, False)
+    is_unscored[:-2] |= is_unscored[1:-1] & (gold.words.positions[1:] > 0)
 
     expected = {
         chunk
         for chunk in find_chunks(gold.words, labels)
-        if labels[chunk.start][0] == BEGIN and not is_open[chunk.start : chunk.end].any()
+        if labels[chunk.start][0] == BEGIN and not is_unscored[chunk.start : chunk.end].any()
     }
     # An `I` after a blank continues a chunk whose start is unknown.
     for start, end, _ in set(find_chunks(gold.words, labels)) - expected:
-        is_open[start:end] = True
+        is_unscored[start:end] = True
     found = [
         Chunk(int(as_gold_row[start]), int(as_gold_row[end - 1]) + 1, chunk_type)
         for start, end, chunk_type in find_chunks(system.words, system["chunk"])
-        if not is_open[as_gold_row[start:end]].any()
+        if not is_unscored[as_gold_row[start:end]].any()
     ]
     n_right = len(expected.intersection(found))
     return {
@@ -136,7 +139,7 @@ def score_sentences(
     *,
     raw_text: bool = False,
 ) -> Scores:
-    """Scores from 0 to 1 for each layer that both sides have.
+    """Return scores from 0 to 1 for each layer that both sides have.
 
     Blank gold cells are not scored, except that a blank lemma counts as right. All words count,
     and LAS ignores relation subtypes. Where the words differ, scores are F1 over aligned words.
@@ -144,8 +147,8 @@ def score_sentences(
     `raw_text` asks for the token, word and sentence scores even if all the words are the same.
     """
     gold, system = _Columns(gold_sentences), _Columns(system_sentences)
-    one_tag = _settle_tags(gold, system)
-    _settle_features(gold, system)
+    one_tag = _keep_comparable_tags(gold, system)
+    _keep_comparable_features(gold, system)
     scores: Scores = {}
     if not raw_text and [s.forms for s in gold_sentences] == [s.forms for s in system_sentences]:
         ours = theirs = np.arange(len(gold.words))
@@ -157,7 +160,7 @@ def score_sentences(
         scores["sents_f"] = _f1(*(set(side.sentences) for side in segmentations))
 
     def add(name: str, scored: np.ndarray, right: np.ndarray) -> None:
-        """`scored` is over gold words, and `right` over aligned pairs."""
+        """Add an F1. `scored` is a mask over the gold words, and `right` over aligned pairs."""
         if scored.any():
             n_system = len(system.words) - (~scored[ours]).sum()
             scores[name] = float(2 * (right & scored[ours]).sum() / (scored.sum() + n_system))
@@ -199,6 +202,16 @@ def score_sentences(
         add_layer("head", gold.has_head, attached)
         labelled = same("deprel", lambda label: label.partition(":")[0])
         add_layer("deprel", gold.has_head & (gold["deprel"] != BLANK), attached & labelled)
+    return scores
+
+
+def score_predictions(
+    gold: Sequence[Sentence], predicted: Sequence[Sentence], known_words: set[str] | None = None
+) -> Scores:
+    """As `score_sentences`, but trees without labels get no labelled score."""
+    scores = score_sentences(gold, predicted, known_words)
+    if not any(any(sentence.cells["deprel"]) for sentence in predicted):
+        scores.pop("dep_las", None)
     return scores
 
 
@@ -244,5 +257,5 @@ def score_examples(examples: Iterable[Example], **settings: Any) -> Scores:
 
 
 def make_spacy_scorer() -> Callable[..., Scores]:
-    """`spacy_lowres.Scorer.v1`"""
+    """The scorer that is registered as `spacy_lowres.Scorer.v1`."""
     return score_examples

@@ -1,7 +1,8 @@
 """The spread of a score, paired tests, and the slope of a learning curve."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy import stats
@@ -12,7 +13,7 @@ ALPHA = 0.01
 
 @dataclass(frozen=True)
 class Spread:
-    """A score from 0 to 1 in each run. A run that had nothing to score, has None.
+    """A score over several runs, from 0 to 1. A run with nothing to score has the value None.
 
     std: the sample standard deviation; None for one run.
     """
@@ -38,7 +39,7 @@ def spreads(runs: Sequence[Mapping[str, float]]) -> dict[str, Spread]:
 class Difference:
     """By how much one side leads another, on average over pairs of scores.
 
-    wins, losses: the pairs in which it is ahead, and behind.
+    wins, losses: the number of pairs in which it is ahead, and behind.
     p: from the two-sided Wilcoxon signed-rank test, which leaves out ties.
     """
 
@@ -62,10 +63,32 @@ def difference(ours: Iterable[float | None], theirs: Iterable[float | None]) -> 
     return Difference(mean, int((leads > 0).sum()), int((leads < 0).sum()), len(leads), p)
 
 
-def expected_gain(sizes: Sequence[float], scores: Sequence[float], more: int) -> float:
-    """What `more` sentences would add to the last score, if the error goes on falling as it does.
+@dataclass(frozen=True)
+class Contrast:
+    """The lead of `system` over `baseline` in one score."""
 
-    That is, as a power of the size, whose exponent is fitted to the last three points.
+    system: str
+    baseline: str
+    score: str
+    lead: Difference
+
+
+def contrasts_of(
+    scores: Mapping[str, Collection[str]], values: Callable[[str, str], Iterable[float | None]]
+) -> list[Contrast]:
+    """Test each system against each earlier one, on `values(system, key)` for each shared key."""
+    return [
+        Contrast(system, baseline, key, difference(values(system, key), values(baseline, key)))
+        for baseline, system in combinations(scores, 2)
+        for key in scores[system]
+        if key in scores[baseline]
+    ]
+
+
+def expected_gain(sizes: Sequence[float], scores: Sequence[float], more: int) -> float:
+    """Estimate what `more` training sentences would add to the last score.
+
+    The error is taken to fall as a power of the size, fitted to the last three points.
     """
     errors = 1 - np.array(scores[-3:])
     if errors.min() <= 0:

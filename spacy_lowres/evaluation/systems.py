@@ -1,4 +1,4 @@
-"""A config as an experiment trains it: read once, and without the parts that are not scored."""
+"""Load a config for an experiment, leaving out the components that would not be scored."""
 
 import hashlib
 import tempfile
@@ -19,7 +19,7 @@ from ..documents.corpus import PathLike
 from ..documents.extra_data import SECTION as EXTRAS
 from ..training.train import DEFAULT_PRESET, config_text, train
 
-# The columns that `gold_tags` gives, and the attributes of the components that it makes needless.
+# The columns that `gold_tags` gives. Components that assign their attributes are left out.
 GIVEN_COLUMNS = ("lemma", "upos", "xpos", "feats")
 _GIVEN_ATTRIBUTES = {"token.lemma", "token.pos", "token.tag", "token.morph"}
 
@@ -62,7 +62,7 @@ def load_system(
     lexicon: PathLike | None = None,
     gold_tags: bool = False,
 ) -> System:
-    """A preset or a config file, with the arguments of `train`. `name` is for the results."""
+    """Load a preset or a config file, with the arguments of `train`. `name` labels its results."""
     text = config_text(preset, config)
     name = name or (Path(config).stem if config else preset or DEFAULT_PRESET)
     overrides = dict(overrides or {})
@@ -84,8 +84,10 @@ def load_system(
         raise LowresError(f"With gold tags, {name} has nothing left to predict.")
     overrides["nlp.pipeline"] = list(blocks)
     # With no raw text to split, any tokenizer will do, and the stock one needs no training.
-    is_ours = settings["nlp"].get("tokenizer") == {"@tokenizers": "spacy_lowres.Tokenizer.v1"}
-    if is_ours and not has_raw:
+    has_our_tokenizer = settings["nlp"].get("tokenizer") == {
+        "@tokenizers": "spacy_lowres.Tokenizer.v1"
+    }
+    if has_our_tokenizer and not has_raw:
         overrides["nlp.tokenizer"] = {"@tokenizers": "spacy.Tokenizer.v1"}
     for setting, path in {"coarse_map": coarse_map, "lexicon": lexicon}.items():
         if path is None:

@@ -3,39 +3,34 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from .comparison import Comparison, Contrast, SplitResult
+from ..core.layers import LAYERS
+from .comparison import Comparison, SplitResult
 from .cross_validation import MORE_SENTENCES, CrossValidation
 from .mistakes import Mistakes
 from .predictions import FileComparison
-from .statistics import ALPHA, Difference, Spread
+from .statistics import ALPHA, Contrast, Difference, Spread
 
 Result = CrossValidation | Comparison | FileComparison
 
 N_CONFUSIONS = 10
 SCORE_TITLES = {
+    **{layer.score: str(layer.score_title) for layer in LAYERS.values() if layer.score},
     "token_f": "Tokens",
     "word_f": "Words",
     "sents_f": "Sentences",
-    "pos_acc": "UPOS",
-    "tag_acc": "XPOS",
-    "morph_acc": "FEATS",
     "fine_acc": "Fine tag",
     "known_acc": "Known words",
     "unknown_acc": "Unknown words",
-    "lemma_acc": "Lemma",
     "chunk_p": "Chunk precision",
     "chunk_r": "Chunk recall",
     "chunk_f": "Chunk F1",
-    "chunk_acc": "Chunk labels",
-    "dep_uas": "UAS",
-    "dep_las": "LAS",
 }
-_DETAILS = ("_acc", "_p", "_r")
-_STAR = f"* marks p < {ALPHA} in a Wilcoxon signed-rank test."
+_DETAIL_SUFFIXES = ("_acc", "_p", "_r")
+_STAR_NOTE = f"* marks p < {ALPHA} in a Wilcoxon signed-rank test."
 
 
 class TextTable(NamedTuple):
-    """n_labels: how many of the first columns hold names and not numbers."""
+    """A table of text. Its first `n_labels` columns hold names, and the rest numbers."""
 
     title: str
     header: Sequence[str]
@@ -55,11 +50,11 @@ def score_keys(scores: Iterable[Mapping[str, object]]) -> list[str]:
 def headline_keys(keys: Iterable[str]) -> list[str]:
     """The scores that stand for a whole layer, if there are any."""
     keys = list(keys)
-    return [key for key in keys if key == "fine_acc" or not key.endswith(_DETAILS)] or keys
+    return [key for key in keys if key == "fine_acc" or not key.endswith(_DETAIL_SUFFIXES)] or keys
 
 
 def describe(result: Result) -> str:
-    """What was done, in a sentence or two."""
+    """Say in a sentence or two what the experiment did."""
     if isinstance(result, FileComparison):
         return f"{len(result.scores)} files, on {result.sentences:,} gold sentences."
     units = ", ".join(f"{kind}: {n:,}" for kind, n in result.units.items())
@@ -119,7 +114,7 @@ def _lead(lead: Difference) -> str:
     return f"{100 * lead.mean:+.2f}{'*' if lead.is_significant else ' '}"
 
 
-def _test(lead: Difference) -> list[str]:
+def _test_cells(lead: Difference) -> list[str]:
     p = f"{lead.p:.2g}" if lead.p >= 1e-4 else "< 0.0001"
     return [_lead(lead), str(lead.wins), str(lead.losses), p]
 
@@ -155,8 +150,8 @@ def _contrasts(contrasts: Sequence[Contrast], pairs: str) -> TextTable:
     return TextTable(
         "Differences",
         ["System", "Against", "Score", "Lead", "Wins", "Losses", "p"],
-        [[c.system, c.baseline, score_title(c.score), *_test(c.lead)] for c in contrasts],
-        f"Wins and losses count {pairs}. {_STAR}",
+        [[c.system, c.baseline, score_title(c.score), *_test_cells(c.lead)] for c in contrasts],
+        f"Wins and losses count {pairs}. {_STAR_NOTE}",
         n_labels=3,
     )
 
@@ -183,7 +178,7 @@ def _comparison(result: Comparison) -> list[TextTable]:
 
 
 def _by_split(splits: Sequence[SplitResult], key: str) -> TextTable:
-    """Each system, and each later one's lead over the first."""
+    """Tabulate one score by split, with each later system's lead over the first."""
     names = [name for name, own in splits[-1].scores.items() if key in own]
     rows = []
     for split in splits:
@@ -198,7 +193,7 @@ def _by_split(splits: Sequence[SplitResult], key: str) -> TextTable:
             ]
         )
     header = ["Split", *names, *(f"{name} − {names[0]}" for name in names[1:])]
-    return TextTable(f"{score_title(key)} by split", header, rows, _STAR if names[1:] else "")
+    return TextTable(f"{score_title(key)} by split", header, rows, _STAR_NOTE if names[1:] else "")
 
 
 def _members_by_split(splits: Sequence[SplitResult], name: str) -> TextTable:
@@ -216,7 +211,7 @@ def _members_by_split(splits: Sequence[SplitResult], name: str) -> TextTable:
         f"UAS of {name} and its members, by split",
         ["Split", "Ensemble", "Mean", "Best", "Over mean", "Over best", "Beats each"],
         rows,
-        f"Best is the member with the highest average in that split. {_STAR}",
+        f"Best is the member with the highest average in that split. {_STAR_NOTE}",
     )
 
 
@@ -226,7 +221,7 @@ def _each_member(overall: SplitResult, name: str) -> TextTable:
         f"Each member of {name}, over all samples",
         ["Member", "UAS", "Ensemble's lead", "Wins", "Losses", "p"],
         [
-            [member, _mean_and_std(spread), *_test(members.over_each[member])]
+            [member, _mean_and_std(spread), *_test_cells(members.over_each[member])]
             for member, spread in members.scores.items()
         ],
     )

@@ -1,7 +1,7 @@
-"""The settings that a model hands down to one that is trained from it.
+"""Carry a model's settings over to a model that is trained from it with `init_from`.
 
-Its config lacks the components that had nothing to learn, and what `train` was given as arguments.
-So those are noted in its `meta.json`.
+A saved config lacks the components that had nothing to learn and the arguments of `train`, so those
+are recorded in the model's `meta.json`.
 """
 
 from collections.abc import Mapping
@@ -28,7 +28,7 @@ class EarlierSettings(NamedTuple):
 def record_settings(
     nlp: Language, coarse_map: Mapping[str, str] | None, *, has_lexicon: bool
 ) -> None:
-    """Remove the components that were skipped, and note what `read_settings` needs."""
+    """Remove the components that had nothing to learn, and record what `read_settings` needs."""
     skipped: dict[str, Any] = {
         name: {"place": place, "config": dict(nlp.get_pipe_config(name))}
         for place, (name, pipe) in enumerate(nlp.components)
@@ -46,7 +46,7 @@ def read_settings(model: Path) -> EarlierSettings:
         if name not in config["components"]:
             config["nlp"]["pipeline"].insert(pipe["place"], name)
             config["components"][name] = pipe["config"]
-    # The files that it learned from may be gone, and so may its GPU.
+    # Drop its extra data and device: those files may be gone, and so may the GPU.
     config[SECTION] = {k: v for k, v in config.get(SECTION, {}).items() if k == "max_raw_words"}
     lexicons = (getattr(pipe, "lexicon", None) for _, pipe in nlp.components)
     return EarlierSettings(

@@ -14,22 +14,21 @@ from ..pipeline.corrector import RULES_FILE, edited_rules
 from .earlier_model import META_KEY
 
 _META = "meta.json"
-# What spaCy saves for any pipeline.
+# The files that spaCy saves for any pipeline.
 _COMMON_FILES = (
     *(CONFIG_FILE, _META, "tokenizer", "vocab/key2row", "vocab/lookups.bin", "vocab/strings.json"),
     *("vocab/vectors", "vocab/vectors.cfg"),
 )
-# What file managers leave in any folder that they show.
-_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+_FILE_MANAGER_FILES = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 @contextmanager
 def replacing_model(folder: Path, inputs: Iterable[Path], *, force: bool) -> Iterator[Path]:
     """Yield a draft folder, whose files replace the earlier model's if the block succeeds.
 
-    All other files stay where they are. Enter before training, which a refusal would waste.
+    All other files stay where they are. Enter it before training, so that a refusal comes early.
 
-    inputs: what training is given. A file among them, such as the config, is never replaced.
+    inputs: the paths that training reads. A file among them, such as the config, is never replaced.
     force: allow a folder that has files but no model of ours, and replacing edited rules.
     """
     _check_folder(folder, inputs, force=force)
@@ -43,19 +42,19 @@ def replacing_model(folder: Path, inputs: Iterable[Path], *, force: bool) -> Ite
         if not folder.exists():
             draft.rename(folder.resolve())
             return
-        _check_room(folder, names)
-        earlier = _displaced(folder, names)
-        for file in _holding_work(folder, earlier):
+        _check_unobstructed(folder, names)
+        earlier = _files_to_replace(folder, names)
+        for file in _files_with_work(folder, earlier):
             check_unchanged(file, stamps.get(file))
             check_forced(file, force=force)
-        _exchange(folder, earlier, draft, names)
+        _swap_files(folder, earlier, draft, names)
 
 
 def _check_folder(folder: Path, inputs: Iterable[Path], *, force: bool) -> None:
     if folder.is_file():
         raise LowresError(f"{folder} is a file, and a model needs a folder. Choose another name.")
-    _check_room(folder, map(Path, _COMMON_FILES))
-    earlier = _displaced(folder, [])
+    _check_unobstructed(folder, map(Path, _COMMON_FILES))
+    earlier = _files_to_replace(folder, [])
     read = identities(path for path in inputs if path.is_file())
     for file in (folder / name for name in earlier):
         if identity(file) in read:
@@ -63,19 +62,21 @@ def _check_folder(folder: Path, inputs: Iterable[Path], *, force: bool) -> None:
         check_writable(file)
     if force:
         return
-    if _components(folder) is None and any(file.name not in _LITTER for file in files_in(folder)):
+    if _component_names(folder) is None and any(
+        file.name not in _FILE_MANAGER_FILES for file in files_in(folder)
+    ):
         raise LowresError(
             f"{folder} has files, and is not a spacy-lowres model. Choose another name, or add "
             "--force to save the model among them."
         )
-    for file in _holding_work(folder, earlier):
+    for file in _files_with_work(folder, earlier):
         raise LowresError(
             f"{file} has been edited, and training would replace it. Choose another folder, or "
             "add --force."
         )
 
 
-def _check_room(folder: Path, names: Iterable[Path]) -> None:
+def _check_unobstructed(folder: Path, names: Iterable[Path]) -> None:
     for name in names:
         file = folder / name
         if file.is_dir() or file.parent.is_file():
@@ -83,35 +84,35 @@ def _check_room(folder: Path, names: Iterable[Path]) -> None:
             raise LowresError(f"{obstacle} is in the way of the model's {name}. Move it elsewhere.")
 
 
-def _components(folder: Path) -> list[str] | None:
+def _component_names(folder: Path) -> list[str] | None:
     """The names of the model's components, or None if the folder holds no model of ours.
 
-    The meta repeats the config's names, and is still there if saving was killed halfway.
+    They are read from `meta.json`, which unlike the config survives a save that was killed halfway.
     """
     try:
         meta = json.loads((folder / _META).read_bytes())
         listed = set(meta["components"])
-        # Only names of the folder's own entries, since a model may come from anyone.
+        # A model may come from anyone, so accept only names that are entries of this folder.
         names = [entry.name for entry in folder.iterdir() if entry.name in listed]
     except (OSError, ValueError, LookupError, TypeError):
         return None
-    # Only `train` leaves its notes. `spacy train` may save components of any package beside ours.
+    # Only `train` writes our key. `spacy train` may save components of any package beside ours.
     are_all_ours = names and all((folder / name / STATE_FILE).is_file() for name in names)
     return names if META_KEY in meta or are_all_ours else None
 
 
-def _displaced(folder: Path, new: Iterable[Path]) -> list[Path]:
+def _files_to_replace(folder: Path, new: Iterable[Path]) -> list[Path]:
     """The earlier model's files, and any others with a name that the new one needs."""
-    components, factories = _components(folder) or [], saved_factories(folder)
+    components, factories = _component_names(folder) or [], saved_factories(folder)
     own = [Path(name, STATE_FILE) for name in components]
     own += [Path(name, RULES_FILE) for name in components if factories.get(name) == "tbl_corrector"]
     names = dict.fromkeys([*map(Path, _COMMON_FILES), *own, *new])
     return [name for name in names if (folder / name).is_file()]
 
 
-def _holding_work(folder: Path, names: Sequence[Path]) -> list[Path]:
-    """Of some of the folder's files, the edited rules and those that are no part of its model."""
-    components = _components(folder)
+def _files_with_work(folder: Path, names: Sequence[Path]) -> list[Path]:
+    """Those of `names` that may hold a person's work: edited rules, and files not the model's."""
+    components = _component_names(folder)
     if components is None:
         return [folder / name for name in names]
     try:
@@ -126,10 +127,10 @@ def _holding_work(folder: Path, names: Sequence[Path]) -> list[Path]:
     ]
 
 
-def _exchange(folder: Path, earlier: Sequence[Path], draft: Path, new: Sequence[Path]) -> None:
+def _swap_files(folder: Path, earlier: Sequence[Path], draft: Path, new: Sequence[Path]) -> None:
     """Move the earlier files out and the new ones in, or after any failure undo every move.
 
-    The config leaves first and arrives last, so even a kill leaves no mixture that would load.
+    The config is moved out first and in last, so a killed process leaves no mixed model that loads.
     """
 
     def config_first(names: Sequence[Path]) -> list[Path]:
@@ -151,5 +152,5 @@ def _exchange(folder: Path, earlier: Sequence[Path], draft: Path, new: Sequence[
         raise
     finally:
         for component in {name.parent for name in [*earlier, *new]} - {Path()}:
-            with suppress(OSError):  # Only an empty folder goes.
+            with suppress(OSError):  # Only empty folders are removed.
                 (folder / component).rmdir()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Unpack
 
 from spacy.language import Language
@@ -36,7 +37,7 @@ def preset_names() -> list[str]:
 
 
 def config_text(preset: str | None, path: PathLike | None) -> str:
-    """A config file's text, or else a preset's."""
+    """The text of the config file if one is given, and otherwise of the preset."""
     if path is None:
         check_choice("preset", preset := preset or DEFAULT_PRESET, preset_names())
         return (files("spacy_lowres.configs") / f"{preset}.cfg").read_text(encoding="utf-8")
@@ -57,11 +58,11 @@ def _reporting_config_errors(path: PathLike | None) -> Iterator[None]:
         raise LowresError(f"{path or 'The preset'} is not a usable config:\n{error}") from error
 
 
-def _paths(paths: PathLike | Iterable[PathLike]) -> Iterable[PathLike]:
-    return [paths] if isinstance(paths, str | os.PathLike) else paths
+def _path_list(paths: PathLike | Iterable[PathLike]) -> list[str]:
+    return [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
-def _give(pipes: Iterable[FittedPipe], setting: str, value: Any, what: str) -> None:
+def _set_on_taggers(pipes: Iterable[FittedPipe], setting: str, value: Any, what: str) -> None:
     if value is None:
         return
     if not (users := [pipe for pipe in pipes if hasattr(pipe, setting)]):
@@ -105,18 +106,18 @@ def train(
     overrides: config values by their dotted names, as `spacy train` takes them.
     """
     earlier = None if init_from is None else model_path(init_from)
-    table: Mapping[str, str] | None = None
-    listed: Lexicon | None = None
+    coarse_table: Mapping[str, str] | None = None
+    loaded_lexicon: Lexicon | None = None
     if earlier and preset is None and config is None:
-        text, earlier_lang, table, listed = read_settings(earlier)
+        text, earlier_lang, coarse_table, loaded_lexicon = read_settings(earlier)
         config, lang = earlier / "config.cfg", lang or earlier_lang
     else:
         text = config_text(preset, config)
     with _reporting_config_errors(config):
         settings = load_config_from_str(text, overrides=dict(overrides or {}))
     extras = {
-        "raw": [os.fspath(path) for path in _paths(raw)],
-        "donor": [os.fspath(path) for path in _paths(donor)],
+        "raw": _path_list(raw),
+        "donor": _path_list(donor),
         "init_from": earlier and os.fspath(earlier),
         "encoder": encoder and os.fspath(encoder),
         "device": device,
@@ -136,17 +137,17 @@ def train(
     ExtraData.of(nlp)  # Refuse a missing file or GPU now.
     if lang is not None and nlp.lang == NEUTRAL:
         nlp.meta["lang"] = lang.replace("-", "_")  # It starts the name of a Python package.
-    ours = {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, FittedPipe)}
-    untrainable = [name for name, pipe in nlp.pipeline if getattr(pipe, "is_trainable", False)]
-    if untrainable:
+    pipes = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, FittedPipe)]
+    spacy_trained = [name for name, pipe in nlp.pipeline if getattr(pipe, "is_trainable", False)]
+    if spacy_trained:
         raise LowresError(
-            f"The components {untrainable} learn by spaCy's own loop. Run `spacy train` with "
+            f"The components {spacy_trained} learn by spaCy's own loop. Run `spacy train` with "
             "this config: it trains them and ours together."
         )
-    table = table if coarse_map is None else read_coarse_map(Path(coarse_map))
-    listed = listed if lexicon is None else Lexicon(read_lexicon(Path(lexicon)))
-    _give(ours.values(), "coarse_map", table, "a coarse map")
-    _give(ours.values(), "lexicon_setting", listed, "a lexicon")
+    coarse_table = coarse_table if coarse_map is None else read_coarse_map(Path(coarse_map))
+    loaded_lexicon = loaded_lexicon if lexicon is None else Lexicon(read_lexicon(Path(lexicon)))
+    _set_on_taggers(pipes, "coarse_map", coarse_table, "a coarse map")
+    _set_on_taggers(pipes, "lexicon_setting", loaded_lexicon, "a lexicon")
 
     docs = list(read_all(corpus, nlp.vocab, **reading))
     batch = Batch(docs)
@@ -154,18 +155,18 @@ def train(
         raise LowresError("The corpus has no tags and no heads, so there is nothing to learn.")
     for column in ("upos", "xpos", "deprel"):
         check_tags(batch.read("form").tolist(), batch.read(column).tolist(), column)
-    if listed is not None:
-        # A low share gives away swapped columns, or another script than the corpus's.
-        share = sum(listed[form] != Entry() for form in batch.words.forms) / len(batch.words)
+    if loaded_lexicon is not None:
+        # A low share shows that the columns are swapped, or that the script is not the corpus's.
+        share = fmean(loaded_lexicon[form] != Entry() for form in batch.words.forms)
         report = logger.info if share else logger.warning
         report("The lexicon covers %.0f%% of the corpus's words", 100 * share)
     examples = list(as_examples(docs, nlp.vocab))
     nlp.initialize(lambda: examples)
-    nlp.config[SECTION] = configured  # A model is shared, and these paths are the user's own.
-    record_settings(nlp, table, has_lexicon=listed is not None)
-    # Any corpus has sentences, so the senter does not show that the config suits this one.
-    annotators = [pipe for pipe in ours.values() if not isinstance(pipe, Senter)]
-    if not any(pipe.status == FITTED for pipe in annotators or ours.values()):
+    nlp.config[SECTION] = configured  # Models get shared, so the user's own paths are not saved.
+    record_settings(nlp, coarse_table, has_lexicon=loaded_lexicon is not None)
+    # The senter can learn from any corpus, so it does not show that the config suits this one.
+    annotators = [pipe for pipe in pipes if not isinstance(pipe, Senter)]
+    if not any(pipe.status == FITTED for pipe in annotators or pipes):
         raise LowresError("No component of this config learns anything that the corpus has.")
     logger.info("Trained %s", ", ".join(nlp.pipe_names))
     return nlp

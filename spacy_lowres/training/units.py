@@ -20,7 +20,7 @@ _COMMENT = re.compile(r"#\s*unit\s*=\s*(\S.*?)\s*")
 
 
 def unit_of(doc: Doc) -> str:
-    """The kind in the Doc's `# unit = line` comment, or else its file's, or else `sentence`."""
+    """The Doc's kind of unit: from its `# unit = line` comment, its file, or else `sentence`."""
     for comment in doc.user_data.get(RECORD, {}).get("comments", ()):
         if match := _COMMENT.fullmatch(comment):
             return match[1]
@@ -32,7 +32,7 @@ def read_units(
     files: Mapping[PathLike, str] | None = None,
     **reading: Unpack[ReadOptions],
 ) -> list[Doc]:
-    """The corpus's Docs. `files` gives the kind of unit in some of its files or folders."""
+    """Read a corpus as Docs. `files` gives the kind of unit in some of its files or folders."""
     check_options(reading)
     kinds = {
         file.resolve(): kind for path, kind in (files or {}).items() for file in corpus_files(path)
@@ -43,9 +43,9 @@ def read_units(
     if unread := kinds.keys() - {file.resolve() for path in paths for file in corpus_files(path)}:
         raise LowresError(f"{min(unread)} is given a kind of unit, but is not in the corpus.")
 
-    def marked(file: Path, settled: ReadOptions) -> Iterator[Doc]:
+    def read_with_kind(file: Path, options: ReadOptions) -> Iterator[Doc]:
         kind = kinds.get(file.resolve())
-        for doc in read(file, vocab, **settled):
+        for doc in read(file, vocab, **options):
             if kind:
                 doc.user_data[FILE_UNIT] = kind
             yield doc
@@ -53,7 +53,7 @@ def read_units(
     def docs_of(item: PathLike | Doc) -> Iterable[Doc]:
         if isinstance(item, Doc):
             return [item]
-        return chain_faults(starmap(marked, annotated_files(item, reading)))
+        return chain_faults(starmap(read_with_kind, annotated_files(item, reading)))
 
     return list(chain_faults(map(docs_of, items)))
 
@@ -71,7 +71,7 @@ def choose_units(
     limit: int | None = None,
     seed: int = 0,
 ) -> list[int]:
-    """The positions in `units`, each unit's kind, that `select_units` keeps. They are sorted.
+    """Given each unit's kind, return the sorted positions of those that `select_units` keeps.
 
     With one seed, a lower `limit` gives a subset of what a higher one gives.
     """
@@ -81,7 +81,7 @@ def choose_units(
     chosen = [i for i in shuffled if not kinds or units[i] in kinds]
     if balance and chosen:
         by_kind = [[i for i in chosen if units[i] == kind] for kind in sorted(set(units))]
-        # Dealt in turns until the rarest kind runs out, so that any first part is balanced too.
+        # Take the kinds in turn until the rarest runs out, so that `limit` keeps the balance.
         chosen = [i for turn in zip(*filter(None, by_kind), strict=False) for i in turn]
     return sorted(chosen[:limit])
 
@@ -94,7 +94,7 @@ def select_units(
     limit: int | None = None,
     seed: int = 0,
 ) -> list[Doc]:
-    """Some of the Docs, in their order.
+    """Select Docs by their kind of unit, keeping their order.
 
     kinds: the kinds of unit to keep; by default all.
     balance: draw as many of each kind as there are of the rarest.
