@@ -17,9 +17,10 @@ Chunks are kept likewise, as BIO labels. Their marks stand for what `doc.spans` 
 from collections.abc import Iterable
 from itertools import repeat
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from spacy.attrs import IDS, MORPH, POS
+from spacy.attrs import IDS, MORPH, ORTH, POS
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, Token
 from spacy.vocab import Vocab
@@ -29,8 +30,8 @@ from ..core.memo import Memo
 from ..core.words import BLANK, NO_FEATURES
 from ..parsing.trees import EXTRA_ROOT, ROOT_LABEL
 from ..tagging.tagset import FEATS
-from .retokenized import follow_tokens
-from .user_data import CELLS, GIVEN, ID, NUMBERS, RECORD, TOKENS
+from .retokenized import follow_tokens, realigned
+from .user_data import CELLS, GIVEN, ID, NUMBERS, RECORD, TOKENS, at_any_offset
 
 DOC_ROOT = "ROOT"
 
@@ -44,6 +45,9 @@ _IS_REGULAR: Memo[str, bool] = Memo(
     lambda feats: feats == NO_FEATURES or bool(FEATS.fullmatch(feats))
 )
 _POS_IDS = {name: int(number) for name, number in POS_IDS.items()}
+# For each Doc that a getter has read: a key of its stored cells, the value that this key had, and
+# the cells that fitted the tokens then.
+_CELLS_READ: WeakKeyDictionary[Doc, tuple[Any, Any, dict[str, Any]]] = WeakKeyDictionary()
 
 
 def attribute_ids(vocab: Vocab, column: str, values: Iterable[str]) -> Iterable[int]:
@@ -72,22 +76,37 @@ def record_of(doc: Doc) -> dict[str, Any] | None:
     return doc.user_data.get(RECORD)
 
 
-def _describes(texts: np.ndarray, token: Token) -> bool:
+def _describes(cells: dict[str, Any], token: Token) -> bool:
+    texts = np.frombuffer(cells[TOKENS][0], ID)
     return len(texts) == len(token.doc) and texts.item(token.i) == token.orth
+
+
+def _cells_of(token: Token) -> dict[str, Any]:
+    """The cells that fit the token's Doc. Finding them takes a pass over it, so they are cached.
+
+    The cache is outside `doc.user_data`, because reading a token must not change its Doc.
+    """
+    doc, data = token.doc, token.doc.user_data
+    if cached := _CELLS_READ.get(doc):
+        key, stored, cells = cached
+        if data.get(key) is stored and (not cells or _describes(cells, token)):
+            return cells
+    cells = data.get(CELLS)
+    key = CELLS if cells else next(iter(at_any_offset(data, CELLS)), CELLS)
+    if not cells or cells[TOKENS][0] != doc.to_array(ORTH).tobytes():
+        cells, _ = realigned(doc)
+    _CELLS_READ[doc] = key, data.get(key), cells
+    return cells
 
 
 def _cell(token: Token, column: str, mark: int, attribute: str) -> tuple[Any, float | None]:
     """The true value and its probability, which is unknown on a Doc that has lost its cells."""
-    data, i = token.doc.user_data, token.i
-    cells = data.get(CELLS)
-    if cells is None or (cells and not _describes(np.frombuffer(cells[TOKENS][0], ID), token)):
-        follow_tokens(token.doc)
-    if not data[CELLS]:
+    if not (cells := _cells_of(token)):
         return attribute, None
-    if stored := data[CELLS].get(column):
-        stored_mark, prob = np.frombuffer(stored[1], NUMBERS).item(i)
+    if stored := cells.get(column):
+        stored_mark, prob = np.frombuffer(stored[1], NUMBERS).item(token.i)
         if stored_mark == mark:
-            return stored[0][i], prob
+            return stored[0][token.i], prob
     return attribute, GIVEN
 
 

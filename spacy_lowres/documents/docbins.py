@@ -13,7 +13,7 @@ from ..core.progress import logger
 from ..formats.detection import DOCBIN
 from ..formats.joining import STARTS_TEXT
 from .records import unread_of
-from .user_data import RECORD
+from .user_data import RECORD, at_any_offset
 
 # What a record's `source` says of the layers that were read. The rest is the file's own content.
 _ABOUT_LAYERS = ("has_one_tag", "tags", STARTS_TEXT)
@@ -36,12 +36,7 @@ def pack(docs: Iterable[Doc], *, keep_source: bool) -> tuple[DocBin, list[str]]:
     packed = DocBin(store_user_data=True)
     left_out: dict[str, None] = {}
     for doc in docs:
-        # A Doc that was joined from several has each one's record.
-        records = {
-            key: record
-            for key, record in doc.user_data.items()
-            if type(key) is tuple and key[:2] == RECORD[:2] and not keep_source
-        }
+        records = {} if keep_source else at_any_offset(doc.user_data, RECORD)
         for record in records.values():
             left_out |= dict.fromkeys(unread_of(record))
         doc.user_data.update({key: _without_source(record) for key, record in records.items()})

@@ -5,13 +5,13 @@ through `Span.as_doc`, `Doc.from_docs`, retokenizing and DocBin. Each value hold
 was set for, and is void once the tokens there are different.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from spacy.tokens import Doc, Token
 
 from ..core.errors import LowresError
-from .user_data import EXTENSION
+from .user_data import EXTENSION, at_any_offset
 
 FORM, MULTIWORD = "lowres_form", "lowres_multiword"
 
@@ -28,18 +28,10 @@ def mark(doc: Doc, multiwords: Mapping[int, int], forms: Mapping[int, str]) -> N
         doc.user_data[_key(FORM, doc[i].idx)] = doc[i].text, form
 
 
-def stored(doc: Doc, name: str) -> Iterator[tuple[int, Any]]:
-    """The character offset and the value of each `FORM` or each `MULTIWORD`, valid or not."""
-    for key, value in doc.user_data.items():
-        if type(key) is tuple and key[:2] == (EXTENSION, name):
-            yield key[2], value
-
-
 def copy_marks(source: Doc, target: Doc) -> None:
-    """To a Doc with the same tokens."""
+    """Copy the multiword tokens and true forms to a Doc with the same tokens."""
     for name in (FORM, MULTIWORD):
-        for offset, value in stored(source, name):
-            target.user_data[_key(name, offset)] = value
+        target.user_data.update(at_any_offset(source.user_data, _key(name, 0)))
 
 
 def _key(name: str, offset: int) -> Any:

@@ -8,21 +8,31 @@ from spacy.tokens import Doc
 
 from ..core.words import BLANK
 from ..formats.sentence import NO_SPACE_AFTER
-from .user_data import CELLS, GIVEN, ID, N_CHARACTERS, NUMBERS, RECORD, TOKENS
+from .user_data import CELLS, GIVEN, ID, N_CHARACTERS, NUMBERS, RECORD, TOKENS, at_any_offset
 
 
 def follow_tokens(doc: Doc) -> None:
-    """Bring `doc.user_data` up to date with tokens that have been merged, split, cut or joined.
-
-    A token that is still there keeps its cells. A new one has only its attributes.
-    """
+    """Bring `doc.user_data` up to date with tokens that have been merged, split, cut or joined."""
     data = doc.user_data
+    cells, record = realigned(doc)
+    for key in at_any_offset(data, CELLS) | (at_any_offset(data, RECORD) if cells else {}):
+        del data[key]
+    data[CELLS] = cells
+    if record:
+        data[RECORD] = record
+
+
+def realigned(doc: Doc) -> tuple[dict[str, Any], dict[str, Any] | None]:
+    """The cells and the record that fit a Doc's present tokens. The Doc does not change.
+
+    A token that is still there keeps its cells, and a new one has only its attributes. A Doc that
+    was cut or joined has no record, since it is no longer its file's sentence.
+    """
     # The cells of each Doc that this one was made from, by where its text starts in ours.
-    parts = {shift: cells for shift, cells in _pop_all(data, CELLS).items() if cells}
-    data[CELLS] = {}
+    parts = {key[2]: cells for key, cells in at_any_offset(doc.user_data, CELLS).items() if cells}
     if not parts:
-        return
-    record = _pop_all(data, RECORD).get(0)
+        return {}, None
+    old_record, record = doc.user_data.get(RECORD), None
     length = doc[-1].idx + len(doc[-1]) if len(doc) else 0
     texts, offsets = doc.to_array([ORTH, IDX]).T.astype(ID)
     places = offsets.astype(np.int64)
@@ -30,32 +40,24 @@ def follow_tokens(doc: Doc) -> None:
     for shift, cells in parts.items():
         old_texts, old_offsets = (np.frombuffer(each, ID) for each in cells[TOKENS])
         old_places = old_offsets.astype(np.int64) + shift
-        # The new token that holds each old one, or -1, and the old ones that are still there.
+        # `holders` has the new token that contains each old one, or -1 if it was cut off.
         holders = places.searchsorted(old_places, "right") - 1
         holders[old_places >= length] = -1
         inside = np.flatnonzero(holders >= 0)
         held_by = holders[inside]
-        kept = inside[
-            (places[held_by] == old_places[inside]) & (texts[held_by] == old_texts[inside])
-        ]
+        is_same = (places[held_by] == old_places[inside]) & (texts[held_by] == old_texts[inside])
+        kept = inside[is_same]
         for column in cells.keys() - {TOKENS}:
             if column not in columns:
                 columns[column] = [BLANK] * len(doc), np.array([(0, GIVEN)] * len(doc), NUMBERS)
             _move_cells(cells[column], columns[column], kept, holders, are_heads=column == "head")
-        if record and record[N_CHARACTERS] == length:
+        if old_record and old_record[N_CHARACTERS] == length:
             sources = dict(zip(holders[kept].tolist(), kept.tolist(), strict=True))
-            data[RECORD] = _moved_record(
-                record, doc, list(map(sources.get, range(len(doc)))), holders.tolist()
+            record = _moved_record(
+                old_record, doc, list(map(sources.get, range(len(doc)))), holders.tolist()
             )
-    data[CELLS] = {TOKENS: (texts.tobytes(), offsets.tobytes())} | {
-        column: (tuple(values), numbers.tobytes()) for column, (values, numbers) in columns.items()
-    }
-
-
-def _pop_all(data: dict[Any, Any], key: Any) -> dict[int, Any]:
-    """Take out the values of a key, by the character offsets that it has been moved to."""
-    moved = [each for each in data if type(each) is tuple and each[:2] == key[:2]]
-    return {each[2]: data.pop(each) for each in moved}
+    stored = {key: (tuple(values), numbers.tobytes()) for key, (values, numbers) in columns.items()}
+    return {TOKENS: (texts.tobytes(), offsets.tobytes())} | stored, record
 
 
 def _move_cells(

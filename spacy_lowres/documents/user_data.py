@@ -28,3 +28,8 @@ ENCODED_BY: Any = (EXTENSION, "lowres_encoded_by", 0, None)
 # The code of the language of the model that analysed it. `doc.lang_` has only those spaCy knows.
 LANGUAGE: Any = (EXTENSION, "lowres_language", 0, None)
 DOC_KEYS = frozenset([CELLS, RECORD, FILE_UNIT, ENCODED_BY, LANGUAGE])
+
+
+def at_any_offset(data: dict[Any, Any], key: Any) -> dict[Any, Any]:
+    """The items whose key is `key` but for its offset. A joined Doc has one for each part."""
+    return {each: data[each] for each in data if type(each) is tuple and each[:2] == key[:2]}
