@@ -11,10 +11,9 @@ from spacy.attrs import DEP, HEAD, IDX, LEMMA, MORPH, ORTH, POS, SENT_START, SPA
 from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
-from ..core.compiled import compiled
 from ..core.orthography import Orthography
 from ..core.words import BLANK, NO_HEAD, blanks, offsets_of, strings
-from ..parsing.trees import EXTRA_ROOT, PLAIN_LABEL, mark_extra_roots, single_rooted
+from ..parsing.trees import EXTRA_ROOT
 from ..segmentation.characters import PARAGRAPH_BREAK
 from ..tagging.bio import find_chunks
 from ..tagging.tagset import Tags
@@ -23,10 +22,12 @@ from .chunk_spans import CHUNKS, read_spans, write_spans
 from .multiwords import FORM, MULTIWORD
 from .retokenized import follow_tokens
 from .token_layout import TokenLayout, look_up
+from .token_trees import spacy_trees, to_heads, to_offsets
 from .user_data import CELLS, DOC_KEYS, EXTENSION, GIVEN, ID, NUMBERS, RECORD, TOKENS
 
 _READ = [ORTH, IDX, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
 _WHITESPACE_VALUES = {"upos": "SPACE", "coarse": "SPACE", "xpos": "_SP", "feats": "_"}
+# These columns' marks cover a second attribute, so that an edit to either is noticed.
 _ALSO_MARKED = {"head": DEP, "fine": POS}
 _ONE_GIVEN = np.array([GIVEN])
 _BLANK_NUMBERS = np.array((0, GIVEN), NUMBERS).tobytes()
@@ -40,11 +41,13 @@ class Column(NamedTuple):
 
 
 class Batch:
-    """The N words among the Docs' tokens. Whitespace tokens are not words.
+    """The N words of some Docs, whose layers are read and written as columns of N cells.
 
-    sentences: the words in their sentences. A Doc that was read from a file is one sentence.
-    words: the same in windows, as the algorithms take them. Both are in `orthography`, if any.
-    typed_words: the same as they were typed.
+    Whitespace tokens are not words. A Doc that was read from a file is always one sentence.
+
+    sentences: the words in their sentences, spelled in `orthography` if there is one.
+    words: the same with long sentences cut into windows, as the algorithms take them.
+    typed_words: the same windows, spelled as they were typed.
     rows: (N,) each word's place among all the tokens.
     """
 
@@ -59,7 +62,7 @@ class Batch:
         self._vocabs = list({doc.vocab for doc in docs})
         self._stores = [vocab.strings for vocab in self._vocabs]
         self._starts = self._attributes[SENT_START] == 1
-        # The Doc's number and the key of each extension value, bar those of whole Docs.
+        # The key of each extension value that belongs to a token or span, with its Doc's number.
         self._extensions = [
             (i, key)
             for i, doc in enumerate(docs)
@@ -78,19 +81,18 @@ class Batch:
         self.typed_words = self._layout.words
         self.spell(orthography)
         self.n_tokens = len(table)
-        self._has_whitespace = len(self.rows) < self.n_tokens
         # The same as `rows`, but quicker to index with. It may give views.
-        self._words = self.rows if self._has_whitespace else slice(None)
+        self._words = self.rows if len(self._layout.spaces) else slice(None)
 
     def spell(self, orthography: Orthography | None) -> None:
-        """Have `sentences` and `words` in a corpus's orthography, or else as they were typed."""
+        """Spell `sentences` and `words` in a corpus's orthography, or as typed if it is None."""
         self.orthography, layout = orthography, self._layout
         self.sentences, self.words = (
             layout.restored(orthography) if orthography else (layout.sentences, layout.words)
         )
 
     def _follow_tokens(self) -> None:
-        """Bring the cells up to date, and start a sentence at each Doc and nowhere in a record."""
+        """Realign stale cells, and start a sentence at each Doc but nowhere inside a record."""
         moved = {i for i, key in self._extensions if key[1] == CELLS[1]}
         texts, size, firsts = self._attributes[ORTH].tobytes(), ID.itemsize, []
         for i, (doc, (start, end)) in enumerate(zip(self.docs, self._bounds, strict=True)):
@@ -106,7 +108,7 @@ class Batch:
         self._starts[firsts] = True
 
     def _stored(self, name: str) -> Iterator[tuple[int, Doc, Any]]:
-        """The token, Doc and value of each `FORM` or `MULTIWORD` whose token is still there."""
+        """Yield the token, Doc and value of each `FORM` or `MULTIWORD` that still has a token."""
         offsets = self._attributes[IDX]
         for i, key in self._extensions:
             if key[1] == name:
@@ -117,13 +119,12 @@ class Batch:
 
     @cached_property
     def multiwords(self) -> dict[int, tuple[str, ...]]:
-        """The texts of each multiword token's words, by its first word. Not those of a record."""
+        """The texts in each multiword token, by its first word. A record keeps its own apart."""
         found = {}
         for token, doc, texts in self._stored(MULTIWORD):
             span = slice(token, token + len(texts))
-            is_intact = self._attributes[ORTH][span].tolist() == [
-                doc.vocab.strings[t] for t in texts
-            ]
+            ids = [doc.vocab.strings[text] for text in texts]
+            is_intact = self._attributes[ORTH][span].tolist() == ids
             if is_intact and not self._starts[span][1:].any():
                 found[int(self.rows.searchsorted(token))] = tuple(texts)
         return found
@@ -149,10 +150,9 @@ class Batch:
         """(N,) whether a paragraph break precedes each word."""
         texts, text_ids = self._layout.texts, self._layout.text_ids
         follows = np.zeros(len(self.rows) + 1, dtype=bool)
-        if self._has_whitespace:
-            spaces = np.delete(np.arange(len(text_ids)), self.rows).tolist()
-            breaks = [i for i in spaces if PARAGRAPH_BREAK.search(texts[text_ids[i]])]
-            follows[self.rows.searchsorted(breaks)] = True
+        spaces = self._layout.spaces.tolist()
+        breaks = [i for i in spaces if PARAGRAPH_BREAK.search(texts[text_ids[i]])]
+        follows[self.rows.searchsorted(breaks)] = True
         return follows[:-1]
 
     def given_starts(self) -> np.ndarray:
@@ -160,7 +160,7 @@ class Batch:
         return self._attributes[SENT_START][self.rows].astype(np.int64)
 
     def write_starts(self, starts: np.ndarray) -> None:
-        """Settle the unknown boundaries from (N,) flags. The batch is out of date afterwards."""
+        """Set the unknown sentence boundaries from (N,) flags. The batch is stale afterwards."""
         new = np.full(len(self._starts), -1)
         new[self.rows[starts & (self.sentences.positions > 0)]] = 1
         new[self._starts] = 1
@@ -176,6 +176,7 @@ class Batch:
         return read_spans(self.docs, self.doc_offsets, self.rows)
 
     def _marks(self, column: str) -> np.ndarray:
+        """An id for what each token shows of a column. It changes when the token is edited."""
         if column == "chunk":
             ids = {label: get_string_id(label) for label in set(self._shown_chunks)}
             return np.array([ids[label] for label in self._shown_chunks], dtype=np.uint64)
@@ -183,7 +184,10 @@ class Batch:
         return marks + self._attributes[_ALSO_MARKED[column]] if column in _ALSO_MARKED else marks
 
     def _load(self, column: str) -> Column:
-        """A column for all tokens. Heads are offsets from the token, with 0 for a root."""
+        """A column for all tokens: the stored cells, except where a token was edited since.
+
+        Heads are offsets from the token, with 0 for a root.
+        """
         if column in self._columns:
             return self._columns[column]
         marks = self._marks(column)
@@ -204,9 +208,9 @@ class Batch:
         edited = (marks != stored_marks).nonzero()[0]
         if len(edited):
             new = self._from_tokens(column, edited)
-            # A head that no token showed is not unset by a label on its token.
-            counts = (new != BLANK) | (stored_marks[edited] != 0)
-            values[edited[counts]], probs[edited[counts]] = new[counts], GIVEN
+            # Tokens do not show a partial tree, so labelling one must not erase its stored head.
+            is_real = (new != BLANK) | (stored_marks[edited] != 0)
+            values[edited[is_real]], probs[edited[is_real]] = new[is_real], GIVEN
         self._columns[column] = Column(values, probs)
         return self._columns[column]
 
@@ -244,12 +248,12 @@ class Batch:
         return values
 
     def restored_forms(self) -> np.ndarray:
-        """(N,) as `words.forms`, but a word that `spell` left alone is not put in NFC."""
+        """(N,) the forms in `orthography`. Those that it left alone are as typed, not in NFC."""
         forms = self.words.forms
         return np.where(forms == self.typed_words.forms, self.read("form"), forms)
 
     def read_as(self, column: str, values: np.ndarray) -> None:
-        """Take (N,) strings for a column's cells from now on. The Docs do not change."""
+        """Have later reads of a column return these (N,) strings. The Docs do not change."""
         self._load(column).values[self.rows] = values
         self._blank_columns.discard(column)
 
@@ -261,12 +265,12 @@ class Batch:
         return Tags(*(self.read(column, given_only=given_only) for column in Tags._fields))
 
     def heads(self, *, given_only: bool = False) -> np.ndarray:
-        """(N,) heads as a file has them, counted in `sentences`."""
+        """(N,) each word's head in its sentence, numbered as in CoNLL-U, or `NO_HEAD`."""
         offsets = self.read("head", given_only=given_only)
         if "head" in self._blank_columns:
             return np.full(len(offsets), NO_HEAD)
         offsets[offsets == BLANK] = len(self._starts)  # Past every token.
-        return _heads(offsets.astype(np.int64), self.rows, self.sentences.offsets)
+        return to_heads(offsets.astype(np.int64), self.rows, self.sentences.offsets)
 
     def write(
         self, columns: Mapping[str, Column], *, overwrite: bool, mark_sentences: bool = False
@@ -274,13 +278,12 @@ class Batch:
         """Put columns of N words on the Docs. Given cells are kept, unless `overwrite` is set."""
         columns = dict(columns)
         if "coarse" in columns:  # It shares its attribute with UPOS, which must not seem edited.
-            columns["upos"] = Column(
-                self.read("upos", given_only=True), np.full(len(self.rows), GIVEN)
-            )
+            upos = self.read("upos", given_only=True)
+            columns["upos"] = Column(upos, np.full(len(upos), GIVEN))
         for column, (values, probs) in columns.items():
             if column == "head":
-                unknown, values = values == NO_HEAD, self._head_offsets(values).astype(object)
-                values[unknown] = BLANK
+                offsets = to_offsets(values, self.rows, self.sentences).astype(object)
+                values = np.where(values == NO_HEAD, BLANK, offsets)
             old_values, old_probs = self._load(column)
             rows: Any = self._words
             if not overwrite and column not in self._blank_columns:
@@ -293,7 +296,9 @@ class Batch:
                     rows = np.arange(len(old_values))[rows][values != BLANK]
                 self._show(column, rows)
         if "head" in columns:
-            self._show_trees()
+            trees = spacy_trees(self._layout, self.sentences, self.heads(), self.read("deprel"))
+            self._attributes[HEAD][:] = trees[0]
+            self._attributes[DEP][:] = self._ids("deprel", trees[1])
         if "chunk" in columns:
             self._show_chunks()
         attributes = list(dict.fromkeys(ATTRIBUTES[name] for name in columns if name != "chunk"))
@@ -301,12 +306,6 @@ class Batch:
             self._attributes[SENT_START] = np.where(self._starts, 1, -1).astype(np.uint64)
             attributes.append(SENT_START)
         self._flush(list(columns), attributes)
-
-    def _head_offsets(self, heads: np.ndarray) -> np.ndarray:
-        """(N,) how many tokens away each head is; 0 for a root or an unknown head."""
-        return (self.rows[self.sentences.starts + np.maximum(heads, 1) - 1] - self.rows) * (
-            heads > 0
-        )
 
     def _ids(self, column: str, values: np.ndarray) -> np.ndarray:
         cells = values.tolist()
@@ -320,8 +319,8 @@ class Batch:
         """Set a column's attribute for those tokens, and for whitespace that has none."""
         attribute = self._attributes[ATTRIBUTES[column]]
         attribute[tokens] = self._ids(column, self._columns[column].values[tokens])
-        if self._has_whitespace:
-            spaces = np.setdiff1d(np.flatnonzero(attribute == 0), self.rows)
+        if len(spaces := self._layout.spaces):
+            spaces = spaces[attribute[spaces] == 0]
             if column == "lemma":
                 attribute[spaces] = self._attributes[ORTH][spaces]
             else:
@@ -333,34 +332,8 @@ class Batch:
         write_spans(self.docs, self.doc_offsets, self.rows, chunks, labels != BLANK)
         del self._shown_chunks
 
-    def _show_trees(self) -> None:
-        """Set HEAD and DEP for the sentences whose trees are complete, and clear them elsewhere."""
-        sentences = self.sentences
-        heads, moved = single_rooted(sentences, self.heads())
-        labels = mark_extra_roots(self.read("deprel"), moved)
-        labels[labels == BLANK], labels[heads == 0] = PLAIN_LABEL, DOC_ROOT
-        partial = sentences.count(heads == NO_HEAD)[sentences.sentence_ids] > 0
-        heads[partial], labels[partial] = 0, BLANK
-        self._attributes[HEAD][self._words] = self._head_offsets(heads)
-        self._attributes[DEP][self._words] = self._ids("deprel", labels)
-        if self._has_whitespace:
-            self._attach_whitespace()
-
-    def _attach_whitespace(self) -> None:
-        """To the word before it, or the next where it starts a sentence. Alone, it is a root."""
-        sentences = self._layout.token_sentences
-        spaces = np.delete(np.arange(len(sentences)), self.rows)
-        targets = np.flatnonzero(self._starts)[sentences[spaces] - 1]
-        after = np.searchsorted(self.rows, spaces)
-        for neighbours in (after, after - 1) if len(self.rows) else ():
-            words = self.rows.take(neighbours, mode="clip")
-            together = sentences[words] == sentences[spaces]
-            targets[together] = words[together]
-        self._attributes[HEAD][spaces] = targets - spaces
-        labels = strings(DOC_ROOT if is_root else PLAIN_LABEL for is_root in targets == spaces)
-        self._attributes[DEP][spaces] = self._ids("deprel", labels)
-
     def _flush(self, columns: list[str], attributes: list[int]) -> None:
+        """Copy those attributes to the Docs' tokens, and those columns to their `user_data`."""
         table = np.array([self._attributes[attribute] for attribute in attributes]).T.copy()
         texts, offsets = self._attributes[ORTH].tobytes(), self._attributes[IDX].tobytes()
         stored = [(column, *self._cells(column)) for column in columns]
@@ -383,20 +356,3 @@ class Batch:
         numbers = np.empty(len(values), NUMBERS)
         numbers["mark"], numbers["prob"] = self._marks(column), probs
         return tuple(values.tolist()), numbers.tobytes()
-
-
-@compiled
-def _heads(offsets: np.ndarray, rows: np.ndarray, sentences: np.ndarray) -> np.ndarray:
-    """(N,) heads from their offsets in tokens. One that is no word of the sentence is unknown."""
-    heads = np.empty(len(rows), dtype=np.int64)
-    for sentence in range(len(sentences) - 1):
-        start, end = sentences[sentence], sentences[sentence + 1]
-        for word in range(start, end):
-            target = rows[word] + offsets[word]
-            head = max(start, min(word + offsets[word], end - 1))
-            while head != word and (rows[head] - target) * offsets[word] > 0:  # Past whitespace.
-                head += 1 if head < word else -1
-            heads[word] = (
-                NO_HEAD if rows[head] != target else 0 if head == word else head - start + 1
-            )
-    return heads

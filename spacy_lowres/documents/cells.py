@@ -1,17 +1,14 @@
-"""What a Doc's tokens cannot hold, kept in `doc.user_data`.
+"""The cells that we keep in `doc.user_data`, and the token extensions that read them.
 
-Token attributes take no non-UD POS, no irregular FEATS, no half tree and no second root, and do
-not say who set them. So each column that we read or predict is also kept here, with three items
-a token:
+Token attributes cannot hold a non-UD POS, irregular FEATS, a partial tree or a second root, and
+do not say who set them. So for each column that we read or predict, a token also has:
 
-- the true values,
-- marks: the token attribute's id at the time. Where it differs now, someone has edited the
-  token, and the token wins,
-- the probability of each predicted value, or `GIVEN`.
+- the true value;
+- a mark, which is the id that its attribute had then. If the attribute differs now, someone has
+  edited the token, and the token wins. For chunks, it is the id of the BIO label in `doc.spans`;
+- the probability of the value if we predicted it, or else `GIVEN`.
 
-A column is a tuple of the values, and the bytes of an array of `NUMBERS`.
-
-Chunks are kept likewise, as BIO labels. Their marks stand for what `doc.spans` showed.
+A column is stored as a tuple of the values and the bytes of an array of `NUMBERS`.
 """
 
 from collections.abc import Iterable
@@ -35,8 +32,8 @@ from .user_data import CELLS, GIVEN, ID, NUMBERS, RECORD, TOKENS, at_any_offset
 
 DOC_ROOT = "ROOT"
 
-# `coarse` is a coarse tag derived from a composite one. A head's mark includes its label's.
-# `fine` repeats FEATS with the chance that UPOS is right too, and its mark includes UPOS.
+# The attribute that shows each column. Two columns are not layers: `coarse` is a coarse tag derived
+# from a composite one, and `fine` repeats FEATS with the probability that UPOS is right too.
 ATTRIBUTES = {name: IDS[own.attribute] for name, own in LAYERS.items() if own.attribute} | {
     "coarse": POS,
     "fine": MORPH,
@@ -51,7 +48,7 @@ _CELLS_READ: WeakKeyDictionary[Doc, tuple[Any, Any, dict[str, Any]]] = WeakKeyDi
 
 
 def attribute_ids(vocab: Vocab, column: str, values: Iterable[str]) -> Iterable[int]:
-    """The token attribute that shows each value; 0 if spaCy cannot hold it."""
+    """The id of the token attribute that shows each value, or 0 if spaCy cannot hold it."""
     if ATTRIBUTES[column] == POS:
         return map(_POS_IDS.get, values, repeat(0))
     if column == "feats":
@@ -60,7 +57,7 @@ def attribute_ids(vocab: Vocab, column: str, values: Iterable[str]) -> Iterable[
 
 
 def cell_value(column: str, attribute: str) -> str:
-    """A token attribute as a file would have it."""
+    """Convert the text of a token attribute to the cell that a file would have."""
     if column == "feats":
         return "|".join(sorted(attribute.split("|"), key=str.lower))
     if column == "deprel":
@@ -111,7 +108,7 @@ def _cell(token: Token, column: str, mark: int, attribute: str) -> tuple[Any, fl
 
 
 def _probability(*cells: tuple[Any, float | None]) -> float | None:
-    """The lowest among the filled cells, where a given one has 1. None if all are blank."""
+    """The lowest probability among the filled cells, where a given one has 1, or else None."""
     probs = [prob for value, prob in cells if value != BLANK and prob is not None]
     return min((1.0 if prob == GIVEN else prob for prob in probs), default=None)
 

@@ -1,4 +1,4 @@
-"""Between a BIO label for each word and `doc.spans["chunks"]`. Only `Batch` calls this."""
+"""Convert between a BIO label for each word and `doc.spans["chunks"]`, for `Batch`."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ CHUNKS = "chunks"
 
 
 def read_spans(docs: Sequence[Doc], doc_offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """A label for each token: blank for whitespace, and in a Doc that has no group of chunks.
+    """Each token's BIO label. It is blank for whitespace, and in a Doc with no group of chunks.
 
     rows: each word's place among all the tokens.
     """
@@ -48,16 +48,13 @@ def write_spans(
     chunks: Sequence[Chunk],
     known: np.ndarray,
 ) -> None:
-    """Set the group of each Doc, unless it has words and none of them is `known` (N,)."""
+    """Set each Doc's chunks. A Doc is left alone if it has words but no label is `known` (N,)."""
     tokens, bounds = rows.tolist(), rows.searchsorted(doc_offsets)
     firsts = np.searchsorted([chunk.start for chunk in chunks], bounds).tolist()
     for i, (doc, offset) in enumerate(zip(docs, doc_offsets.tolist(), strict=False)):
-        if (
-            firsts[i] < firsts[i + 1]
-            or bounds[i] == bounds[i + 1]
-            or known[bounds[i] : bounds[i + 1]].any()
-        ):
+        own, are_known = chunks[firsts[i] : firsts[i + 1]], known[bounds[i] : bounds[i + 1]]
+        if own or not len(are_known) or are_known.any():
             doc.spans[CHUNKS] = [
                 Span(doc, tokens[start] - offset, tokens[end - 1] + 1 - offset, chunk_type)
-                for start, end, chunk_type in chunks[firsts[i] : firsts[i + 1]]
+                for start, end, chunk_type in own
             ]

@@ -1,4 +1,4 @@
-"""Tell the copies of a sentence, however they are spaced, capitalized or converted."""
+"""Find the copies of a sentence, however they are spaced, capitalized or converted."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -12,9 +12,9 @@ from ..formats.sentence import Sentence
 
 
 def fingerprints(sentence: Sentence) -> tuple[bytes, bytes]:
-    """Digests of the text and of the words. Copies share at least one.
+    """Digests of a sentence's text and of its words. Copies share at least one.
 
-    They differ where `del` is `de el`, and a format with no multiword tokens keeps only the words.
+    The two differ where the token `del` is the words `de el`. Some formats keep only the words.
     """
     words = _digest(sentence.forms)
     text = _digest(token.form for token in sentence.tokens()) if sentence.multiwords else words
@@ -28,7 +28,7 @@ def _digest(forms: Iterable[str]) -> bytes:
 
 
 def copy_groups(sentences: Sequence[Sentence]) -> np.ndarray:
-    """(sentences,) a number for each, which its copies share."""
+    """(sentences,) a group number for each sentence, which is the same for its copies."""
     numbers: dict[bytes, int] = {}
     texts, words = np.array(
         [[numbers.setdefault(key, len(numbers)) for key in fingerprints(s)] for s in sentences]

@@ -27,13 +27,13 @@ from .user_data import RECORD
 PathLike = str | os.PathLike[str]
 Source = PathLike | Iterable[PathLike | Doc]
 
-# Of each kind that a folder has and we do not read, such as its recordings.
+# A folder may hold many unread files of one kind, such as recordings. This many are named.
 _FILES_NAMED = 10
 _ABOUT_THE_CORPUS = ("README", "LICENSE", "LICENCE")
 
 
 def _files_below(folder: Path) -> list[Path]:
-    """Less hidden ones, and the lock file that Excel keeps beside an open workbook."""
+    """All files below a folder, except hidden ones and Excel's lock files (`~$`)."""
     return [
         file
         for file in sorted(folder.rglob("*"))
@@ -63,7 +63,7 @@ def path_within(file: Path, given: Path) -> Path:
 
 
 def passed_over(path: PathLike) -> Iterator[tuple[Path, str]]:
-    """A folder's other files, and why they are not read."""
+    """Yield the files in a folder that are not read, each with the reason."""
     kinds: dict[tuple[str, str], list[Path]] = {}
     for file in _files_below(Path(path)):
         if (cause := why_unread(file)) and not file.name.upper().startswith(_ABOUT_THE_CORPUS):
@@ -81,9 +81,9 @@ def warn_of_skipping(file: Path, cause: str) -> None:
 def annotated_files(
     path: PathLike, reading: ReadOptions, skip: Callable[[Path, str], None] = warn_of_skipping
 ) -> Iterator[tuple[Path, ReadOptions]]:
-    """`corpus_files`, less a folder's running text such as its licence, and how to read each.
+    """Yield the `corpus_files` that are not running text, each with the options to read it by.
 
-    skip: is told of each file that is left out, and why.
+    skip: is called with each file that is left out, and the reason.
     """
     files = corpus_files(path)
     for file, cause in passed_over(path):
@@ -147,7 +147,7 @@ def _read_file(path: Path, vocab: Vocab, reading: ReadOptions, name: str | None)
 
 
 def _as_text(docs: Iterable[Doc], name: str | None) -> Iterator[Doc]:
-    """`as_text` for a DocBin, whose Docs have records only if we wrote it."""
+    """Mark a DocBin's first Doc as starting the text `name`. Only Docs of ours have a record."""
     for doc in docs:
         if name and (record := doc.user_data.get(RECORD)):
             doc.user_data[RECORD] = record | {"source": {STARTS_TEXT: name} | record["source"]}
@@ -184,7 +184,7 @@ def write(
 
 
 def as_examples(docs: Iterable[Doc], vocab: Vocab) -> Iterator[Example]:
-    """Each annotated Doc beside a blank one with the same words and sentences."""
+    """Pair each gold Doc with a blank one that has the same words and sentences."""
     return (Example(words_only(doc, vocab), doc) for doc in docs)
 
 
@@ -197,7 +197,7 @@ def create_corpus_reader(
     sheet: str | None = None,
     separator: str | None = None,
 ) -> Callable[[Language], Iterator[Example]]:
-    """`spacy_lowres.Corpus.v1`: anything that `read` takes, with gold words. No path is no data."""
+    """`spacy_lowres.Corpus.v1`: what `read` finds at `path`, if any, as gold-tokenized examples."""
     reading = ReadOptions(
         format=format,
         encoding=encoding,

@@ -15,9 +15,9 @@ from ..formats.joining import STARTS_TEXT
 from .records import unread_of
 from .user_data import RECORD, at_any_offset
 
-# What a record's `source` says of the layers that were read. The rest is the file's own content.
+# The keys of a record's `source` that describe its layers. The others hold the file's own content.
 _ABOUT_LAYERS = ("has_one_tag", "tags", STARTS_TEXT)
-# The layers are all that these have, so they need no `source` to be written back.
+# These formats hold nothing but layers, so they can be written back without `source`.
 _WHOLLY_READ = ("conllu", "conllx")
 
 
@@ -29,7 +29,7 @@ def read_docbin(path: Path, vocab: Vocab) -> Iterator[Doc]:
 
 
 def pack(docs: Iterable[Doc], *, keep_source: bool) -> tuple[DocBin, list[str]]:
-    """The Docs in a DocBin, and the names of what it leaves out. They do not change.
+    """Return a DocBin of the Docs, which do not change, and the names of what it leaves out.
 
     keep_source: also store each source's path and its unread parts, such as a column of speakers.
     """

@@ -1,4 +1,4 @@
-"""Make the corpus of a related language look like the one that is trained on."""
+"""Make the corpus of a related language, the donor, look like the training corpus."""
 
 import numpy as np
 from spacy.vocab import Vocab
@@ -13,7 +13,7 @@ _HARDLY_ANY = 0.01
 
 
 def punctuated_like(corpus: Batch, donor: Batch) -> Batch:
-    """Manuscripts and transcripts often have no punctuation, and then the donor's would mislead."""
+    """Drop the donor's punctuation if the corpus has hardly any, as in many transcripts."""
     if np.mean([is_punctuation(form) for form in corpus.words.forms]) > _HARDLY_ANY:
         return donor
     sentences = (_without_punctuation(sentence) for sentence in to_sentences(donor.docs))
@@ -21,7 +21,7 @@ def punctuated_like(corpus: Batch, donor: Batch) -> Batch:
 
 
 def _without_punctuation(sentence: Sentence) -> Sentence:
-    """Marks that head other words stay."""
+    """Drop a sentence's punctuation, except for marks that are the heads of other words."""
     heads = sentence.heads
     kept = [
         i for i, form in enumerate(sentence.forms) if i + 1 in heads or not is_punctuation(form)

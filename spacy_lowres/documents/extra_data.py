@@ -19,7 +19,9 @@ SECTION = "extras"
 
 @dataclass(frozen=True)
 class ExtraData:
-    """raw: files or folders of unannotated text, of which about `max_raw_words` words are used.
+    """The settings of the `[extras]` section.
+
+    raw: files or folders of unannotated text, of which about `max_raw_words` words are used.
     donor: annotated files or folders of a related language.
     encoding, skip_invalid: how to read the raw and donor files.
     init_from: an earlier pipeline, whose networks ours start from.
@@ -52,12 +54,12 @@ class ExtraData:
         return extra_data
 
     def raw_docs(self, nlp: Language | None) -> list[Doc]:
-        """One blank Doc a sentence."""
+        """Read the raw text as one unannotated Doc a sentence."""
         share = self.max_raw_words // max(len(self.raw), 1)
         return self._read(create_raw_reader, self.raw, nlp, max_words=share)
 
     def donor_docs(self, nlp: Language | None) -> list[Doc]:
-        # In a vocabulary of their own, which keeps their words out of the saved model.
+        # A vocabulary of their own keeps the donor's words out of the saved model.
         return self._read(create_corpus_reader, self.donor, Language() if self.donor else nlp)
 
     def _read(self, reader: Callable, paths: Sequence[str], nlp: Any, **settings: Any) -> list[Doc]:
@@ -74,9 +76,7 @@ class ExtraData:
 
     def earlier(self, pipes: Sequence[Any]) -> list[Any]:
         """For each component, the one of its name and kind in `init_from`, or None."""
-        found: dict[str, Any] = (
-            dict(load_model(self.init_from).components) if self.init_from else {}
-        )
+        found = dict(load_model(self.init_from).components) if self.init_from else {}
         return [
             found[pipe.name] if isinstance(found.get(pipe.name), type(pipe)) else None
             for pipe in pipes
@@ -92,14 +92,9 @@ def check_use(nlp: Language, learners: Sequence[Any]) -> None:
     """Refuse data that none of the components which are about to be trained would learn from."""
     given = {name for name, value in _settings(nlp).items() if value}
     shared = [pipe.schedule for pipe in learners if hasattr(pipe, "schedule")]
-    schedules = [
-        schedule
-        for pipe in learners
-        if pipe.listener
-        for schedule in (
-            shared if pipe.listener.wants_shared and shared else [pipe.listener.schedule]
-        )
-    ]
+    schedules = []
+    for listener in (pipe.listener for pipe in learners if pipe.listener):
+        schedules += shared if listener.wants_shared and shared else [listener.schedule]
     takes_raw = any(s.self_training_rounds or s.language_model_epochs for s in schedules) or any(
         pipe.ensemble.self_training for pipe in learners if hasattr(pipe, "ensemble")
     )

@@ -12,12 +12,12 @@ from .batch import Batch
 
 
 def is_later_part(relation: str) -> bool:
-    """Whether the relation, of any subtype, joins a wrongly split word's part to its first."""
+    """Whether the relation is `goeswith`, which joins a wrongly split word's parts to its first."""
     return relation.partition(":")[0] == "goeswith"
 
 
 def gold_batch(docs: Sequence[Doc]) -> Batch:
-    """A batch with what only a whole corpus can tell about its cells. The Docs do not change."""
+    """A batch of gold Docs, with ambiguous cells read in the light of the whole corpus."""
     batch = Batch(docs)
     if len(batch.words):
         tags = blank_unfinished_features(
@@ -30,9 +30,9 @@ def gold_batch(docs: Sequence[Doc]) -> Batch:
 
 
 def _blank_split_words(batch: Batch) -> None:
-    """UD gives the first part of a wrongly split word the whole word's lemma and features.
+    """Blank the lemma and features of each part of a wrongly split word.
 
-    A part may be a word in its own right, which must not learn them.
+    UD gives the first part those of the whole word, but that part may be a word in its own right.
     """
     later = np.flatnonzero(list(map(is_later_part, batch.read("deprel"))))
     if not len(later):

@@ -1,8 +1,8 @@
-"""Multiword tokens and true forms on a Doc.
+"""Multiword tokens on a Doc, and the true forms of words that their tokens do not spell.
 
 They are kept where spaCy keeps extension values, by character offset, so they follow their tokens
 through `Span.as_doc`, `Doc.from_docs`, retokenizing and DocBin. Each value holds the text that it
-was set for, and is void once the tokens there are different.
+was set for, and is ignored once the tokens there are different.
 """
 
 from collections.abc import Mapping

@@ -12,16 +12,16 @@ from .chunk_spans import CHUNKS
 from .multiwords import FORM
 
 _NOUN_TAGS = {"NOUN", "PROPN", "PRON"}
-# Without UPOS, its relation shows that a word heads a noun phrase.
+# A word with no UPOS heads a noun phrase if it has one of these relations.
 _NOUN_RELATIONS = {"nsubj", "obj", "iobj", "obl", "nmod", "appos", "vocative", "dislocated"}
 _INNER_RELATIONS = {"det", "amod", "nummod", "compound", "flat", "clf", "fixed", "goeswith"}
-# In an unlabelled tree, its tag shows that a word is inside one.
+# In an unlabelled tree, a word is inside its head's noun phrase if it has one of these tags.
 _INNER_TAGS = {"DET", "ADJ", "NUM"}
 
 
 @dataclass(frozen=True)
 class NounChunks:
-    """A vocabulary's `get_noun_chunks`. `types` are those of the chunks that are noun phrases."""
+    """A vocabulary's `get_noun_chunks`. `types` are the chunk labels that mean a noun phrase."""
 
     types: Sequence[str] = ("NP",)
 
@@ -41,7 +41,7 @@ class NounChunks:
 
 
 def provide_noun_chunks(vocab: Vocab, types: Sequence[str] | None = None) -> None:
-    """spaCy does not save this, so the factories call it. Without `types`, earlier ones stay."""
+    """Set `vocab.get_noun_chunks`, which spaCy does not save. No `types` keeps earlier ones."""
     if types is not None or not isinstance(vocab.get_noun_chunks, NounChunks):
         iterator = NounChunks() if types is None else NounChunks(tuple(types))
         vocab.get_noun_chunks = iterator  # type: ignore[assignment]
@@ -62,7 +62,7 @@ def _is_inner(token: Token) -> bool:
 
 
 def _owner(token: Token) -> int | None:
-    """The head of the noun phrase that a word would be part of, were it near enough."""
+    """The head of the noun phrase that a word belongs to, if no other word comes between them."""
     owner = token.i if _is_noun(token) else None
     while token.head.i != token.i:
         # `very` in `very old house` goes where its adjective goes.

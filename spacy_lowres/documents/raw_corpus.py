@@ -17,7 +17,7 @@ from ..formats.sentence import Sentence
 from ..segmentation.ignored_characters import is_blank
 from .batch import Batch
 from .corpus import corpus_files, read
-from .raw_text import read_raw, senters_of
+from .raw_text import read_texts, senters_of, tokenized
 from .records import to_docs
 
 
@@ -46,7 +46,8 @@ def _read_words(nlp: Language, file: Path, reading: ReadOptions, max_words: int)
     reading = reading | {"format": input_format(file, reading, may_be_raw=True)}
     if reading["format"] not in RAW_FORMATS:
         return Batch(list(_first(read(file, **reading), max_words))).sentences
-    docs = list(_first(read_raw(nlp, file, **reading), max_words))
+    texts = read_texts(nlp, file, reading)
+    docs = list(_first(tokenized(nlp, texts, reading["format"]), max_words))
     for senter in senters_of(nlp):
         docs = list(senter.pipe(docs))
     batch = Batch(docs)
@@ -71,8 +72,10 @@ def _first(docs: Iterable[Doc], n_words: int) -> Iterator[Doc]:
 
 
 def _starts(found: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """(N,) the words that start sentences, from those that the senter found and those that start
-    lines. A senter trained on little is often wrong, and the layout of a file seldom is."""
+    """(N,) the sentence starts, from the senter's (`found`) and the starts of `lines`.
+
+    A senter trained on little is often wrong, so lines win unless the text seems to be wrapped.
+    """
     n_lines = lines.sum()
     if 2 * (found & lines).sum() <= n_lines and found.sum() > n_lines / 20:  # Wrapped text.
         return found

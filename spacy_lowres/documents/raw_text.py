@@ -1,8 +1,8 @@
-"""Raw text of any length as a stream of texts of bounded length."""
+"""Read raw text of any length as paragraphs or lines, and cut those too long for one Doc."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 from spacy.attrs import IDX, SENT_START
@@ -15,13 +15,8 @@ from ..core.read_options import ReadOptions
 from ..formats.raw_text import END_OF_PARAGRAPH, SENTENCE_LINES, read_text
 from .batch import Batch
 
-# The end of an overlong paragraph's first part, in which a sentence boundary is looked for.
+# An overlong paragraph is cut at a boundary within this many characters before the limit.
 _CUT_WINDOW = 3000
-
-
-def read_raw(nlp: Language, path: Path, **reading: Unpack[ReadOptions]) -> Iterator[Doc]:
-    """A file's paragraphs, or its lines as one sentence each, tokenized."""
-    return tokenized(nlp, read_texts(nlp, path, reading), reading.get("format"))
 
 
 def read_texts(nlp: Language, path: Path, reading: ReadOptions) -> Iterator[str]:
@@ -36,7 +31,7 @@ def tokenized(nlp: Language, texts: Iterable[str], format: str | None) -> Iterat
 
 
 def _each_apart(parts: Iterable[str]) -> Iterator[str]:
-    """The lines, stripped, as a paragraph each."""
+    """Make a paragraph of each line, without the whitespace around it."""
     starts_line = True
     for part in parts:
         text = part.lstrip() if starts_line else part
@@ -54,7 +49,7 @@ def _one_sentence(doc: Doc) -> Doc:
 
 
 def paragraphs(nlp: Language, parts: Iterable[str]) -> Iterator[str]:
-    """The text that `parts` spell out, cut at each `END_OF_PARAGRAPH` and where it is too long."""
+    """Join `parts` into texts, which end at each `END_OF_PARAGRAPH` or where they grow too long."""
     pending = ""
     for part in parts:
         if part == END_OF_PARAGRAPH and pending:
@@ -81,7 +76,7 @@ def senters_of(nlp: Language) -> list[Any]:
 
 
 def _last_boundary(nlp: Language, text: str) -> int:
-    """A place in the second half of a text: between sentences, or else between words."""
+    """Where to cut a text: at the last sentence start in its second half, or else at a word."""
     doc = nlp.tokenizer(text)
     for senter in senters_of(nlp):
         senter(doc)

@@ -1,4 +1,4 @@
-"""From a file's sentences to Docs that carry their source, and back."""
+"""Convert a file's sentences to Docs and back. A Doc's record keeps what its tokens cannot."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
@@ -36,18 +36,15 @@ _Tokens = TypeVar("_Tokens", Doc, Sentence)
 
 
 def to_docs(sentences: Iterable[Sentence], vocab: Vocab) -> Iterator[Doc]:
-    """One Doc a sentence, with one token a word."""
+    """Yield one Doc for each sentence, with one token for each word."""
     for group in batches(sentences):
         docs = [_bare_doc(sentence, vocab) for sentence in group]
+        has_chunks = any(any(sentence.cells["chunk"]) for sentence in group)
         values = {
             column: strings(cell for sentence in group for cell in sentence.cells[column])
-            for column in _ON_TOKENS
+            for column in ((*_ON_TOKENS, "chunk") if has_chunks else _ON_TOKENS)
         }
         values["head"] = np.array([head for sentence in group for head in sentence.heads])
-        if any(any(sentence.cells["chunk"]) for sentence in group):
-            values["chunk"] = strings(
-                cell for sentence in group for cell in sentence.cells["chunk"]
-            )
         given = np.full(len(values["head"]), GIVEN)
         columns = {column: Column(cells, given) for column, cells in values.items()}
         Batch(docs).write(columns, overwrite=True, mark_sentences=True)
@@ -82,7 +79,7 @@ def batches(docs: Iterable[_Tokens]) -> Iterator[list[_Tokens]]:
 
 
 def pipe_in_batches(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
-    """`nlp.pipe`, in batches that are bounded in tokens: a thousand paragraphs are too many."""
+    """Run `nlp.pipe` with batches bounded in tokens, since spaCy's 1,000 Docs may be too many."""
     for group in batches(docs):
         yield from nlp.pipe(group)
 
@@ -99,7 +96,6 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
         are_given = {
             column: (batch.column(column).probs == GIVEN).tolist() for column in ("upos", "xpos")
         }
-        languages = [doc.user_data.get(LANGUAGE, doc.lang_) for doc in group]
         for span, owner in zip(batch.sentences.spans(), owners.tolist(), strict=True):
             cells = {column: values[span] for column, values in columns.items()}
             fields = {}
@@ -113,13 +109,14 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
             else:
                 cells["misc"], fields["multiwords"] = _surface(batch, span)
             sentence = Sentence(forms[span], heads[span], cells, **fields)
-            if languages[owner] not in (None, BLANK, NEUTRAL):
-                sentence.source = {"lang": languages[owner].replace("_", "-")} | sentence.source
+            language = group[owner].user_data.get(LANGUAGE, group[owner].lang_)
+            if language not in (None, BLANK, NEUTRAL):
+                sentence.source = {"lang": language.replace("_", "-")} | sentence.source
             yield sentence
 
 
 def unread_of(record: dict[str, Any]) -> list[str]:
-    """`Sentence.unread`. A record of format 1 does not list it, though it may hold such parts."""
+    """The record's `Sentence.unread`. Format 1 did not list it, so there it has to be inferred."""
     has_more = record["source"].keys() & {"rows", "text", "original"}
     return list(record.get("unread", ["any other parts of the source file"] if has_more else []))
 
@@ -127,7 +124,7 @@ def unread_of(record: dict[str, Any]) -> list[str]:
 def _one_tag_each(
     record: dict[str, Any], cells: dict[str, list[str]], are_given: dict[str, list[bool]]
 ) -> list[str]:
-    """The tags for the one column that a sentence was read from.
+    """The tags to write back to a file that has only one tag column.
 
     A tag went into `tag_` and perhaps `pos_`, and either may have been changed since. Where both
     have, as when a model fills a blank, the file gets the kind of tag that it mostly has.
@@ -153,12 +150,12 @@ def _surface(batch: Batch, span: slice) -> tuple[list[str], list[list[str]]]:
         if texts := batch.multiwords.get(span.start + first):
             last = first + len(texts) - 1
             ranges.append(multiword_row("".join(texts), first, last, space_after=spaced[last]))
-            spaced[first : last + 1] = [True] * len(texts)  # The range line speaks for them.
+            spaced[first : last + 1] = [True] * len(texts)  # The range line has the spacing.
     return [BLANK if space else NO_SPACE_AFTER for space in spaced], ranges
 
 
 def _as_lists(value: Any) -> Any:
-    """DocBin turns lists into tuples."""
+    """Turn back into lists what DocBin has turned into tuples."""
     if not isinstance(value, list | tuple):
         return value
     return [list(item) if isinstance(item, list | tuple) else item for item in value]

@@ -83,9 +83,10 @@ def _move_cells(
 def _moved_record(
     record: dict[str, Any], doc: Doc, sources: list[int | None], targets: list[int]
 ) -> dict[str, Any]:
-    """`sources` has each new token's old self, and `targets` the new token that holds each old.
+    """Renumber a record for new tokens. DEPS and empty nodes use the old numbers, and are dropped.
 
-    DEPS and empty nodes are dropped: they refer to words by their old numbers.
+    sources: each new token's old index, or None if it was made by merging or splitting.
+    targets: for each old token, the new one that contains it.
     """
     ranges = []
     in_range: set[int] = set()

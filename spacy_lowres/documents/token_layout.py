@@ -12,11 +12,11 @@ from ..core.words import Words, strings
 
 
 class TokenLayout:
-    """T tokens, of which N are words. It holds no Doc, and nobody changes it.
+    """Where the N words and the sentences lie among T tokens. Batches share it unchanged.
 
     texts, text_ids: the distinct true forms, and (T,) each token's index among them.
-    rows: (N,) each word's place among the tokens.
-    token_sentences: (T,) each token's sentence, from 1. Those of whitespace alone count too.
+    rows, spaces: the places among the tokens of the words (N,) and of the whitespace (T - N,).
+    token_sentences: (T,) each token's sentence, from 1. A sentence of whitespace alone counts too.
     """
 
     _latest: ClassVar[tuple[object, "TokenLayout"] | None] = None
@@ -29,7 +29,7 @@ class TokenLayout:
         starts: np.ndarray,
         stores: Sequence[StringStore],
     ) -> "TokenLayout":
-        """Components see the same tokens one after another, so the latest layout is kept.
+        """Make a layout, or reuse the latest: components see the same tokens one after another.
 
         orths, starts: (T,) each token's text id, and whether it starts a sentence.
         forms: the true forms of the tokens that have one.
@@ -55,6 +55,7 @@ class TokenLayout:
         self.texts = strings(texts)
         is_word = ~np.fromiter(map(str.isspace, texts), bool, len(texts))
         self.rows = is_word[self.text_ids].nonzero()[0]
+        self.spaces = (~is_word)[self.text_ids].nonzero()[0]
         self.token_sentences = starts.cumsum()
         sizes = np.bincount(self.token_sentences[self.rows], minlength=1)
         offsets = np.concatenate([sizes[:1], sizes[sizes > 0].cumsum()])
@@ -73,7 +74,7 @@ class TokenLayout:
 
 
 def look_up(keys: Sequence[Any], stores: Sequence[StringStore]) -> list[str]:
-    """Docs may come from several vocabularies, so each id is looked up in one that has it."""
+    """The string of each id. Docs may come from several vocabularies, so any store may have it."""
     if len(stores) == 1:
         return list(map(stores[0].as_string, keys))
     return [next((s for s in stores if key in s), stores[0]).as_string(key) for key in keys]

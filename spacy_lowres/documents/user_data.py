@@ -9,19 +9,19 @@ import numpy as np
 EXTENSION = "._."
 # The true value of each cell, and who set it: see `cells.py`.
 CELLS: Any = (EXTENSION, "lowres_cells", 0, None)
-# Among the cells: the text ids and the character offsets of the tokens that they and the record
-# describe, each the bytes of an array of `ID`.
+# A key within the cells. It holds the text ids and character offsets of the tokens that the cells
+# and the record were made for, each as the bytes of an array of `ID`.
 TOKENS = "tokens"
 ID = np.dtype("<u8")
 # What a cell has besides its value.
 NUMBERS = np.dtype([("mark", ID), ("prob", "<f8")])
-# In the place of a probability, for a cell that we did not predict.
+# This stands for the probability of a cell that we did not predict.
 GIVEN = -1.0
 # The rest of a sentence that was read from a file: comments, other lines and other columns.
 RECORD: Any = (EXTENSION, "lowres_record", 0, None)
-# In the record: the length of its Doc's text, which cutting or joining changes.
+# A key within the record. It holds the length of the Doc's text, which cutting or joining changes.
 N_CHARACTERS = "n_characters"
-# The kind of unit that the Doc's file was marked with.
+# The kind of unit, such as `line`, that the user said the Doc's file has in place of sentences.
 FILE_UNIT: Any = (EXTENSION, "lowres_unit", 0, None)
 # The fingerprint of the encoder that set `doc.tensor`.
 ENCODED_BY: Any = (EXTENSION, "lowres_encoded_by", 0, None)
