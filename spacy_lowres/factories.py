@@ -1,4 +1,4 @@
-"""The component factories. spaCy imports this module for every pipeline, so it stays light."""
+"""The component factories. spaCy imports this for every pipeline, so each imports its class late."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +10,7 @@ from thinc.api import Model
 # A file's name, or a registered analyser function.
 _Lexicon = str | Callable | None
 
+# Default settings that several components share.
 _SCHEDULE = {"@misc": "spacy_lowres.Schedule.v1"}
 _ANNOTATOR = {"overwrite": False, "scorer": {"@scorers": "spacy_lowres.Scorer.v1"}}
 _TAGGER = {"coarse_map": None, "lexicon": None, **_ANNOTATOR}
@@ -80,17 +81,12 @@ def make_coarse_tagger(
     overwrite: bool,
     scorer: Callable | None,
 ) -> Pipe:
-    from .pipeline.neural_tagger import CoarseTagger
+    from .pipeline.coarse_tagger import CoarseTagger
+    from .pipeline.listener import Listener
 
+    listener = Listener(model, encoder, schedule)
     return CoarseTagger(
-        name,
-        model,
-        encoder=encoder,
-        schedule=schedule,
-        coarse_map=coarse_map,
-        lexicon=lexicon,
-        overwrite=overwrite,
-        scorer=scorer,
+        name, listener, coarse_map=coarse_map, lexicon=lexicon, overwrite=overwrite, scorer=scorer
     )
 
 
@@ -114,13 +110,12 @@ def make_fine_tagger(
     overwrite: bool,
     scorer: Callable | None,
 ) -> Pipe:
-    from .pipeline.neural_tagger import FineTagger
+    from .pipeline.fine_tagger import FineTagger
+    from .pipeline.listener import Listener
 
     return FineTagger(
         name,
-        model,
-        encoder=encoder,
-        schedule=schedule,
+        Listener(model, encoder, schedule),
         crf=crf,
         crf_weight=crf_weight,
         start_from_coarse=start_from_coarse,
@@ -217,6 +212,7 @@ def make_chunker(
 ) -> Pipe:
     from .documents.noun_chunks import provide_noun_chunks
     from .pipeline.chunker import CRFChunker
+    from .pipeline.listener import Listener
     from .tagging.chunk_features import DEFAULT_TEMPLATES, Templates
     from .tagging.chunker import Chunker
 
@@ -224,11 +220,9 @@ def make_chunker(
     return CRFChunker(
         name,
         Chunker(crf, Templates(DEFAULT_TEMPLATES if templates is None else templates)),
+        Listener(model, encoder, schedule) if model else None,
         train_tags=train_tags,
-        model=model,
         crf_weight=crf_weight,
-        encoder=encoder,
-        schedule=schedule,
         overwrite=overwrite,
         scorer=scorer,
     )

@@ -54,7 +54,7 @@ class Batch:
     def __init__(self, docs: Sequence[Doc], orthography: Orthography | None = None) -> None:
         self.docs = docs
         arrays = [doc.to_array(_READ) for doc in docs]
-        self._bounds = list(pairwise(accumulate(map(len, arrays), initial=0)))
+        self.doc_bounds = list(pairwise(accumulate(map(len, arrays), initial=0)))
         table = np.concatenate(arrays) if arrays else np.empty((0, len(_READ)), dtype=ID)
         self._attributes = dict(zip(_READ, table.T, strict=True))
         self._columns: dict[str, Column] = {}
@@ -95,7 +95,7 @@ class Batch:
         """Realign stale cells, and start a sentence at each Doc but nowhere inside a record."""
         moved = {i for i, key in self._extensions if key[1] == CELLS[1]}
         texts, size, firsts = self._attributes[ORTH].tobytes(), ID.itemsize, []
-        for i, (doc, (start, end)) in enumerate(zip(self.docs, self._bounds, strict=True)):
+        for i, (doc, (start, end)) in enumerate(zip(self.docs, self.doc_bounds, strict=True)):
             cells = doc.user_data.get(CELLS)
             if i in moved or (cells and cells[TOKENS][0] != texts[size * start : size * end]):
                 follow_tokens(doc)
@@ -112,7 +112,7 @@ class Batch:
         offsets = self._attributes[IDX]
         for i, key in self._extensions:
             if key[1] == name:
-                start, end = self._bounds[i]
+                start, end = self.doc_bounds[i]
                 token = bisect_left(offsets, key[2], start, end)
                 if token < end and offsets[token] == key[2]:
                     yield token, self.docs[i], self.docs[i].user_data[key]
@@ -132,10 +132,6 @@ class Batch:
     @cached_property
     def doc_offsets(self) -> np.ndarray:
         return offsets_of(list(map(len, self.docs)))
-
-    def spans(self) -> list[slice]:
-        """Each Doc's slice of the tokens."""
-        return [slice(start, end) for start, end in self._bounds]
 
     @cached_property
     def space_after(self) -> np.ndarray:
@@ -166,9 +162,9 @@ class Batch:
         new[self._starts] = 1
         old = self._attributes[SENT_START]
         table = np.where((old == 0) | self._starts, new.astype(np.uint64), old)
-        for doc, span in zip(self.docs, self.spans(), strict=True):
-            if len(doc):
-                doc.from_array([SENT_START], table[span])  # type: ignore[arg-type]
+        for doc, (start, end) in zip(self.docs, self.doc_bounds, strict=True):
+            if start < end:
+                doc.from_array([SENT_START], table[start:end])  # type: ignore[arg-type]
 
     @cached_property
     def _shown_chunks(self) -> np.ndarray:
@@ -199,7 +195,7 @@ class Batch:
         if not all(stored):
             stored = [
                 cells or ((BLANK,) * (end - start), _BLANK_NUMBERS * (end - start))
-                for cells, (start, end) in zip(stored, self._bounds, strict=True)
+                for cells, (start, end) in zip(stored, self.doc_bounds, strict=True)
             ]
         texts, data = zip(*stored, strict=True)
         values = np.fromiter(chain.from_iterable(texts), object, len(marks))
@@ -336,9 +332,14 @@ class Batch:
         """Copy those attributes to the Docs' tokens, and those columns to their `user_data`."""
         table = np.array([self._attributes[attribute] for attribute in attributes]).T.copy()
         texts, offsets = self._attributes[ORTH].tobytes(), self._attributes[IDX].tobytes()
-        stored = [(column, *self._cells(column)) for column in columns]
+        stored = []
+        for column in columns:
+            values, probs = self._columns[column]
+            numbers = np.empty(len(values), NUMBERS)
+            numbers["mark"], numbers["prob"] = self._marks(column), probs
+            stored.append((column, tuple(values.tolist()), numbers.tobytes()))
         id_size, size = ID.itemsize, NUMBERS.itemsize
-        for doc, (start, end) in zip(self.docs, self._bounds, strict=True):
+        for doc, (start, end) in zip(self.docs, self.doc_bounds, strict=True):
             if start == end:
                 continue
             if attributes:
@@ -347,12 +348,5 @@ class Batch:
             new = doc.user_data[CELLS] = dict(doc.user_data.get(CELLS, ()))
             ids = slice(id_size * start, id_size * end)
             new[TOKENS] = texts[ids], offsets[ids]
-            for column, values, numbers in stored:
-                new[column] = values[start:end], numbers[size * start : size * end]
-
-    def _cells(self, column: str) -> tuple[tuple, bytes]:
-        """A column in the form that Docs store."""
-        values, probs = self._columns[column]
-        numbers = np.empty(len(values), NUMBERS)
-        numbers["mark"], numbers["prob"] = self._marks(column), probs
-        return tuple(values.tolist()), numbers.tobytes()
+            for column, cells, data in stored:
+                new[column] = cells[start:end], data[size * start : size * end]

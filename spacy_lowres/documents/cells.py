@@ -88,7 +88,7 @@ def _cells_of(token: Token) -> dict[str, Any]:
         key, stored, cells = cached
         if data.get(key) is stored and (not cells or _describes(cells, token)):
             return cells
-    cells = data.get(CELLS)
+    cells = data.get(CELLS, {})
     key = CELLS if cells else next(iter(at_any_offset(data, CELLS)), CELLS)
     if not cells or cells[TOKENS][0] != doc.to_array(ORTH).tobytes():
         cells, _ = realigned(doc)

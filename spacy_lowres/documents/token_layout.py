@@ -10,6 +10,8 @@ from spacy.strings import StringStore
 from ..core.orthography import Orthography
 from ..core.words import Words, strings
 
+Stores = Sequence[StringStore]
+
 
 class TokenLayout:
     """Where the N words and the sentences lie among T tokens. Batches share it unchanged.
@@ -23,11 +25,7 @@ class TokenLayout:
 
     @classmethod
     def of(
-        cls,
-        orths: np.ndarray,
-        forms: Mapping[int, str],
-        starts: np.ndarray,
-        stores: Sequence[StringStore],
+        cls, orths: np.ndarray, forms: Mapping[int, str], starts: np.ndarray, stores: Stores
     ) -> "TokenLayout":
         """Make a layout, or reuse the latest: components see the same tokens one after another.
 
@@ -40,11 +38,7 @@ class TokenLayout:
         return latest[1]
 
     def __init__(
-        self,
-        orths: np.ndarray,
-        forms: Mapping[int, str],
-        starts: np.ndarray,
-        stores: Sequence[StringStore],
+        self, orths: np.ndarray, forms: Mapping[int, str], starts: np.ndarray, stores: Stores
     ) -> None:
         keys = orths.tolist()
         for token, form in forms.items():
@@ -73,7 +67,7 @@ class TokenLayout:
         return self._restored[orthography.digest]
 
 
-def look_up(keys: Sequence[Any], stores: Sequence[StringStore]) -> list[str]:
+def look_up(keys: Sequence[Any], stores: Stores) -> list[str]:
     """The string of each id. Docs may come from several vocabularies, so any store may have it."""
     if len(stores) == 1:
         return list(map(stores[0].as_string, keys))

@@ -1,4 +1,4 @@
-"""The contract that all our components keep: fit in `initialize`, save JSON and arrays."""
+"""What all our components inherit: they train in `initialize`, and save JSON and arrays."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,17 +10,20 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
 
+from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
 from ..core.errors import LowresError
 from ..core.orthography import Orthography
 from ..core.progress import logger
 from ..core.saved_orthography import orthography_of_tagger
 from ..core.storage import State, read_saved, restore, state_to_bytes
+from ..core.words import BLANK
 from ..documents.batch import Batch, Column
 from ..documents.extra_data import check_use
 from ..documents.gold import gold_batch
 
 STATE_FILE = "model.npz"
 UNFITTED, SKIPPED, FITTED = "unfitted", "skipped", "fitted"
+_HELD_OUT_SHARE = 0.2
 
 
 class Predictions(NamedTuple):
@@ -34,9 +37,9 @@ NOTHING = Predictions(Batch([]), {})
 class FittedPipe(Pipe):
     """A component that learns from the whole corpus at once. `nlp.update` leaves it alone.
 
-    status: `unfitted` until it sees annotation; `skipped`, and doing nothing, if the corpus
-        lacked its layer; or `fitted`.
-    orthography: its corpus's. The component sees all words restored to that, in training too.
+    status: `unfitted` until it sees annotation, then `fitted`. If the corpus lacks its layer, it is
+        `skipped` and does nothing.
+    orthography: the training corpus's. The component sees all words respelled in it.
     """
 
     # What the corpus must have, for the message when it does not.
@@ -44,7 +47,7 @@ class FittedPipe(Pipe):
     # The `Listener` of a component that has a network. Such a component is a `NeuralPipe`.
     listener: Any = None
     orthography: Orthography | None = None
-    # Set by a component that reads clues in how the words were typed.
+    # Whether the component sees the words as they were typed, and so has no `orthography`.
     reads_typed_words = False
 
     def __init__(
@@ -78,7 +81,7 @@ class FittedPipe(Pipe):
         nlp: Language | None = None,
         corpus: Callable[[Language], Iterable[Example]] | None = None,
     ) -> None:
-        """Fit on all the examples, or on `corpus`, a reader, which is how `spacy assemble` can."""
+        """Fit on all the examples, or on the reader `corpus`, since `spacy assemble` has none."""
         examples = corpus(nlp) if corpus and nlp else get_examples()
         batch = gold_batch([example.reference for example in examples])
         if self.can_learn(batch):
@@ -98,7 +101,7 @@ class FittedPipe(Pipe):
             self.status = SKIPPED
 
     def _check_extra_data(self, nlp: Language, corpus: Batch) -> None:
-        """The first component to be trained does so for all."""
+        """Refuse extra data that nothing would learn from. The first to train checks for all."""
         ours = (pipe for _, pipe in nlp.pipeline if isinstance(pipe, FittedPipe))
         learners = [pipe for pipe in ours if pipe.can_learn(corpus)]
         if learners[:1] == [self]:
@@ -155,7 +158,7 @@ class FittedPipe(Pipe):
 
     def _load(self, data: bytes, source: str, file: Path | None = None) -> Self:
         def load(state: State) -> None:
-            # One that fails halfway must not run on a mixture of two models.
+            # If loading fails halfway, the component must not run on a mixture of two models.
             self.status, self.orthography = UNFITTED, None
             if state["status"] == FITTED:
                 self.load_state(state["fitted"])
@@ -169,6 +172,18 @@ class FittedPipe(Pipe):
         return self
 
 
+def calibration_sentences(
+    corpus: Batch, column: str, *, seed: int, max_words: float = MAX_HELD_OUT_WORDS
+) -> np.ndarray:
+    """The sentences to hold out for calibration, among those with annotation in that column."""
+    n_annotated = corpus.words.count(corpus.read(column) != BLANK)
+    return hold_out(n_annotated, _HELD_OUT_SHARE, seed=seed, max_words=max_words)
+
+
+def load_calibrations(saved: Mapping[str, Sequence[float]]) -> dict[str, Calibration]:
+    return {name: Calibration(*numbers) for name, numbers in saved.items()}
+
+
 def has_tags(corpus: Batch) -> bool:
     return any(corpus.read("upos")) or any(corpus.read("xpos"))
 
@@ -178,13 +193,9 @@ def has_trees(corpus: Batch) -> bool:
 
 
 def is_annotated(corpus: Batch) -> bool:
-    """A bare `nlp.initialize()` passes a dummy Doc, which must not count as a corpus."""
-    return (
-        has_tags(corpus)
-        or has_trees(corpus)
-        or any(corpus.read("lemma"))
-        or any(corpus.read("chunk"))
-    )
+    """Whether it has any layer. The dummy Doc that a bare `nlp.initialize()` passes has none."""
+    columns = ("upos", "xpos", "lemma", "chunk")
+    return any(any(corpus.read(column)) for column in columns) or has_trees(corpus)
 
 
 def training_seed(nlp: Language | None) -> int:

@@ -1,43 +1,41 @@
-"""`crf_chunker`."""
+"""`crf_chunker`: finds chunks with CRFs, optionally blended with a network."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from spacy.language import Language
-from spacy.tokens import Doc
-from thinc.api import Model
 
-from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
+from ..core.calibration import Calibration
 from ..core.errors import LowresError, check_choice
 from ..core.progress import logger
 from ..core.storage import State
 from ..core.words import BLANK, Vectors, Words, indices_of, strings
 from ..documents.batch import Batch, Column
 from ..neural.network import Head
-from ..neural.schedule import Schedule
 from ..neural.tag_head import TagTargets
-from ..neural.training_loop import HeldOutPredictions, Task
+from ..neural.training_loop import Task
 from ..tagging.bio import BOUNDARIES, to_iob2
 from ..tagging.chunker import Chunker
 from ..tagging.fallback_tagger import FallbackTagger
 from ..tagging.tagset import Options
-from .base import SKIPPED, FittedPipe, Predictions
+from .base import FittedPipe, calibration_sentences, load_calibrations
 from .listener import Listener
-from .tagger import HELD_OUT_SHARE, BestLabels, log_mask
+from .tagger import BestLabels, log_mask
 
 # The network's scores (n, L) for some rows of a batch.
 Logits = Callable[[np.ndarray], np.ndarray]
 
 # Each word has a few dozen feature strings, so this bounds the memory.
 _WORDS_AT_ONCE = 5000
-# What to expect of a chunker before its held-out sentences are seen.
+# The calibration that a chunker usually needs. Held-out sentences then adjust it.
 _USUAL_CALIBRATION = Calibration(0.9, -0.1)
 
 
 class CRFChunker(FittedPipe):
     """Sets `doc.spans["chunks"]` from the words and their main tags.
 
-    With a `model`, a head on the encoder predicts the labels too. The two distributions are
+    With a `listener`, a head on the encoder predicts the labels too. The two distributions are
     multiplied, the CRF's to the power of `crf_weight` and the network's to the rest of 1.
     """
 
@@ -47,24 +45,20 @@ class CRFChunker(FittedPipe):
         self,
         name: str,
         chunker: Chunker,
+        listener: Listener | None,
         *,
         train_tags: str,
-        model: Model | None,
         crf_weight: float,
-        encoder: Model | None,
-        schedule: Schedule | None,
-        overwrite: bool,
-        scorer: Callable | None,
+        **settings: Any,
     ) -> None:
-        super().__init__(name, overwrite=overwrite, scorer=scorer)
+        super().__init__(name, **settings)
         check_choice("train_tags", train_tags, ("both", "predicted", "gold"))
         if not 0 < crf_weight <= 1:
             raise LowresError(f"crf_weight must be above 0 and at most 1, not {crf_weight}.")
         self.chunker, self.train_tags = chunker, train_tags
-        self.listener = Listener(model, encoder, schedule) if model else None
-        self.crf_weight = crf_weight if model else 1.0
+        self.listener, self.crf_weight = listener, crf_weight if listener else 1.0
         self._tagger, self._tag_column = FallbackTagger(), "upos"
-        # For words whose tag is `given`, and for those whose tag is `predicted` and may be wrong.
+        # One is for words whose tag is `given`, and one for those whose tag is `predicted`.
         self.calibrations: dict[str, Calibration] = {}
         self.earlier_calibrations: dict[str, Calibration] = {}
 
@@ -83,11 +77,10 @@ class CRFChunker(FittedPipe):
         self.earlier_calibrations = earlier.calibrations
 
     def held_out(self, corpus: Batch, nlp: Language | None, *, seed: int) -> np.ndarray:
-        n_labelled = corpus.words.count(corpus.read("chunk") != BLANK)
-        return hold_out(n_labelled, HELD_OUT_SHARE, seed=seed, max_words=MAX_HELD_OUT_WORDS)
+        return calibration_sentences(corpus, "chunk", seed=seed)
 
     def neural_task(self, batch: Batch) -> Task:
-        """Boundaries are to the labels what coarse tags are to fine ones."""
+        """A tagging task whose fine tags are the BIO labels, and coarse tags their B, I or O."""
         assert self.listener is not None
         cells = to_iob2(batch.sentences, batch.read("chunk"))
         labels = indices_of(cells, self.chunker.labels)
@@ -112,7 +105,8 @@ class CRFChunker(FittedPipe):
         usual = dict.fromkeys(("given", "predicted"), _USUAL_CALIBRATION)
         self.calibrations = usual | self.earlier_calibrations
         if predictions:
-            self._calibrate(corpus, taggings, predictions.rows, predictions, seed=seed)
+            logits = _logits_of(predictions.head, predictions.vectors)
+            self._calibrate(corpus, taggings, predictions.rows, logits, seed=seed)
         elif not self.listener and len(held_out := self.held_out(corpus, nlp, seed=seed)):
             self._calibrate(corpus, taggings, corpus.words.select(held_out)[1], None, seed=seed)
         self.chunker.fit(words, taggings, corpus.read("chunk"), seed=seed)
@@ -122,7 +116,7 @@ class CRFChunker(FittedPipe):
         corpus: Batch,
         taggings: list[np.ndarray],
         held_out: np.ndarray,
-        predictions: HeldOutPredictions | None,
+        logits: Logits | None,
         *,
         seed: int,
     ) -> None:
@@ -140,20 +134,15 @@ class CRFChunker(FittedPipe):
         tagger.fit(sentences, seen_tags, seed=seed)
         gold = indices_of(to_iob2(sentences, cells)[rows], self.chunker.labels)
         free, known = np.full(len(rows), -1), gold >= 0
-        logits = _logits_of(predictions.head, predictions.vectors) if predictions else None
         for source, tags in {"given": given, "predicted": seen_tags[rows]}.items():
             labels, probs = self._label(words, tagger.fill(words, tags), free, logits)
             prior = self.calibrations[source]
             self.calibrations[source] = prior.fitted(probs[known], (labels == gold)[known])
 
     def _label(
-        self,
-        sentences: Words,
-        tags: np.ndarray,
-        given: np.ndarray,
-        logits: Logits | None,
+        self, sentences: Words, tags: np.ndarray, given: np.ndarray, logits: Logits | None
     ) -> BestLabels:
-        """The best labels around those `given` (N,), which are -1 where a word has none."""
+        """The best labels that agree with the `given` ones (N,), which are -1 where unknown."""
         options = Options.exactly(given, len(self.chunker.labels))
         labels, probs = np.zeros(len(given), dtype=np.int64), np.zeros(len(given))
         for words, rows in sentences.chunks(_WORDS_AT_ONCE):
@@ -163,10 +152,6 @@ class CRFChunker(FittedPipe):
             best, marginals = self.chunker.decode(words, tags[rows], prior, self.crf_weight)
             labels[rows], probs[rows] = best, marginals[np.arange(len(best)), best]
         return BestLabels(labels, probs)
-
-    def predict(self, docs: Sequence[Doc]) -> Predictions:
-        # Most corpora have no chunks, and `spacy train` leaves us in their pipelines.
-        return super().predict([] if self.status == SKIPPED else docs)
 
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
         names, size = self.chunker.labels, len(batch.words)
@@ -181,8 +166,8 @@ class CRFChunker(FittedPipe):
         labels, probs = self._label(batch.sentences, tags, given, logits)
         if self.calibrations:
             has_tag = batch.read(self._tag_column, given_only=True) != BLANK
-            lines = self.calibrations
-            probs = np.where(has_tag, lines["given"](probs), lines["predicted"](probs))
+            if_given, if_predicted = self.calibrations["given"], self.calibrations["predicted"]
+            probs = np.where(has_tag, if_given(probs), if_predicted(probs))
         return {"chunk": Column(strings(names)[labels], probs)}
 
     def state(self) -> State:
@@ -198,8 +183,7 @@ class CRFChunker(FittedPipe):
         self.chunker.load_state(state["chunker"])
         self._tagger.load_state(state["tagger"])
         self._tag_column = state["tag_column"]
-        lines = state.get("calibrations", {})
-        self.calibrations = {source: Calibration(*line) for source, line in lines.items()}
+        self.calibrations = load_calibrations(state.get("calibrations", {}))
         if self.listener:
             self.listener.load_state(state["network"])
 

@@ -1,9 +1,9 @@
-"""`tbl_corrector`."""
+"""`tbl_corrector`: corrects a tagger's errors by transformation-based learning."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from spacy.language import Language
@@ -11,7 +11,7 @@ from spacy.language import Language
 from ..core.errors import LowresError
 from ..core.progress import logger
 from ..core.storage import State, read_saved, state_from_bytes
-from ..core.words import BLANK, strings
+from ..core.words import BLANK, blanks, strings
 from ..documents.batch import Batch, Column
 from ..documents.records import batches, words_only
 from ..formats.resources.rules import format_rule, format_rules, parse_rules
@@ -39,10 +39,8 @@ class Corrector(FittedPipe):
     layer = "tags"
     tagset: Tagset
 
-    def __init__(
-        self, name: str, learner: RuleLearner, *, overwrite: bool, scorer: Callable | None
-    ) -> None:
-        super().__init__(name, overwrite=overwrite, scorer=scorer)
+    def __init__(self, name: str, learner: RuleLearner, **settings: Any) -> None:
+        super().__init__(name, **settings)
         self.learner = learner
         self.rules: list[Rule] = []
         # Kept as it was written, so that saving again keeps a linguist's comments.
@@ -64,7 +62,7 @@ class Corrector(FittedPipe):
                 self.name,
             )
         predicted = None
-        if tagger and set(tagger.known_words) >= set(_tagged_forms(corpus, tagger.tagset.column)):
+        if tagger and _has_seen(tagger, corpus):
             labels = tagger.held_out_labels(corpus, seed=seed)
             if labels is not None:
                 predicted = tagger.tagset.cells(labels, coarse_only=tagger.coarse_only)
@@ -157,21 +155,20 @@ class Corrector(FittedPipe):
 def _precisions(rules: list[Rule], tagging: TaggedWords, gold: np.ndarray) -> dict[str, float]:
     """The share of each rule's changes that come out right, as the rules apply in turn.
 
-    A change from one wrong tag to another counts against it. Each rule gets one more right and one
-    more wrong change, since it was chosen for having looked good.
+    A change from one wrong tag to another counts against it. The share is smoothed by adding one
+    right and one wrong change, since the rule was chosen for having looked good.
     """
     precisions = {}
     for rule in rules:
         answers, target = gold[tagging.matches(rule)], tagging.tagset.label_ids[rule.target]
-        precisions[format_rule(rule)] = float(
-            ((answers == target).sum() + 1) / ((answers >= 0).sum() + 2)
-        )
+        n_right, n_known = (answers == target).sum(), (answers >= 0).sum()
+        precisions[format_rule(rule)] = float((n_right + 1) / (n_known + 2))
         tagging.apply([rule])
     return precisions
 
 
 def _is_cut_short(found: bytes, saved: bytes) -> bool:
-    """A rule that has lost its conditions would still be read, and would spoil many tags."""
+    """Whether the file is the saved text cut in mid-line, which may leave a rule too general."""
     rest = saved[len(found) :]
     return saved.startswith(found) and not found.endswith(b"\n") and rest[:1] not in b"\n"
 
@@ -188,8 +185,10 @@ def edited_rules(model: Path) -> list[Path]:
     return edited
 
 
-def _tagged_forms(corpus: Batch, column: str) -> np.ndarray:
-    return corpus.words.forms[corpus.read(column) != BLANK]
+def _has_seen(tagger: Tagger, corpus: Batch) -> bool:
+    """Whether the tagger knows every tagged word, and so was probably trained on this corpus."""
+    is_tagged = corpus.read(tagger.tagset.column) != BLANK
+    return set(tagger.known_words) >= set(corpus.words.forms[is_tagged])
 
 
 def _run(pipes: Iterable[Callable], corpus: Batch, nlp: Language) -> Tags:
@@ -204,19 +203,20 @@ def _run(pipes: Iterable[Callable], corpus: Batch, nlp: Language) -> Tags:
 
 
 def _only_columns_of(predicted: Tags, gold: Tags) -> Tags:
-    blank = Tags.blank(len(gold.upos))
-    return Tags(*(b if any(a) else c for a, b, c in zip(predicted, gold, blank, strict=True)))
+    """The gold tags, blank in each column that has no predictions."""
+    sides = zip(predicted, gold, strict=True)
+    return Tags(*(cells if any(guesses) else blanks(len(cells)) for guesses, cells in sides))
 
 
 def _is_informative(predicted: Tags, gold: Tags) -> bool:
-    """A stock tagger is still untrained while we are fitted, and gives all words one tag."""
+    """Whether the tags vary. One of spaCy's taggers is still untrained, and gives just one."""
     column = predicted.main_column
     tags, right = (set(getattr(side, column)) - {BLANK} for side in (predicted, gold))
     return len(tags) >= min(len(right), 2) > 0
 
 
 def _jackknifed(corpus: Batch, like: Tags | None, *, seed: int) -> Tags:
-    """A stand-in tagger's tags, in the columns that the real one fills if it fills any."""
+    """A default CRF's jackknifed tags, in the columns that `like` fills, if it fills any."""
     gold = corpus.tags()
     if like and any(getattr(shared := _only_columns_of(like, gold), shared.main_column)):
         gold = shared
@@ -226,7 +226,7 @@ def _jackknifed(corpus: Batch, like: Tags | None, *, seed: int) -> Tags:
 
 
 def _tagset_of(gold: Tags, predicted: Tags, tagger: Tagger | None) -> Tagset:
-    """All the tags of either, with the tagger's coarse tags where it has derived them."""
+    """The gold and the predicted tags, with the tagger's coarse tags if it derived them."""
     tagset = Tagset.from_corpus(Tags(*map(np.concatenate, zip(gold, predicted, strict=True))))
     if not tagger or tagger.tagset.column != "xpos" or tagset.column != "xpos":
         return tagset

@@ -1,6 +1,6 @@
-"""`crf_tagger`."""
+"""`crf_tagger`: a tagger made of conditional random fields, with no network."""
 
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from spacy.language import Language
@@ -9,41 +9,30 @@ from ..core.progress import logger
 from ..core.storage import State
 from ..core.words import Words
 from ..documents.batch import Batch
-from ..formats.resources.lexicon_setting import LexiconSetting, open_lexicon
+from ..formats.resources.lexicon_setting import open_lexicon
 from ..tagging.crf import CRF, Decoded, atomic_parts
 from ..tagging.tagset import Tags
+from .base import calibration_sentences
 from .tagger import Decoder, Tagger, log_mask
 
 Features = list[list[str]]
 
-# A perceptron's scores are no log-probabilities, and taken as such make nearly every tag certain.
+# A perceptron's scores are not log-probabilities. Unscaled, they make nearly every tag certain.
 _PERCEPTRON_TEMPERATURE = 3.0
 
 
 class CRFTagger(Tagger):
     """Sets the tag, the morphology and the coarse tag with a CRF.
 
-    With a `coarse_crf`, that one's tags are features of the fine one, which learns from
-    jackknifed ones (Steimel et al. 2020, section 4.2.3). XPOS gets a CRF like the fine one.
+    With a `coarse_crf`, its tags are features of the fine CRF, which is trained on jackknifed
+    coarse tags (Steimel et al. 2020, section 4.2.3). XPOS gets a CRF like the fine one.
     """
 
-    def __init__(
-        self,
-        name: str,
-        crf: CRF,
-        *,
-        coarse_crf: CRF | None,
-        coarse_map: str | None,
-        overwrite: bool,
-        scorer: Callable | None,
-        lexicon: LexiconSetting = None,
-    ) -> None:
-        super().__init__(
-            name, coarse_map=coarse_map, lexicon=lexicon, overwrite=overwrite, scorer=scorer
-        )
-        self._templates = {"fine": crf, "xpos": crf} | (
-            {"coarse": coarse_crf} if coarse_crf else {}
-        )
+    def __init__(self, name: str, crf: CRF, *, coarse_crf: CRF | None, **settings: Any) -> None:
+        super().__init__(name, **settings)
+        self._templates = {"fine": crf, "xpos": crf}
+        if coarse_crf:
+            self._templates["coarse"] = coarse_crf
         self.crfs: dict[str, CRF] = {}
         self.temperature = 1.0
 
@@ -52,7 +41,8 @@ class CRFTagger(Tagger):
         return self.crfs[layer]
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
-        tags, words = self.learn_tagset(corpus), corpus.words
+        self.learn_labels(corpus)
+        tags, words = corpus.tags(), corpus.words
         self.lexicon = open_lexicon(self.lexicon_setting)
         is_perceptron = self._templates["fine"].settings["algorithm"] == "ap"
         self.temperature = _PERCEPTRON_TEMPERATURE if is_perceptron else 1.0
@@ -61,7 +51,7 @@ class CRFTagger(Tagger):
         if "coarse" in self._templates and len(self.tagset.coarse_labels) < len(self.tagset):
             logger.info("  Jackknifing the coarse CRF")
             coarse = self._jackknifed_coarse(corpus, seed=seed)
-        if len(held_out := self.calibration_sentences(corpus, seed=seed)):
+        if len(held_out := calibration_sentences(corpus, self.tagset.column, seed=seed)):
             seen, rows = words.select(np.setdiff1d(np.arange(words.n_sentences), held_out))
             self._fit_crfs(seen, tags.take(rows), coarse and [coarse[i] for i in rows], seed=seed)
             self.calibrate(corpus, held_out, self.decoder(corpus, Tags.blank(len(words))))
@@ -97,10 +87,8 @@ class CRFTagger(Tagger):
         def decode(layer: str, words: Words, rows: np.ndarray, prior: np.ndarray) -> Decoded:
             extra = None
             if layer == "fine" and "coarse" in self.crfs:
-                coarse = self.crfs["coarse"].decode(
-                    words, prior=log_mask(coarse_options.masks(rows))
-                )
-                extra = _coarse_features(coarse.labels)
+                mask = log_mask(coarse_options.masks(rows))
+                extra = _coarse_features(self.crfs["coarse"].decode(words, prior=mask).labels)
             crf = self.crfs[layer]
             return crf.decode(words, extra=extra, prior=prior, temperature=self.temperature)
 

@@ -91,9 +91,9 @@ class SharedEncoder(FittedPipe):
         if not columns:
             return
         vectors = columns["vectors"].values
-        for doc, span in zip(docs, batch.spans(), strict=True):
+        for doc, (start, end) in zip(docs, batch.doc_bounds, strict=True):
             # A copy, so that keeping one Doc does not keep its whole batch's vectors.
-            doc.tensor = vectors[span].copy() if len(docs) > 1 else vectors
+            doc.tensor = vectors[start:end].copy() if len(docs) > 1 else vectors
             doc.user_data[ENCODED_BY] = self._fingerprint
 
     def state(self) -> State:
@@ -109,9 +109,8 @@ class SharedEncoder(FittedPipe):
 
 
 def _check_order(nlp: Language | None, name: str) -> None:
-    """A stock `tok2vec` hands its vectors on in `doc.tensor` too, which we would overwrite."""
-    names = nlp.component_names if nlp else []
-    if nlp is None or name not in names:
+    """Refuse to stand between a `tok2vec` and its listeners, whose `doc.tensor` we overwrite."""
+    if nlp is None or name not in (names := nlp.component_names):
         return
     place = names.index(name)
     for earlier, pipe in nlp.components[:place]:

@@ -1,4 +1,4 @@
-"""`lowres_lemmatizer`."""
+"""`lowres_lemmatizer`: finds lemmas by editing forms."""
 
 from collections.abc import Iterator, Mapping
 from unicodedata import normalize
@@ -14,7 +14,7 @@ from ..documents.batch import Batch, Column
 from ..documents.user_data import GIVEN
 from ..tagging.lemma_calibration import DEFAULT_CALIBRATIONS, calibrated, fit_calibrations
 from ..tagging.lemmas import Lemmatizer, Word
-from .base import FittedPipe
+from .base import FittedPipe, load_calibrations
 
 
 class EditLemmatizer(FittedPipe):
@@ -45,12 +45,11 @@ class EditLemmatizer(FittedPipe):
         spelled = {cell: self._spelled(cell) for cell in set(cells)}
         lemmas = strings(map(spelled.__getitem__, cells))
         self.lemmatizer = Lemmatizer.fit(words, lemmas.tolist(), seed=seed)
-        self.calibrations = fit_calibrations(
-            words, lemmas, corpus.sentences.sentence_ids, seed=seed
-        )
+        sentence_ids = corpus.sentences.sentence_ids
+        self.calibrations = fit_calibrations(words, lemmas, sentence_ids, seed=seed)
 
     def _spelled(self, lemma: str) -> str:
-        """With the marks that the forms have, or edits would learn to change those."""
+        """Give a lemma the quotes and dashes that forms have, so that no edit changes those."""
         lemma = normalize("NFC", lemma)
         if self.orthography and has_alphanumeric(lemma):
             return self.orthography.marks.restore(lemma)
@@ -64,7 +63,7 @@ class EditLemmatizer(FittedPipe):
         return {"lemma": Column(lemmas.values, calibrated(lemmas, tag_probs, self.calibrations))}
 
     def _keep_typed_punctuation(self, batch: Batch, lemmas: np.ndarray) -> None:
-        """Where a corpus's quotes or dashes are each their own lemma, so is one that it lacks."""
+        """If the corpus's quotes or dashes are their own lemmas, let unseen ones be so too."""
         if not self.orthography or not (kept_apart := self.orthography.marks.kept_apart):
             return
         typed, forms = batch.typed_words.forms, batch.words.forms
@@ -83,5 +82,5 @@ class EditLemmatizer(FittedPipe):
     def load_state(self, state: State) -> None:
         self._tag_column, self.lemmatizer = state["tag_column"], Lemmatizer(state["lemmatizer"])
         self._has_features = state.get("has_features", True)
-        lines = state.get("calibrations", DEFAULT_CALIBRATIONS)  # Format 1 has none.
-        self.calibrations = {name: Calibration(*line) for name, line in lines.items()}
+        # Format 1 has no calibrations.
+        self.calibrations = load_calibrations(state.get("calibrations", DEFAULT_CALIBRATIONS))

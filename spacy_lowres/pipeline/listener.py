@@ -23,7 +23,7 @@ from .neural_pipe import NeuralPipe, fit_networks
 
 
 class _WordRows:
-    """Some rows of a tensor. That of a long Doc is too large to copy for its whitespace's sake."""
+    """The words' rows of a tensor over tokens, without copying a long Doc's whole tensor."""
 
     def __init__(self, tensor: np.ndarray, rows: np.ndarray) -> None:
         self._tensor, self._rows = tensor, rows
@@ -33,7 +33,7 @@ class _WordRows:
 
 
 def encode(model: Model, batch: Batch) -> np.ndarray:
-    """(tokens, width) with zeros for whitespace."""
+    """(tokens, width) the encoder's vectors, with zeros for whitespace."""
     encoder = model.attrs["network"]
     vectors = np.zeros((batch.n_tokens, encoder.width), dtype=np.float32)
     encoder.write_vectors(batch.words, vectors, batch.rows)
@@ -48,13 +48,13 @@ def fingerprint(encoder: Encoder) -> str:
 
 
 def components_before(nlp: Language | None, component: Pipe) -> Sequence[Callable]:
-    """Nearest first, disabled ones included: sourced components are disabled during training."""
+    """All earlier components, nearest first, including sourced ones that training has disabled."""
     components = [pipe for _, pipe in nlp.components] if nlp else []
     return components[: components.index(component)][::-1] if component in components else []
 
 
 def components_after(nlp: Language | None, component: Pipe) -> Sequence[Callable]:
-    """The enabled ones, nearest first."""
+    """The later components that are enabled, nearest first."""
     pipes = [pipe for _, pipe in nlp.pipeline] if nlp else []
     return pipes[pipes.index(component) + 1 :] if component in pipes else []
 
@@ -72,6 +72,7 @@ class Listener:
         self.encoder = encoder or affix_lstm()
         self.schedule = schedule or Schedule()
         self.source: str | None = None
+        # From `adopt` until `train`: a tuple of the held-out predictions, which may be None.
         self._trained: tuple[HeldOutPredictions | None] | None = None
 
     @property
@@ -85,11 +86,11 @@ class Listener:
         return network if self.source is None and hasattr(network, "spec") else None
 
     def use_lexicon(self, lexicon: Lexicon | None) -> None:
-        """For the private encoder, before it is trained or loaded."""
+        """Give the private encoder its lexicon, which must happen before it trains or loads."""
         give_lexicon(self.encoder.attrs["network"], lexicon)
 
     def adopt(self, source: str | None, predictions: HeldOutPredictions | None) -> None:
-        """Take the head as trained, with the shared encoder `source` or else the private one."""
+        """Note that the head was trained: with the shared encoder `source`, or the private one."""
         self.source, self._trained = source, (predictions,)
 
     def train(

@@ -38,16 +38,16 @@ class NeuralPipe(Protocol):
     listener: Any
 
     def learn_labels(self, corpus: Batch) -> None:
-        """Settle what the head can predict."""
+        """Set the labels that the head can predict."""
 
     def start_from(self, earlier: Any) -> None:
-        """Take over what is worth keeping, besides the head, of a like component."""
+        """Take over what is worth keeping of an earlier model's component, besides its head."""
 
     def neural_task(self, batch: Batch) -> Task:
         """What the head learns from any batch. Annotation outside its labels counts as blank."""
 
     def held_out(self, corpus: Batch, nlp: Language | None, *, seed: int) -> np.ndarray:
-        """The sentences on which it wants `HeldOutPredictions`."""
+        """The numbers of the sentences on which it wants `HeldOutPredictions`."""
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None: ...
 
@@ -64,7 +64,9 @@ def fit_networks(
     adopt: Callable[[list[HeldOutPredictions | None]], None],
     start_from: Encoder | None = None,
 ) -> None:
-    """owner: the component that holds `encoder`.
+    """Train an encoder and the heads of `pipes`, on the corpus and on the config's extra data.
+
+    owner: the component that holds `encoder`.
     adopt: tells the components that their heads are trained, and hands each its predictions.
     start_from: an encoder to copy, unless there is an earlier pipeline.
     """
@@ -122,7 +124,7 @@ def _coarse_tags(corpus: Batch, pipes: Sequence[NeuralPipe]) -> np.ndarray:
 
 
 def _annotate(docs: list[Doc], pipes: Sequence[Any], orthography: Orthography | None) -> None:
-    """With components that are still being fitted, and so would refuse to be called."""
+    """Annotate Docs with components that are still unfitted, and so refuse to be called."""
     for group in batches(docs):
         for pipe in pipes:
             batch = Batch(group, orthography)
@@ -139,9 +141,8 @@ def _earlier_networks(
     old_encoder = getattr(holder, "own_encoder", None)
     if old_encoder is None:
         if extra_data.init_from:
-            logger.warning(
-                "%s has no network for %s to start from", extra_data.init_from, owner.name
-            )
+            message = "%s has no network for %s to start from"
+            logger.warning(message, extra_data.init_from, owner.name)
         return {}
     networks: dict[Network, Network] = {encoder: old_encoder}
     for pipe, old in zip(pipes, old_pipes, strict=True):

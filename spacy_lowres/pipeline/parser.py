@@ -1,4 +1,4 @@
-"""`ensemble_parser`."""
+"""`ensemble_parser`: combines the trees of several member parsers."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -34,7 +34,8 @@ from .base import FITTED, UNFITTED, FittedPipe, has_trees
 from .listener import Listener, components_before
 from .senter import Senter
 
-_BESIDE_A_LEADER = 0.4
+# How much of their trust the other members keep beside a pretrained or self-trained network.
+_TRUST_BESIDE_STRONG_NETWORK = 0.4
 
 
 def create_members(members: Sequence[str] | Mapping[str, Member | str]) -> dict[str, Member]:
@@ -46,13 +47,12 @@ def create_members(members: Sequence[str] | Mapping[str, Member | str]) -> dict[
         **{system: partial(TransitionMember, system) for system in SYSTEMS},
         **{f"malt:{system}": partial(MaltMember, system) for system in SYSTEMS},
     }
-    named = dict(members) if isinstance(members, Mapping) else {name: name for name in members}
-    created = {}
+    named: dict = dict(members) if isinstance(members, Mapping) else {m: m for m in members}
     for name, member in named.items():
         if not isinstance(member, Member):
             check_choice("parser member", member, built_in)
-        created[name] = member if isinstance(member, Member) else built_in[member]()
-    return created
+            named[name] = built_in[member]()
+    return named
 
 
 class EnsembleParser(FittedPipe):
@@ -154,13 +154,12 @@ class EnsembleParser(FittedPipe):
         taggings = self._taggings(treebank.sentences, seed=seed)
         held_out = self.ensemble.hold_out(treebank, seed=seed)
         if self._biaffine:
-            held_out = (
-                np.intersect1d(held_out, predictions.sentences) if predictions else held_out[:0]
-            )
+            unlearned = predictions.sentences if predictions else held_out[:0]
+            held_out = np.intersect1d(held_out, unlearned)
             self._biaffine.held_out_head = predictions and predictions.head
         tuning = treebank.select(held_out)
         rows = corpus.words.select(held_out)[1]
-        # It is made to look like run time: the tags are predicted, unless people will give them.
+        # Tune on what we will meet in use: predicted tags, unless people are going to give them.
         known = tuning.sentences.known if self.train_tags == "gold" else Tags.blank(len(rows))
         vectors = predictions.vectors[predictions.rows.searchsorted(rows)] if predictions else None
         unseen = replace(tuning.sentences, tags=taggings[0][rows], known=known, vectors=vectors)
@@ -177,15 +176,14 @@ class EnsembleParser(FittedPipe):
             self._biaffine.held_out_head = None
 
     def _trust(self, predictions: HeldOutPredictions | None) -> np.ndarray:
-        """A network that has read more than the other members counts for more beside them."""
+        """(members,) their weights. A network that has read more text than the rest gains."""
         is_network = np.array([member is self._biaffine for member in self.ensemble.members])
-        has_lead = predictions is not None and (
-            predictions.precedes_self_training or predictions.is_pretrained
-        )
-        return self.ensemble.trust * np.where(is_network | (not has_lead), 1, _BESIDE_A_LEADER)
+        strong = predictions and (predictions.precedes_self_training or predictions.is_pretrained)
+        others = _TRUST_BESIDE_STRONG_NETWORK if strong else 1.0
+        return self.ensemble.trust * np.where(is_network, 1, others)
 
     def _raw_sentences(self, nlp: Language | None, *, seed: int) -> Sentences | None:
-        """As many raw sentences as self-training takes, as they would reach us at run time."""
+        """A sample of raw sentences for self-training, annotated by the earlier components."""
         self_training = self.ensemble.self_training
         before = [
             pipe
@@ -217,7 +215,7 @@ class EnsembleParser(FittedPipe):
         return [predicted, gold] if self.train_tags == "both" else [predicted]
 
     def sentences(self, batch: Batch) -> Sentences:
-        """What the members are given."""
+        """The batch as the members take it: its words, tags, vectors and other cells."""
         known = batch.tags(given_only=True)
         vectors = self.listener.vectors(batch, self.name) if self.listener else None
         tags = blanks(len(batch.words))
@@ -231,7 +229,7 @@ class EnsembleParser(FittedPipe):
             heads[:], labels[:] = NO_HEAD, BLANK
         sentences = self.sentences(batch)
         parse = self.ensemble.parse(batch.sentences, sentences, heads, labels)
-        # A calibration on gold tags already counts on their being given.
+        # A parser that was calibrated on gold tags already allows for given tags.
         has_tag = getattr(sentences.known, self._tag_column) != BLANK
         has_tag &= self.train_tags != "gold"
         given = batch.sentences, has_tag, heads != NO_HEAD

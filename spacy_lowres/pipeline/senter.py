@@ -1,4 +1,4 @@
-"""`lowres_senter`."""
+"""`lowres_senter`: splits text into sentences."""
 
 from collections.abc import Mapping, Sequence
 
@@ -31,7 +31,7 @@ class Senter(FittedPipe):
         self.splitter = SentenceSplitter.fit(surface_tokens(corpus), seed=seed)
 
     def predict(self, docs: Sequence[Doc]) -> Predictions:
-        """Analyse the Docs whose sentences are not settled. The others cost next to nothing."""
+        """Analyse only the Docs whose sentence boundaries are not all set."""
         unsettled = [doc for doc in docs if not has_sentences(doc)]
         if not unsettled and self.status == FITTED:
             return NOTHING
@@ -58,7 +58,7 @@ class Senter(FittedPipe):
 
 
 def has_sentences(doc: Doc) -> bool:
-    """Whether a Doc's boundaries are settled: it is a file's sentence, parsed, or fully marked."""
+    """Whether all of a Doc's boundaries are set: it was read from a file, parsed, or marked."""
     return (
         record_of(doc) is not None
         or doc.has_annotation("SENT_START", require_complete=True)

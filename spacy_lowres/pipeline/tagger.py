@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
+from ..core.calibration import Calibration
 from ..core.storage import State
 from ..core.words import BLANK, NO_FEATURES, Words
 from ..documents.batch import Batch, Column
@@ -18,23 +18,22 @@ from ..tagging.form_classes import FormClasses
 from ..tagging.lexicon import Lexicon
 from ..tagging.tagset import Options, Tags, Tagset
 from ..tagging.unfinished_features import unfinished_words
-from .base import FittedPipe, has_tags
+from .base import FittedPipe, has_tags, load_calibrations
 
 # Decodes one layer (`coarse`, `fine` or `xpos`) for some words, given their rows in the batch and
 # a log-prior (words or 1, labels) that is -inf for the labels ruled out.
 Decoder = Callable[[str, Words, np.ndarray, np.ndarray], Decoded]
 
-# Copies of more words' vectors need fresh pages, which cost more than the arithmetic.
+# With more words at a time, allocating memory for their vectors costs more than the arithmetic.
 _MAX_WORDS = 2000
-HELD_OUT_SHARE = 0.2
 
 
 class BestLabels(NamedTuple):
     """A layer's best labels and their probabilities, both (N,).
 
-    The layers are `coarse`, `fine`, `feats` (numbered as in `Tagset.feats_ids`) and `xpos`. An
-    XPOS tag is chosen among those that fit the coarse tag, so its probability is one of two
-    factors. The other is in the layer `xpos_fits`: that the true coarse tag is one that it fits.
+    The layers are `coarse`, `fine`, `feats` (numbered as in `Tagset.feats_ids`), `xpos` and
+    `xpos_fits`. XPOS is chosen among the tags that fit the predicted coarse tag, so it is right
+    with the probability in `xpos` times that in `xpos_fits`: that it fits the true coarse tag.
     """
 
     labels: np.ndarray
@@ -42,6 +41,8 @@ class BestLabels(NamedTuple):
 
 
 class Tagger(FittedPipe):
+    """A tagger but for its model, which a subclass trains in `fit` and offers in `decoder`."""
+
     layer = "tags"
     coarse_only = False
     tagset: Tagset
@@ -54,9 +55,10 @@ class Tagger(FittedPipe):
         coarse_map: str | None,
         overwrite: bool,
         scorer: Callable | None,
-        lexicon: LexiconSetting = None,
+        lexicon: LexiconSetting,
     ) -> None:
         super().__init__(name, overwrite=overwrite, scorer=scorer)
+        # A file's name. `train` may put the table itself here instead.
         self.coarse_map: str | Mapping[str, str] | None = coarse_map
         self.lexicon_setting = lexicon
         self.lexicon: Lexicon | None = None
@@ -72,31 +74,28 @@ class Tagger(FittedPipe):
             return ()
         return tuple(self.tagset.coarse_labels if self.coarse_only else self.tagset.labels)
 
+    @property
+    def first_layer(self) -> str:
+        """The layer that is decoded first. The others follow from it, or are constrained by it."""
+        return "coarse" if self.coarse_only else "fine"
+
     def can_learn(self, corpus: Batch) -> bool:
         return has_tags(corpus)
 
-    def learn_tagset(self, corpus: Batch) -> Tags:
-        """Set `tagset`, `form_classes` and `known_words`, and return the corpus's tags."""
+    def learn_labels(self, corpus: Batch) -> None:
+        """Set `tagset`, `form_classes` and `known_words` from the corpus."""
         tags = corpus.tags()
         table = self.coarse_map
         if isinstance(table, str):
             table = read_coarse_map(Path(table)) if table else None
         self.tagset = Tagset.from_corpus(tags, table)
         self.form_classes = FormClasses.from_corpus(corpus.sentences, tags, self.tagset)
-        self._n_analysed = dict(Counter(getattr(tags, self.tagset.column)[tags.feats != BLANK]))
-        self.known_words = sorted(
-            set(corpus.words.forms[getattr(tags, self.tagset.column) != BLANK])
-        )
-        return tags
-
-    def calibration_sentences(
-        self, corpus: Batch, *, seed: int, max_words: float = MAX_HELD_OUT_WORDS
-    ) -> np.ndarray:
-        n_tagged = corpus.words.count(corpus.read(self.tagset.column) != BLANK)
-        return hold_out(n_tagged, HELD_OUT_SHARE, seed=seed, max_words=max_words)
+        main_tags = getattr(tags, self.tagset.column)
+        self._n_analysed = dict(Counter(main_tags[tags.feats != BLANK]))
+        self.known_words = sorted(set(corpus.words.forms[main_tags != BLANK]))
 
     def reset_calibrations(self, corpus: Batch) -> None:
-        """Start from an earlier model's lines, or else from what such taggers usually need."""
+        """Start from an earlier model's calibrations, or else from what such taggers need."""
         self.calibrations = {
             layer: self.earlier_calibrations.get(layer) or _usual_calibration(labels)
             for layer, labels in self._gold_labels(corpus.tags()).items()
@@ -105,7 +104,7 @@ class Tagger(FittedPipe):
     def calibrate(
         self, corpus: Batch, held_out: np.ndarray, decode: Decoder, *, optimism: float = 0.0
     ) -> dict[str, BestLabels]:
-        """Fit the probabilities on sentences that the decoder has not learned, and tag those.
+        """Tag the held-out sentences, fit the calibrations on them, and return their tags.
 
         optimism: how much surer of itself the final tagger is than the decoder, in log-odds.
         """
@@ -114,14 +113,14 @@ class Tagger(FittedPipe):
         tagged = self.tag(words, blank, self.form_classes.of(words, blank), decode)
         for layer, answers in gold.items():
             (labels, probs), known = tagged[layer], answers >= 0
-            if layer == "xpos":  # Its line is for the words whose coarse tag leaves it open.
+            if layer == "xpos":  # Errors of the coarse tag are counted in `xpos_fits` instead.
                 known &= (gold["coarse"] < 0) | self.tagset.xpos_fits[gold["coarse"], labels]
             slope, shift = self.calibrations[layer].fitted(probs[known], (labels == answers)[known])
             self.calibrations[layer] = Calibration(slope, shift - optimism)
         return tagged
 
     def _gold_labels(self, tags: Tags) -> dict[str, np.ndarray]:
-        """(N,) for each layer that we predict, with -1 where a word's cells do not tell."""
+        """(N,) the gold labels of each layer that we predict, with -1 where they are unknown."""
         tagset = self.tagset
         gold = {"coarse": tagset.coarse_options(tags).labels()}
         if not self.coarse_only:
@@ -133,11 +132,11 @@ class Tagger(FittedPipe):
         return gold
 
     def held_out_labels(self, corpus: Batch, *, seed: int) -> np.ndarray | None:
-        """(N,) the tags that our training corpus gets from a tagger like us that has not seen it.
+        """(N,) tags for the training corpus from a model that was not trained on those words.
 
-        They index `labels`, with -1 where there is none. None if we cannot tell for any word.
+        They index `labels`, with -1 for a word that has none. None means that no word has one.
         """
-        return None
+        raise NotImplementedError
 
     def decoder(self, batch: Batch, known: Tags) -> Decoder:
         raise NotImplementedError
@@ -145,7 +144,7 @@ class Tagger(FittedPipe):
     def tag(
         self, words: Words, known: Tags, classes: np.ndarray, decode: Decoder
     ) -> dict[str, BestLabels]:
-        """Each layer that we predict, around the `known` cells and the words' (N,) form classes."""
+        """Predict each layer, in keeping with the `known` cells and the (N,) form `classes`."""
         tagset = self.tagset
         layers = ["coarse"]
         if not self.coarse_only:
@@ -163,7 +162,7 @@ class Tagger(FittedPipe):
         xpos_options = tagset.xpos_options(known) if "xpos" in tagged else None
         for chunk, rows, prior in self._chunks(words, self._options(known, classes)):
             each = np.arange(len(rows))
-            best, probs = decode("coarse" if self.coarse_only else "fine", chunk, rows, prior)
+            best, probs = decode(self.first_layer, chunk, rows, prior)
             if not self.coarse_only:
                 keep("fine", rows, best, probs[each, best])
                 if "feats" in tagged:
@@ -180,20 +179,20 @@ class Tagger(FittedPipe):
         return tagged
 
     def _options(self, known: Tags, classes: np.ndarray) -> Options:
-        """The labels of the first layer that we decode."""
+        """The labels that each word may have in `first_layer`."""
         options = self.form_classes.narrow(self.tagset.fine_options(known), classes)
         return self.tagset.coarsened(options) if self.coarse_only else options
 
     def _chunks(
         self, words: Words, options: Options
     ) -> Iterator[tuple[Words, np.ndarray, np.ndarray]]:
-        """Some sentences at a time, with their rows and the log-prior that `options` give."""
+        """Yield a few sentences at a time, with their rows and the log-prior from `options`."""
         priors = log_mask(options.allowed)
         for chunk, rows in words.chunks(min(MAX_CELLS // len(self.tagset), _MAX_WORDS)):
             yield chunk, rows, priors[options.kinds[rows]] if len(priors) > 1 else priors
 
     def _given_tags(self, batch: Batch) -> Tags:
-        """The cells to keep. FEATS `_` is not one where the model is nearly sure of features."""
+        """The cells to keep. FEATS `_` counts as blank where the word surely has features."""
         given = batch.tags(given_only=True)
         is_bare = given.feats == NO_FEATURES
         if not is_bare.any():
@@ -219,8 +218,8 @@ class Tagger(FittedPipe):
         classes = self.form_classes.of(batch.words, known)
         tagged = self.tag(batch.words, known, classes, self.decoder(batch, known))
 
-        def chances(layer: str, line: str) -> np.ndarray:
-            return self.calibrations.get(line, Calibration())(tagged[layer].probs)
+        def chances(layer: str, calibration: str) -> np.ndarray:
+            return self.calibrations.get(calibration, Calibration())(tagged[layer].probs)
 
         is_derived = tagset.column == "xpos"
         coarse = tagset.names["coarse_labels"][tagged["coarse"].labels]
@@ -230,10 +229,10 @@ class Tagger(FittedPipe):
             columns["xpos"] = Column(main, chances("fine", "fine"))
         if "feats" in tagged:
             feats = tagset.names["feats"][tagged["fine"].labels]
-            # A model of format 1 has no line for FEATS alone.
-            line = "feats" if "feats" in self.calibrations else "fine"
-            columns["feats"] = Column(feats, chances("feats", line))
-            # It is written first: on tokens that show new tags, it would seem to have been edited.
+            # A model of format 1 has no calibration for FEATS alone.
+            calibration = "feats" if "feats" in self.calibrations else "fine"
+            columns["feats"] = Column(feats, chances("feats", calibration))
+            # `fine` must be written first, or the tokens' new tags would look like a user's edits.
             columns = {"fine": Column(feats.copy(), chances("fine", "fine"))} | columns
         if "xpos" in tagged:
             probs = np.where(coarse == known.upos, 1, chances("xpos_fits", "coarse"))
@@ -262,16 +261,14 @@ class Tagger(FittedPipe):
             self.form_classes = FormClasses(self.tagset, **state["form_classes"])
         else:
             self.form_classes = FormClasses.from_tagset(self.tagset, self.known_words)
-        self.calibrations = {
-            layer: Calibration(*line) for layer, line in state["calibrations"].items()
-        }
+        self.calibrations = load_calibrations(state["calibrations"])
         self.lexicon = saved_lexicon(state, self.lexicon_setting)
 
 
 def _usual_calibration(labels: np.ndarray) -> Calibration:
-    """What to expect of a tagger trained on those labels (N,), from experience with small corpora.
+    """The calibration that a tagger trained on those labels (N,) usually needs.
 
-    The share of tags seen once foretells that of unseen ones (Good-Turing), which no model doubts.
+    The share of tags seen once estimates that of unseen tags (Good-Turing), which a model ignores.
     """
     counts = np.bincount(labels[labels >= 0])
     return Calibration(0.8, -0.2 - 5 * float((counts == 1).sum() / max(counts.sum(), 1)))

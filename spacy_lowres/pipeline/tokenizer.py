@@ -1,4 +1,4 @@
-"""`spacy_lowres.Tokenizer.v1`."""
+"""`spacy_lowres.Tokenizer.v1`: a tokenizer that learns from the corpus."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -86,10 +86,10 @@ class Tokenizer:
 
 def surface_tokens(corpus: Batch) -> list[GoldSentence]:
     """Each sentence's tokens, as the segmentation algorithms learn from them."""
-    return [tokens for sentence in to_sentences(corpus.docs) if (tokens := _as_meant(sentence))]
+    return [tokens for sentence in to_sentences(corpus.docs) if (tokens := _gold_tokens(sentence))]
 
 
-def _as_meant(sentence: Sentence) -> GoldSentence:
+def _gold_tokens(sentence: Sentence) -> GoldSentence:
     """The tokens without invisible characters, and with each wrongly split word put together."""
     tokens: list[GoldToken] = []
     for typed, first, last, space_after in sentence.tokens():
@@ -118,5 +118,4 @@ def _plain(form: str) -> str:
 
 
 def create_tokenizer() -> Callable[[Language], Tokenizer]:
-    """`spacy_lowres.Tokenizer.v1`"""
     return lambda nlp: Tokenizer(nlp.vocab)
