@@ -1,4 +1,4 @@
-"""The component factories. spaCy imports this for every pipeline, so each imports its class late."""
+"""The component factories. spaCy imports this for every pipeline, so heavy imports wait."""
 
 from collections.abc import Callable
 from typing import Any

@@ -114,10 +114,8 @@ def _probability(*cells: tuple[Any, float | None]) -> float | None:
 
 
 def _coarse(token: Token) -> str:
-    return (
-        _cell(token, "upos", token.pos, token.pos_)[0]
-        or _cell(token, "coarse", token.pos, token.pos_)[0]
-    )
+    upos, _ = _cell(token, "upos", token.pos, token.pos_)
+    return upos or _cell(token, "coarse", token.pos, token.pos_)[0]
 
 
 def _tag_probability(token: Token) -> float | None:
@@ -137,10 +135,7 @@ def _dep_probability(token: Token) -> float | None:
     return _probability(_cell(token, "deprel", token.dep, token.dep_))
 
 
-for _name, _getter in {
-    "lowres_coarse": _coarse,
-    "lowres_tag_prob": _tag_probability,
-    "lowres_head_prob": _head_probability,
-    "lowres_dep_prob": _dep_probability,
-}.items():
-    Token.set_extension(_name, getter=_getter, force=True)
+Token.set_extension("lowres_coarse", getter=_coarse, force=True)
+Token.set_extension("lowres_tag_prob", getter=_tag_probability, force=True)
+Token.set_extension("lowres_head_prob", getter=_head_probability, force=True)
+Token.set_extension("lowres_dep_prob", getter=_dep_probability, force=True)

@@ -106,9 +106,9 @@ class CRFChunker(FittedPipe):
         self.calibrations = usual | self.earlier_calibrations
         if predictions:
             logits = _logits_of(predictions.head, predictions.vectors)
-            self._calibrate(corpus, taggings, predictions.rows, logits, seed=seed)
+            self._calibrate(corpus, taggings, predictions.sentences, logits, seed=seed)
         elif not self.listener and len(held_out := self.held_out(corpus, nlp, seed=seed)):
-            self._calibrate(corpus, taggings, corpus.words.select(held_out)[1], None, seed=seed)
+            self._calibrate(corpus, taggings, held_out, None, seed=seed)
         self.chunker.fit(words, taggings, corpus.read("chunk"), seed=seed)
 
     def _calibrate(
@@ -120,10 +120,10 @@ class CRFChunker(FittedPipe):
         *,
         seed: int,
     ) -> None:
-        """Fit the probabilities on the `held_out` rows, with CRFs that learn from the others."""
+        """Fit the calibrations on the `held_out` sentences, with CRFs trained on the others."""
         sentences, cells = corpus.sentences, corpus.read("chunk")
         seen, seen_tags = cells.copy(), corpus.read(self._tag_column)
-        words, rows = corpus.words.select(np.unique(corpus.words.sentence_ids[held_out]))
+        words, rows = corpus.words.select(held_out)
         given = seen_tags[rows]
         seen[rows] = seen_tags[rows] = BLANK
         if not any(seen):

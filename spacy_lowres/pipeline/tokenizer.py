@@ -94,22 +94,17 @@ def _gold_tokens(sentence: Sentence) -> GoldSentence:
     tokens: list[GoldToken] = []
     for typed, first, last, space_after in sentence.tokens():
         form, *words = map(_plain, [typed, *sentence.forms[first : last + 1]])
-        token = GoldToken(
-            form, tuple(filter(None, words)) or (form,), space_after or has_unseen_space(typed)
-        )
-        is_rest = is_later_part(sentence.cells["deprel"][first])
-        if tokens and not form:
-            tokens[-1] = tokens[-1]._replace(
-                space_after=tokens[-1].space_after or token.space_after
-            )
-        elif tokens and is_rest:
+        words = list(filter(None, words)) or [form]
+        is_spaced = space_after or has_unseen_space(typed)
+        if not form:
+            if tokens and is_spaced:
+                tokens[-1] = tokens[-1]._replace(space_after=True)
+            continue
+        if tokens and is_later_part(sentence.cells["deprel"][first]):
             start = tokens.pop()
-            words = [*start.words[:-1], start.words[-1] + token.words[0], *token.words[1:]]
-            tokens.append(
-                GoldToken(_plain(start.form + form), tuple(map(_plain, words)), token.space_after)
-            )
-        elif form:
-            tokens.append(token)
+            joined = [*start.words[:-1], start.words[-1] + words[0], *words[1:]]
+            form, *words = map(_plain, [start.form + form, *joined])
+        tokens.append(GoldToken(form, tuple(words), is_spaced))
     return tokens
 
 
