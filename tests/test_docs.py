@@ -20,11 +20,22 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-def test_the_readmes_example_prints_its_words(model_folder, monkeypatch, capsys):
+@pytest.mark.parametrize("name", ["README.md", "docs/raw-text.md", "docs/spelling.md"])
+def test_an_example_prints_what_its_page_shows(name, model_folder, monkeypatch, capsys):
     monkeypatch.chdir(model_folder.parent)
-    exec(blocks(PAGES[0], "python")[0], {})
-    printed, shown = capsys.readouterr().out, blocks(PAGES[0], "text")[0]
-    assert printed.split()[::5] == shown.split()[::5]
+    exec(blocks(ROOT / name, "python")[0], {})
+    assert capsys.readouterr().out == blocks(ROOT / name, "text")[0]
+
+
+@pytest.mark.parametrize("name", ["components", "probabilities"])
+def test_an_example_that_loads_the_model_runs(name, model_folder, monkeypatch):
+    monkeypatch.chdir(model_folder.parent)
+    exec(blocks(ROOT / "docs" / f"{name}.md", "python")[0], {})
+
+
+def test_the_readme_has_a_row_for_each_page():
+    rows = re.findall(r"^\| \[.*?\]\((.*?)\)", PAGES[0].read_text("utf-8"), re.MULTILINE)
+    assert sorted(ROOT / row for row in rows) == PAGES[1:]
 
 
 def test_ci_runs_the_readmes_test_command():
@@ -33,7 +44,11 @@ def test_ci_runs_the_readmes_test_command():
 
 def commands(page):
     """The arguments of each `spacy lowres` command that a page shows."""
-    for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
+    return commands_in("".join(blocks(page, "sh")))
+
+
+def commands_in(script):
+    for line in script.replace("\\\n", " ").splitlines():
         if match := re.match(r"(python -m )?spacy lowres (.*)", line):
             yield shlex.split(match[2], comments=True)
 
@@ -92,7 +107,30 @@ def test_the_manuals_commands_run(name, run, workspace):
         assert result.exit_code == 0, (arguments, result.output)
 
 
-@pytest.mark.parametrize("name", ["architecture", "experiments", "rules-and-chunks"])
+@pytest.mark.parametrize("name", ["formats", "sheets", "tagged-text", "interlinear", "tei"])
+def test_a_formats_examples_give_the_files_shown(
+    name, run, sample, model_folder, tmp_path, monkeypatch
+):
+    """A block that follows a file's name and a colon is that file: an input, or else an output."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(sample, "corpus")
+    shutil.copytree(model_folder, "model")
+    page = (ROOT / "docs" / f"{name}.md").read_text("utf-8")
+    pattern = r"(?:`(\w+\.\w+)`:\n\n)?```(\w+)\n(.*?)```"
+    for file, language, content in re.findall(pattern, page, re.DOTALL):
+        if file and Path(file).exists():
+            assert Path(file).read_text("utf-8").strip() == content.strip()
+        elif file:
+            Path(file).write_text(content, encoding="utf-8")
+        elif language == "sh":
+            for arguments in commands_in(content):
+                result = run(*arguments)
+                assert result.exit_code == 0, (arguments, result.output)
+
+
+@pytest.mark.parametrize(
+    "name", ["architecture", "commands", "experiments", "formats", "rules-and-chunks"]
+)
 def test_the_manuals_python_runs(name, workspace, monkeypatch):
     monkeypatch.setattr(spacy_lowres, "compare", partial(spacy_lowres.compare, samples=2))
     monkeypatch.setattr(
@@ -130,11 +168,17 @@ def test_the_tutorials_commands_run(run, sample, few_steps, tmp_path, monkeypatc
     assert [doc.has_annotation("POS") for doc in read("pool.xlsx")] == [True] * 70
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, ROOT / "CHANGELOG.md", ROOT / "corpus" / "README.md"],
+    ids=lambda page: page.relative_to(ROOT).as_posix(),
+)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            # A comment in a code block also starts with `#`.
+            prose = re.sub(r"```.*?```", "", target.read_text("utf-8"), flags=re.DOTALL)
+            headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
