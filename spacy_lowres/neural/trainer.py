@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.errors import LowresError
 from ..core.progress import logger
+from ..core.self_training import self_train
 from ..core.words import Words
 from ..tagging.tagset import Tags, Tagset
 from .lexical import LexicalEncoder
@@ -45,23 +46,28 @@ def train_heads(
 
     earlier: for each network that has one, the trained network that it starts from.
     """
-    train = partial(train_network, encoder, corpus, coarse_tags, schedule, seed=seed)
-    train = partial(train, donor=donor, earlier=earlier, device=device)
-    unlabelled = raw.read() if raw and schedule.language_model_epochs else None
-    all_predictions = train(held_out=held_out, raw=unlabelled)
-    if raw is None:
-        return all_predictions
-    for _ in range(schedule.self_training_rounds):
+    fit = partial(train_network, encoder, corpus, coarse_tags, schedule, seed=seed)
+    fit = partial(fit, donor=donor, earlier=earlier, device=device)
+    predictions: list[HeldOutPredictions | None] = []
+
+    def train(labelled: list[Dataset]) -> None:
+        nonlocal predictions
+        if labelled:
+            fit(raw=labelled[-1])
+            # Keep the held-out predictions from before self-training. The model that labelled the
+            # raw text had seen those sentences, so later predictions would look too good.
+            predictions = [p and p._replace(precedes_self_training=True) for p in predictions]
+        else:
+            unlabelled = raw.read() if raw and schedule.language_model_epochs else None
+            predictions = fit(held_out=held_out, raw=unlabelled)
+
+    def label(text: RawText) -> Dataset:
         logger.info("  Annotating the raw text")
-        raw.label(all_predictions)
-        # Keep the held-out predictions from before self-training. The model that labelled the raw
-        # text had seen those sentences, so later predictions would look too good.
-        train(raw=raw.read())
-        all_predictions = [
-            predictions and predictions._replace(precedes_self_training=True)
-            for predictions in all_predictions
-        ]
-    return all_predictions
+        text.label(predictions)
+        return text.read()
+
+    self_train(train, label, [raw] * schedule.self_training_rounds if raw else [])
+    return predictions
 
 
 def donor_tag_tasks(tags: Tags) -> list[Task]:

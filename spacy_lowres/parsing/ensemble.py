@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
 from ..core.errors import LowresError
 from ..core.progress import track
+from ..core.self_training import self_train
 from ..core.storage import State, check_setting
 from ..core.words import NO_HEAD, Words, blanks, is_punctuation
 from .combiners import Combiner, Vote
@@ -108,42 +109,32 @@ class Ensemble:
         """
         self.confidence = self._expected_confidence()
         trees = np.flatnonzero(treebank.words.count(treebank.heads != NO_HEAD))
-        guessed: list[list[Treebank]] = [[] for _ in self.members]
 
-        def fit_members(sentences: np.ndarray) -> None:
+        def fit_members(sentences: np.ndarray, parsed: list[list[Treebank]]) -> None:
             rows = treebank.words.select(sentences)[1]
-            training = treebank.select(sentences).repeated([tags[rows] for tags in taggings])
-            for member, extra in zip(
-                track(self.members, "Training the parsers"), guessed, strict=True
-            ):
-                member.fit(reduce(Treebank.joined, extra, training), seed=seed)
+            gold = treebank.select(sentences).repeated([tags[rows] for tags in taggings])
+            for i, member in enumerate(track(self.members, "Training the parsers")):
+                member.fit(reduce(Treebank.joined, (own[i] for own in parsed), gold), seed=seed)
 
-        rounds = self.self_training.batches(raw) if self.self_training and raw else []
-        for batch in [*rounds, None]:
-            fit_members(np.setdiff1d(trees, held_out))
+        def train(parsed: list[list[Treebank]]) -> None:
+            fit_members(np.setdiff1d(trees, held_out), parsed)
             if len(held_out):
                 self.tune(tuning, trust, seed=seed)
-            if batch:
-                teachers = self._teachers()
-                parses = {
-                    teacher: teacher.annotate(batch, like=treebank) for teacher in set(teachers)
-                }
-                for extra, teacher in zip(guessed, teachers, strict=True):
-                    extra.append(parses[teacher])
-        if self.refit and len(held_out):
-            fit_members(trees)
 
-    def _teachers(self) -> list["Ensemble"]:
-        """For each member, what parses the raw text that it learns from."""
-        if self.self_training and self.self_training.teacher == "ensemble":
-            return [self] * len(self.members)
-        teachers = [
-            self if member.revises else Ensemble({"": member}, Vote(), tuning_share=0, refit=False)
-            for member in self.members
-        ]
-        for teacher in teachers:
-            teacher.relations = self.relations
-        return teachers
+        batches = self.self_training.batches(raw) if self.self_training and raw else []
+        parsed = self_train(train, partial(self._parse_for_members, like=treebank), batches)
+        if self.refit and len(held_out):
+            fit_members(trees, parsed)
+
+    def _parse_for_members(self, raw: Sentences, *, like: Treebank) -> list[Treebank]:
+        """Parse raw sentences for each member to learn from, with the ensemble or with itself."""
+        teachers = [self] * len(self.members)
+        for i, member in enumerate(self.members):
+            if self.self_training and self.self_training.teacher == "own" and not member.revises:
+                teachers[i] = Ensemble({"": member}, Vote(), tuning_share=0, refit=False)
+                teachers[i].relations = self.relations
+        parses = {teacher: teacher.annotate(raw, like=like) for teacher in set(teachers)}
+        return [parses[teacher] for teacher in teachers]
 
     def annotate(self, sentences: Sentences, *, like: Treebank) -> Treebank:
         """Our parse of the sentences, as trees to learn from."""
