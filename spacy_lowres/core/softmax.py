@@ -4,6 +4,9 @@ import numpy as np
 
 from .compiled import compiled, inlined
 
+# The score of an option that is ruled out. It is finite, so that sums and gradients stay finite.
+IMPOSSIBLE = -1e4
+
 
 def softmax(scores: np.ndarray) -> np.ndarray:
     """Turn each row of (N, L) into probabilities in place, and return them."""

@@ -29,6 +29,5 @@ class Adversary:
         assert gradient is not None
         # Halfway between moving all words alike and leaving the easy ones alone.
         moves = gradient / (gradient.norm(dim=1, keepdim=True).sqrt() + 1e-9)
-        self._moves[self._rows] = (
-            moves * self._size / (moves.square().mean().sqrt() + 1e-9)
-        ).half()
+        size = moves.square().mean().sqrt() + 1e-9
+        self._moves[self._rows] = (moves * self._size / size).half()

@@ -39,13 +39,7 @@ def affix_lstm(
     dropout: float = 0.4,
     affix_dropout: float = 0.5,
 ) -> Model:
-    network = AffixLSTM(
-        word_width=word_width,
-        char_width=char_width,
-        hidden_width=hidden_width,
-        dropout=dropout,
-        affix_dropout=affix_dropout,
-    )
+    network = AffixLSTM(word_width, char_width, hidden_width, dropout, affix_dropout)
     return wrap("affix_lstm", network)
 
 
@@ -56,29 +50,16 @@ def char_word_gru(
     depth: int = 1,
     dropout: float = 0.4,
 ) -> Model:
-    network = CharWordGRU(
-        word_width=word_width,
-        char_width=char_width,
-        hidden_width=hidden_width,
-        depth=depth,
-        dropout=dropout,
-    )
-    return wrap("char_word_gru", network)
+    return wrap("char_word_gru", CharWordGRU(word_width, char_width, hidden_width, depth, dropout))
 
 
 def tag_head(
     dropout: float = 0.4, label_smoothing: float = 0.05, score_parts: bool = True
 ) -> Model:
-    return wrap(
-        "tag_head",
-        TagHead(dropout=dropout, label_smoothing=label_smoothing, score_parts=score_parts),
-    )
+    return wrap("tag_head", TagHead(dropout, label_smoothing, score_parts))
 
 
 def biaffine_head(
     hidden_width: int = 128, arc_width: int = 128, label_width: int = 64, dropout: float = 0.4
 ) -> Model:
-    network = BiaffineHead(
-        hidden_width=hidden_width, arc_width=arc_width, label_width=label_width, dropout=dropout
-    )
-    return wrap("biaffine_head", network)
+    return wrap("biaffine_head", BiaffineHead(hidden_width, arc_width, label_width, dropout))

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from ..core.compiled import compiled, inlined
+from ..core.softmax import IMPOSSIBLE
 from ..core.storage import State
 from ..core.words import Words
 from .layers import (
-    IMPOSSIBLE,
     BiLSTM,
     Dropout,
     Embedding,
@@ -74,9 +74,7 @@ class BiaffineHead(Head):
     A word stands in for the root in its own arc from it.
     """
 
-    def __init__(
-        self, *, hidden_width: int, arc_width: int, label_width: int, dropout: float
-    ) -> None:
+    def __init__(self, hidden_width: int, arc_width: int, label_width: int, dropout: float) -> None:
         super().__init__()
         self.hidden_width, self.arc_width, self.label_width = hidden_width, arc_width, label_width
         self.dropout = Dropout(dropout)
@@ -96,11 +94,8 @@ class BiaffineHead(Head):
         self.arc = Linear(self.arc_width, self.arc_width)
         self.reach_up = Linear(self.arc_width, _N_REACHES)
         self.reach_down = Linear(self.arc_width, _N_REACHES)
-        for weights in (
-            self.arc.weight,
-            *self.reach_up.parameters(),
-            *self.reach_down.parameters(),
-        ):
+        nn.init.zeros_(self.arc.weight)
+        for weights in (*self.reach_up.parameters(), *self.reach_down.parameters()):
             nn.init.zeros_(weights)
         self.distance = Embedding(len(_REACHES), 1, 0)
         self.label_distance = Embedding(len(_REACHES), n_labels, 0)

@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from ..core.storage import State
 from ..core.words import Words
 from .characters import CharacterCNN, CharacterGRU
-from .layers import BiLSTM, BiRNN, Dropout, Embedding, Rows, join, pool_sums, take, uniform
+from .layers import BiLSTM, BiRNN, Embedding, Rows, join, pool_sums, take, uniform
 from .lexical import LexicalEncoder, hiding_chances
 from .respelling import respell
 from .stems import Stems
-from .vocabulary import Vocabulary, describe_parts, describe_spelling
+from .vocabulary import Vocabulary, describe_parts
 from .word_parts import WHOLE, word_parts
 
 
@@ -20,18 +20,11 @@ class CharWordGRU(LexicalEncoder):
     """Steimel et al. (2020), section 4.2.2: word and character vectors under a stack of BiGRUs."""
 
     def __init__(
-        self, *, word_width: int, char_width: int, hidden_width: int, depth: int, dropout: float
+        self, word_width: int, char_width: int, hidden_width: int, depth: int, dropout: float
     ) -> None:
-        super().__init__()
-        self.word_width, self.char_width = word_width, char_width
-        self.hidden_width, self.depth = hidden_width, depth
+        super().__init__(word_width, char_width, hidden_width, dropout)
         self.input_width, self.width = word_width + 2 * char_width, 2 * hidden_width
-        self.dropout = Dropout(dropout)
-
-    def describe_corpus(
-        self, words: Words, tags: np.ndarray, others: Sequence[Words], earlier: State
-    ) -> State:
-        return describe_spelling(words, others, earlier) | self.describe_entries(words)
+        self.depth = depth
 
     def build(self, spec: State) -> None:
         self.spec = spec
@@ -40,19 +33,16 @@ class CharWordGRU(LexicalEncoder):
         self.characters = CharacterGRU(spec["alphabet"], self.char_width)
         inputs = [self.input_width] + [self.width] * (self.depth - 1)
         self.layers = nn.ModuleList(BiRNN(nn.GRU, size, self.hidden_width) for size in inputs)
-        self.build_outside(spec)
+        self.build_external(spec)
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
-        return super().named_axes() | {
-            "words.weight": (0, self.vocabulary.rows),
-            "characters.embedding.weight": (0, self.characters.alphabet.rows),
-        }
+        return super().named_axes() | {"words.weight": (0, self.vocabulary.rows)}
 
     def forward(self, words: Words, moves: Tensor | None = None) -> Tensor:
         forms = respell(words.types, self.spec["respelling"])
         ids = self.vocabulary.number(map(str.lower, forms))
         types = join(take(self.words.weight, ids), self.characters(words.types))
-        vectors = self.add_outside(take(types, words.type_ids), words, moves)
+        vectors = self.add_external(take(types, words.type_ids), words, moves)
         for layer in self.layers:
             vectors = layer(self.dropout(vectors), words.offsets)
         return vectors
@@ -67,24 +57,21 @@ class AffixLSTM(LexicalEncoder):
 
     def __init__(
         self,
-        *,
         word_width: int,
         char_width: int,
         hidden_width: int,
         dropout: float,
         affix_dropout: float,
     ) -> None:
-        super().__init__()
-        self.word_width, self.char_width, self.hidden_width = word_width, char_width, hidden_width
+        super().__init__(word_width, char_width, hidden_width, dropout)
         self.input_width = word_width + char_width
         self.width = 2 * hidden_width + self.input_width
-        self.dropout = Dropout(dropout)
         self.affix_dropout = affix_dropout
 
     def describe_corpus(
         self, words: Words, tags: np.ndarray, others: Sequence[Words], earlier: State
     ) -> State:
-        spec = describe_spelling(words, others, earlier) | self.describe_entries(words)
+        spec = super().describe_corpus(words, tags, others, earlier)
         return spec | describe_parts(words, tags, others, earlier)
 
     def build(self, spec: State) -> None:
@@ -96,13 +83,10 @@ class AffixLSTM(LexicalEncoder):
         self.embedding = Embedding(len(self.vocabulary), self.word_width, 0.1)
         self.characters = CharacterCNN(spec["alphabet"], self.char_width)
         self.context = BiLSTM(self.input_width, self.hidden_width)
-        self.build_outside(spec)
+        self.build_external(spec)
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
-        return super().named_axes() | {
-            "embedding.weight": (0, self.vocabulary.rows),
-            "characters.embedding.weight": (0, self.characters.alphabet.rows),
-        }
+        return super().named_axes() | {"embedding.weight": (0, self.vocabulary.rows)}
 
     def forward(self, words: Words, moves: Tensor | None = None) -> Rows:
         parts = word_parts(respell(words.types, self.spec["respelling"]), self.stems)
@@ -111,5 +95,5 @@ class AffixLSTM(LexicalEncoder):
             ids *= uniform(*ids.shape) >= self.chances[ids]
         spelled = take(self.characters(words.types), words.type_ids)
         vectors = join(pool_sums(self.embedding.rows, ids), spelled)
-        vectors = self.dropout(self.add_outside(vectors, words, moves))
+        vectors = self.dropout(self.add_external(vectors, words, moves))
         return join(self.context(vectors, words.offsets), vectors)

@@ -98,10 +98,8 @@ def run_lstms(gates: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> np
         while done < len(gates):
             for lane in range(BLOCK):
                 if not left[lane] and run < len(offsets) - 1:
-                    rows[lane], left[lane] = (
-                        offsets[run + side] - side,
-                        offsets[run + 1] - offsets[run],
-                    )
+                    rows[lane] = offsets[run + side] - side
+                    left[lane] = offsets[run + 1] - offsets[run]
                     run += 1
                     for j in range(width):
                         states[lane, j] = cells[lane, j] = 0

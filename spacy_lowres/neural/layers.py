@@ -12,14 +12,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..core.softmax import normalize_runs
-from ..core.words import Words
+from ..core.softmax import IMPOSSIBLE, normalize_runs
+from ..core.words import Words, offsets_of
 from . import kernels
 
 # A tensor or an array. What comes out of a layer is of the kind that went in.
 Rows = Any
 
-IMPOSSIBLE = -1e4
 _PID_AT_IMPORT = os.getpid()
 # PyTorch multiplies faster than our loop, but takes longer to begin.
 _MIN_LIBRARY_ROWS = 256
@@ -74,11 +73,10 @@ def pool_sums(table: Rows, ids: np.ndarray, offsets: np.ndarray | None = None) -
     With `offsets`, the maximum of those in each run.
     """
     if type(table) is np.ndarray:
-        return kernels.pool_sums(
-            table, ids, np.arange(len(ids) + 1) if offsets is None else offsets
-        )
+        runs = np.arange(len(ids) + 1) if offsets is None else offsets
+        return kernels.pool_sums(table, ids, runs)
     present = ids > 0
-    starts = np.append(0, present.sum(1).cumsum()[:-1])
+    starts = offsets_of(present.sum(1))[:-1]
     sums = nn.functional.embedding_bag(
         torch.as_tensor(ids[present]), table, torch.as_tensor(starts), mode="sum"
     )

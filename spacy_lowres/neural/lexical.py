@@ -12,10 +12,11 @@ from ..core.errors import LowresError
 from ..core.storage import State
 from ..core.words import Words
 from ..tagging.lexicon import Lexicon, entry_features
+from .characters import CharacterCNN, CharacterGRU
 from .layers import Dropout, Embedding, Linear, Rows, like, pool_sums, uniform
 from .network import Encoder, Network
 from .transformer import Transformer
-from .vocabulary import Vocabulary
+from .vocabulary import Vocabulary, describe_spelling
 
 # Each takes 30 kB while a base-sized transformer's vectors are measured, and more add nothing.
 _MAX_MEASURED_WORDS = 30_000
@@ -86,22 +87,30 @@ class LexicalEncoder(Encoder):
 
     lexicon: Lexicon | None = None
     transformer: Transformer | None = None
-    word_width: int
+    characters: CharacterCNN | CharacterGRU
 
-    def describe_entries(self, words: Words) -> State:
-        if not self.lexicon:
-            return {}
-        keys = [entry_features(self.lexicon[form]) for form in words.types]
-        return {"entries": Counter(key for i in words.type_ids.tolist() for key in keys[i])}
+    def __init__(self, word_width: int, char_width: int, hidden_width: int, dropout: float) -> None:
+        super().__init__()
+        self.word_width, self.char_width, self.hidden_width = word_width, char_width, hidden_width
+        self.dropout = Dropout(dropout)
 
-    def build_outside(self, spec: State) -> None:
+    def describe_corpus(
+        self, words: Words, tags: np.ndarray, others: Sequence[Words], earlier: State
+    ) -> State:
+        spec = describe_spelling(words, others, earlier)
+        if self.lexicon:
+            keys = [entry_features(self.lexicon[form]) for form in words.types]
+            spec["entries"] = Counter(key for i in words.type_ids.tolist() for key in keys[i])
+        return spec
+
+    def build_external(self, spec: State) -> None:
         """A word's whole vector must begin with its embedding."""
         self.entries = EntryEmbedding(spec["entries"], self.word_width) if self.lexicon else None
         self.projection = (
             Projection(*self.transformer.shape, self.input_width) if self.transformer else None
         )
 
-    def add_outside(self, vectors: Rows, words: Words, moves: Tensor | None) -> Rows:
+    def add_external(self, vectors: Rows, words: Words, moves: Tensor | None) -> Rows:
         if self.entries:
             entries = self.entries(words, self.lexicon)
             margin = 0, vectors.shape[1] - self.word_width
@@ -111,9 +120,10 @@ class LexicalEncoder(Encoder):
         return vectors if moves is None else vectors + moves
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
-        return (
-            {"entries.embedding.weight": (0, self.entries.vocabulary.rows)} if self.entries else {}
-        )
+        axes = {"characters.embedding.weight": self.characters.alphabet}
+        if self.entries:
+            axes["entries.embedding.weight"] = self.entries.vocabulary
+        return {name: (0, vocabulary.rows) for name, vocabulary in axes.items()}
 
     def inherit(self, earlier: Network) -> None:
         if type(earlier) is not type(self):

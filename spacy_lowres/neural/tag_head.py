@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..core.softmax import IMPOSSIBLE
 from ..core.storage import State
 from ..core.words import Words
 from ..tagging.tagset import Options, Tags, Tagset
-from .layers import IMPOSSIBLE, Dropout, Linear, Rows
+from .layers import Dropout, Linear, Rows
 from .network import Head, Network
 
 
@@ -65,7 +66,7 @@ class TagHead(Head):
     When training ends, the parts' weights are added into the tags', and cost nothing more.
     """
 
-    def __init__(self, *, dropout: float, label_smoothing: float, score_parts: bool) -> None:
+    def __init__(self, dropout: float, label_smoothing: float, score_parts: bool) -> None:
         super().__init__()
         self.dropout = Dropout(dropout)
         self.label_smoothing, self.score_parts = label_smoothing, score_parts
@@ -96,9 +97,8 @@ class TagHead(Head):
 
     def finish_training(self) -> None:
         if self.parts:
-            self.get_parameter("layers.fine.weight").data += (
-                self.has_part.T @ self.parts.weight.data
-            )
+            fine = self.get_parameter("layers.fine.weight")
+            fine.data += self.has_part.T @ self.parts.weight.data
         self.spec, self.parts = {**self.spec, "parts": []}, None
         super().finish_training()
 

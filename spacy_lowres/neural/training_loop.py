@@ -138,10 +138,10 @@ def train_network(
             module.inherit(source)
         coarse_until = 0 if earlier or donor else schedule.coarse_share
         trainer = _Trainer(modules, schedule, steps, coarse_until, np.random.default_rng(seed))
-        all_predictions = trainer.run(sources, held_out)
+        predictions = trainer.run(sources, held_out)
     for module in modules:
         module.finish_training()
-    return all_predictions
+    return predictions
 
 
 def _sources(corpus: Dataset, donor: Dataset | None, raw: Dataset | None) -> dict[str, _Source]:
@@ -214,33 +214,35 @@ class _Trainer:
         decay = schedule.pretrained_weight_decay if self.is_pretrained else schedule.weight_decay
         optimizer = torch.optim.AdamW(parameters, betas=(0.9, 0.95), weight_decay=decay, fused=True)
         update_averages = get_ema_multi_avg_fn(max(1 - 1 / (_AVERAGED_SHARE * len(self.steps)), 0))
-        all_predictions: list[HeldOutPredictions | None] = [None] * len(corpus.tasks)
+        predictions: list[HeldOutPredictions | None] = [None] * len(corpus.tasks)
         streams = self._streams(sources, held_out)
         adversaries = {
             words: Adversary(len(words), self.encoder.input_width, schedule.adversarial_size)
             for words in {source.dataset.words for source in sources.values()}
+            if schedule.adversarial_size
         }
         batch_words = schedule.batch_size(sources[CORPUS].n_words + sources[PARTIAL].n_words)
         for i, (time, name) in enumerate(track(self.steps, "Training the network")):
             if len(held_out) and time >= schedule.trial_share:
-                all_predictions, held_out = self._predict_held_out(corpus, held_out), _NO_SENTENCES
+                predictions, held_out = self._predict_held_out(corpus, held_out), _NO_SENTENCES
                 streams = self._streams(sources, held_out)
             if name not in streams:
                 continue
             dataset = sources[name].dataset
-            adversary = adversaries[dataset.words]
+            adversary = adversaries.get(dataset.words)
             loss = self._loss(dataset, next(streams[name]), adversary, time)
             if loss.requires_grad:
                 optimizer.zero_grad()
                 (loss / batch_words).backward()
-                adversary.learn()
+                if adversary:
+                    adversary.learn()
                 nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT_NORM, foreach=True)
                 ramp = min((i + 1) / _WARM_UP_STEPS, 1, 2 * (1 - time))
                 optimizer.param_groups[0]["lr"] = schedule.learn_rate * ramp
                 optimizer.step()
                 if len(held_out):
                     update_averages(averages, parameters, i)
-        return all_predictions
+        return predictions
 
     def _streams(
         self, sources: dict[str, _Source], held_out: np.ndarray
@@ -255,11 +257,11 @@ class _Trainer:
         return streams
 
     def _loss(
-        self, dataset: Dataset, sentences: np.ndarray, adversary: Adversary, time: float
+        self, dataset: Dataset, sentences: np.ndarray, adversary: Adversary | None, time: float
     ) -> Tensor:
         words, rows = dataset.words.select(sentences)
         coarse_only = 0 <= time < self.coarse_until
-        vectors, total = self.encoder(words, adversary.moves(rows)), torch.zeros(())
+        vectors, total = self.encoder(words, adversary and adversary.moves(rows)), torch.zeros(())
         for head, _, all_targets in dataset.tasks:
             if (targets := all_targets.take(rows)).known.any():
                 total = total + head.loss(vectors, words, targets, coarse_only=coarse_only)

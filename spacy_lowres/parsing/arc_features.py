@@ -6,18 +6,19 @@ from ..core.compiled import compiled, inlined
 from ..core.hashing import hash_strings, mix
 from .member import Sentences
 
-# How a word is described. Each view is one key.
+# The views of a word, each of which is one hashed key, in the order of `_describe`'s columns.
 _VIEWS = (
     "tag",
-    "form",
-    "stem",
-    "ending",
-    "long_ending",
-    "left_pair",
-    "right_pair",
-    "tag_ending",
-    "before",
-    "after",
+    "form",  # In lowercase.
+    "stem",  # The first four letters.
+    "ending",  # The last two letters.
+    "long_ending",  # The last three letters.
+    "left_pair",  # The tag, with the previous word's tag.
+    "right_pair",  # The tag, with the next word's tag.
+    "tag_ending",  # The tag, with the ending.
+    "before",  # The tag, with the previous word's form.
+    "after",  # The tag, with the next word's form.
+    "any",  # The same for every word.
 )
 _N_VIEWS = len(_VIEWS)
 
@@ -34,23 +35,20 @@ _TEMPLATES = """
     right_pair/tag/length tag/left_pair/length tag/right_pair/length left_pair/tag/length
     tag/before/side tag/after/side after/tag/side before/tag/side
 """
-_NAMES = (*_VIEWS, "any")
-TEMPLATES = np.array(
+_TEMPLATE_NAMES = _TEMPLATES.split()
+N_TEMPLATES = len(_TEMPLATE_NAMES)
+_HEAD_VIEWS, _WORD_VIEWS, _BY_LENGTH = np.array(
     [
-        (_NAMES.index(head), _NAMES.index(dependent), reach == "length")
-        for head, dependent, reach in (template.split("/") for template in _TEMPLATES.split())
+        (_VIEWS.index(head), _VIEWS.index(dependent), reach == "length")
+        for head, dependent, reach in (name.split("/") for name in _TEMPLATE_NAMES)
     ]
-)
+).T.copy()
 _MAX_BETWEEN = 8
 # The templates, two counts, and the distinct tags between the two words.
-MAX_KEYS = len(TEMPLATES) + 2 + _MAX_BETWEEN
-_HEAD_VIEWS, _WORD_VIEWS, _BY_LENGTH = TEMPLATES.T.copy()
-_N_TEMPLATES = len(TEMPLATES)
-# A template whose view of both words is the tag.
-_TAG_PAIR = 4
-# Templates that have these views of the head.
+MAX_KEYS = N_TEMPLATES + 2 + _MAX_BETWEEN
+# Templates that have the same view of both words, from which other features read that view.
 TAG, FORM, TAG_ENDING = (
-    _HEAD_VIEWS.tolist().index(_NAMES.index(name)) for name in ("tag", "form", "tag_ending")
+    _TEMPLATE_NAMES.index(f"{view}/{view}/side") for view in ("tag", "form", "tag_ending")
 )
 
 
@@ -70,7 +68,7 @@ def describe_words(sentences: Sentences) -> np.ndarray:
 
 @compiled
 def _describe(spelling: np.ndarray, tags: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    views = np.zeros((len(tags) + 1, _N_VIEWS + 1), dtype=np.int64)
+    views = np.zeros((len(tags) + 1, _N_VIEWS), dtype=np.int64)
     for sentence in range(len(offsets) - 1):
         first, last = offsets[sentence], offsets[sentence + 1] - 1
         for i in range(first, last + 1):
@@ -97,19 +95,15 @@ def arc_keys(views: np.ndarray, first: int, word: int, head: int, keys: np.ndarr
         span = abs(governor - word)
         side = 1 if governor > word else -1
         length = side * (span if span < 5 else 5 if span < 8 else 6 if span < 14 else 7)
-    for i in range(_N_TEMPLATES):
+    for i in range(N_TEMPLATES):
         reach = length if _BY_LENGTH[i] else side
         keys[i] = mix(mix(views[0, governor, i], 64 * i + reach), views[1, word, i])
 
-    count = _N_TEMPLATES + 2
-    pair, head_tag, word_tag = (
-        keys[_TAG_PAIR],
-        views[0, governor, _TAG_PAIR],
-        views[0, word, _TAG_PAIR],
-    )
+    count = N_TEMPLATES + 2
+    pair, head_tag, word_tag = keys[TAG], views[0, governor, TAG], views[0, word, TAG]
     like_head = like_word = seen = 0
     for between in range(word + side, governor if head else word, side or 1):
-        tag = views[0, between, _TAG_PAIR]
+        tag = views[0, between, TAG]
         like_head += tag == head_tag
         like_word += tag == word_tag
         bit = 1 << (tag & 63)
@@ -117,6 +111,6 @@ def arc_keys(views: np.ndarray, first: int, word: int, head: int, keys: np.ndarr
             seen |= bit
             keys[count] = mix(pair, tag)
             count += 1
-    keys[_N_TEMPLATES] = mix(pair, min(like_head, 3))
-    keys[_N_TEMPLATES + 1] = mix(pair, 4 + min(like_word, 3))
+    keys[N_TEMPLATES] = mix(pair, min(like_head, 3))
+    keys[N_TEMPLATES + 1] = mix(pair, 4 + min(like_word, 3))
     return count

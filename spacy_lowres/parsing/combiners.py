@@ -51,12 +51,6 @@ def _pairs(n_members: int) -> tuple[np.ndarray, ...]:
     return np.triu_indices(n_members, 1)
 
 
-def _pairs_both(flags: np.ndarray) -> np.ndarray:
-    """(..., M choose 2) for each pair of members, whether both are flagged in (..., M)."""
-    first, second = _pairs(flags.shape[-1])
-    return flags[..., first] & flags[..., second]
-
-
 def _tally(words: Words, choices: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each arc's sum of `weights`, (M,) or (N, M), over the members that chose it."""
     arcs = words.arc_offsets[:-1, None] + np.maximum(choices, 0)
@@ -104,9 +98,8 @@ class AgreementSVM(Combiner):
         rows, members = np.nonzero((choices == heads[:, None]) & (choices != NO_HEAD))
         self._state = {}
         if len(rows):
-            weights, biases = fit_svm(
-                self._agreement(choices[rows]), members, seed=seed, C=self.cost
-            )
+            agreement = self._agreement(choices[rows])
+            weights, biases = fit_svm(agreement, members, seed=seed, C=self.cost)
             self._state = {"members": np.unique(members), "weights": weights, "biases": biases}
 
     def score(self, words: Words, proposals: Sequence[Proposal], trust: np.ndarray) -> np.ndarray:
@@ -168,9 +161,8 @@ class ArcSVM(Combiner):
         scores = self.score(words, proposals, trust)
         contests = []
         for row in np.flatnonzero(heads != NO_HEAD):
-            ranked = np.argsort(
-                -scores[words.arc_offsets[row] : words.arc_offsets[row + 1]], kind="stable"
-            )
+            own_scores = scores[words.arc_offsets[row] : words.arc_offsets[row + 1]]
+            ranked = np.argsort(-own_scores, kind="stable")
             rivals = ranked[(ranked != heads[row]) & (ranked != words.positions[row] + 1)]
             contests += [(row, rival) for rival in rivals[: self._RIVALS]]
         if not contests:
@@ -179,21 +171,16 @@ class ArcSVM(Combiner):
 
         def features(candidates: np.ndarray) -> np.ndarray:
             votes = _choices(proposals)[rows] == candidates[:, None]
-            log_probs = [
-                arcs[words.arc_offsets[rows] + candidates] for arcs in self._log_probs(proposals)
-            ]
-            return np.column_stack([votes, _pairs_both(votes), *log_probs]).astype(np.float64)
+            first, second = _pairs(len(proposals))
+            pairs, arcs = votes[:, first] & votes[:, second], words.arc_offsets[rows] + candidates
+            log_probs = [own[arcs] for own in self._log_probs(proposals)]
+            return np.column_stack([votes, pairs, *log_probs]).astype(np.float64)
 
         prior = self._PRIOR_SCALE * self._prior(proposals, trust)
         leads = features(heads[rows]) - features(rivals)
         leads = np.column_stack([leads, leads @ prior])
-        weights, _ = fit_svm(
-            np.vstack([leads, -leads]),
-            np.repeat([1, 0], len(leads)),
-            seed=seed,
-            C=self.cost,
-            fit_intercept=False,
-        )
+        examples, classes = np.vstack([leads, -leads]), np.repeat([1, 0], len(leads))
+        weights, _ = fit_svm(examples, classes, seed=seed, C=self.cost, fit_intercept=False)
         *corrections, scale = weights[:, 1]
         if scale > 0:
             self._weights = (prior + np.array(corrections) / scale) / self._PRIOR_SCALE
@@ -203,16 +190,14 @@ class ArcSVM(Combiner):
             return trust[0] * self._log_probs(proposals)[0]
         weights = self._prior(proposals, trust) if self._weights is None else self._weights
         choices = _choices(proposals)
-        n_members = len(proposals)
-        pairs = _pairs(n_members)
+        n_members, pairs = len(proposals), _pairs(len(proposals))
+        end = n_members + len(pairs[0])
         # Each member brings its own vote, and its agreement with each later member.
         matrix = np.diag(weights[:n_members])
-        matrix[pairs] = weights[n_members : n_members + len(pairs[0])]
+        matrix[pairs] = weights[n_members:end]
         agreement = choices[:, :, None] == choices[:, None, :]
         scores = _tally(words, choices, (agreement * matrix).sum(2))
-        for weight, arcs in zip(
-            weights[n_members + len(pairs[0]) :], self._log_probs(proposals), strict=True
-        ):
+        for weight, arcs in zip(weights[end:], self._log_probs(proposals), strict=True):
             scores += weight * arcs
         return scores
 

@@ -9,14 +9,14 @@ from ..core.softmax import normalize_runs
 from ..core.words import Words
 
 # The deviation of the sharpness's prior, on a log scale.
-_LEEWAY = 0.25
+_PRIOR_DEVIATION = 0.25
 # About how often a label that suits a wrong head is right all the same.
 _LABEL_WITHOUT_HEAD = 0.6
 # What a sentence's tags, and what its heads, add to the log-odds when all of them are given.
 _WORTH_OF_GIVEN = {"head": (0.17, 0.6), "deprel": (0.3, 0.43)}
 
 
-class Guesses(NamedTuple):
+class Choices(NamedTuple):
     """The scores of each word's options, in runs. `chosen` and `gold` are (N,) places in the runs.
 
     `gold` is -1 where unknown.
@@ -30,14 +30,14 @@ class Guesses(NamedTuple):
     @classmethod
     def of_heads(
         cls, words: Words, scores: np.ndarray, chosen: np.ndarray, gold: np.ndarray | None = None
-    ) -> "Guesses":
+    ) -> "Choices":
         """From arc scores laid out by `words.arc_offsets`."""
         scores = scores.astype(np.float32)
         scores[words.own_arcs] = -np.inf
         return cls(scores, words.arc_offsets, chosen, gold)
 
     @classmethod
-    def of_labels(cls, scores: np.ndarray) -> "Guesses":
+    def of_labels(cls, scores: np.ndarray) -> "Choices":
         """From scores (N, R)."""
         offsets = np.arange(0, scores.size + 1, scores.shape[1])
         return cls(scores.ravel(), offsets, scores.argmax(1))
@@ -51,28 +51,30 @@ class Scale(NamedTuple):
     """sharpness: what scores are multiplied by before the softmax."""
 
     sharpness: float = 1.0
-    line: Calibration = Calibration()
+    calibration: Calibration = Calibration()
 
-    def __call__(self, guesses: Guesses, discount: np.ndarray | float = 1.0) -> np.ndarray:
+    def __call__(self, choices: Choices, discount: np.ndarray | float = 1.0) -> np.ndarray:
         """(N,) the chance that each choice is right."""
-        return self.line(discount * guesses.softmax_at(guesses.chosen, self.sharpness))
+        return self.calibration(discount * choices.softmax_at(choices.chosen, self.sharpness))
 
-    def fitted(self, guesses: Guesses, discount: np.ndarray | float = 1.0) -> "Scale":
+    def fitted(self, choices: Choices, discount: np.ndarray | float = 1.0) -> "Scale":
         """With this as the prior."""
         from scipy.optimize import minimize_scalar
 
-        gold = guesses.gold
+        gold = choices.gold
         assert gold is not None
 
-        def surprise(change: float) -> float:
-            probs = guesses.softmax_at(gold.clip(0), self.sharpness * np.exp(change))
-            return -np.log(probs[gold >= 0] + 1e-4, dtype=float).sum() + (change / _LEEWAY) ** 2 / 2
+        def loss(change: float) -> float:
+            probs = choices.softmax_at(gold.clip(0), self.sharpness * np.exp(change))
+            return (
+                -np.log(probs[gold >= 0] + 1e-4, dtype=float).sum()
+                + (change / _PRIOR_DEVIATION) ** 2 / 2
+            )
 
-        sharpness = self.sharpness * float(np.exp(minimize_scalar(surprise, bounds=(-3, 4)).x))
-        probs = discount * guesses.softmax_at(guesses.chosen, sharpness)
-        return Scale(
-            sharpness, self.line.fitted(probs[gold >= 0], (guesses.chosen == gold)[gold >= 0])
-        )
+        sharpness = self.sharpness * float(np.exp(minimize_scalar(loss, bounds=(-3, 4)).x))
+        probs = discount * choices.softmax_at(choices.chosen, sharpness)
+        calibration = self.calibration.fitted(probs[gold >= 0], (choices.chosen == gold)[gold >= 0])
+        return Scale(sharpness, calibration)
 
 
 class Confidence(NamedTuple):
@@ -87,14 +89,13 @@ class Confidence(NamedTuple):
         labels = 0.8 * min(total_trust, 3) ** 0.8
         return cls(Scale(heads, Calibration(0.95, 0)), Scale(labels, Calibration(1.05, 0.2)))
 
-    def of_labels(self, labels: Guesses, head_probs: np.ndarray) -> np.ndarray:
-        return self.labels(labels, _even_without_head(head_probs))
+    def of_labels(self, labels: Choices, head_probs: np.ndarray) -> np.ndarray:
+        return self.labels(labels, _label_discount(head_probs))
 
-    def fitted(self, heads: Guesses, labels: Guesses) -> "Confidence":
+    def fitted(self, heads: Choices, labels: Choices) -> "Confidence":
         for_heads = self.heads.fitted(heads)
-        return Confidence(
-            for_heads, self.labels.fitted(labels, _even_without_head(for_heads(heads)))
-        )
+        for_labels = self.labels.fitted(labels, _label_discount(for_heads(heads)))
+        return Confidence(for_heads, for_labels)
 
 
 def allow_for_given(
@@ -110,6 +111,6 @@ def allow_for_given(
     return probs * odds_ratio / (1 + probs * (odds_ratio - 1))
 
 
-def _even_without_head(head_probs: np.ndarray) -> np.ndarray:
+def _label_discount(head_probs: np.ndarray) -> np.ndarray:
     """The chance that a label which suits the chosen head is right."""
     return _LABEL_WITHOUT_HEAD + (1 - _LABEL_WITHOUT_HEAD) * head_probs

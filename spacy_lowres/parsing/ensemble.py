@@ -14,7 +14,7 @@ from ..core.self_training import self_train
 from ..core.storage import State, check_setting
 from ..core.words import NO_HEAD, Words, blanks, is_punctuation
 from .combiners import Combiner, Vote
-from .confidence import Confidence, Guesses, Scale
+from .confidence import Choices, Confidence, Scale
 from .member import Member, Proposal, Sentences, Treebank
 from .relations import Relations
 from .self_training import SelfTraining
@@ -153,9 +153,9 @@ class Ensemble:
         scores = self.combiner.score(words, proposals, self.trust)
         heads, no_heads = best_trees(words, scores), np.full(len(words), NO_HEAD)
         label_scores = self._score_labels(proposals, heads)
-        labels = self._label_guesses(words, label_scores, heads, no_heads)
+        labels = self._label_choices(words, label_scores, heads, no_heads)
         self.confidence = self._expected_confidence().fitted(
-            Guesses.of_heads(words, scores, heads, tuning.heads),
+            Choices.of_heads(words, scores, heads, tuning.heads),
             labels._replace(gold=tuning.labels),
         )
 
@@ -197,22 +197,22 @@ class Ensemble:
             scores = self.combiner.score(words, proposals, self.trust)
             scores[words.arc_offsets[:-1][root_sides[rows] < 0]] -= _WRONG_ROOT_COST
             trees = best_trees(words, scores, fixed_in_window[rows])
-            heads[rows] = _attach_strays(words, trees, proposals, fixed_in_window[rows])
-            head_probs[rows] = self.confidence.heads(Guesses.of_heads(words, scores, heads[rows]))
+            heads[rows] = _attach_unvoted(words, trees, proposals, fixed_in_window[rows])
+            head_probs[rows] = self.confidence.heads(Choices.of_heads(words, scores, heads[rows]))
             label_scores[rows] = self._score_labels(proposals, heads[rows])
         joined = join_windows(whole, windows, heads, fixed)
         head_probs[joined != whole.renumber(heads, windows)] = 0
-        guesses = self._label_guesses(whole, label_scores, joined, given)
-        joined[self.relations.is_extra_root[guesses.chosen] | (given == 0)] = 0
-        label_probs = self.confidence.of_labels(guesses, np.where(given == NO_HEAD, head_probs, 1))
-        return Parse(joined, self.relations.file_labels[guesses.chosen], head_probs, label_probs)
+        choices = self._label_choices(whole, label_scores, joined, given)
+        joined[self.relations.is_extra_root[choices.chosen] | (given == 0)] = 0
+        label_probs = self.confidence.of_labels(choices, np.where(given == NO_HEAD, head_probs, 1))
+        return Parse(joined, self.relations.file_labels[choices.chosen], head_probs, label_probs)
 
-    def _label_guesses(
+    def _label_choices(
         self, words: Words, scores: np.ndarray, heads: np.ndarray, given: np.ndarray
-    ) -> Guesses:
+    ) -> Choices:
         """Among the labels that fit the tree, from scores (N, R), which are changed."""
         scores[~self.relations.allowed(words, heads, given)] = -np.inf
-        return Guesses.of_labels(scores)
+        return Choices.of_labels(scores)
 
     def _settle_roots(self, words: Words, proposal: Proposal) -> Proposal:
         """Keep punctuation, and words labelled as further roots, from rivalling the main root."""
@@ -243,12 +243,10 @@ class Ensemble:
         return scores / (total or self.trust.sum() / 6)
 
     def state(self) -> State:
-        relations = self.relations
+        relations, members = self.relations, zip(self.names, self.members, strict=True)
         return {
             "relations": [relations.names, relations.on_root, relations.elsewhere],
-            "members": {
-                name: member.state() for name, member in zip(self.names, self.members, strict=True)
-            },
+            "members": {name: member.state() for name, member in members},
             "combiner": self.combiner.state(),
             "kinds": self._kinds(),
             "confidence": self.confidence,
@@ -272,7 +270,7 @@ class Ensemble:
         self.confidence = Confidence(*scales)
 
 
-def _attach_strays(
+def _attach_unvoted(
     words: Words, heads: np.ndarray, proposals: Sequence[Proposal], given: np.ndarray
 ) -> np.ndarray:
     """Votes leave all other arcs tied. Where the tree needs one, take the arc from the root."""

@@ -4,18 +4,16 @@ import numpy as np
 
 from ..core.compiled import compiled, inlined
 from ..core.linear import LinearModel
-from ..core.softmax import normalize
+from ..core.softmax import IMPOSSIBLE, normalize
 from ..core.storage import State, check_arrays
-from .arc_features import MAX_KEYS, TEMPLATES, arc_keys, describe_words
+from .arc_features import MAX_KEYS, N_TEMPLATES, arc_keys, describe_words
 from .member import Member, Proposal, Sentences, Treebank
 from .spanning_tree import best_trees
 from .tree_features import N_TREE_KEYS, NO_DRAFT, describe_draft, tree_keys
 
 _TABLE_SIZE = 2**21
-_N_LABEL_KEYS = len(TEMPLATES)
 # Turns the label SVM's margins into rough logits.
 _LABEL_SHARPNESS = 1.4
-_IMPOSSIBLE = -1e4
 # The log-probability below which a draft's arcs get no second look.
 _WORTH_REVISING = -6.0
 
@@ -38,22 +36,16 @@ class GraphMember(Member):
         random = np.random.default_rng(seed)
         weights = np.zeros(_TABLE_SIZE, dtype=np.float32)
         squares = np.full(_TABLE_SIZE, 0.1, dtype=np.float32)
-        lengths = words.lengths[words.sentence_ids]
+        corpus = views, draft, words.starts, words.arc_offsets, heads
         for _ in range(self.epochs):
             rows = random.permutation(np.flatnonzero(heads >= 0))
-            _train_epoch(
-                views, draft, words.starts, lengths, heads, rows, self.learn_rate, weights, squares
-            )
+            _train_epoch(*corpus, rows, self.learn_rate, weights, squares)
         labelled = (heads >= 0) & (treebank.labels >= 0)
-        keys = _arc_keys(views, words.starts, heads.clip(0))[labelled, :_N_LABEL_KEYS]
+        keys = _label_keys(views, words.starts, heads.clip(0))[labelled]
         labeller = LinearModel.fit_multiclass(keys, treebank.labels[labelled], cost=0.03, seed=seed)
-        self.load_state(
-            {
-                "weights": weights.astype(np.float16),
-                "labeller": labeller.state(),
-                "n_labels": len(treebank.label_names),
-            }
-        )
+        # Round the weights as saving does, so that a reloaded model gives the same output.
+        self._weights = weights.astype(np.float16).astype(np.float32)
+        self._labeller, self._n_labels = labeller, len(treebank.label_names)
 
     def parse(self, sentences: Sentences) -> Proposal:
         words = sentences.words
@@ -65,19 +57,11 @@ class GraphMember(Member):
             if log_probs is not None:
                 wanted = log_probs > _WORTH_REVISING
                 wanted[words.arc_offsets[:-1] + np.maximum(heads, 0)] = True
-        arcs = _score_arcs(
-            views,
-            draft,
-            words.starts,
-            words.arc_offsets,
-            wanted,
-            self._weights,
-            words.lengths.max(),
-        )
+        arcs = _score_arcs(views, draft, words.starts, words.arc_offsets, wanted, self._weights)
 
         def score_labels(heads: np.ndarray) -> np.ndarray:
             margins = np.full((len(words), self._n_labels), -2, dtype=np.float32)
-            keys = _arc_keys(views, words.starts, heads)[:, :_N_LABEL_KEYS]
+            keys = _label_keys(views, words.starts, heads)
             margins[:, self._labeller.classes] = self._labeller.scores(keys)
             return _LABEL_SHARPNESS * margins
 
@@ -118,7 +102,7 @@ def _score_word(
 ) -> None:
     """Fill `scores` with the log-probabilities of the `wanted` heads, and note their keys."""
     for head in range(len(scores)):
-        scores[head], counts[head] = _IMPOSSIBLE, 0
+        scores[head], counts[head] = IMPOSSIBLE, 0
         if wanted[head] and head != word - first + 1:
             count = arc_keys(views, first, word, head, keys[head])
             if len(draft):
@@ -139,10 +123,9 @@ def _score_arcs(
     arc_offsets: np.ndarray,
     wanted: np.ndarray,
     weights: np.ndarray,
-    longest: int,
 ) -> np.ndarray:
     arcs = np.empty(arc_offsets[-1], dtype=np.float32)
-    keys, counts = _room_for_keys(longest)
+    keys, counts = _room_for_keys(arc_offsets)
     for word, first in enumerate(starts):
         own = slice(arc_offsets[word], arc_offsets[word + 1])
         _score_word(views, draft, first, word, wanted[own], weights, keys, counts, arcs[own])
@@ -150,8 +133,9 @@ def _score_arcs(
 
 
 @inlined
-def _room_for_keys(longest: int) -> tuple[np.ndarray, np.ndarray]:
-    keys = np.empty((longest + 1, MAX_KEYS + N_TREE_KEYS), dtype=np.int64)
+def _room_for_keys(arc_offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    most_heads = (arc_offsets[1:] - arc_offsets[:-1]).max()
+    keys = np.empty((most_heads, MAX_KEYS + N_TREE_KEYS), dtype=np.int64)
     return keys, np.empty(len(keys), dtype=np.int64)
 
 
@@ -160,7 +144,7 @@ def _train_epoch(
     views: np.ndarray,
     draft: np.ndarray,
     starts: np.ndarray,
-    lengths: np.ndarray,
+    arc_offsets: np.ndarray,
     heads: np.ndarray,
     rows: np.ndarray,
     learn_rate: float,
@@ -168,10 +152,10 @@ def _train_epoch(
     squares: np.ndarray,
 ) -> None:
     """One AdaGrad step for each of `rows`."""
-    keys, counts = _room_for_keys(lengths.max())
+    keys, counts = _room_for_keys(arc_offsets)
     wanted = np.ones(len(keys), dtype=np.bool_)
     for word in rows:
-        scores = np.empty(lengths[word] + 1, dtype=np.float32)
+        scores = np.empty(arc_offsets[word + 1] - arc_offsets[word], dtype=np.float32)
         _score_word(views, draft, starts[word], word, wanted, weights, keys, counts, scores)
         for head in range(len(scores)):
             error = (head == heads[word]) - np.exp(scores[head])
@@ -183,8 +167,8 @@ def _train_epoch(
 
 
 @compiled
-def _arc_keys(views: np.ndarray, starts: np.ndarray, heads: np.ndarray) -> np.ndarray:
+def _label_keys(views: np.ndarray, starts: np.ndarray, heads: np.ndarray) -> np.ndarray:
     keys = np.empty((len(heads), MAX_KEYS), dtype=np.int64)
     for word, first in enumerate(starts):
         arc_keys(views, first, word, heads[word], keys[word])
-    return keys
+    return keys[:, :N_TEMPLATES]

@@ -135,9 +135,8 @@ class MaltMember(Member):
         labels = strings(name.removeprefix(EXTRA_ROOT) for name in names)[treebank.labels]
         columns = [*self._cells(treebank.sentences).values(), heads, labels]
         # A later argument overrides an earlier one, and any argument overrides an option file.
-        arguments = (
-            [] if _find(self.options, _OPTION_FILE) else ["-grl", names[treebank.root_label]]
-        )
+        root_label = names[treebank.root_label]
+        arguments = [] if _find(self.options, _OPTION_FILE) else ["-grl", root_label]
         arguments += self.options
         arguments += ["-a", self.system] if self.system else []
         arguments += ["-F", str(Path(self.features).absolute())] if self.features else []

@@ -13,6 +13,7 @@ import threading
 import weakref
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from multiprocessing.util import Finalize
 from pathlib import Path
 from typing import IO, Any, cast
@@ -48,11 +49,8 @@ class MaltProcess:
         self._java: _Java | None = None
         _PROCESSES.add(self)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"model": self.model, "timeout": self.timeout}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        MaltProcess.__init__(self, **state)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(MaltProcess, timeout=self.timeout), (self.model,)
 
     @property
     def pid(self) -> int | None:
@@ -190,9 +188,8 @@ def to_conll(words: Words, columns: Sequence[np.ndarray], width: int = 10) -> by
 
 def _read_reply(reply: bytes, lengths: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     heads, labels = [], []
-    for length, sentence in zip(
-        lengths, reply.decode(errors="replace").split("\n\n"), strict=False
-    ):
+    sentences = reply.decode(errors="replace").split("\n\n")
+    for length, sentence in zip(lengths, sentences, strict=False):
         lines = sentence.split("\n")
         if len(lines) != length:
             raise MaltError(f"MaltParser was given {length} words and returned {len(lines)}.")

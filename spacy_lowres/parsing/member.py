@@ -65,13 +65,11 @@ class Treebank:
         return self.sentences.words
 
     def select(self, sentences: np.ndarray) -> "Treebank":
-        words, rows = self.words.select(sentences)
-        return replace(
-            self,
-            sentences=self.sentences.take(words, rows),
-            heads=self.heads[rows],
-            labels=self.labels[rows],
-        )
+        return self._take(*self.words.select(sentences))
+
+    def _take(self, words: Words, rows: np.ndarray) -> "Treebank":
+        sentences = self.sentences.take(words, rows)
+        return replace(self, sentences=sentences, heads=self.heads[rows], labels=self.labels[rows])
 
     def complete(self) -> "Treebank":
         """The sentences whose every head and label is known."""
@@ -96,8 +94,8 @@ class Treebank:
         n = len(taggings)
         words, rows = self.words, np.tile(np.arange(len(self.words)), n)
         words = Words(words.types, words.type_ids[rows], offsets_of(np.tile(words.lengths, n)))
-        sentences = replace(self.sentences.take(words, rows), tags=np.concatenate(taggings))
-        return replace(self, sentences=sentences, heads=self.heads[rows], labels=self.labels[rows])
+        copies = self._take(words, rows)
+        return replace(copies, sentences=replace(copies.sentences, tags=np.concatenate(taggings)))
 
 
 class Proposal(NamedTuple):

@@ -75,9 +75,8 @@ class Relations:
             (fitting,) = np.nonzero(counts)
             if len(fitting) == 1:
                 labels[place & (labels == BLANK)] = self.names[fitting[0]]
-        numbers = indices_of(mark_extra_roots(labels, moved), self.names)
-        types = indices_of((label.partition(":")[0] for label in labels), self.names)
-        return heads, np.where((numbers < 0) & ~moved, types, numbers)
+        types = np.where(moved, BLANK, strings(label.partition(":")[0] for label in labels))
+        return heads, _look_up(mark_extra_roots(labels, moved), types, self.names)
 
     @cached_property
     def is_extra_root(self) -> np.ndarray:
@@ -122,8 +121,11 @@ def label_numbers(
     words: Words, heads: np.ndarray, labels: np.ndarray, names: Sequence[str]
 ) -> np.ndarray:
     """(N,) the place among `names` of each label that an outside parser gave, or -1."""
-    numbers = indices_of(labels, names)
     if not any(name.startswith(EXTRA_ROOT) for name in names):
-        return numbers
-    marked = indices_of(mark_extra_roots(labels, single_rooted(words, heads)[1]), names)
-    return np.where(marked >= 0, marked, numbers)
+        return indices_of(labels, names)
+    return _look_up(mark_extra_roots(labels, single_rooted(words, heads)[1]), labels, names)
+
+
+def _look_up(labels: np.ndarray, fallbacks: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    numbers = indices_of(labels, names)
+    return np.where(numbers >= 0, numbers, indices_of(fallbacks, names))

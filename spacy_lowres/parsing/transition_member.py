@@ -26,6 +26,9 @@ from .transitions import (
     start,
 )
 
+# The system's number, its templates, the words' form keys and tag keys, and the sentences' offsets.
+_Inputs = tuple[int, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
 
 class TransitionMember(Member):
     """One of MaltParser's seven systems, with its default features and its linear SVM.
@@ -42,17 +45,13 @@ class TransitionMember(Member):
         self.system, self.cost = system, cost
         self._setup = SYSTEMS.index(system), compile_templates(system)
 
+    def _inputs(self, sentences: Sentences) -> _Inputs:
+        return *self._setup, sentences.form_keys, sentences.tag_keys, sentences.words.offsets
+
     def fit(self, treebank: Treebank, *, seed: int) -> None:
         treebank = treebank.complete()
-        sentences = treebank.sentences
-        keys, classes = _follow_oracle(
-            *self._setup,
-            sentences.form_keys,
-            sentences.tag_keys,
-            treebank.words.offsets,
-            treebank.heads,
-            treebank.labels,
-        )
+        inputs = self._inputs(treebank.sentences)
+        keys, classes = _follow_oracle(inputs, treebank.heads, treebank.labels)
         self._classifier = LinearModel.fit_multiclass(keys, classes, cost=self.cost, seed=seed)
         self._root_label = treebank.root_label
 
@@ -60,17 +59,8 @@ class TransitionMember(Member):
         classifier = self._classifier
         if not len(classifier.classes):
             return Proposal(np.full(len(sentences.words), NO_HEAD))
-        heads, labels = _parse(
-            *self._setup,
-            sentences.form_keys,
-            sentences.tag_keys,
-            sentences.words.offsets,
-            classifier.table,
-            classifier.weights,
-            classifier.classes,
-            self._root_label,
-        )
-        return Proposal(heads, labels)
+        arrays = classifier.table, classifier.weights, classifier.classes
+        return Proposal(*_parse(self._inputs(sentences), *arrays, self._root_label))
 
     def state(self) -> State:
         return {
@@ -87,15 +77,10 @@ class TransitionMember(Member):
 
 @compiled
 def _follow_oracle(
-    system: int,
-    templates: np.ndarray,
-    forms: np.ndarray,
-    tags: np.ndarray,
-    offsets: np.ndarray,
-    heads: np.ndarray,
-    labels: np.ndarray,
+    inputs: _Inputs, heads: np.ndarray, labels: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The keys (steps, templates) and the class, label × N_MOVES + move, of each oracle step."""
+    system, templates, forms, tags, offsets = inputs
     keys = np.empty((2 * len(forms) + 1, len(templates)), dtype=np.int64)
     classes = np.empty(len(keys), dtype=np.int64)
     nodes = np.empty(N_NODES, dtype=np.int64)
@@ -117,17 +102,10 @@ def _follow_oracle(
 
 @compiled
 def _parse(
-    system: int,
-    templates: np.ndarray,
-    forms: np.ndarray,
-    tags: np.ndarray,
-    offsets: np.ndarray,
-    table: np.ndarray,
-    weights: np.ndarray,
-    classes: np.ndarray,
-    root_label: int,
+    inputs: _Inputs, table: np.ndarray, weights: np.ndarray, classes: np.ndarray, root_label: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Heads and labels (N,). Words that are left unattached become roots, as in MaltParser."""
+    system, templates, forms, tags, offsets = inputs
     heads = np.zeros(len(forms), dtype=np.int64)
     labels = np.full(len(forms), root_label)
     nodes = np.empty(N_NODES, dtype=np.int64)
