@@ -6,11 +6,11 @@ from torch import Tensor
 
 
 class Adversary:
-    """Moves each word's vector the way that raised the loss when its sentence last came up.
+    """Perturbs each word's vector in the direction that raised its loss in the previous epoch.
 
-    A small corpus comes up so often that those directions do as well as fresh ones.
+    A small corpus is repeated so often that those directions do as well as fresh ones.
 
-    size: the root mean square of a move, over the words and their dimensions.
+    size: the root mean square of the perturbations, over the words and their dimensions.
     """
 
     def __init__(self, n_words: int, width: int, size: float) -> None:
@@ -18,16 +18,16 @@ class Adversary:
         self._size = size
 
     def moves(self, rows: np.ndarray) -> Tensor:
-        """(n, width) what to add to those words' vectors."""
+        """Return the perturbations (n, width) to add to those words' vectors."""
         self._rows = torch.as_tensor(rows)
         self._latest = self._moves[self._rows].float().requires_grad_()
         return self._latest
 
     def learn(self) -> None:
-        """From the latest moves' gradient, once the loss has been propagated back."""
+        """Update the latest perturbations from their gradient. Call this after `backward`."""
         gradient = self._latest.grad
         assert gradient is not None
-        # Halfway between moving all words alike and leaving the easy ones alone.
+        # The square root is halfway between normalising each word's gradient and leaving it.
         moves = gradient / (gradient.norm(dim=1, keepdim=True).sqrt() + 1e-9)
         size = moves.square().mean().sqrt() + 1e-9
         self._moves[self._rows] = (moves * self._size / size).half()

@@ -1,6 +1,6 @@
 """The registered architectures: thinc Models around our PyTorch modules.
 
-They only predict. `training.train_network` trains the module in `model.attrs["network"]`.
+They only predict. `trainer.train_heads` trains the module in `model.attrs["network"]`.
 thinc's own PyTorch wrapper would save pickles, and turns dropout back on after every call.
 """
 
@@ -17,7 +17,7 @@ from .network import Network
 from .tag_head import TagHead
 
 
-def wrap(name: str, network: Network) -> Model:
+def _wrap(name: str, network: Network) -> Model:
     return Model(name, _forward, attrs={"network": network})
 
 
@@ -40,7 +40,7 @@ def affix_lstm(
     affix_dropout: float = 0.5,
 ) -> Model:
     network = AffixLSTM(word_width, char_width, hidden_width, dropout, affix_dropout)
-    return wrap("affix_lstm", network)
+    return _wrap("affix_lstm", network)
 
 
 def char_word_gru(
@@ -50,16 +50,16 @@ def char_word_gru(
     depth: int = 1,
     dropout: float = 0.4,
 ) -> Model:
-    return wrap("char_word_gru", CharWordGRU(word_width, char_width, hidden_width, depth, dropout))
+    return _wrap("char_word_gru", CharWordGRU(word_width, char_width, hidden_width, depth, dropout))
 
 
 def tag_head(
     dropout: float = 0.4, label_smoothing: float = 0.05, score_parts: bool = True
 ) -> Model:
-    return wrap("tag_head", TagHead(dropout, label_smoothing, score_parts))
+    return _wrap("tag_head", TagHead(dropout, label_smoothing, score_parts))
 
 
 def biaffine_head(
     hidden_width: int = 128, arc_width: int = 128, label_width: int = 64, dropout: float = 0.4
 ) -> Model:
-    return wrap("biaffine_head", BiaffineHead(hidden_width, arc_width, label_width, dropout))
+    return _wrap("biaffine_head", BiaffineHead(hidden_width, arc_width, label_width, dropout))

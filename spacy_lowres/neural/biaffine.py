@@ -31,14 +31,14 @@ from .network import Head
 
 _MAX_DISTANCE = 20
 _LABEL_SMOOTHING = 0.05
-# The reach of an arc in each distance class: the root, or one of six lengths on either side.
+# An arc's reach is its distance in coarse classes: the root, or one of six lengths on either side.
 _LENGTHS = np.digitize(np.arange(1, _MAX_DISTANCE + 1), [1, 2, 3, 4, 6, 10])
 _REACHES = np.concatenate([[0], _LENGTHS[::-1], [0], _LENGTHS + _LENGTHS.max()])
 _N_REACHES = int(_REACHES.max()) + 1
 
 
 class TagEvidence(NamedTuple):
-    """Which of P parts each word's tag has, and for which that is known. Both are (N, P)."""
+    """Flags (N, P) for which of P parts each word's tag has, and for which that is known."""
 
     has_part: np.ndarray
     known: np.ndarray
@@ -48,7 +48,7 @@ class TagEvidence(NamedTuple):
 
 
 class TreeTargets(NamedTuple):
-    """Heads and label numbers, both (N,) and -1 where unknown, and the gold tags."""
+    """The gold heads and label numbers, both (N,) and -1 where unknown, and the gold tags."""
 
     heads: np.ndarray
     labels: np.ndarray
@@ -63,15 +63,15 @@ class TreeTargets(NamedTuple):
 
 
 class BiaffineHead(Head):
-    """Predicts the parts of each word's tag for itself, and parses on that soft prediction.
+    """Scores arcs and labels, from the encoder's vectors and its own soft prediction of the tags.
 
-    So it is trained on the kind of tags that it meets at run time, and needs no tagger. Known
+    It is thus trained on the kind of tags that it meets at run time, and needs no tagger. Known
     tags replace the prediction: at random in training, and wherever they are given at run time.
 
     Each word also scores how far away, and on which side, its head and its dependents are. A small
     corpus teaches that long before it teaches an LSTM to count.
 
-    A word stands in for the root in its own arc from it.
+    The root has no vector: an arc from the root uses the dependent's vector on both sides.
     """
 
     def __init__(self, hidden_width: int, arc_width: int, label_width: int, dropout: float) -> None:
@@ -113,8 +113,10 @@ class BiaffineHead(Head):
         }
 
     def forward(self, vectors: Rows, words: Words, tags: TagEvidence) -> tuple[Rows, Rows, Rows]:
-        """The logits of the tags' parts (N, P), the arcs' log-probabilities, laid out by
-        `words.arc_offsets`, and the vectors (N, 2 × label_width) for `score_labels`."""
+        """Return the tag parts' logits (N, P), the arcs' log-probabilities, and label vectors.
+
+        Arcs are laid out by `words.arc_offsets`. The vectors are the input of `score_labels`.
+        """
         dropped = self.dropout(vectors)
         tag_logits = self.guess_tags(dropped)
         has_part, known = like(vectors, tags.has_part), like(vectors, tags.known)
@@ -126,8 +128,8 @@ class BiaffineHead(Head):
         return tag_logits, arcs, hidden[:, 2 * width :]
 
     def _score_arcs(self, dependents: Rows, heads: Rows, words: Words) -> Rows:
-        below, above, distances, ups, downs = _arcs(words.offsets, words.arc_offsets[-1])
-        scores = pair_products(self.arc(dependents), heads, words, below, above)
+        word_rows, head_rows, distances, ups, downs = _arcs(words.offsets, words.arc_offsets[-1])
+        scores = pair_products(self.arc(dependents), heads, words, word_rows, head_rows)
         scores += take(self.reach_up(dependents).ravel(), ups)
         scores += take(self.reach_down(heads).ravel(), downs)
         scores += take(self.distance.rows.ravel(), distances)
@@ -135,10 +137,10 @@ class BiaffineHead(Head):
         return log_softmax_runs(scores, words.arc_offsets)
 
     def score_labels(self, label_vectors: Rows, words: Words, heads: np.ndarray) -> Rows:
-        """(N, R) the logits of each word's label, given its head."""
-        above, distances = _chosen_arcs(words.starts, heads)
+        """Return the logits (N, R) of each word's label, given its head."""
+        head_rows, distances = _chosen_arcs(words.starts, heads)
         dependents = label_vectors[:, : self.label_width]
-        governors = take(label_vectors[:, self.label_width :], above)
+        governors = take(label_vectors[:, self.label_width :], head_rows)
         pairs = join(dependents, governors, dependents * governors)
         return self.label(pairs) + take(self.label_distance.rows, distances)
 
@@ -148,7 +150,7 @@ class BiaffineHead(Head):
         if coarse_only:
             return torch.zeros(())
         has_part, known = targets.tags
-        # Most sentences show few of their tags and some show nearly all: a fifth on average.
+        # Reveal a fifth of the gold tags on average: few in most sentences, nearly all in some.
         shares = uniform(words.n_sentences) ** 4
         revealed = uniform(len(words)) < shares[words.sentence_ids]
         tag_logits, arcs, label_vectors = self(
@@ -173,25 +175,25 @@ class BiaffineHead(Head):
 
 @inlined
 def _arc(word: int, first: int, head: int) -> tuple[int, int]:
-    """The row of a word's head, and the class of its distance: 0 for the root."""
+    """Return the row of a word's head, and the class of its distance, which is 0 for the root."""
     if not head:
         return word, 0
-    above = first + head - 1
-    return above, min(max(above - word, -_MAX_DISTANCE), _MAX_DISTANCE) + _MAX_DISTANCE + 1
+    head_row = first + head - 1
+    return head_row, min(max(head_row - word, -_MAX_DISTANCE), _MAX_DISTANCE) + _MAX_DISTANCE + 1
 
 
 @compiled
 def _arcs(offsets: np.ndarray, n_arcs: int) -> tuple[np.ndarray, ...]:
-    """For every arc: its two words' rows, its distance, and its place among each one's reaches."""
+    """List every arc's two rows, its distance class, and its two indices into the reach scores."""
     arcs, i = np.empty((5, n_arcs), dtype=np.int64), 0
     for sentence in range(len(offsets) - 1):
         first, end = offsets[sentence], offsets[sentence + 1]
         for word in range(first, end):
             for head in range(end - first + 1):
-                above, distance = _arc(word, first, head)
-                arcs[0, i], arcs[1, i], arcs[2, i] = word, above, distance
+                head_row, distance = _arc(word, first, head)
+                arcs[0, i], arcs[1, i], arcs[2, i] = word, head_row, distance
                 arcs[3, i] = word * _N_REACHES + _REACHES[distance]
-                arcs[4, i] = above * _N_REACHES + _REACHES[distance]
+                arcs[4, i] = head_row * _N_REACHES + _REACHES[distance]
                 i += 1
     return arcs[0], arcs[1], arcs[2], arcs[3], arcs[4]
 

@@ -6,11 +6,11 @@ from torch import Tensor, nn
 from ..core.compiled import compiled
 from ..core.words import offsets_of
 from .layers import BiRNN, Embedding, Freezable, Rows, join, library, pool_sums, take
-from .vocabulary import Vocabulary, characters
+from .vocabulary import Vocabulary, clip_form
 
 
 class CharacterGRU(nn.Module):
-    """The final states of a BiGRU over each word's characters: (T, 2 × width)."""
+    """Gives each of T forms the final states (T, 2 × width) of a BiGRU over its characters."""
 
     def __init__(self, alphabet: str, width: int) -> None:
         super().__init__()
@@ -19,7 +19,7 @@ class CharacterGRU(nn.Module):
         self.rnn = BiRNN(nn.GRU, width, width)
 
     def forward(self, types: list[str]) -> Tensor:
-        spellings = [characters(form) for form in types]
+        spellings = [clip_form(form) for form in types]
         offsets = offsets_of(list(map(len, spellings)))
         vectors = take(self.embedding.weight, self.alphabet.number_characters("".join(spellings)))
         rightward, leftward = self.rnn(vectors, offsets).chunk(2, 1)
@@ -27,7 +27,7 @@ class CharacterGRU(nn.Module):
 
 
 class CharacterCNN(Freezable):
-    """Each filter's strongest response over a word's character 5-grams: (T, width).
+    """A max-pooled convolution over the character 5-grams of each of T forms: (T, width).
 
     An alphabet is small, so the response to each character in each place is worked out first.
     """
@@ -44,7 +44,7 @@ class CharacterCNN(Freezable):
         self._frozen: np.ndarray | None = None
 
     def _responses(self) -> Tensor:
-        """(alphabet × window, width)"""
+        """Return the filters' responses (alphabet × window, width) to each character and place."""
         filters = self.filters.weight.unflatten(1, (self._WINDOW, -1)).permute(2, 1, 0)
         responses = self.embedding.weight @ filters.flatten(1)
         return responses.view(-1, filters.shape[2]) + self.filters.bias / self._WINDOW
@@ -54,7 +54,7 @@ class CharacterCNN(Freezable):
 
     def forward(self, types: list[str]) -> Rows:
         margin = self._WINDOW // 2
-        spellings = list(map(characters, types))
+        spellings = list(map(clip_form, types))
         start, end = self._START * margin, self._END * margin
         ids = self.alphabet.number_characters(start + (end + start).join(spellings) + end)
         offsets = offsets_of(list(map(len, spellings)))
@@ -65,7 +65,7 @@ class CharacterCNN(Freezable):
 
 @compiled
 def _grams(ids: np.ndarray, offsets: np.ndarray, window: int) -> np.ndarray:
-    """(characters, window) the responses around each. `ids` have margins, which `offsets` omit."""
+    """Index `_responses` for each character's n-gram. `ids` have margins that `offsets` omit."""
     grams = np.empty((offsets[-1], window), dtype=np.int64)
     for word in range(len(offsets) - 1):
         for i in range(offsets[word], offsets[word + 1]):

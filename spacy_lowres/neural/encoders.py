@@ -9,7 +9,7 @@ from ..core.storage import State
 from ..core.words import Words
 from .characters import CharacterCNN, CharacterGRU
 from .layers import BiLSTM, BiRNN, Embedding, Rows, join, pool_sums, take, uniform
-from .lexical import LexicalEncoder, hiding_chances
+from .lexical import LexicalEncoder, dropout_rates
 from .respelling import respell
 from .stems import Stems
 from .vocabulary import Vocabulary, describe_parts
@@ -17,7 +17,7 @@ from .word_parts import WHOLE, word_parts
 
 
 class CharWordGRU(LexicalEncoder):
-    """Steimel et al. (2020), section 4.2.2: word and character vectors under a stack of BiGRUs."""
+    """Word and character vectors under a stack of BiGRUs (Steimel et al. 2020, section 4.2.2)."""
 
     def __init__(
         self, word_width: int, char_width: int, hidden_width: int, depth: int, dropout: float
@@ -49,10 +49,10 @@ class CharWordGRU(LexicalEncoder):
 
 
 class AffixLSTM(LexicalEncoder):
-    """A word is the sum of its `word_parts`' embeddings, joined to a character vector.
+    """A BiLSTM over the summed embeddings of each word's `word_parts`, and a character CNN.
 
-    The output joins that to the states of one BiLSTM. Rare words, and any word's affixes, are
-    often hidden in training, so that unseen words look familiar.
+    The output is the LSTM's states followed by its inputs. Rare words, and any word's affixes, are
+    often dropped in training, so that the network learns to cope with unseen words.
     """
 
     def __init__(
@@ -78,8 +78,8 @@ class AffixLSTM(LexicalEncoder):
         self.spec = spec
         self.vocabulary = Vocabulary([*(WHOLE + word for word in spec["words"]), *spec["parts"]])
         self.stems = Stems(spec["stems"])
-        self.chances = np.full(len(self.vocabulary), self.affix_dropout)
-        self.chances[: 1 + len(spec["words"])] = hiding_chances(spec["words"])
+        self.dropout_rates = np.full(len(self.vocabulary), self.affix_dropout)
+        self.dropout_rates[: 1 + len(spec["words"])] = dropout_rates(spec["words"])
         self.embedding = Embedding(len(self.vocabulary), self.word_width, 0.1)
         self.characters = CharacterCNN(spec["alphabet"], self.char_width)
         self.context = BiLSTM(self.input_width, self.hidden_width)
@@ -92,7 +92,7 @@ class AffixLSTM(LexicalEncoder):
         parts = word_parts(respell(words.types, self.spec["respelling"]), self.stems)
         ids = self.vocabulary.number_names(parts).reshape(len(words.types), -1)[words.type_ids]
         if self.training:
-            ids *= uniform(*ids.shape) >= self.chances[ids]
+            ids *= uniform(*ids.shape) >= self.dropout_rates[ids]
         spelled = take(self.characters(words.types), words.type_ids)
         vectors = join(pool_sums(self.embedding.rows, ids), spelled)
         vectors = self.dropout(self.add_external(vectors, words, moves))

@@ -15,7 +15,7 @@ from ..core.storage import State
 
 # A config can name code for transformers to download. These settings overrule it.
 _BUILT_IN_CODE = {"attn_implementation": "eager", "dtype": torch.float32}
-# Parts of the names of such settings.
+# A setting whose name has one of these words may name such code.
 _CODE_SETTINGS = ("implementation", "auto_map", "quantization", "kernel", "backbone")
 # Settings that may have an item for each layer, besides those with "layer" in their names.
 _PER_LAYER_SETTINGS = ("attention_window",)
@@ -27,7 +27,7 @@ _NO_TOKENIZER = "it has no tokenizer files, such as tokenizer.json, vocab.txt or
 
 @contextmanager
 def _transformers() -> Iterator[Any]:
-    """The library, kept from reporting the layers that we leave out on purpose."""
+    """Import the library, and keep it from reporting the layers that we leave out on purpose."""
     with needing_extra("transformers", "A pretrained encoder"):
         import transformers
     logger = logging.getLogger("transformers")
@@ -48,7 +48,7 @@ def read_config(name: str) -> Any:
 
 
 def read_model(name: str, config: Any, n_layers: int) -> Any:
-    """The encoder's lowest `n_layers` layers."""
+    """Load the encoder's lowest `n_layers` layers."""
     if getattr(config, "languages", None) and not getattr(config, "default_language", True):
         raise ValueError(
             "it has an adapter for each language. In a copy of its folder, set default_language "
@@ -86,7 +86,7 @@ def _plain_config(library: Any, settings: State) -> Any:
 
 
 def _without_code(value: Any) -> Any:
-    """Settings, less any at any depth that could have transformers fetch and run code."""
+    """Drop the settings, at any depth, that could have transformers fetch and run code."""
     if isinstance(value, dict):
         return {key: _without_code(own) for key, own in value.items() if _is_plain(str(key), own)}
     return [_without_code(own) for own in value] if isinstance(value, list) else value
@@ -99,7 +99,7 @@ def _is_plain(key: str, value: Any) -> bool:
 
 
 def read_tokenizer(name: str) -> Any:
-    """Its `backend_tokenizer` cuts a word alone as it would cut that word after a space."""
+    """Load a tokenizer whose `backend_tokenizer` splits a lone word as it would after a space."""
     with _transformers() as library:
         try:
             tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)

@@ -16,7 +16,7 @@ LINE = 16
 
 @vectorised_helper
 def _copy(source: np.ndarray, target: np.ndarray, size: int) -> None:
-    """Numba is slow to compile an assignment to a slice, and slow to run it."""
+    """Copy in a loop: numba is slow to compile an assignment to a slice, and slow to run it."""
     for j in range(size):
         target[j] = source[j]
 
@@ -39,7 +39,7 @@ def _add_product(rows: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None
 
 @inlined
 def _scratch(width: int) -> np.ndarray:
-    """(BLOCK, width) zeros that start at a cache line, where vectors are read twice as fast."""
+    """Return zeros (BLOCK, width) aligned to a cache line, where reading is twice as fast."""
     room = np.zeros(BLOCK * width + LINE, dtype=np.float32)
     first = -np.int64(room.ctypes.data) // room.itemsize % LINE
     return room[first : first + BLOCK * width].reshape(BLOCK, width)
@@ -47,7 +47,7 @@ def _scratch(width: int) -> np.ndarray:
 
 @vectorised
 def affine(rows: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    """`rows` (N, K) @ `weights` + `bias` (J,). The weights are padded to whole blocks and lines."""
+    """Return `rows` (N, K) @ `weights` + `bias` (J,), with weights padded to BLOCK and LINE."""
     out = np.empty((len(rows), len(bias)), dtype=np.float32)
     block, sums = _scratch(len(weights)), _scratch(weights.shape[1])
     for first in range(0, len(rows), BLOCK):
@@ -63,7 +63,7 @@ def affine(rows: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> np.ndarra
 
 @vectorised_helper
 def _tanh(x: np.float32) -> np.float32:
-    """Within 1e-6, from a Padé approximant at half the angle. The C library's is not vectorised."""
+    """Approximate tanh within 1e-6 (Padé, at half the angle). The C library's is not vectorised."""
     real = np.float32
     x = min(max(real(0.5) * x, real(-4)), real(4))
     s = x * x
@@ -82,12 +82,12 @@ def _sigmoid(x: np.float32) -> np.float32:
 
 @vectorised
 def run_lstms(gates: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """(N, 2 × H) the states of a rightward and a leftward LSTM over each run of rows.
+    """Return the states (N, 2 × H) of a rightward and a leftward LSTM over each run of rows.
 
     gates: (N, 2 × 4H) what the inputs and biases add to the gates, in PyTorch's order.
     weights: (2, H, 4H) from states to gates, padded as for `affine`.
 
-    Each of BLOCK lanes takes up the next run as soon as it has finished one.
+    BLOCK runs advance together, each in a lane that takes up the next run when it has finished.
     """
     width = gates.shape[1] // 8
     out = np.empty((len(gates), 2 * width), dtype=np.float32)
@@ -116,16 +116,16 @@ def run_lstms(gates: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> np
 @vectorised_helper
 def _step(sums: np.ndarray, cell: np.ndarray, state: np.ndarray, out: np.ndarray) -> None:
     width = len(cell)
-    forget, new, show = sums[width:], sums[2 * width :], sums[3 * width :]
+    forget, candidate, output = sums[width:], sums[2 * width :], sums[3 * width :]
     for j in range(width):
-        cell[j] = _sigmoid(forget[j]) * cell[j] + _sigmoid(sums[j]) * _tanh(new[j])
+        cell[j] = _sigmoid(forget[j]) * cell[j] + _sigmoid(sums[j]) * _tanh(candidate[j])
     for j in range(width):
-        out[j] = state[j] = _sigmoid(show[j]) * _tanh(cell[j])
+        out[j] = state[j] = _sigmoid(output[j]) * _tanh(cell[j])
 
 
 @vectorised
 def pool_sums(table: np.ndarray, ids: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """(runs, d) the maximum over each run of the sums of the rows that `ids` (N, K) name.
+    """Sum the rows that `ids` (N, K) name, and return the maximum (runs, d) over each run.
 
     Row 0 of `table` is left out.
     """
@@ -149,7 +149,7 @@ def pool_sums(table: np.ndarray, ids: np.ndarray, offsets: np.ndarray) -> np.nda
 def pair_products(
     left: np.ndarray, right: np.ndarray, left_rows: np.ndarray, right_rows: np.ndarray
 ) -> np.ndarray:
-    """(pairs,) the dot product of each pair of rows."""
+    """Return the dot product (pairs,) of each pair of rows."""
     products = np.empty(len(left_rows), dtype=np.float32)
     for pair in range(len(products)):
         total, first, second = np.float32(0), left_rows[pair], right_rows[pair]

@@ -18,7 +18,7 @@ _MAX_WORDS = 5000
 
 
 class WordTargets(NamedTuple):
-    """Each word's class (N,), from 0 for a rare word. The last class is a sentence's edge."""
+    """Each word's class (N,). Class 0 is any rare word, and the last is a sentence's edge."""
 
     classes: np.ndarray
     n_classes: int
@@ -42,7 +42,7 @@ class WordTargets(NamedTuple):
 
 
 class LanguageModelHead(Head):
-    """Predicts the next word from the rightward states, and the last from the leftward ones."""
+    """Predicts the next word from the rightward states, and the previous from the leftward."""
 
     def __init__(self, hidden_width: int) -> None:
         super().__init__()

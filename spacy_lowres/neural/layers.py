@@ -16,28 +16,29 @@ from ..core.softmax import IMPOSSIBLE, normalize_runs
 from ..core.words import Words, offsets_of
 from . import kernels
 
-# A tensor or an array. What comes out of a layer is of the kind that went in.
+# A tensor or an array. A layer returns the same kind that it was given.
 Rows = Any
 
 _PID_AT_IMPORT = os.getpid()
 # PyTorch multiplies faster than our loop, but takes longer to begin.
 _MIN_LIBRARY_ROWS = 256
-# It generates and keeps code for each shape that it meets, so rows are added in steps of this size.
+# PyTorch generates and keeps code for each shape, so rows are padded to a multiple of this.
 _ROW_STEP = 32
 
 
 def leave_inherited_threads() -> None:
-    """A forked worker deadlocks in the thread pool that PyTorch had in its parent."""
+    """Use one thread in a forked worker, which would deadlock in its parent's thread pool."""
     if os.getpid() != _PID_AT_IMPORT and torch.get_num_threads() > 1:
         torch.set_num_threads(1)
 
 
 def library(rows: Rows) -> Any:
-    """For the functions that NumPy and PyTorch both have."""
+    """Return NumPy or PyTorch, whichever `rows` belongs to, for a function that both have."""
     return np if type(rows) is np.ndarray else torch
 
 
 def like(rows: Rows, values: Rows) -> Rows:
+    """Convert `values` to an array or a tensor, whichever `rows` is."""
     return np.asarray(values) if type(rows) is np.ndarray else torch.as_tensor(values)
 
 
@@ -52,7 +53,7 @@ def take(rows: Rows, indices: np.ndarray) -> Rows:
 
 
 def uniform(*shape: int) -> np.ndarray:
-    """Numbers from 0 to 1, drawn by the generator that training has seeded."""
+    """Draw numbers from 0 to 1 with PyTorch's generator, which training has seeded."""
     return torch.rand(shape).numpy(force=True)
 
 
@@ -68,9 +69,9 @@ def leaky_relu(rows: Rows, slope: float) -> Rows:
 
 
 def pool_sums(table: Rows, ids: np.ndarray, offsets: np.ndarray | None = None) -> Rows:
-    """(N, d) the sums of the rows that `ids` (N, K) name, where 0 is none.
+    """Return the sums (N, d) of the rows that `ids` (N, K) name. The id 0 adds nothing.
 
-    With `offsets`, the maximum of those in each run.
+    With `offsets`, return the maximum of those sums over each run.
     """
     if type(table) is np.ndarray:
         runs = np.arange(len(ids) + 1) if offsets is None else offsets
@@ -88,7 +89,7 @@ def pool_sums(table: Rows, ids: np.ndarray, offsets: np.ndarray | None = None) -
 def pair_products(
     left: Rows, right: Rows, words: Words, left_rows: np.ndarray, right_rows: np.ndarray
 ) -> Rows:
-    """(pairs,) the dot products of pairs of rows (N, d), each pair from one sentence."""
+    """Return the dot products (pairs,) of pairs of rows (N, d), each pair from one sentence."""
     if type(left) is np.ndarray:
         left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
         return kernels.pair_products(left, right, left_rows, right_rows)
@@ -98,7 +99,7 @@ def pair_products(
 
 
 def log_softmax_runs(scores: Rows, offsets: np.ndarray) -> Rows:
-    """(N,) each run of scores as log-probabilities."""
+    """Turn each run of scores (N,) into log-probabilities."""
     if type(scores) is np.ndarray:
         return normalize_runs(scores.copy(), offsets)
     padding = Padding(offsets)
@@ -108,14 +109,14 @@ def log_softmax_runs(scores: Rows, offsets: np.ndarray) -> Rows:
 
 class Freezable(nn.Module):
     def freeze(self) -> None:
-        """Get ready for arrays. The weights must be on the CPU, and not change afterwards.
+        """Prepare to run on arrays. The weights must be on the CPU, and not change afterwards.
 
         No array may be a view of a weight: sending that to another process frees its memory.
         """
 
 
 class Embedding(Freezable):
-    """Embeddings, whose `rows` are a tensor until it is frozen."""
+    """An embedding table, whose `rows` are a tensor in training and an array once frozen."""
 
     def __init__(self, size: int, width: int, scale: float) -> None:
         super().__init__()
@@ -132,18 +133,18 @@ class Embedding(Freezable):
 
 
 def _in_blocks(weights: Tensor) -> np.ndarray:
-    """Weights (..., J, K) as the kernels take them: (..., K, J), padded with zeros."""
+    """Transpose weights (..., J, K) to (..., K, J), and pad them with zeros for the kernels."""
     margins = 0, -weights.shape[-2] % kernels.LINE, 0, -weights.shape[-1] % kernels.BLOCK
     return nn.functional.pad(weights.mT, margins).contiguous().numpy()
 
 
 def _as_images(rows: np.ndarray, n_images: int) -> Tensor:
-    """A view of `rows` (N, K) as images (n_images, K, 1, N / n_images), a row to each pixel."""
+    """View `rows` (N, K) as images (n_images, K, 1, N / n_images), with a row for each pixel."""
     return torch.from_numpy(rows.reshape(n_images, 1, -1, rows.shape[1]).transpose(0, 3, 1, 2))
 
 
 class _Affine:
-    """Frozen weights (J, K) and their bias (J,)."""
+    """Multiplies arrays by frozen weights (J, K), and adds a bias (J,)."""
 
     def __init__(self, weights: Tensor, bias: Tensor) -> None:
         self.tensors = _as_images(weights.numpy().T.copy(), weights.shape[1]), bias
@@ -188,7 +189,7 @@ class Padding:
         return slots[self._rows.take(slots)]  # Reversing twice restores the order.
 
     def pad(self, flat: Tensor) -> Tensor:
-        """Padding holds copies of row 0."""
+        """Pad the runs with copies of row 0."""
         return take(flat, self._rows.ravel()).unflatten(0, self.mask.shape)
 
     def unpad(self, padded: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""What an encoder knows of words from outside the corpus: a lexicon, and a pretrained encoder."""
+"""The base of our encoders, which adds a lexicon's entries and a transformer's vectors to words."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,19 +18,19 @@ from .network import Encoder, Network
 from .transformer import Transformer
 from .vocabulary import Vocabulary, describe_spelling
 
-# Each takes 30 kB while a base-sized transformer's vectors are measured, and more add nothing.
+# A word takes 30 kB while the whitening is fitted, and a larger sample gains nothing.
 _MAX_MEASURED_WORDS = 30_000
 
 
-def hiding_chances(counts: dict[str, int]) -> np.ndarray:
-    """(1 + keys,) how often each is hidden in training: the rarer, the more."""
+def dropout_rates(counts: dict[str, int]) -> np.ndarray:
+    """Return the dropout rate (1 + keys,) of each row of a vocabulary. Rare keys get more."""
     return 0.15 + 0.8 / (1 + np.array([0, *counts.values()]))
 
 
 class EntryEmbedding(nn.Module):
-    """The sum of the embeddings of each word's root and expected tags: (N, width).
+    """Sums the embeddings (N, width) of the root and the tags that a lexicon gives each word.
 
-    In training a root is hidden as a rare word is, and now and then the whole entry, so that the
+    In training a root is dropped as a rare word is, and now and then the whole entry, so that the
     network copes with words that the lexicon lacks.
     """
 
@@ -39,7 +39,7 @@ class EntryEmbedding(nn.Module):
     def __init__(self, counts: dict[str, int], width: int) -> None:
         super().__init__()
         self.vocabulary = Vocabulary(counts)
-        self.chances = hiding_chances(counts)
+        self.dropout_rates = dropout_rates(counts)
         self.embedding = Embedding(len(self.vocabulary), width, 0.1)
 
     def forward(self, words: Words, lexicon: Lexicon) -> Tensor:
@@ -47,13 +47,13 @@ class EntryEmbedding(nn.Module):
         by_type = self.vocabulary.number(keys).reshape(len(words.types), -1)
         ids = by_type[words.type_ids]
         if self.training:
-            ids *= uniform(*ids.shape) >= self.chances[ids]
+            ids *= uniform(*ids.shape) >= self.dropout_rates[ids]
             ids *= uniform(len(ids), 1) >= self._ENTRY_DROPOUT
         return pool_sums(self.embedding.weight, ids)
 
 
 class Projection(nn.Module):
-    """From a transformer's vectors (N, bands, inputs) to (N, width).
+    """Projects a transformer's vectors (N, bands, inputs) to (N, width).
 
     Each band is standardised and partly whitened, since a few directions hold most of its variance.
     """
@@ -83,7 +83,7 @@ class Projection(nn.Module):
 
 
 class LexicalEncoder(Encoder):
-    """An encoder whose word vectors draw on the lexicon and transformer that it has when built."""
+    """An encoder of words and characters. It also uses a lexicon and a transformer, if given."""
 
     lexicon: Lexicon | None = None
     transformer: Transformer | None = None
@@ -104,16 +104,17 @@ class LexicalEncoder(Encoder):
         return spec
 
     def build_external(self, spec: State) -> None:
-        """A word's whole vector must begin with its embedding."""
+        """Build the layers for the lexicon and the transformer, which must be set by now."""
         self.entries = EntryEmbedding(spec["entries"], self.word_width) if self.lexicon else None
         self.projection = (
             Projection(*self.transformer.shape, self.input_width) if self.transformer else None
         )
 
     def add_external(self, vectors: Rows, words: Words, moves: Tensor | None) -> Rows:
+        """Add the entries, the transformer's vectors and the adversary's moves to word vectors."""
         if self.entries:
             entries = self.entries(words, self.lexicon)
-            margin = 0, vectors.shape[1] - self.word_width
+            margin = 0, vectors.shape[1] - self.word_width  # A vector starts with its embedding.
             vectors = vectors + like(vectors, nn.functional.pad(entries, margin))
         if self.projection and self.transformer:
             vectors = vectors + like(vectors, self.projection(self.transformer(words)))
@@ -131,7 +132,7 @@ class LexicalEncoder(Encoder):
         super().inherit(earlier)
 
     def training_on(self, texts: Sequence[Words]) -> AbstractContextManager:
-        return self.transformer.remembering(texts) if self.transformer else nullcontext()
+        return self.transformer.caching(texts) if self.transformer else nullcontext()
 
     def measure(self, words: Words) -> None:
         if self.projection and self.transformer:
@@ -148,6 +149,6 @@ class LexicalEncoder(Encoder):
 
 
 def give_lexicon(encoder: Encoder, lexicon: Lexicon | None) -> None:
-    """An architecture that is not a `LexicalEncoder` does without."""
+    """Set the encoder's lexicon, if its architecture can use one."""
     if isinstance(encoder, LexicalEncoder):
         encoder.lexicon = lexicon

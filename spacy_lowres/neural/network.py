@@ -1,4 +1,4 @@
-"""What all our networks share: late sizing, saving as arrays, and freezing."""
+"""The base classes of encoders and heads: how they are built, inherited, frozen and saved."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -19,7 +19,7 @@ _CHUNK_WORDS = 1000
 class Network(nn.Module):
     """A module whose sizes depend on the corpus: it has layers only once it is built.
 
-    Once trained or loaded it is frozen, and its `Freezable`s work on arrays.
+    Once trained or loaded it is frozen, and its layers work on arrays.
     """
 
     spec: State
@@ -29,11 +29,11 @@ class Network(nn.Module):
         raise NotImplementedError
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
-        """The weights that have an axis of words or labels: which axis, and the names along it."""
+        """Map each weight that has an axis of words or labels to that axis and its names."""
         return {}
 
     def inherit(self, earlier: "Network") -> None:
-        """Take over the weights of a like network. New words and labels keep their fresh ones."""
+        """Copy an earlier network's weights. New words and labels keep their fresh weights."""
         ours, theirs = self.named_axes(), earlier.named_axes()
         weights = self.state_dict()
         for name, old in earlier.state_dict().items():
@@ -79,7 +79,7 @@ class Network(nn.Module):
 class Encoder(Network):
     """Turns a batch of words into vectors of shape (N, `width`).
 
-    They begin with the states of a rightward layer and of a leftward one, each `hidden_width` wide.
+    A vector starts with the states of a rightward and a leftward RNN, each `hidden_width` wide.
     """
 
     width: int
@@ -89,19 +89,22 @@ class Encoder(Network):
     def describe_corpus(
         self, words: Words, tags: np.ndarray, others: Sequence[Words], earlier: State
     ) -> State:
-        """The `spec` to build with, from the words, their coarse `tags` (N,), any other texts and
-        the spec of an earlier encoder."""
+        """Return the `spec` to build with.
+
+        tags: (N,) the words' coarse tags.
+        others, earlier: the other training texts, and the spec of the encoder to start from.
+        """
         raise NotImplementedError
 
     def training_on(self, texts: Sequence[Words]) -> AbstractContextManager:
-        """Surrounds the training on those texts."""
+        """Return a context for the training on those texts, in which work on them may be cached."""
         return nullcontext()
 
     def measure(self, words: Words) -> None:
-        """Set whatever is a statistic of the corpus, once built."""
+        """Set the buffers that are statistics of the corpus. This follows `build`."""
 
     def forward(self, words: Words, moves: Tensor | None = None) -> Rows:
-        """moves: (N, `input_width`) what training adds to each word's vector, out of context."""
+        """Encode words. The adversary's `moves` (N, `input_width`) are added before the RNN."""
         raise NotImplementedError
 
     def write_vectors(self, words: Words, out: np.ndarray, rows: np.ndarray) -> None:
@@ -113,8 +116,8 @@ class Encoder(Network):
 
 
 class Head(Network):
-    """Reads an encoder's vectors. Its `spec` has their `width`."""
+    """Predicts one task from an encoder's vectors, whose `width` is in its `spec`."""
 
     def loss(self, vectors: Tensor, words: Words, targets: Any, *, coarse_only: bool) -> Tensor:
-        """The loss summed over a batch's words. `coarse_only` marks the first stage."""
+        """Sum the loss over the words. `coarse_only` is set while only coarse tags are trained."""
         raise NotImplementedError

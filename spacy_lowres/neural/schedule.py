@@ -9,7 +9,7 @@ import numpy as np
 from ..core.errors import LowresError
 from ..core.words import Words
 
-# The last updates learn from people's annotation alone.
+# Raw text is used up to this share of the updates, so that the last ones learn from gold alone.
 _RAW_ENDS = 0.8
 CORPUS, PARTIAL, DONOR, RAW, LANGUAGE_MODEL = "corpus", "partial", "donor", "raw", "language model"
 
@@ -20,11 +20,11 @@ class Schedule:
 
     epochs: passes over the corpus, kept between `min_steps` and `max_steps` updates.
     coarse_share: the share of the updates that train on coarse tags alone, before the rest.
-    trial_share: the share after which held-out sentences are predicted, and then join in.
+    trial_share: the share after which the held-out sentences are predicted, and then trained on.
     batch_words: the words in one update, and at most a quarter of the corpus.
     learn_rate: the peak rate of AdamW. It falls to zero over the second half.
     weight_decay, pretrained_weight_decay: AdamW's, without and with a pretrained encoder.
-    adversarial_size: how far each word's vector is moved against us, in each dimension.
+    adversarial_size: the size of the adversarial perturbation of a word's vector, per dimension.
     retrain_share: the share of those updates that a network started from an earlier one gets.
     self_training_rounds: how often the components annotate the raw text, and start afresh with it.
     raw_share: the share of the updates that then learn from the raw text.
@@ -68,14 +68,14 @@ class Schedule:
 
 
 class Step(NamedTuple):
-    """time: from -1 to 0 in pretraining, and on to 1 in the main stage."""
+    """One update. Its `time` runs from -1 to 0 in pretraining, and on to 1 in the main stage."""
 
     time: float
     source: str
 
 
 def plan_steps(schedule: Schedule, sizes: dict[str, int], *, scale: float) -> list[Step]:
-    """The sources' updates, each spread evenly over its stage.
+    """List the updates in order, with those of each source spread evenly over its stage.
 
     sizes: the words in each source. `CORPUS` is the sentences that have the scarcest layer, and
         `PARTIAL` the other annotated ones, which must not crowd those out.
@@ -90,7 +90,7 @@ def plan_steps(schedule: Schedule, sizes: dict[str, int], *, scale: float) -> li
     stretches: list[tuple[str, float, float, float]] = [
         (CORPUS, n_steps, 0, 1),
         (PARTIAL, np.ceil(scale * n_partial), 0, 1),
-        # A few raw or donor sentences are not gone over more often than the corpus's.
+        # A small raw text or donor gets no more epochs than the corpus does.
         (RAW, n_steps * min(_odds(schedule.raw_share), sizes[RAW] / sizes[CORPUS]), 0, _RAW_ENDS),
         (LANGUAGE_MODEL, n_modelling, -1, -0.5),
     ]
@@ -116,7 +116,7 @@ def _odds(share: float) -> float:
 def batches(
     words: Words, sentences: np.ndarray, batch_words: int, random: np.random.Generator
 ) -> Iterator[np.ndarray]:
-    """Endless batches of sentences of roughly like length, which keeps padding small."""
+    """Yield batches of sentences without end. Similar lengths go together, to save padding."""
     lengths = words.lengths[sentences]
     n_batches = -(-int(lengths.sum()) // batch_words)
     while True:

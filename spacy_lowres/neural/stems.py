@@ -11,15 +11,15 @@ from ..core.storage import State, are_indices, check_arrays
 from ..core.words import BLANK, distinct, indices_of
 
 _MIN_STEM, _MAX_STEM = 2, 24
-# Follows a whole word in its key. No word has it.
+# This ends the key of a whole word, to tell it from a prefix. No word contains it.
 _END = "\n"
 _END_CODE = ord(_END)
 
 
 def describe_stems(forms: Iterable[str], tags: Iterable[str]) -> State:
-    """From each word in lowercase and its coarse tag, which may be blank.
+    """Learn the table for `Stems` from lowercase words and their coarse tags, which may be blank.
 
-    A beginning has the tag of most forms that share it. A form of the corpus gets its stem from the
+    A prefix has the tag of most forms that share it. A form of the corpus gets its stem from the
     other forms alone, or the network would trust stems more than it can for a new word.
     """
     pairs = sorted({pair for pair in zip(forms, tags, strict=True) if pair[1] != BLANK})
@@ -27,11 +27,11 @@ def describe_stems(forms: Iterable[str], tags: Iterable[str]) -> State:
     own: dict[str, Counter[str]] = defaultdict(Counter)
     for form, tag in pairs:
         own[form][tag] = 1
-        for stem in _beginnings(form):
+        for stem in _prefixes(form):
             counts[stem][tag] += 1
     entries = {stem: (len(stem), seen.most_common(1)[0][0]) for stem, seen in counts.items()}
     for form, its_own in own.items():
-        others = ((len(stem), counts[stem] - its_own) for stem in _beginnings(form))
+        others = ((len(stem), counts[stem] - its_own) for stem in _prefixes(form))
         found = ((size, seen.most_common(1)[0][0]) for size, seen in others if seen)
         entries[form + _END] = next(found, (0, BLANK))
     names = [BLANK, *distinct(tag for _, tag in pairs)]
@@ -43,8 +43,8 @@ def describe_stems(forms: Iterable[str], tags: Iterable[str]) -> State:
     }
 
 
-def _beginnings(form: str) -> list[str]:
-    """Longest first."""
+def _prefixes(form: str) -> list[str]:
+    """List the prefixes that could be the form's stem, longest first."""
     return [form[:size] for size in range(min(len(form), _MAX_STEM), _MIN_STEM - 1, -1)]
 
 
@@ -60,7 +60,7 @@ class Stems:
         self._tables = build_table(state["keys"]), sizes, tags
 
     def find(self, codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        """(forms, 2) the length of each one's stem and its tag's index, or 0 and 0."""
+        """Return each form's stem length and the index of its tag (forms, 2), or zeros for none."""
         return _find_stems(codes, offsets, *self._tables)
 
 

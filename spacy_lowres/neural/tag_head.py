@@ -16,8 +16,10 @@ from .network import Head, Network
 
 
 class TagTargets(NamedTuple):
-    """The labels open to each word for each of the head's layers, their names, and the parts of
-    each fine tag."""
+    """The labels that each word may have in each of the head's layers, with the labels' names.
+
+    parts: the parts of each fine tag, such as its UPOS and its features.
+    """
 
     options: dict[str, Options]
     names: dict[str, Sequence[str]]
@@ -49,21 +51,23 @@ class TagTargets(NamedTuple):
 
 
 def partial_label_loss(logits: Tensor, allowed: Tensor, smoothing: float) -> Tensor:
-    """−log of the probability of the allowed labels, summed over words. Both are (N, L).
+    """Sum over words the −log of the allowed labels' total probability. Both arrays are (N, L).
 
     This is cross-entropy where one label is allowed, and nothing where all are.
     """
     log_probs = logits.log_softmax(1)
-    # Ruling out the others raises any allowed label by just that. `logsumexp` is far slower.
+    # Masking the others raises any allowed label's log-probability by exactly this loss. That is
+    # far faster than `logsumexp`.
     gains = logits.masked_fill(~allowed, IMPOSSIBLE).log_softmax(1) - log_probs
     loss = gains.gather(1, allowed.byte().argmax(1, keepdim=True))[:, 0]
     return ((1 - smoothing) * loss - smoothing * log_probs.mean(1))[~allowed.all(1)].sum()
 
 
 class TagHead(Head):
-    """With `score_parts`, a fine tag adds its parts' scores, so rare tags learn from common ones.
+    """A softmax layer for each kind of tag.
 
-    When training ends, the parts' weights are added into the tags', and cost nothing more.
+    With `score_parts`, a fine tag adds its parts' scores, so rare tags learn from common ones. When
+    training ends, the parts' weights are added into the tags', and cost nothing more.
     """
 
     def __init__(self, dropout: float, label_smoothing: float, score_parts: bool) -> None:
@@ -103,7 +107,7 @@ class TagHead(Head):
         super().finish_training()
 
     def forward(self, vectors: Rows, layer: str) -> Rows:
-        """(N, L) the logits of one layer's labels."""
+        """Return the logits (N, L) of one layer's labels."""
         logits = self.layers[layer](vectors)
         if layer == "fine" and self.parts:
             return logits + self.parts(vectors) @ self.has_part

@@ -21,8 +21,10 @@ from .transformer import Transformer
 
 
 class RawText(NamedTuple):
-    """read: gives the text with whatever labels it has by now.
-    label: has the components label it. They are given their held-out predictions.
+    """Raw text for self-training.
+
+    read: returns the text, with whatever labels it has by now.
+    label: gives the components their held-out predictions, and has them label the text.
     """
 
     read: Callable[[], Dataset]
@@ -71,7 +73,7 @@ def train_heads(
 
 
 def donor_tag_tasks(tags: Tags) -> list[Task]:
-    """A head for a donor's own tagset, if it has tags. The head is thrown away after training."""
+    """Make a task for the donor's own tagset, if it has tags. Its head is not kept."""
     if not any(getattr(tags, tags.main_column)):
         return []
     targets = TagTargets.from_tags(Tagset.from_corpus(tags), tags, coarse_only=False)
@@ -80,6 +82,7 @@ def donor_tag_tasks(tags: Tags) -> list[Task]:
 
 
 def warn_of_forgetting(earlier: Network, words: Words) -> None:
+    """Warn if the corpus lacks most of the sentences that the earlier network learned from."""
     kept = np.isin(earlier.spec["seen"], sentence_digests(words))
     if kept.mean() < 0.5:
         logger.warning(
@@ -93,6 +96,7 @@ def warn_of_forgetting(earlier: Network, words: Words) -> None:
 def give_transformer(
     encoder: Encoder, earlier: Network | None, name: str | None, words: Words
 ) -> None:
+    """Give the encoder the earlier network's transformer, or else load the one called `name`."""
     if not isinstance(encoder, LexicalEncoder):
         if name:
             raise LowresError(f"The architecture {type(encoder).__name__} takes no encoder.")

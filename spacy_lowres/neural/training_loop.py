@@ -1,4 +1,4 @@
-"""The one training loop: an encoder and its heads, on a corpus and on whatever else there is."""
+"""The training loop, which interleaves batches of the corpus, a donor and raw text."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -42,7 +42,7 @@ class Task(NamedTuple):
 
     spec: the head's labels, without the encoder's width.
     targets: what `head.loss` takes. `targets.take(rows)` selects words, and `targets.known` (N,)
-        flags those that teach it anything.
+        flags those that have gold annotation.
     """
 
     head: Head
@@ -57,7 +57,7 @@ class Dataset(NamedTuple):
     tasks: Sequence[Task]
 
     def sentences_by_task(self) -> list[np.ndarray]:
-        """For each task, the sentences that teach it anything."""
+        """List, for each task, the sentences that have annotation for it."""
         return [np.flatnonzero(self.words.count(task.targets.known)) for task in self.tasks]
 
     def annotated_sentences(self) -> np.ndarray:
@@ -65,11 +65,11 @@ class Dataset(NamedTuple):
 
 
 class HeldOutPredictions(NamedTuple):
-    """What a network made of some sentences before it saw their annotation.
+    """A network's output for the held-out sentences, from before it was trained on them.
 
     sentences, rows: those sentences and their n words, in the corpus's order.
     vectors: (n, width) the encoder's output.
-    head: a copy of a head from that time.
+    head: a copy of the task's head at that point of training.
     is_pretrained: whether the encoder reads a transformer's vectors.
     precedes_self_training: whether the network was afterwards trained anew, with raw text.
     """
@@ -125,7 +125,7 @@ def train_network(
         known = {"respelling": common_spelling(corpus.words, donor.words)}
     digests, seen = sentence_digests(corpus.words), known.get("seen", _NO_SENTENCES)
     if any(task.head in earlier for task in corpus.tasks):
-        held_out = held_out[~np.isin(digests[held_out], seen)]  # Those would be no test.
+        held_out = held_out[~np.isin(digests[held_out], seen)]  # It has trained on those.
     texts = [dataset.words for dataset in datasets]
     with _seeded(seed, torch.device(device)), torch.enable_grad(), encoder.training_on(texts):
         spec = encoder.describe_corpus(corpus.words, tags, texts[1:], known)
@@ -145,9 +145,10 @@ def train_network(
 
 
 def _sources(corpus: Dataset, donor: Dataset | None, raw: Dataset | None) -> dict[str, _Source]:
-    taught = corpus.sentences_by_task()
+    """Divide the data into the sources that `plan_steps` schedules."""
+    by_task = corpus.sentences_by_task()
     # A corpus with a single tag teaches nothing, but the network must still be built.
-    scarcest = min(filter(len, taught), key=len, default=np.arange(corpus.words.n_sentences))
+    scarcest = min(filter(len, by_task), key=len, default=np.arange(corpus.words.n_sentences))
     sources = {
         CORPUS: _Source(corpus, scarcest),
         PARTIAL: _Source(corpus, np.setdiff1d(corpus.annotated_sentences(), scarcest)),
@@ -170,13 +171,13 @@ def _language_modelling(encoder: Encoder, texts: list[Words]) -> _Source:
 
 
 def sentence_digests(words: Words) -> np.ndarray:
-    """(S,) a number that stands for each sentence's text."""
+    """Return a checksum (S,) of each sentence's text."""
     return np.array([crc32(" ".join(words.forms[span]).encode()) for span in words.spans()])
 
 
 @contextmanager
 def _seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Make tensors on `device`, from random numbers that leave the caller's as they were."""
+    """Make `device` the default and seed PyTorch. The caller's random state is restored after."""
     gpus = [device] if device.type == "cuda" else []
     with torch.random.fork_rng(devices=gpus):
         torch.default_generator.manual_seed(seed)
@@ -202,7 +203,7 @@ class _Trainer:
         self.encoder = modules[0]
         self.is_pretrained = getattr(self.encoder, "transformer", None) is not None
         self.network = nn.ModuleList(modules).train()
-        # Any cast packs a copied RNN's weights together again, as cuDNN wants them.
+        # The cast packs a copied RNN's weights together again, as cuDNN wants them.
         self.average = deepcopy(self.network).float().eval().requires_grad_(False)
         self.averaged: dict[Any, Any] = dict(zip(self.network, self.average, strict=True))
 

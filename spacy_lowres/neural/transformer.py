@@ -28,10 +28,11 @@ _ROUNDING = 1e-4
 
 
 class Transformer:
-    """A word gets the mean of its pieces' states in each of a few bands of layers, and the state of
-    its last piece, which is where a suffix shows.
+    """Gives each word a few vectors from a pretrained encoder.
 
-    The bands cover layers 5 to 10 of 12, which know the most syntax. Those above are never run.
+    They are the mean of its pieces' states in each band of layers, and the state of its last piece,
+    which is where a suffix shows. The bands cover layers 5 to 10 of 12, which know the most syntax.
+    Those above are never run.
 
     settings: its `name`, the `first_layer` of the bands, the `window` in pieces, the `unknown`
         piece's id, a `respelling` of letters, and whether it `sees_padding` despite the mask.
@@ -44,11 +45,11 @@ class Transformer:
         probe = tokenizer.encode("a")
         inner = [i for i, sequence in enumerate(probe.sequence_ids) if sequence is not None]
         self._before, self._after = probe.ids[: inner[0]], probe.ids[inner[-1] + 1 :]
-        self._remembered: dict[tuple[str, ...], Tensor] = {}
+        self._cache: dict[tuple[str, ...], Tensor] = {}
 
     @classmethod
     def from_name(cls, name: str, corpus: Words) -> Self:
-        """`name` is a model's on the Hugging Face hub, or a folder's."""
+        """Load a model from the Hugging Face hub or from a folder."""
         described = repr(name)
         try:
             config = read_config(name)
@@ -115,26 +116,26 @@ class Transformer:
         return self
 
     @contextmanager
-    def remembering(self, texts: Sequence[Words]) -> Iterator[None]:
+    def caching(self, texts: Sequence[Words]) -> Iterator[None]:
         """Encode those sentences once, on the default device, for all the epochs of training."""
         # In older versions, `get_default_device` overlooks `with torch.device(...)`.
         self.model.to(torch.empty(0).device)
         try:
-            remembered: dict[tuple[str, ...], Tensor] = {}
+            cache: dict[tuple[str, ...], Tensor] = {}
             for words in texts:
                 for chunk, _ in track(list(words.chunks(_PIECES_AT_ONCE)), "Encoding"):
                     vectors = self(chunk).half().split(chunk.lengths.tolist())
-                    remembered |= zip(_keys(chunk), vectors, strict=True)
-            self._remembered = remembered
+                    cache |= zip(_keys(chunk), vectors, strict=True)
+            self._cache = cache
             yield
         finally:
-            self._remembered = {}
+            self._cache = {}
             self.model.cpu()
 
     def __call__(self, words: Words) -> Tensor:
-        """(N, *shape)"""
-        if self._remembered:
-            return torch.cat([self._remembered[key] for key in _keys(words)]).float()
+        """Return the words' vectors (N, *shape)."""
+        if self._cache:
+            return torch.cat([self._cache[key] for key in _keys(words)]).float()
         by_type = self._pieces(respell(words.types, self.settings["respelling"]))
         pieces = [by_type[i] for i in words.type_ids.tolist()]
         sizes = np.array([len(own) for own in pieces])
@@ -157,7 +158,7 @@ class Transformer:
         return pieces
 
     def _states(self, runs: list[list[int]]) -> Tensor:
-        """(pieces, bands, width) for all the runs' pieces in order."""
+        """Return the states (pieces, bands, width) of all the runs' pieces, in order."""
         if len(runs) > 1 and self.settings.get("sees_padding"):
             return torch.cat([self._states([run]) for run in runs])
         rows = [torch.tensor(self._before + run + self._after) for run in runs]
@@ -198,7 +199,7 @@ def _keys(words: Words) -> list[tuple[str, ...]]:
 
 
 def _window_offsets(words: Words, sizes: np.ndarray, room: int) -> np.ndarray:
-    """Where to cut the sentences, into about equal runs of at most `room` pieces."""
+    """Cut the sentences into about equal runs of at most `room` pieces, and return the offsets."""
     before = offsets_of(sizes)
     totals = np.diff(before[words.offsets])
     # A run may overshoot its share by one word.

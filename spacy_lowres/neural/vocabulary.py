@@ -1,4 +1,4 @@
-"""Number words, their parts and characters for embedding. 0 stands for anything unknown."""
+"""The words, word parts and characters that get embeddings, and their numbers."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -22,15 +22,15 @@ _MAX_OTHER_KEYS = 15_000
 _ONE_PLACE = np.zeros(1, dtype=np.int64)
 
 
-def characters(form: str) -> str:
+def clip_form(form: str) -> str:
     half = MAX_CHARACTERS // 2
     return form if len(form) <= MAX_CHARACTERS else form[:half] + form[-half:]
 
 
 def describe_spelling(words: Words, others: Sequence[Words], earlier: State) -> State:
-    """The words with their counts and the characters that get embeddings.
+    """Choose the words, with their counts, and the characters that get embeddings.
 
-    Those are all of the corpus's and of an `earlier` description, and the commonest of the others'.
+    They are all those of the corpus and the `earlier` spec, and the commonest of the other texts.
     """
     table = earlier.get("respelling", {})
     own = respell(words.forms.tolist(), table)
@@ -50,7 +50,7 @@ def describe_spelling(words: Words, others: Sequence[Words], earlier: State) -> 
 def describe_parts(
     words: Words, tags: np.ndarray, others: Sequence[Words], earlier: State
 ) -> State:
-    """Likewise the other parts of words, and the stems that the coarse `tags` (N,) teach."""
+    """Choose the word parts that get embeddings, and learn stems from the coarse `tags` (N,)."""
     table = earlier.get("respelling", {})
     state = describe_stems(map(str.lower, respell(words.forms.tolist(), table)), tags)
     if not any(tags):
@@ -73,6 +73,8 @@ def _frequent_keys(counts: Counter[str]) -> list[str]:
 
 
 class Vocabulary:
+    """Numbers distinct keys from 1. The number 0 stands for any unknown key."""
+
     def __init__(self, keys: Iterable[str]) -> None:
         self._numbers = {key: i for i, key in enumerate(dict.fromkeys(filter(None, keys)), 1)}
 
@@ -81,7 +83,7 @@ class Vocabulary:
 
     @property
     def rows(self) -> list[str]:
-        """The key of each number, from the blank for 0."""
+        """The key of each number, with a blank for 0."""
         return ["", *self._numbers]
 
     def number(self, keys: Iterable[str]) -> np.ndarray:
@@ -96,9 +98,9 @@ class Vocabulary:
         return build_table(code_points("".join(self._numbers)))
 
     def number_characters(self, text: str) -> np.ndarray:
-        """As `number`, for a vocabulary of single characters."""
+        """Number the characters of a text, if every key is a single character."""
         return find_all(self._code_table, code_points(text)) + 1
 
     def number_names(self, names: FeatureNames) -> np.ndarray:
-        """As `number`, without making a string of each."""
+        """Number the features, without making a string of each."""
         return find_all(self._table, names.keys(_ONE_PLACE)) + 1

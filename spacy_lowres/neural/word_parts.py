@@ -20,8 +20,11 @@ _N_PARTS = 6 + 2 * AFFIX_LENGTH
 
 
 def word_parts(forms: Sequence[str], stems: Stems) -> FeatureNames:
-    """For each form: itself in lowercase, its shape, what follows its stem, three things about the
-    stem's tag, and its prefixes and suffixes. Those that it lacks are blank."""
+    """List each form's parts, with a blank for each that it lacks.
+
+    They are the form in lowercase, its shape, what follows its stem, its prefixes and suffixes, and
+    the stem's tag joined to each of: the stem's length, the rest, and the rest's last two letters.
+    """
     tags = [f"~{tag} " for tag in stems.tags]
     codes, offsets = encode([_SIGNS, *map(str.lower, forms), *map(shape, forms), *tags])
     found = stems.find(codes, offsets[1 : len(forms) + 2])
@@ -30,6 +33,7 @@ def word_parts(forms: Sequence[str], stems: Stems) -> FeatureNames:
 
 @compiled
 def _bounds(offsets: np.ndarray, stems: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Locate each part as two stretches of the text that `word_parts` encodes, as `Names` does."""
     n_forms = len(stems)
     bounds = np.zeros((n_forms * _N_PARTS, 4), dtype=np.int64)
     starts = np.zeros(n_forms + 1, dtype=np.int64)

@@ -53,9 +53,9 @@ TAG, FORM, TAG_ENDING = (
 
 
 def describe_words(sentences: Sentences) -> np.ndarray:
-    """(2, N + 1, templates) each template's view of each word, as a head and as a dependent.
+    """Return each template's view (2, N + 1, templates) of each word, as a head and a dependent.
 
-    The last row is the root's. Laid out so, an arc's keys are computed several at a time.
+    The last row is the root's. This layout lets the compiler work out several keys at a time.
     """
     words = sentences.words
     lower = [form.lower() for form in words.types]
@@ -85,9 +85,9 @@ def _describe(spelling: np.ndarray, tags: np.ndarray, offsets: np.ndarray) -> np
 
 @inlined
 def arc_keys(views: np.ndarray, first: int, word: int, head: int, keys: np.ndarray) -> int:
-    """Fill `keys` for the arc into row `word` from `head`, counted in the sentence at row `first`.
+    """Fill `keys` with the features of one arc, and return their number.
 
-    Returns their number. The first `len(TEMPLATES)` + 2 are always there.
+    `word` is the dependent's row, and `head` counts from 1 in the sentence that starts at `first`.
     """
     governor = first + head - 1 if head else views.shape[1] - 1
     side = length = 0

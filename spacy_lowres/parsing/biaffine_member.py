@@ -16,9 +16,9 @@ from .spanning_tree import best_trees
 
 
 class BiaffineMember(Member):
-    """`model` is a `spacy_lowres.BiaffineHead.v1`.
+    """Parses with a `spacy_lowres.BiaffineHead.v1`, which is its `model`.
 
-    Its head is trained along with the encoder, through `task`, before the other members are.
+    The head is trained along with the encoder, through `task`, before the other members are.
     """
 
     trust = 1.0
@@ -50,7 +50,7 @@ class BiaffineMember(Member):
         )
 
     def _evidence(self, tags: Tags) -> TagEvidence:
-        """A part is known where all the tags that fit a word's cells agree on it."""
+        """Flag the tags' parts. A part is known if all tags that fit a word's cells agree on it."""
         if self._tagset is None or tags.are_blank:
             nothing = np.zeros((len(tags.upos), len(self._parts)), dtype=bool)
             return TagEvidence(nothing, nothing)
@@ -60,7 +60,7 @@ class BiaffineMember(Member):
         return TagEvidence(has_part[kinds], (has_part | (with_part == 0))[kinds])
 
     def fit(self, treebank: Treebank, *, seed: int) -> None:
-        """Nothing is left to learn."""
+        """Do nothing, since the head was trained with the encoder."""
 
     def parse(self, sentences: Sentences) -> Proposal:
         return self._parse(self.head, sentences)

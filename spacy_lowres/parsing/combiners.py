@@ -12,9 +12,10 @@ from .member import Proposal
 
 
 class Combiner:
-    """Subclass this and register it under `spacy.registry.misc` to combine in your own way.
+    """Scores arcs from the members' proposals.
 
-    Each method takes M proposals for N words, and the members' `trust` (M,).
+    To write your own, subclass this and register it under `spacy.registry.misc`. Each method takes
+    M proposals for N words, and the members' `trust` (M,).
     """
 
     needs_tuning = False
@@ -31,7 +32,7 @@ class Combiner:
         """Learn from sentences that the members have not seen. `heads` (N,) may have gaps."""
 
     def score(self, words: Words, proposals: Sequence[Proposal], trust: np.ndarray) -> np.ndarray:
-        """The score of every arc, laid out by `words.arc_offsets`."""
+        """Return the score of every arc, laid out by `words.arc_offsets`."""
         raise NotImplementedError
 
     def state(self) -> State:
@@ -42,7 +43,7 @@ class Combiner:
 
 
 def _choices(proposals: Sequence[Proposal]) -> np.ndarray:
-    """(N, M) each member's head for each word."""
+    """Return each member's head (N, M) for each word."""
     return np.array([proposal.heads for proposal in proposals]).T
 
 
@@ -52,26 +53,25 @@ def _pairs(n_members: int) -> tuple[np.ndarray, ...]:
 
 
 def _tally(words: Words, choices: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each arc's sum of `weights`, (M,) or (N, M), over the members that chose it."""
+    """Sum for each arc the `weights`, (M,) or (N, M), of the members that chose it."""
     arcs = words.arc_offsets[:-1, None] + np.maximum(choices, 0)
     votes = weights * (choices != NO_HEAD)
     return np.bincount(arcs.ravel(), votes.ravel(), minlength=words.arc_offsets[-1])
 
 
 class Vote(Combiner):
-    """One vote a member (Sagae and Lavie 2006). The earlier member wins a tie."""
+    """Gives each member one vote (Sagae and Lavie 2006). The earlier member wins a tie."""
 
     def score(self, words: Words, proposals: Sequence[Proposal], trust: np.ndarray) -> np.ndarray:
         return _tally(words, _choices(proposals), 1 + 1e-3 * 0.5 ** np.arange(len(proposals)))
 
 
 class AgreementSVM(Combiner):
-    """Green et al. (2012), section 5.1.3.
+    """Picks for each word the member to follow (Green et al. 2012, section 5.1.3).
 
-    An SVM sees which pairs of members agree on a word's head, and picks the member to follow. It
-    learns from one example for each member that was right. The picked arcs weigh the same; where
-    they are no tree, the members' votes decide how to mend it. The paper names no kernel: ours
-    is linear. `cost` is its C.
+    An SVM sees which pairs of members agree on the word's head. It learns from one example for each
+    member that was right. If the picked arcs do not form a tree, the members' votes decide how to
+    mend it. The paper names no kernel: ours is linear. `cost` is its C.
     """
 
     needs_tuning = True
@@ -131,7 +131,7 @@ class ArcSVM(Combiner):
     needs_tuning = True
     _RIVALS = 3
     _FLOOR = -12.0
-    # The trusted sum is a feature too, scaled up so that the SVM's penalty barely touches it.
+    # The score under the prior is a feature too, scaled up so that the penalty barely touches it.
     _PRIOR_SCALE = 30.0
 
     def __init__(self, cost: float = 0.00005) -> None:
@@ -143,7 +143,7 @@ class ArcSVM(Combiner):
 
     @staticmethod
     def _prior(proposals: Sequence[Proposal], trust: np.ndarray) -> np.ndarray:
-        """Weights for the votes, the pairs and the log-probabilities, in that order."""
+        """Return the untuned weights of the votes, the pairs and the log-probabilities, in turn."""
         has_arcs = np.array([proposal.arcs is not None for proposal in proposals])
         n_pairs = len(trust) * (len(trust) - 1) // 2
         return np.concatenate([trust * ~has_arcs, np.zeros(n_pairs), trust[has_arcs]])

@@ -1,4 +1,4 @@
-"""From an ensemble's scores to the chances that its heads and labels are right."""
+"""Calibrated probabilities that the ensemble's heads and labels are right."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from ..core.calibration import Calibration
 from ..core.softmax import normalize_runs
 from ..core.words import Words
 
-# The deviation of the sharpness's prior, on a log scale.
+# The standard deviation of the prior on the logarithm of the sharpness.
 _PRIOR_DEVIATION = 0.25
 # About how often a label that suits a wrong head is right all the same.
 _LABEL_WITHOUT_HEAD = 0.6
@@ -17,9 +17,9 @@ _WORTH_OF_GIVEN = {"head": (0.17, 0.6), "deprel": (0.3, 0.43)}
 
 
 class Choices(NamedTuple):
-    """The scores of each word's options, in runs. `chosen` and `gold` are (N,) places in the runs.
+    """The scores of each word's options, in runs, and the option that was chosen.
 
-    `gold` is -1 where unknown.
+    chosen, gold: (N,) indices within the runs. `gold` is -1 where unknown.
     """
 
     scores: np.ndarray
@@ -31,14 +31,14 @@ class Choices(NamedTuple):
     def of_heads(
         cls, words: Words, scores: np.ndarray, chosen: np.ndarray, gold: np.ndarray | None = None
     ) -> "Choices":
-        """From arc scores laid out by `words.arc_offsets`."""
+        """Describe the choice of heads, from arc scores laid out by `words.arc_offsets`."""
         scores = scores.astype(np.float32)
         scores[words.own_arcs] = -np.inf
         return cls(scores, words.arc_offsets, chosen, gold)
 
     @classmethod
     def of_labels(cls, scores: np.ndarray) -> "Choices":
-        """From scores (N, R)."""
+        """Choose the best label of each word, from scores (N, R)."""
         offsets = np.arange(0, scores.size + 1, scores.shape[1])
         return cls(scores.ravel(), offsets, scores.argmax(1))
 
@@ -48,17 +48,17 @@ class Choices(NamedTuple):
 
 
 class Scale(NamedTuple):
-    """sharpness: what scores are multiplied by before the softmax."""
+    """Turns scores into probabilities: a softmax of `sharpness` × scores, then a calibration."""
 
     sharpness: float = 1.0
     calibration: Calibration = Calibration()
 
     def __call__(self, choices: Choices, discount: np.ndarray | float = 1.0) -> np.ndarray:
-        """(N,) the chance that each choice is right."""
+        """Return the probability (N,) that each choice is right."""
         return self.calibration(discount * choices.softmax_at(choices.chosen, self.sharpness))
 
     def fitted(self, choices: Choices, discount: np.ndarray | float = 1.0) -> "Scale":
-        """With this as the prior."""
+        """Fit a new scale to the gold choices, with this one as the prior."""
         from scipy.optimize import minimize_scalar
 
         gold = choices.gold
@@ -66,10 +66,8 @@ class Scale(NamedTuple):
 
         def loss(change: float) -> float:
             probs = choices.softmax_at(gold.clip(0), self.sharpness * np.exp(change))
-            return (
-                -np.log(probs[gold >= 0] + 1e-4, dtype=float).sum()
-                + (change / _PRIOR_DEVIATION) ** 2 / 2
-            )
+            penalty = (change / _PRIOR_DEVIATION) ** 2 / 2
+            return -np.log(probs[gold >= 0] + 1e-4, dtype=float).sum() + penalty
 
         sharpness = self.sharpness * float(np.exp(minimize_scalar(loss, bounds=(-3, 4)).x))
         probs = discount * choices.softmax_at(choices.chosen, sharpness)
@@ -83,7 +81,7 @@ class Confidence(NamedTuple):
 
     @classmethod
     def usual(cls, total_trust: float, *, has_reviser: bool = False) -> "Confidence":
-        """What to expect, from experience with small corpora."""
+        """Return the scales that usually suit small corpora, which tuning starts from."""
         # A reviser mostly repeats its draft. Averaging several members' label scores flattens them.
         heads = (0.25 if has_reviser else 0.42) / total_trust**0.6
         labels = 0.8 * min(total_trust, 3) ** 0.8
@@ -112,5 +110,5 @@ def allow_for_given(
 
 
 def _label_discount(head_probs: np.ndarray) -> np.ndarray:
-    """The chance that a label which suits the chosen head is right."""
+    """Return the chance that a label which suits the chosen head is right, given the head's."""
     return _LABEL_WITHOUT_HEAD + (1 - _LABEL_WITHOUT_HEAD) * head_probs

@@ -29,7 +29,7 @@ _WRONG_ROOT_COST = 1e4
 
 
 class Parse(NamedTuple):
-    """Trees as a file has them, with the probability of each head and label. All are (N,)."""
+    """Heads and labels, with a file's extra roots restored, and their probabilities, all (N,)."""
 
     heads: np.ndarray
     labels: np.ndarray
@@ -38,7 +38,9 @@ class Parse(NamedTuple):
 
 
 class Ensemble:
-    """tuning_share: the share of the trees held out to fit the combiner and the probabilities.
+    """Parsers, called its members, and a combiner that makes one tree of their proposals.
+
+    tuning_share: the share of the trees held out to fit the combiner and the probabilities.
     refit: whether the members then learn from those trees as well.
     """
 
@@ -69,7 +71,7 @@ class Ensemble:
         return np.array([member.trust for member in self.members])
 
     def start_from(self, earlier: "Ensemble") -> None:
-        """Keep a like ensemble's tuning, for when there are few or no new trees to tune on."""
+        """Keep the tuning of an ensemble of the same members, in case there are few new trees."""
         if (earlier.names, earlier._kinds()) == (self.names, self._kinds()):
             self.earlier_confidence = earlier.confidence
             self.combiner.load_state(earlier.combiner.state())
@@ -80,8 +82,8 @@ class Ensemble:
         return self.earlier_confidence or usual
 
     def hold_out(self, treebank: Treebank, *, seed: int) -> np.ndarray:
-        """The sentences on which the combiner and the probabilities will be fitted."""
-        # Members do not go without those trees for good just to calibrate.
+        """Choose the sentences on which the combiner and the probabilities will be fitted."""
+        # Without a refit the members lose those trees, which calibration alone does not justify.
         is_worth_it = self.refit or (len(self.members) > 1 and self.combiner.needs_tuning)
         return hold_out(
             treebank.words.count(treebank.heads != NO_HEAD),
@@ -101,9 +103,10 @@ class Ensemble:
         trust: np.ndarray,
         seed: int,
     ) -> None:
-        """Members learn each tree under each of `taggings`.
+        """Train the members and tune the combiner.
 
-        held_out, tuning: those sentences' numbers, and the sentences as they would be at run time.
+        taggings: versions (N,) of the tags. The members learn each tree once under each version.
+        held_out, tuning: the held-out sentences' numbers, and those sentences with run-time tags.
         raw: sentences for `self_training`. They are never tuned on.
         trust: (M,) the weights that tuning starts from.
         """
@@ -137,7 +140,7 @@ class Ensemble:
         return [parses[teacher] for teacher in teachers]
 
     def annotate(self, sentences: Sentences, *, like: Treebank) -> Treebank:
-        """Our parse of the sentences, as trees to learn from."""
+        """Parse the sentences into a treebank that has the labels of `like`."""
         words = sentences.words
         no_heads, no_labels = np.full(len(words), NO_HEAD), blanks(len(words))
         parse = self.parse(words, sentences, no_heads, no_labels)
@@ -162,7 +165,7 @@ class Ensemble:
     def _propose(
         self, sentences: Sentences, given: np.ndarray | None = None, *, are_held_out: bool = False
     ) -> list[Proposal]:
-        """Each member's proposal. Revisers go last, and see the `given` heads in their draft."""
+        """Collect the members' proposals. Revisers go last, with `given` heads in their draft."""
         proposals: dict[int, Proposal] = {}
         for i, member in sorted(enumerate(self.members), key=lambda item: item[1].revises):
             if member.revises and not sentences.draft:
@@ -182,7 +185,7 @@ class Ensemble:
     def parse(
         self, whole: Words, sentences: Sentences, heads: np.ndarray, labels: np.ndarray
     ) -> Parse:
-        """Parse `whole`, whose windows are `sentences`, around the given `heads` and `labels`."""
+        """Parse `whole`, whose windows are `sentences`, keeping the given `heads` and `labels`."""
         windows = sentences.words
         root_sides = self.relations.root_sides(labels)
         given = np.where((root_sides > 0) & (heads == NO_HEAD), 0, heads)
@@ -210,12 +213,12 @@ class Ensemble:
     def _label_choices(
         self, words: Words, scores: np.ndarray, heads: np.ndarray, given: np.ndarray
     ) -> Choices:
-        """Among the labels that fit the tree, from scores (N, R), which are changed."""
+        """Choose among the labels that fit the tree. This changes `scores` (N, R) in place."""
         scores[~self.relations.allowed(words, heads, given)] = -np.inf
         return Choices.of_labels(scores)
 
     def _settle_roots(self, words: Words, proposal: Proposal) -> Proposal:
-        """Keep punctuation, and words labelled as further roots, from rivalling the main root."""
+        """Hang a proposal's extra roots from its main one, if punctuation or labelled as extra."""
         single, moved = single_rooted(words, proposal.heads)
         for row in moved.nonzero()[0]:
             label = -1 if proposal.labels is None else proposal.labels[row]
@@ -224,7 +227,7 @@ class Ensemble:
         return proposal._replace(heads=np.where(moved, single, proposal.heads))
 
     def _score_labels(self, proposals: Sequence[Proposal], heads: np.ndarray) -> np.ndarray:
-        """(N, R) the members' logits and votes, averaged by trust."""
+        """Return label scores (N, R): the members' logits and votes, averaged by trust."""
         scores = np.zeros((len(heads), len(self.relations.names)), dtype=np.float32)
         total = 0.0
         for i, (trust, proposal) in enumerate(zip(self.trust.tolist(), proposals, strict=True)):
@@ -273,7 +276,7 @@ class Ensemble:
 def _attach_unvoted(
     words: Words, heads: np.ndarray, proposals: Sequence[Proposal], given: np.ndarray
 ) -> np.ndarray:
-    """Votes leave all other arcs tied. Where the tree needs one, take the arc from the root."""
+    """Hang a word from the root word if no member voted for its arc, since such arcs all tie."""
     if any(proposal.arcs is not None for proposal in proposals):
         return heads
     is_backed = np.any([heads == 0, heads == given, *(p.heads == heads for p in proposals)], 0)

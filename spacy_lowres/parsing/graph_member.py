@@ -14,14 +14,14 @@ from .tree_features import N_TREE_KEYS, NO_DRAFT, describe_draft, tree_keys
 _TABLE_SIZE = 2**21
 # Turns the label SVM's margins into rough logits.
 _LABEL_SHARPNESS = 1.4
-# The log-probability below which a draft's arcs get no second look.
+# A reviser does not score an arc whose log-probability in the draft is below this.
 _WORTH_REVISING = -6.0
 
 
 class GraphMember(Member):
     """Scores every possible arc, so its errors are unlike a transition parser's.
 
-    epochs, learn_rate: of AdaGrad.
+    epochs, learn_rate: the settings of AdaGrad, which trains the arcs' weights.
     """
 
     trust = 1.0
@@ -79,9 +79,9 @@ class GraphMember(Member):
 
 
 class ReviserMember(GraphMember):
-    """Scores the likely arcs of another member again, each among the rest of that member's tree.
+    """Rescores the likely arcs of another member, with features of the rest of that member's tree.
 
-    It learns each gold arc among the other gold ones, which is as good as among predicted ones.
+    It is trained with the gold tree as the draft, which works as well as a predicted one.
     """
 
     trust = 1.5
@@ -151,7 +151,7 @@ def _train_epoch(
     weights: np.ndarray,
     squares: np.ndarray,
 ) -> None:
-    """One AdaGrad step for each of `rows`."""
+    """Take one AdaGrad step for each word in `rows`."""
     keys, counts = _room_for_keys(arc_offsets)
     wanted = np.ones(len(keys), dtype=np.bool_)
     for word in rows:

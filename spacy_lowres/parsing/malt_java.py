@@ -19,9 +19,9 @@ _JVM_FLAGS = (
     # Seven virtual machines share the cores, so each does without collector threads.
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
-    # It would leave a file behind when killed.
+    # The file of performance data would be left behind when Java is killed.
     "-XX:-UsePerfData",
-    # A model has no need of other classes.
+    # Deserialise only the classes that a model needs.
     "-Djdk.serialFilter=org.maltparser.**;de.bwaldvogel.liblinear.*;libsvm.*;java.lang.*;!*",
 )
 _START_TIMEOUT = 120
@@ -33,7 +33,7 @@ class MaltError(LowresError):
 
 
 def malt_command() -> tuple[str, ...]:
-    """The command that starts MaltParser, checked to work."""
+    """Return the command that starts MaltParser, after checking that it works."""
     jar = os.environ.get(JAR_VARIABLE)
     if not jar:
         raise MaltError(f"A member of the parser needs MaltParser, which is not set up. {_WHERE}")
@@ -78,7 +78,7 @@ def run(command: Sequence[str], task: str, *, timeout: float) -> None:
 
 
 def quote_log(log: bytes) -> str:
-    """The end of Java's messages, without stack frames, to finish an error message."""
+    """Quote the end of Java's messages, without stack frames, for an error message."""
     lines = log.decode(errors="replace").splitlines()
     lines = [line for line in lines if line.strip() and not line.startswith("\t")]
     return "\n  ".join([" It said:", *lines[-_LINES_SHOWN:]]) if lines else ""

@@ -19,7 +19,7 @@ from .relations import label_numbers
 from .transitions import SYSTEMS
 from .trees import EXTRA_ROOT
 
-# MaltParser's flags that are not the user's to give, by their long names.
+# The flags that we set ourselves and a user may not, with their long names.
 _RESERVED = {
     "-c": "config-name",
     "-u": "config-url",
@@ -68,7 +68,7 @@ class MaltMember(Member):
         self.timeout, self.train_timeout = timeout, train_timeout
         self.is_pretrained = model is not None
         self._check_settings()
-        # The one moment before any component of the pipeline starts to train.
+        # Check for Java and the jar now, before any component of the pipeline starts to train.
         malt_command()
         self.process: MaltProcess | None = None
         self._missing: set[str] = set()
@@ -110,7 +110,7 @@ class MaltMember(Member):
         return sorted(model.symbols(model.columns[7]) - {"_"})
 
     def _postag_to_train(self, corpus: Sentences) -> str:
-        """The user's features get the file's own column, unless that leaves them no tag at all."""
+        """Choose POSTAG. A user's features get XPOS, unless that would leave them no tag at all."""
         if self.features is None and not _find(self.options, _OPTION_FILE):
             return self._tag_column
         text = ""
@@ -124,7 +124,9 @@ class MaltMember(Member):
         if not self.is_pretrained:
             treebank = treebank.complete()
             self.process = self._adopt(self._train(treebank)) if len(treebank.words) else None
-        if self.process:  # MaltParser can end well and still leave a model that does not load.
+        if (
+            self.process
+        ):  # MaltParser can exit without an error and still leave a model that does not load.
             self.process.parse(Words.from_sentences([["_"]]), [])
 
     def _train(self, treebank: Treebank) -> MaltModel:
@@ -149,13 +151,13 @@ class MaltMember(Member):
             return MaltModel.read(Path(folder, f"{NAME}.mco"))
 
     def _adopt(self, model: MaltModel) -> MaltProcess:
-        # MaltParser does not save -nt, which acts in parsing.
+        # MaltParser needs -nt when it parses, but does not save it with the model.
         for value in _find(self.options, _ENFORCE_TREE).values():
             model.set_options({"nivre enforce_tree": value})
         return MaltProcess(model, timeout=self.timeout)
 
     def _cells(self, sentences: Sentences) -> dict[str, np.ndarray]:
-        """Columns 2 to 6, with the main tags that all members get."""
+        """Return CoNLL columns 2 to 6, with the same main tags that the other members get."""
         cells = {column: sentences.cells[column] for column in self.columns}
         tags = sentences.tags
         cells[self._tag_column] = np.where(tags == BLANK, cells[self._tag_column], tags)
@@ -201,7 +203,7 @@ class MaltMember(Member):
 
 
 def _split(options: str) -> list[str]:
-    """As a shell would, but keeping the backslashes of Windows paths."""
+    """Split options as a shell would, but keep the backslashes of Windows paths."""
     try:
         return shlex.split(options.replace("\\", "\\\\"))
     except ValueError as error:
@@ -209,7 +211,7 @@ def _split(options: str) -> list[str]:
 
 
 def _find(options: Sequence[str], flags: Mapping[str, str]) -> dict[str, str]:
-    """Those flags that are given, in any of MaltParser's spellings, each with its value."""
+    """Return the `flags` that are given, in any of MaltParser's spellings, with their values."""
     spellings = set(flags)
     for name in flags.values():
         spellings |= {f"--{name}", f"--{name.partition('-')[2]}"}

@@ -42,8 +42,9 @@ _CONLL_LAYOUT = [*["INPUT"] * 6, "HEAD", "DEPENDENCY_EDGE_LABEL"]
 
 
 class MaltModel:
-    """files: the content of each file in a .mco. `source` names it in error messages.
+    """A MaltParser model whose options have been checked. `source` names it in error messages.
 
+    files: the content of each file in the .mco.
     columns: the model's names for the CoNLL columns, such as `POSTAG` for the fifth.
     """
 
@@ -85,7 +86,7 @@ class MaltModel:
                 archive.writestr(f"{NAME}/{name}", data)
 
     def set_options(self, options: Mapping[str, str]) -> None:
-        """Keys are a group and an option, as in `nivre enforce_tree`."""
+        """Change saved options. A key is a group and an option, as in `nivre enforce_tree`."""
         self._options |= options
         rows = (["0", *key.split(), value] for key, value in sorted(self._options.items()))
         self.files[_OPTIONS] = "".join("\t".join(row) + "\n" for row in rows).encode()
@@ -124,7 +125,7 @@ class MaltModel:
         return names_column(features.decode(errors="replace"), column)
 
     def symbols(self, column: str) -> set[str]:
-        """The values that the column had in training."""
+        """Return the values that the column had in training."""
         return self._symbol_tables.get(column, set())
 
     @cached_property
@@ -135,7 +136,7 @@ class MaltModel:
 
     @property
     def loads_lazily(self) -> bool:
-        """Whether MaltParser goes back to the file while it parses: for each further decision."""
+        """Whether MaltParser reads the file while parsing, as it does with several decisions."""
         return bool(re.search("[,;#]", self._options.get("guide decision_settings", "")))
 
 

@@ -58,7 +58,7 @@ class MaltProcess:
         return self._java.process.pid if self._java else None
 
     def parse(self, words: Words, columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """The heads (N,) and labels (N,) of the words, from their `columns`: FORM and onward."""
+        """Return the words' heads (N,) and labels (N,), from their CoNLL `columns` from FORM on."""
         conll, lengths = to_conll(words, columns, len(self.model.columns)), words.lengths.tolist()
         if not lengths:
             return _read_reply(b"", lengths)
@@ -74,7 +74,7 @@ class MaltProcess:
         self._java = self._java or _Java(self.model)
         try:
             reply = self._java.exchange(conll, len(lengths), self.timeout)
-            if not self.model.loads_lazily:  # Now not even a killed Python leaves it behind.
+            if not self.model.loads_lazily:  # Delete it now, in case Python is killed later.
                 shutil.rmtree(self._java.folder, ignore_errors=True)
             return _read_reply(reply, lengths)
         except BaseException:  # After Ctrl-C as well, the next batch would get this one's reply.
@@ -92,7 +92,7 @@ class MaltProcess:
             java.end()
 
     def _disown(self) -> None:
-        """In a forked child: Java is the parent's, and must see its input end with the parent."""
+        """Let go of the parent's Java in a forked child, so that it still ends with the parent."""
         java, self._java, self._lock = self._java, None, threading.Lock()
         if java:
             java.end.cancel()
@@ -120,7 +120,7 @@ class _Java:
         self.folder = Path(tempfile.mkdtemp(prefix=TEMPORARY_PREFIX))
         try:
             model.write(self.folder)
-            # Unbuffered, since a fork may catch a buffer's lock in another thread's hands.
+            # It is unbuffered because another thread might hold a buffer's lock during a fork.
             self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
             self.process = subprocess.Popen(
                 [*command, "-w", str(self.folder)],
@@ -176,7 +176,7 @@ def _receive(pipe: IO[bytes], reply: bytearray, n_sentences: int) -> None:
 
 
 def to_conll(words: Words, columns: Sequence[np.ndarray], width: int = 10) -> bytes:
-    """Word numbers, then `columns`, then blanks. An empty or broken cell would end MaltParser."""
+    """Write CoNLL: word numbers, `columns`, then blanks. Cells that crash MaltParser are mended."""
     texts = [map(str, (words.positions + 1).tolist())]
     for column in columns:
         cells = {cell: _SEPARATOR.sub(" ", cell) or "_" for cell in set(column)}

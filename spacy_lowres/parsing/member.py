@@ -15,13 +15,13 @@ from ..tagging.tagset import Tags
 
 @dataclass(frozen=True, eq=False)
 class Sentences:
-    """What members parse: N words in sentences of at most `MAX_WINDOW`.
+    """The input of a member: N words in sentences of at most `MAX_WINDOW`.
 
     tags: (N,) each word's main tag, given or predicted.
     known: the tag cells that a person gave, which members may trust further.
     vectors: (N, width) the encoder's output, where a member listens to one.
     cells: (N,) each column that a member asks for, given or predicted.
-    draft: for a member that revises, the first other member's proposal, with any given heads.
+    draft: for a reviser, the proposal of the first member that is not one, with any given heads.
     """
 
     words: Words
@@ -40,7 +40,7 @@ class Sentences:
         return hash_strings(self.tags)
 
     def take(self, words: Words, rows: np.ndarray) -> "Sentences":
-        """The result of `Words.select` or `Words.chunks`, with what belongs to its words."""
+        """Narrow these sentences to the result of `Words.select` or `Words.chunks`."""
         vectors = None if self.vectors is None else self.vectors[rows]
         cells = {column: values[rows] for column, values in self.cells.items()}
         return Sentences(words, self.tags[rows], self.known.take(rows), vectors, cells)
@@ -72,12 +72,12 @@ class Treebank:
         return replace(self, sentences=sentences, heads=self.heads[rows], labels=self.labels[rows])
 
     def complete(self) -> "Treebank":
-        """The sentences whose every head and label is known."""
+        """Select the sentences whose every head and label is known."""
         gaps = self.words.count((self.heads < 0) | (self.labels < 0))
         return self.select(np.flatnonzero(gaps == 0))
 
     def joined(self, other: "Treebank") -> "Treebank":
-        """These trees and then the other's, without vectors."""
+        """Return these trees followed by the other's, without vectors."""
         ours, theirs = self.sentences, other.sentences
         lengths = np.concatenate([self.words.lengths, other.words.lengths])
         sentences = Sentences(
@@ -90,7 +90,7 @@ class Treebank:
         return replace(self, sentences=sentences, heads=heads, labels=labels)
 
     def repeated(self, taggings: list[np.ndarray]) -> "Treebank":
-        """The trees once for each array of tags."""
+        """Return a copy of the trees for each array of tags, as one treebank."""
         n = len(taggings)
         words, rows = self.words, np.tile(np.arange(len(self.words)), n)
         words = Words(words.types, words.type_ids[rows], offsets_of(np.tile(words.lengths, n)))
@@ -102,9 +102,9 @@ class Proposal(NamedTuple):
     """One member's parse of N words. It need not be a well-formed tree.
 
     heads: (N,), `NO_HEAD` where the member has no opinion.
-    labels: (N,) label numbers for those heads, or -1. None where `score_labels` does better.
+    labels: (N,) label numbers for those heads, or -1. None if there is `score_labels`.
     arcs: log-probabilities of all heads, laid out by `words.arc_offsets`, if the member has them.
-    score_labels: from any heads (N,) to the logits of their labels (N, R).
+    score_labels: a function from any heads (N,) to the logits of their labels (N, R).
     """
 
     heads: np.ndarray
@@ -132,7 +132,7 @@ class Member:
         return []
 
     def fit(self, treebank: Treebank, *, seed: int) -> None:
-        """Learn from scratch. The ensemble may call this twice."""
+        """Learn from scratch. The ensemble may call this several times."""
         raise NotImplementedError
 
     def parse(self, sentences: Sentences) -> Proposal:
@@ -143,7 +143,7 @@ class Member:
         return self.parse(sentences)
 
     def state(self) -> State:
-        """JSON values and NumPy arrays."""
+        """Return what is to be saved, as JSON values and NumPy arrays."""
         raise NotImplementedError
 
     def load_state(self, state: State) -> None:

@@ -34,8 +34,8 @@ _ANY_PLANE, _NO_PLANE = -1, 2
 
 
 @inlined
-def analyse(heads: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The gold array of one tree, from its heads and labels (n,)."""
+def gold_array(heads: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Build the gold array of one tree from its heads and labels (n,)."""
     n = len(heads)
     gold = np.full((5, n + 1), NONE, dtype=np.int64)
     for word in range(n):
@@ -98,7 +98,7 @@ def _is_complete(state: np.ndarray, gold: np.ndarray, word: int, first: int) -> 
 
 @inlined
 def _open_arc(state: np.ndarray, gold: np.ndarray, a: int, b: int, plane: int) -> int:
-    """The dependent of an unbuilt gold arc between two words that may go on `plane`, or NONE."""
+    """Return the dependent of an unbuilt gold arc between `a` and `b` on `plane`, or NONE."""
     word = a if gold[GOLD_HEAD, a] == b else b if gold[GOLD_HEAD, b] == a else NONE
     if word == NONE or state[HEAD, word] != NONE:
         return NONE
@@ -157,7 +157,7 @@ def _stack_oracle(state: np.ndarray, gold: np.ndarray, system: int) -> tuple[int
 
 @inlined
 def oracle(state: np.ndarray, gold: np.ndarray, system: int) -> tuple[int, int]:
-    """The next move and its label. For 2planar this also fixes planes in `gold`.
+    """Return the next move and its label. For 2planar this also fixes planes in `gold`.
 
     Where a system cannot build the tree, this may be a SHIFT from an empty buffer.
     """

@@ -23,7 +23,7 @@ class Relations:
     def of_corpus(
         cls, words: Words, heads: np.ndarray, labels: np.ndarray, others: Sequence[str] = ()
     ) -> "Relations":
-        """others: labels that pretrained members know, which the corpus may lack."""
+        """Count a corpus's labels, and add the `others` that pretrained members know."""
         heads, moved = single_rooted(words, heads)
         places = {ROOT_LABEL: heads == 0, PLAIN_LABEL: (heads > 0) & ~moved}
         labels = np.where(heads == NO_HEAD, BLANK, labels)
@@ -46,7 +46,7 @@ class Relations:
 
     @classmethod
     def of_parses(cls, heads: np.ndarray, labels: np.ndarray) -> "Relations":
-        """For one-root trees, from parsers' outputs, where `root` and roots need not coincide."""
+        """Count the labels in parsers' outputs, whose roots need not be the words called `root`."""
         names = distinct([*labels, ROOT_LABEL, PLAIN_LABEL])
         names = [name for name in names if not name.startswith(EXTRA_ROOT)]
         numbers, is_root = indices_of(labels, names), _named_root(names)
@@ -64,7 +64,7 @@ class Relations:
     def number(
         self, words: Words, heads: np.ndarray, labels: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """A file's heads and labels as single-rooted heads and label numbers, both (N,).
+        """Convert a file's heads and labels to single-rooted heads and label numbers, both (N,).
 
         A label that we lack counts as its type without the subtype, or else as unknown.
         """
@@ -88,25 +88,27 @@ class Relations:
 
     @cached_property
     def _root_sides(self) -> dict[str, int]:
-        """1 for each label that only roots have, and -1 for each that no root has."""
+        """Maps each label that only roots have to 1, and each that no root has to -1."""
         on_root = set(self.file_labels[(self.on_root > 0) | self.is_extra_root])
         elsewhere = set(self.file_labels[self.elsewhere > 0])
         only_on_root = set(self.file_labels[self.on_root > 0]) - elsewhere
         return dict.fromkeys(only_on_root, 1) | dict.fromkeys(elsewhere - on_root, -1)
 
     def root_sides(self, labels: np.ndarray) -> np.ndarray:
-        """(N,) 1 where a given label makes its word a root, -1 where it forbids that, or 0."""
+        """Return (N,) 1 where a given label makes its word a root, -1 where it forbids it, or 0."""
         return np.fromiter(map(self._root_sides.get, labels.tolist(), repeat(0)), np.int64)
 
     @cached_property
     def _fitting(self) -> np.ndarray:
-        """(4, R) the labels of a dependent, of one that may be a further root, of one that is, and
-        of the main root."""
+        """The labels (4, R) that fit each place in a tree.
+
+        The places are a dependent, a possible extra root, a certain one, and the main root.
+        """
         inner, extra, main = self.elsewhere > 0, self.is_extra_root, self.on_root > 0
         return np.array([inner, inner | extra, extra if extra.any() else main, main])
 
     def allowed(self, words: Words, heads: np.ndarray, given: np.ndarray) -> np.ndarray:
-        """(N, R) the labels that fit single-rooted `heads`. `given` may have several roots."""
+        """Flag the labels (N, R) that fit single-rooted `heads`. `given` may have several roots."""
         is_root = heads == 0
         places = (is_root[words.starts + heads - 1] & (given == NO_HEAD)).astype(np.int64)
         places[given == 0], places[is_root] = 2, 3
@@ -120,7 +122,7 @@ def _named_root(names: Sequence[str]) -> np.ndarray:
 def label_numbers(
     words: Words, heads: np.ndarray, labels: np.ndarray, names: Sequence[str]
 ) -> np.ndarray:
-    """(N,) the place among `names` of each label that an outside parser gave, or -1."""
+    """Return the index (N,) in `names` of each label that an outside parser gave, or -1."""
     if not any(name.startswith(EXTRA_ROOT) for name in names):
         return indices_of(labels, names)
     return _look_up(mark_extra_roots(labels, single_rooted(words, heads)[1]), labels, names)

@@ -10,8 +10,9 @@ from .member import Sentences
 
 @dataclass(frozen=True)
 class SelfTraining:
-    """Green et al. (2012), section 6. Each round parses more raw sentences, adds them to the
-    members' training data, and trains the members and the combiner again.
+    """Self-training of the members, after Green et al. (2012), section 6.
+
+    Each round parses more raw sentences, and trains the members and the combiner again with them.
 
     teacher: `ensemble` if all members learn from the combined trees, or `own` if each from its own.
     """

@@ -5,13 +5,13 @@ import numpy as np
 from ..core.compiled import compiled, inlined
 from ..core.words import NO_HEAD, Words
 
-# Scores must be far smaller than this. A given arc outweighs it in turn.
+# Real scores must be far below the root's cost, which in turn is far below a given arc's bonus.
 _ROOT_COST = 1e6
 _GIVEN_BONUS = 1e9
 
 
 def best_trees(words: Words, scores: np.ndarray, given: np.ndarray | None = None) -> np.ndarray:
-    """(N,) the heads of each sentence's best tree, which may be non-projective and has one root.
+    """Return the heads (N,) of each sentence's best tree with one root. It may be non-projective.
 
     scores: arcs laid out by `words.arc_offsets`; not changed.
     given: (N,) heads to keep, `NO_HEAD` elsewhere.

@@ -25,6 +25,7 @@ from .transitions import (
 _ATTRIBUTES = "pwdlra"
 _NODES = ("s0", "s1", "s2", "o0", "o1", "b0", "b1", "b2", "b3", "x", "hs0", "hb0")
 N_NODES = len(_NODES)
+_TAG, _FORM, _LABEL, _LEFT_LABEL, _RIGHT_LABEL, _ARC = range(len(_ATTRIBUTES))
 
 _BASE = (
     "ps0 ps1 pb0 pb1 pb2 pb3 ps0+pb0 ps1+ps0+pb0 ps0+pb0+pb1 pb0+pb1+pb2 pb1+pb2+pb3 "
@@ -48,7 +49,7 @@ TEMPLATES = {
 
 
 def compile_templates(system: str) -> np.ndarray:
-    """(templates, 3, 2): up to three (attribute, node) pairs a template, padded with -1."""
+    """Return up to three (attribute, node) pairs for each template: (templates, 3, 2), or -1."""
     templates = TEMPLATES[system].split()
     table = np.full((len(templates), 3, 2), -1, dtype=np.int64)
     for row, template in zip(table, templates, strict=True):
@@ -88,15 +89,15 @@ def extract(
             if attribute < 0:
                 break
             word = nodes[templates[template, part, 1]]
-            if word >= 0 and 3 <= attribute <= 4:
-                word = state[LEFTMOST if attribute == 3 else RIGHTMOST, word]
+            if word >= 0 and _LEFT_LABEL <= attribute <= _RIGHT_LABEL:
+                word = state[LEFTMOST if attribute == _LEFT_LABEL else RIGHTMOST, word]
             if word <= 0:
                 value = NONE
-            elif attribute == 0:
+            elif attribute == _TAG:
                 value = tags[word - 1]
-            elif attribute == 1:
+            elif attribute == _FORM:
                 value = forms[word - 1]
-            elif attribute == 5:
+            elif attribute == _ARC:
                 value = (state[HEAD, s0] == b0) + 2 * (state[HEAD, b0] == s0)
             else:
                 value = state[LABEL, word]

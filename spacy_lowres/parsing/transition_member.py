@@ -8,7 +8,7 @@ from ..core.linear import LinearModel, score_classes
 from ..core.storage import State, check_setting
 from ..core.words import NO_HEAD
 from .member import Member, Proposal, Sentences, Treebank
-from .oracles import analyse, oracle
+from .oracles import gold_array, oracle
 from .transition_features import N_NODES, compile_templates, extract
 from .transitions import (
     BUFFER,
@@ -79,7 +79,7 @@ class TransitionMember(Member):
 def _follow_oracle(
     inputs: _Inputs, heads: np.ndarray, labels: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The keys (steps, templates) and the class, label × N_MOVES + move, of each oracle step."""
+    """Return each oracle step's keys (steps, templates) and class, label × N_MOVES + move."""
     system, templates, forms, tags, offsets = inputs
     keys = np.empty((2 * len(forms) + 1, len(templates)), dtype=np.int64)
     classes = np.empty(len(keys), dtype=np.int64)
@@ -87,7 +87,7 @@ def _follow_oracle(
     step = 0
     for sentence in range(len(offsets) - 1):
         first, end = offsets[sentence], offsets[sentence + 1]
-        state, gold = start(end - first), analyse(heads[first:end], labels[first:end])
+        state, gold = start(end - first), gold_array(heads[first:end], labels[first:end])
         while not is_final(state, system):
             if step == len(keys):
                 keys, classes = np.concatenate((keys, keys)), np.concatenate((classes, classes))
@@ -104,7 +104,7 @@ def _follow_oracle(
 def _parse(
     inputs: _Inputs, table: np.ndarray, weights: np.ndarray, classes: np.ndarray, root_label: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Heads and labels (N,). Words that are left unattached become roots, as in MaltParser."""
+    """Return heads and labels (N,). Words left unattached become roots, as in MaltParser."""
     system, templates, forms, tags, offsets = inputs
     heads = np.zeros(len(forms), dtype=np.int64)
     labels = np.full(len(forms), root_label)

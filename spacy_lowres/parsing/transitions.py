@@ -33,7 +33,7 @@ NONE = -1
 
 @inlined
 def start(n: int) -> np.ndarray:
-    """The root on the stack, and all n words in the buffer."""
+    """Return the first state: the root on the stack, and all n words in the buffer."""
     state = np.full((8, n + 2), NONE, dtype=np.int64)
     for row in (STACK, OTHER_STACK):
         state[row, 0], state[row, -1] = 0, 1
@@ -84,7 +84,7 @@ def is_final(state: np.ndarray, system: int) -> bool:
 
 @inlined
 def legal_moves(state: np.ndarray, system: int) -> int:
-    """A bit for each move."""
+    """Return a bit mask, in which bit m is set if move m is legal."""
     s0, s1, b0 = peek(state, STACK, 0), peek(state, STACK, 1), peek(state, BUFFER, 0)
     reduce = swap = switch = False
     if system >= STACK_PROJECTIVE:

@@ -10,14 +10,14 @@ from ..core.hashing import mix
 from .arc_features import FORM, TAG, TAG_ENDING
 
 N_TREE_KEYS = 30
-# What a draft says of each word. All are rows, with -1 for none.
+# A draft's columns: a word's head, its outermost children and its subtree's ends, as rows or -1.
 _HEAD, _FIRST_CHILD, _LAST_CHILD, _START, _END = range(5)
 NO_DRAFT = np.empty((0, _END + 1), dtype=np.int64)
 
 
 @compiled
 def describe_draft(heads: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """(N + 1, 5) from heads (N,), which may have gaps and cycles. The last row is the root's."""
+    """Tabulate heads (N,), which may have gaps and cycles, as (N + 1, 5). The root comes last."""
     draft = np.empty((len(heads) + 1, _END + 1), dtype=np.int64)
     for word in range(len(draft)):
         has_head = word < len(heads) and heads[word] > 0
@@ -25,15 +25,16 @@ def describe_draft(heads: np.ndarray, starts: np.ndarray) -> np.ndarray:
         draft[word, _FIRST_CHILD] = draft[word, _LAST_CHILD] = -1
         draft[word, _START], draft[word, _END] = word, -1
     for word in range(len(heads)):
-        above = draft[word, _HEAD]
-        if above > word and draft[above, _FIRST_CHILD] < 0:
-            draft[above, _FIRST_CHILD] = word
-        if 0 <= above < word:
-            draft[above, _LAST_CHILD] = word
-        above = word
-        while above >= 0 and draft[above, _END] != word:
-            draft[above, _START], draft[above, _END] = min(draft[above, _START], word), word
-            above = draft[above, _HEAD]
+        head_row = draft[word, _HEAD]
+        if head_row > word and draft[head_row, _FIRST_CHILD] < 0:
+            draft[head_row, _FIRST_CHILD] = word
+        if 0 <= head_row < word:
+            draft[head_row, _LAST_CHILD] = word
+        ancestor = word
+        while ancestor >= 0 and draft[ancestor, _END] != word:
+            draft[ancestor, _START] = min(draft[ancestor, _START], word)
+            draft[ancestor, _END] = word
+            ancestor = draft[ancestor, _HEAD]
     return draft
 
 
@@ -47,11 +48,11 @@ def tree_keys(
     head: int,
     keys: np.ndarray,
 ) -> None:
-    """Fill `N_TREE_KEYS` keys, as `arc_keys` does. The word is no sibling of itself."""
+    """Fill `N_TREE_KEYS` keys for one arc of a sentence of `length` words, as `arc_keys` does."""
     tags, forms, endings = views[0, :, TAG], views[0, :, FORM], views[0, :, TAG_ENDING]
-    above = first + head - 1 if head else -1
-    side = (1 if above > word else -1) if head else 0
-    low, high = (min(word, above), max(word, above)) if head else (word, word)
+    head_row = first + head - 1 if head else -1
+    side = (1 if head_row > word else -1) if head else 0
+    low, high = (min(word, head_row), max(word, head_row)) if head else (word, word)
     # The word's nearest siblings, towards the head and away from it.
     inner = outer = -1
     n_inner = n_crossings = has_twin = child_tags = sibling_tags = 0
@@ -62,27 +63,27 @@ def tree_keys(
         is_between = low < other < high
         if its_head == word:
             child_tags |= 1 << ((tags[other] + (other < word)) & 63)
-        elif its_head == above:
-            sibling_tags |= 1 << ((tags[other] + (other < above)) & 63)
+        elif its_head == head_row:
+            sibling_tags |= 1 << ((tags[other] + (other < head_row)) & 63)
             has_twin |= endings[other] == endings[word]
             n_inner += is_between
             if is_between and (inner < 0 or side < 0):
                 inner = other
             elif (other - word) * side < 0 and (outer < 0 or side > 0):
                 outer = other
-        elif other != above:
+        elif other != head_row:
             n_crossings += is_between != (low < its_head < high)
 
-    grand = draft[above, _HEAD]
-    grand_side = 0 if grand < 0 else 3 if grand == word else 1 if grand > above else 2
+    grand = draft[head_row, _HEAD]
+    grand_side = 0 if grand < 0 else 3 if grand == word else 1 if grand > head_row else 2
     start, end = draft[word, _START], draft[word, _END]
     before = start - 1 if start > first else -1
     after = end + 1 if end + 1 < first + length else -1
     edge = after if side > 0 else before
     left, right = draft[word, _FIRST_CHILD], draft[word, _LAST_CHILD]
     # These may be the word itself, which lends some weight to the draft's own arc.
-    head_left, head_right = draft[above, _FIRST_CHILD], draft[above, _LAST_CHILD]
-    tag, head_tag, crossings = tags[word], tags[above], min(n_crossings, 2)
+    head_left, head_right = draft[head_row, _FIRST_CHILD], draft[head_row, _LAST_CHILD]
+    tag, head_tag, crossings = tags[word], tags[head_row], min(n_crossings, 2)
     pair = mix(head_tag, tag)
     values = (
         (pair, tags[inner], 0),
@@ -98,7 +99,7 @@ def tree_keys(
         (pair, tags[grand], grand_side),
         (forms[word], head_tag, grand_side),
         (endings[word], tags[grand], grand_side),
-        (endings[above], tag, grand_side),
+        (endings[head_row], tag, grand_side),
         (crossings, 0, 0),
         (crossings, tag, 0),
         (crossings, head_tag, 0),
@@ -107,11 +108,11 @@ def tree_keys(
         (pair, tags[right], 0),
         (pair, forms[left], 0),
         (pair, forms[right], 0),
-        (forms[above], forms[left], 0),
+        (forms[head_row], forms[left], 0),
         (pair, forms[left], forms[head_left]),
         (pair, forms[head_left], 0),
         (pair, forms[head_right], 0),
-        (pair, tags[edge], int(edge == above)),
+        (pair, tags[edge], int(edge == head_row)),
         (pair, tags[before], tags[after]),
         (pair, min(end - start, 5), 0),
         (pair, forms[start], tags[end]),

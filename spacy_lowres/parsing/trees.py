@@ -1,4 +1,4 @@
-"""Trees as files have them, with any number of roots, and as parsers and Docs need them."""
+"""Convert between a file's trees, which may have several roots, and trees with a single root."""
 
 from itertools import pairwise
 
@@ -36,7 +36,7 @@ def mark_extra_roots(labels: np.ndarray, moved: np.ndarray) -> np.ndarray:
 def join_windows(
     sentences: Words, windows: Words, heads: np.ndarray, given: np.ndarray
 ) -> np.ndarray:
-    """One tree a sentence, from one tree a window. `given` is counted in sentences and is kept."""
+    """Join the windows' trees into one for each sentence, keeping the sentences' `given` heads."""
     heads = sentences.renumber(heads, windows)
     if windows is sentences:
         return heads

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from spacy_lowres.parsing import transitions
-from spacy_lowres.parsing.oracles import analyse, oracle
+from spacy_lowres.parsing.oracles import gold_array, oracle
 from spacy_lowres.parsing.transition_features import compile_templates
 from spacy_lowres.parsing.transitions import SYSTEMS
 
@@ -36,7 +36,7 @@ def can_build(system, heads):
 
 def follow_oracle(system, heads, labels):
     number = SYSTEMS.index(system)
-    state, gold = transitions.start(len(heads)), analyse(heads, labels)
+    state, gold = transitions.start(len(heads)), gold_array(heads, labels)
     moves = []
     while not transitions.is_final(state, number):
         move, label = oracle(state, gold, number)
