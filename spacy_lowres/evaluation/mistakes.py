@@ -2,13 +2,14 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from ..core.words import BLANK, NO_HEAD
 from ..formats.sentence import Sentence
-from ..tagging.tagset import feature_set
+from .scores import fine_tags
 
 N_WORST = 10
 
@@ -65,13 +66,11 @@ class Pair(NamedTuple):
 
 def find_mistakes(pairs: Sequence[Pair]) -> Mistakes:
     """Compare the layers that the predictions have. A word left blank in one of them is wrong."""
-    layers = {
-        column for _, predicted in pairs for column, cells in predicted.cells.items() if any(cells)
-    }
+    layers = {name for name in ("chunk", "deprel") if any(any(s.cells[name]) for _, s in pairs)}
     if any(head != NO_HEAD for _, predicted in pairs for head in predicted.heads):
         layers.add("head")
-    has_upos = "upos" in layers and any(any(gold.cells["upos"]) for gold, _ in pairs)
-    sentences = [_compare(pair, layers, "upos" if has_upos else "xpos") for pair in pairs]
+    tags = fine_tags([gold for gold, _ in pairs], [predicted for _, predicted in pairs])
+    sentences = [_compare(pair, layers, islice(tags, len(pair.gold))) for pair in pairs]
     confusions = Counter(
         (word.gold.tag, word.predicted.tag)
         for sentence in sentences
@@ -81,31 +80,27 @@ def find_mistakes(pairs: Sequence[Pair]) -> Mistakes:
     ranked = sorted(confusions.items(), key=lambda item: (-item[1], item[0]))
     worst = heapq.nlargest(N_WORST, sentences, lambda s: (s.n_wrong, -len(s.words)))
     return Mistakes(
-        [Confusion(*tags, count) for tags, count in ranked], [s for s in worst if s.n_wrong]
+        [Confusion(*pair, count) for pair, count in ranked], [s for s in worst if s.n_wrong]
     )
 
 
-def _compare(pair: Pair, layers: set[str], tag_column: str) -> ComparedSentence:
+def _compare(pair: Pair, layers: set[str], tags: Iterable[tuple[str, str]]) -> ComparedSentence:
     gold, predicted = pair
 
-    def analysis(sentence: Sentence, i: int) -> WordAnnotation:
+    def annotation(sentence: Sentence, i: int, tag: str) -> WordAnnotation:
         cells = {column: sentence.cells[column][i] for column in layers - {"head"}}
-        tag = cells.get(tag_column, BLANK)
-        if tag and gold.cells["feats"][i]:  # FEATS that the gold leaves unknown do not count.
-            tag = "|".join([tag, *sorted(feature_set(sentence.cells["feats"][i]), key=str.lower)])
         head = sentence.heads[i] if "head" in layers else NO_HEAD
         return WordAnnotation(tag, cells.get("chunk", BLANK), head, cells.get("deprel", BLANK))
 
     words = []
-    for i, form in enumerate(gold.forms):
-        right, ours = analysis(gold, i), analysis(predicted, i)
+    for i, (form, (tag, predicted_tag)) in enumerate(zip(gold.forms, tags, strict=True)):
+        right, ours = annotation(gold, i, tag), annotation(predicted, i, predicted_tag)
         differs = {
             "tag": right.tag and right.tag != ours.tag,
             "chunk": right.chunk and right.chunk != ours.chunk,
             "head": right.head not in (NO_HEAD, ours.head),
             "label": right.label and right.label.partition(":")[0] != ours.label.partition(":")[0],
         }
-        words.append(
-            ComparedWord(form, right, ours, [name for name, wrong in differs.items() if wrong])
-        )
+        wrong = [name for name, is_wrong in differs.items() if is_wrong]
+        words.append(ComparedWord(form, right, ours, wrong))
     return ComparedSentence(f"{gold.path}, line {gold.lines[0]}" if gold.lines else "", words)

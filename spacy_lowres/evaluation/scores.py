@@ -1,6 +1,6 @@
 """Accuracy and attachment scores, as the scorer of the CoNLL 2018 shared task defines them."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
@@ -15,7 +15,7 @@ from ..core.errors import LowresError
 from ..core.layers import LAYERS
 from ..core.loading import load_model
 from ..core.read_options import ReadOptions
-from ..core.words import BLANK, NO_HEAD, Words, strings
+from ..core.words import BLANK, NO_HEAD, Words, blanks, strings
 from ..documents.corpus import PathLike, Source, read_all
 from ..documents.raw_text import paragraphs
 from ..documents.records import pipe_in_batches, to_sentences, words_only
@@ -92,6 +92,37 @@ def _keep_comparable_features(gold: _Columns, system: _Columns) -> None:
     both = gold if is_enough else _Columns([*gold.sentences, *system.sentences])
     chances = featureless_chances(both.words, both.tags)[: len(gold.words)]
     gold["feats"][unfinished_sentences(gold.words, gold["feats"], chances)] = BLANK
+
+
+def _main_tags(
+    gold: _Columns, system: _Columns, one_tag: np.ndarray, ours: np.ndarray, theirs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The tags that the fine score compares: (gold words,) gold, and (aligned pairs,) predicted."""
+    main = "upos" if any(gold["upos"]) and any(system["upos"]) else "xpos"
+    if not any(system[main]):
+        return None
+    predicted, has_one = system[main][theirs], one_tag != BLANK
+    # A file's one tag may be of either kind, so it is right if either predicted tag equals it.
+    for tags in (system["upos"][theirs], system["xpos"][theirs]):
+        is_better = has_one[ours] & ((tags == one_tag[ours]) | (predicted == BLANK))
+        predicted = np.where(is_better, tags, predicted)
+    return np.where(has_one, one_tag, gold[main]), predicted
+
+
+def fine_tags(
+    gold_sentences: Sequence[Sentence], system_sentences: Sequence[Sentence]
+) -> Iterator[tuple[str, str]]:
+    """Yield each word's gold and predicted tag, with features, as `fine_acc` compares them."""
+    gold, system = _Columns(gold_sentences), _Columns(system_sentences)
+    one_tag, rows = _keep_comparable_tags(gold, system), np.arange(len(gold.words))
+    _keep_comparable_features(gold, system)
+    tags = _main_tags(gold, system, one_tag, rows, rows) or (blanks(len(rows)),) * 2
+
+    def joined(tag: str, feats: str) -> str:
+        return tag and "|".join([tag, *sorted(feature_set(feats), key=str.lower)])
+
+    for tag, predicted, feats, found in zip(*tags, gold["feats"], system["feats"], strict=True):
+        yield joined(tag, feats), joined(predicted, feats and found)
 
 
 def _f1(ours: set, theirs: set) -> float:
@@ -176,13 +207,9 @@ def score_sentences(
     for column, right in same_tags.items():
         if any(system[column]):
             add_layer(column, gold[column] != BLANK, right)
-    main = "upos" if any(gold["upos"]) and any(system["upos"]) else "xpos"
-    if any(system[main]):
-        tagged, right = (gold[main] != BLANK) | (one_tag != BLANK), same_tags[main]
-        # A file's one tag may be of either kind, so that no other cell decides how it is scored.
-        is_either = [one_tag[ours] == system[column][theirs] for column in ("upos", "xpos")]
-        right = np.where(one_tag[ours] != BLANK, is_either[0] | is_either[1], right)
-        right &= same_tags["feats"]
+    if main_tags := _main_tags(gold, system, one_tag, ours, theirs):
+        gold_tags, system_tags = main_tags
+        tagged, right = gold_tags != BLANK, (gold_tags[ours] == system_tags) & same_tags["feats"]
         add("fine_acc", tagged, right)
         if known_words is not None:
             known = np.array([form in known_words for form in gold.words.forms[ours]], dtype=bool)

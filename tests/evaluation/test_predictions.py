@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from spacy_lowres import LowresError, compare_predictions
@@ -48,3 +51,21 @@ def test_other_sentences_are_refused(tagged, edited):
     ]:
         with pytest.raises(LowresError, match=message):
             compare_predictions(tagged, files)
+
+
+def test_confusions_in_a_tagset_that_has_a_few_ud_names(tagged, edited):
+    gold = edited("gold.tsv", "\tD", "\tDET")
+    worse = edited("worse.tsv", "\tV", "\tN", 3)
+    Path(worse).write_text(Path(worse).read_text("utf-8").replace("\tD", "\tDET"), "utf-8")
+    result = compare_predictions(gold, [worse, gold])
+    assert result.scores[worse]["fine_acc"] == pytest.approx(57 / 60)
+    assert result.mistakes[worse].confusions == [Confusion("V", "N", 3)]
+
+
+def test_features_that_are_not_scored_are_no_confusions(sample, tmp_path):
+    gold, bare = sample / "test.conllu", tmp_path / "bare.conllu"
+    text = re.sub(r"(?m)^(\d+(?:\t[^\t]*){4}\t)[^\t]*", r"\1_", gold.read_text("utf-8"))
+    bare.write_text(text, encoding="utf-8")
+    result = compare_predictions(gold, [bare, gold])
+    assert result.scores[str(bare)]["fine_acc"] == 1
+    assert result.mistakes[str(bare)].confusions == []
