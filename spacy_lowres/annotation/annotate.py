@@ -1,7 +1,7 @@
 """Fill in corpora, or analyse raw text, with a trained pipeline."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable
+from contextlib import ExitStack
 from functools import partial
 from itertools import chain, groupby
 from operator import itemgetter
@@ -28,18 +28,6 @@ from .analyses import analyses_of
 from .inputs import Input, inputs_of
 from .streaming import Export, annotating
 from .targets import Target, plan_targets
-
-
-@contextmanager
-def _overwriting(nlp: Language) -> Iterator[None]:
-    settings = {pipe: pipe.overwrite for _, pipe in nlp.pipeline if isinstance(pipe, FittedPipe)}
-    try:
-        for pipe in settings:
-            pipe.overwrite = True
-        yield
-    finally:
-        for pipe, overwrite in settings.items():
-            pipe.overwrite = overwrite
 
 
 def annotate(
@@ -80,8 +68,10 @@ def annotate(
         paths = stack.enter_context(protecting(outputs, sources, reading, force=force))
         drafts = dict(zip(distinct, paths, strict=True))
         nlp = load_model(model)
-        if replace_annotations:
-            stack.enter_context(_overwriting(nlp))
+        for _, pipe in nlp.pipeline:
+            if replace_annotations and isinstance(pipe, FittedPipe):
+                stack.callback(setattr, pipe, "overwrite", pipe.overwrite)  # Restore it afterwards.
+                pipe.overwrite = True
         results = stack.enter_context(
             annotating(nlp, inputs, jobs=jobs, scheduler=scheduler, carry_skipped=True)
         )

@@ -77,10 +77,24 @@ def combine(
     save_svm, svm: where to save that SVM, and where to take it from instead of fitting it.
     force: allow replacing a file that exists. An earlier saved SVM is replaced without it.
     """
-    _check_arguments(inputs, output, gold, tuning, svm, save_svm, seed)
+    if isinstance(inputs, str | Path) or len(inputs) < 2:
+        raise LowresError("Give the outputs of at least two parsers.")
+    if gold is None and (tuning or save_svm is not None):
+        raise LowresError("To fit the SVM, give the gold tuning file with --gold.")
+    if gold is not None and svm is not None:
+        raise LowresError("Give a saved SVM (--svm) or the files to fit one (--gold), not both.")
+    if gold is not None and len(tuning) != len(inputs):
+        raise LowresError(
+            f"There are {len(inputs)} parsers, but {len(tuning)} outputs for the gold tuning file. "
+            "Give --tuning a file for each parser, in the same order."
+        )
+    if save_svm is not None and Path(save_svm).resolve() == Path(output).resolve():
+        raise LowresError(f"The trees and the SVM cannot both be saved as {output}.")
+    check_seed(seed)
     check_options(reading)
     if format := reading.get("format"):
         check_choice("format", format, FORMATS)
+
     outputs = [Output(Path(output))]
     if save_svm is not None:
         outputs.append(Output(Path(save_svm), is_corpus=False, is_ours=_is_svm))
@@ -109,31 +123,6 @@ def _ensemble(files: Sequence[_ParsedFile], combiner: Combiner) -> Ensemble:
         np.concatenate([file.labels() for file in files]),
     )
     return ensemble
-
-
-def _check_arguments(
-    inputs: Sequence[PathLike],
-    output: PathLike,
-    gold: PathLike | None,
-    tuning: Sequence[PathLike],
-    svm: PathLike | None,
-    save_svm: PathLike | None,
-    seed: int,
-) -> None:
-    if isinstance(inputs, str | Path) or len(inputs) < 2:
-        raise LowresError("Give the outputs of at least two parsers.")
-    if gold is None and (tuning or save_svm is not None):
-        raise LowresError("To fit the SVM, give the gold tuning file with --gold.")
-    if gold is not None and svm is not None:
-        raise LowresError("Give a saved SVM (--svm) or the files to fit one (--gold), not both.")
-    if gold is not None and len(tuning) != len(inputs):
-        raise LowresError(
-            f"There are {len(inputs)} parsers, but {len(tuning)} outputs for the gold tuning file. "
-            "Give --tuning a file for each parser, in the same order."
-        )
-    if save_svm is not None and Path(save_svm).resolve() == Path(output).resolve():
-        raise LowresError(f"The trees and the SVM cannot both be saved as {output}.")
-    check_seed(seed)
 
 
 def _read_votes(path: PathLike, reading: ReadOptions) -> _ParsedFile:

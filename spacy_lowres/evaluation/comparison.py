@@ -121,8 +121,8 @@ def compare(
     scored = {key: _score(group, outcomes) for key, group in runs.items()}
     pooled_runs = {name: [run for split in grid for run in runs[split, name]] for name in names}
     pooled = {name: [s for split in grid for s in scored[split, name]] for name in names}
-    for name, own in pooled.items():
-        if not any(sample.scores for sample in own):
+    for name in names:
+        if not any(sample.scores for sample in pooled[name]):
             raise LowresError(f"The tested units have none of the layers that {name} predicts.")
     return Comparison(
         names,
@@ -149,8 +149,9 @@ def _score(runs: Sequence[Run], outcomes: Mapping[Run, Outcome]) -> list[_Sample
 
 
 def _summarise(split: str, samples: Mapping[str, Sequence[_Sample]]) -> SplitResult:
-    scores = {name: spreads([sample.scores for sample in own]) for name, own in samples.items()}
-    members = {name: _members(own) for name, own in samples.items() if any(s.members for s in own)}
+    scores = {name: spreads([sample.scores for sample in samples[name]]) for name in samples}
+    ensembles = [name for name in samples if any(sample.members for sample in samples[name])]
+    members = {name: _members(samples[name]) for name in ensembles}
     contrasts = contrasts_of(scores, lambda system, key: scores[system][key].values)
     return SplitResult(split, scores, members, contrasts)
 

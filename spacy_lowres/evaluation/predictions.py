@@ -59,7 +59,7 @@ def compare_predictions(
         mistakes[name] = find_mistakes(pairs)
 
     def weighted(name: str, key: str) -> list[float | None]:
-        values = [own.get(key) for own in by_sentence[name]]
+        values = [by_key.get(key) for by_key in by_sentence[name]]
         lengths = [len(s) * (value is not None) for s, value in zip(sentences, values, strict=True)]
         mean_length = sum(lengths) / max(sum(map(bool, lengths)), 1)
         return [
@@ -73,9 +73,9 @@ def compare_predictions(
 
 def _sentence_scores(pair: Pair, layers: Scores) -> Scores:
     """Score one sentence. If the file leaves it blank in a layer that it has, that scores 0."""
-    own = score_predictions([pair.gold], [pair.predicted])
+    achieved = score_predictions([pair.gold], [pair.predicted])
     possible = score_predictions([pair.gold], [pair.gold])
-    return {key: own.get(key, 0.0) for key in layers if key in possible}
+    return {key: achieved.get(key, 0.0) for key in layers if key in possible}
 
 
 def _check_words(gold: Sequence[Sentence], predicted: Sequence[Sentence], name: str) -> None:

@@ -44,7 +44,7 @@ def score_title(key: str) -> str:
 
 
 def score_keys(scores: Iterable[Mapping[str, object]]) -> list[str]:
-    return list(dict.fromkeys(key for own in scores for key in own))
+    return list(dict.fromkeys(key for by_key in scores for key in by_key))
 
 
 def headline_keys(keys: Iterable[str]) -> list[str]:
@@ -81,7 +81,7 @@ def score_tables(result: Result) -> list[TextTable]:
         tables = _comparison(result)
     else:
         rows = [
-            [score_title(key), *(_percent(own.get(key)) for own in result.scores.values())]
+            [score_title(key), *(_percent(by_key.get(key)) for by_key in result.scores.values())]
             for key in score_keys(result.scores.values())
         ]
         tables = [
@@ -160,7 +160,7 @@ def _comparison(result: Comparison) -> list[TextTable]:
     overall = result.overall
     keys = score_keys(overall.scores.values())
     rows = [
-        [score_title(key), *(_mean_and_std(own.get(key)) for own in overall.scores.values())]
+        [score_title(key), *(_mean_and_std(by_key.get(key)) for by_key in overall.scores.values())]
         for key in keys
     ]
     tables = [
@@ -179,7 +179,7 @@ def _comparison(result: Comparison) -> list[TextTable]:
 
 def _by_split(splits: Sequence[SplitResult], key: str) -> TextTable:
     """Tabulate one score by split, with each later system's lead over the first."""
-    names = [name for name, own in splits[-1].scores.items() if key in own]
+    names = [name for name, by_key in splits[-1].scores.items() if key in by_key]
     rows = []
     for split in splits:
         leads = {

@@ -104,9 +104,9 @@ def _component_names(folder: Path) -> list[str] | None:
 def _files_to_replace(folder: Path, new: Iterable[Path]) -> list[Path]:
     """The earlier model's files, and any others with a name that the new one needs."""
     components, factories = _component_names(folder) or [], saved_factories(folder)
-    own = [Path(name, STATE_FILE) for name in components]
-    own += [Path(name, RULES_FILE) for name in components if factories.get(name) == "tbl_corrector"]
-    names = dict.fromkeys([*map(Path, _COMMON_FILES), *own, *new])
+    saved = [Path(name, STATE_FILE) for name in components]
+    saved += [Path(n, RULES_FILE) for n in components if factories.get(n) == "tbl_corrector"]
+    names = dict.fromkeys([*map(Path, _COMMON_FILES), *saved, *new])
     return [name for name in names if (folder / name).is_file()]
 
 
