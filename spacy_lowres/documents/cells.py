@@ -28,7 +28,7 @@ from ..core.words import BLANK, NO_FEATURES
 from ..parsing.trees import EXTRA_ROOT, ROOT_LABEL
 from ..tagging.tagset import FEATS
 from .retokenized import follow_tokens, realigned
-from .user_data import CELLS, GIVEN, ID, NUMBERS, RECORD, TOKENS, at_any_offset
+from .user_data import CELLS, GIVEN, NUMBERS, RECORD, TOKENS, at_any_offset
 
 DOC_ROOT = "ROOT"
 
@@ -42,9 +42,9 @@ _IS_REGULAR: Memo[str, bool] = Memo(
     lambda feats: feats == NO_FEATURES or bool(FEATS.fullmatch(feats))
 )
 _POS_IDS = {name: int(number) for name, number in POS_IDS.items()}
-# For each Doc that a getter has read: a key of its stored cells, the value that this key had, and
-# the cells that fitted the tokens then.
-_CELLS_READ: WeakKeyDictionary[Doc, tuple[Any, Any, dict[str, Any]]] = WeakKeyDictionary()
+# For each Doc that a getter has read: a key of its stored cells, the value that this key had, the
+# text ids of its tokens then, and the cells that fitted those.
+_CELLS_READ: WeakKeyDictionary[Doc, tuple[Any, Any, np.ndarray, dict]] = WeakKeyDictionary()
 
 
 def attribute_ids(vocab: Vocab, column: str, values: Iterable[str]) -> Iterable[int]:
@@ -73,11 +73,6 @@ def record_of(doc: Doc) -> dict[str, Any] | None:
     return doc.user_data.get(RECORD)
 
 
-def _describes(cells: dict[str, Any], token: Token) -> bool:
-    texts = np.frombuffer(cells[TOKENS][0], ID)
-    return len(texts) == len(token.doc) and texts.item(token.i) == token.orth
-
-
 def _cells_of(token: Token) -> dict[str, Any]:
     """The cells that fit the token's Doc. Finding them takes a pass over it, so they are cached.
 
@@ -85,14 +80,14 @@ def _cells_of(token: Token) -> dict[str, Any]:
     """
     doc, data = token.doc, token.doc.user_data
     if cached := _CELLS_READ.get(doc):
-        key, stored, cells = cached
-        if data.get(key) is stored and (not cells or _describes(cells, token)):
+        key, stored, texts, cells = cached
+        if data.get(key) is stored and len(texts) == len(doc) and texts.item(token.i) == token.orth:
             return cells
-    cells = data.get(CELLS, {})
+    texts, cells = doc.to_array(ORTH), data.get(CELLS, {})
     key = CELLS if cells else next(iter(at_any_offset(data, CELLS)), CELLS)
-    if not cells or cells[TOKENS][0] != doc.to_array(ORTH).tobytes():
+    if not cells or cells[TOKENS][0] != texts.tobytes():
         cells, _ = realigned(doc)
-    _CELLS_READ[doc] = key, data.get(key), cells
+    _CELLS_READ[doc] = key, data.get(key), texts, cells
     return cells
 
 
