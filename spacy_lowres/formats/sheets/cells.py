@@ -29,6 +29,9 @@ _UD_FEATURES = re.compile(r"[A-Z][A-Za-z0-9\[\]]*=[A-Z0-9][A-Za-z0-9,]*")
 _ANY_FEATURES = re.compile(r"[^\s=|]+=[^\s=|]+")
 _SIMILAR_SPELLING = 0.5
 
+# It ends a table that was copied from a README or a chat.
+_CODE_FENCE = "```"
+
 
 class UnreadableCell(str):
     """A cell whose text a spreadsheet has lost. It is a fault only in a column that we read."""
@@ -49,6 +52,8 @@ def row_kind(row: Cells, layout: SheetLayout) -> RowKind:
     columns = layout["columns"]
     if row and row[0][:1] == "#" and is_comment_row(row):
         return RowKind.COMMENT
+    if row and row[0].strip() == _CODE_FENCE and not any(row[1:]):
+        return RowKind.GAP
     id = number_at(row, columns["id"]) if "id" in columns else BLANK
     if id and not id.isdecimal() and NON_WORD_ID.fullmatch(id):
         return RowKind.NON_WORD

@@ -153,3 +153,9 @@ def test_a_model_with_only_upos_fills_the_tag_column(saved, tagged, tmp_path):
     doc[0].pos_, doc[1].pos_ = "NOUN", "VERB"
     write(doc, tmp_path / "out.csv")
     assert tagged(tmp_path / "out.csv") == [["Ibu/N", "tidur/VERB"]]
+
+
+def test_a_code_fence_around_a_sheet_is_no_word(saved, tagged):
+    assert tagged(saved("a.csv", "```csv\nword,tag\nIbu,N\ntidur,V\n```\n")) == [
+        ["Ibu/N", "tidur/V"]
+    ]
