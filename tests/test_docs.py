@@ -182,3 +182,11 @@ def test_links_lead_somewhere(page):
             prose = re.sub(r"```.*?```", "", target.read_text("utf-8"), flags=re.DOTALL)
             headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_files_that_the_architecture_names_exist():
+    names = set(re.findall(r"`([\w/]+\.py)`", (ROOT / "docs/architecture.md").read_text("utf-8")))
+    assert len(names) > 20
+    assert not [
+        n for n in names if not (ROOT / n).exists() and not (ROOT / "spacy_lowres" / n).exists()
+    ]
