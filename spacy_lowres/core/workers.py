@@ -8,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import partial
+from multiprocessing import active_children
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -65,6 +66,7 @@ def worker_pool(
         # A fork cannot train once its parent has used a GPU. Unlike `spawn`, `loky` starts a fresh
         # process without running the caller's script again.
         context = get_context("loky") if for_training else None
+        other_children = set(active_children())
         with ProcessPoolExecutor(n_workers, context, _start_worker, (function,)) as pool:
             try:
                 yield partial(collect, lambda task: pool.submit(_run_task, task), n_workers)
@@ -74,7 +76,7 @@ def worker_pool(
                 ) from error
             except BaseException:
                 # Before Python 3.14, the pool has no public way to stop a running task.
-                for process in list(pool._processes.values()) if for_training else ():
+                for process in set(active_children()) - other_children if for_training else ():
                     process.terminate()
                 raise
     else:
