@@ -13,7 +13,7 @@ from ..documents.corpus import PathLike, Source, read_all
 from ..documents.records import to_sentences
 from ..formats.sentence import Sentence
 from .mistakes import Mistakes, Pair, find_mistakes
-from .scores import Scores, score_predictions
+from .scores import Scores, comparable, score_predictions, score_sentences
 from .statistics import Contrast, contrasts_of
 
 
@@ -55,7 +55,8 @@ def compare_predictions(
         if not scores[name]:
             raise LowresError(f"{name} has none of the gold corpus's layers.")
         pairs = list(map(Pair, sentences, predicted))
-        by_sentence[name] = [_sentence_scores(pair, scores[name]) for pair in pairs]
+        scored = map(Pair, *comparable(sentences, predicted))
+        by_sentence[name] = [_sentence_scores(pair, scores[name]) for pair in scored]
         mistakes[name] = find_mistakes(pairs)
 
     def weighted(name: str, key: str) -> list[float | None]:
@@ -73,8 +74,8 @@ def compare_predictions(
 
 def _sentence_scores(pair: Pair, layers: Scores) -> Scores:
     """Score one sentence. If the file leaves it blank in a layer that it has, that scores 0."""
-    achieved = score_predictions([pair.gold], [pair.predicted])
-    possible = score_predictions([pair.gold], [pair.gold])
+    achieved = score_sentences([pair.gold], [pair.predicted], are_comparable=True)
+    possible = score_sentences([pair.gold], [pair.gold], are_comparable=True)
     return {key: achieved.get(key, 0.0) for key in layers if key in possible}
 
 

@@ -63,12 +63,14 @@ class _Columns:
         return bool(both.any() and (self["upos"] == self["xpos"])[both].mean() > _NEARLY_ALL)
 
 
-def _keep_comparable_tags(gold: _Columns, system: _Columns) -> np.ndarray:
-    """Blank the tags that cannot be scored, on both sides.
+def _one_tags(gold: _Columns) -> np.ndarray:
+    """(gold words,) the tags from files with one tag column, and blanks for other words."""
+    return strings(tag for s in gold.sentences for tag in s.tags or [BLANK] * len(s))
 
-    Return (gold words,) the gold tags from files with one tag column, and blanks for other words.
-    """
-    one_tag = strings(tag for s in gold.sentences for tag in s.tags or [BLANK] * len(s))
+
+def _keep_comparable_tags(gold: _Columns, system: _Columns) -> None:
+    """Blank the tags that cannot be scored, on both sides."""
+    one_tag = _one_tags(gold)
     has_one = one_tag != BLANK
     is_upos = any(system["upos"]) and (system.has_one_tagset or are_mostly_upos(one_tag))
     gold["upos"][has_one] = one_tag[has_one] if is_upos else BLANK
@@ -76,7 +78,6 @@ def _keep_comparable_tags(gold: _Columns, system: _Columns) -> np.ndarray:
         gold["xpos"][has_one] = BLANK
     if system.has_one_tagset and any(gold["upos"]) and not gold.has_one_tagset:
         system["xpos"][:] = BLANK
-    return one_tag
 
 
 def _keep_comparable_features(gold: _Columns, system: _Columns) -> None:
@@ -92,6 +93,25 @@ def _keep_comparable_features(gold: _Columns, system: _Columns) -> None:
     both = gold if is_enough else _Columns([*gold.sentences, *system.sentences])
     chances = featureless_chances(both.words, both.tags)[: len(gold.words)]
     gold["feats"][unfinished_sentences(gold.words, gold["feats"], chances)] = BLANK
+
+
+def comparable(
+    gold_sentences: Sequence[Sentence], system_sentences: Sequence[Sentence]
+) -> tuple[list[Sentence], list[Sentence]]:
+    """Blank the tags and features that cannot be scored. Only a whole corpus shows which."""
+    gold, system = _Columns(gold_sentences), _Columns(system_sentences)
+    _keep_comparable_tags(gold, system)
+    _keep_comparable_features(gold, system)
+
+    def sentences(side: _Columns) -> list[Sentence]:
+        return [
+            replace(
+                own, cells=own.cells | {name: side[name][span].tolist() for name in Tags._fields}
+            )
+            for own, span in zip(side.sentences, side.words.spans(), strict=True)
+        ]
+
+    return sentences(gold), sentences(system)
 
 
 def _main_tags(
@@ -113,9 +133,8 @@ def fine_tags(
     gold_sentences: Sequence[Sentence], system_sentences: Sequence[Sentence]
 ) -> Iterator[tuple[str, str]]:
     """Yield each word's gold and predicted tag, with features, as `fine_acc` compares them."""
-    gold, system = _Columns(gold_sentences), _Columns(system_sentences)
-    one_tag, rows = _keep_comparable_tags(gold, system), np.arange(len(gold.words))
-    _keep_comparable_features(gold, system)
+    gold, system = map(_Columns, comparable(gold_sentences, system_sentences))
+    one_tag, rows = _one_tags(gold), np.arange(len(gold.words))
     tags = _main_tags(gold, system, one_tag, rows, rows) or (blanks(len(rows)),) * 2
 
     def joined(tag: str, feats: str) -> str:
@@ -169,6 +188,7 @@ def score_sentences(
     known_words: Collection[str] | None = None,
     *,
     raw_text: bool = False,
+    are_comparable: bool = False,
 ) -> Scores:
     """Return scores from 0 to 1 for each layer that both sides have.
 
@@ -176,10 +196,12 @@ def score_sentences(
     and LAS ignores relation subtypes. Where the words differ, scores are F1 over aligned words.
     `known_words`, the training words in NFC, splits the fine tag's accuracy in two.
     `raw_text` asks for the token, word and sentence scores even if all the words are the same.
+    `are_comparable` says that the sentences are a part of what `comparable` returned.
     """
+    if not are_comparable:
+        gold_sentences, system_sentences = comparable(gold_sentences, system_sentences)
     gold, system = _Columns(gold_sentences), _Columns(system_sentences)
-    one_tag = _keep_comparable_tags(gold, system)
-    _keep_comparable_features(gold, system)
+    one_tag = _one_tags(gold)
     scores: Scores = {}
     if not raw_text and [s.forms for s in gold_sentences] == [s.forms for s in system_sentences]:
         ours = theirs = np.arange(len(gold.words))

@@ -69,3 +69,17 @@ def test_features_that_are_not_scored_are_no_confusions(sample, tmp_path):
     result = compare_predictions(gold, [bare, gold])
     assert result.scores[str(bare)]["fine_acc"] == 1
     assert result.mistakes[str(bare)].confusions == []
+
+
+def test_a_lead_counts_the_sentences_that_rightly_have_no_features(tmp_path):
+    def save(name, number_feats):
+        row = "1\t{}\t_\t{}\t_\t{}\t_\t_\t_\t_\n\n"
+        numbers = [row.format("dua", "NUM", feats) for feats in number_feats]
+        (tmp_path / name).write_text("".join([*numbers, row.format("ya", "X", "_") * 8]), "utf-8")
+        return tmp_path / name
+
+    gold = save("gold.conllu", ["NumType=Card"] * 2)
+    worse = save("worse.conllu", ["NumType=Card", "NumType=Ord"])
+    result = compare_predictions(gold, [gold, worse])
+    [lead] = [contrast.lead for contrast in result.contrasts if contrast.score == "morph_acc"]
+    assert abs(lead.mean) == pytest.approx(0.1)
