@@ -15,7 +15,7 @@ from ..raw_text import is_final_mark
 from .cells import RowKind, is_other_header, row_kind
 from .headers import role_of
 from .layout import SheetLayout
-from .rows import Row, Rows, cell_at, number_at
+from .rows import Row, RowReader, cell_at, number_at
 
 # Sorts rows: the word's number, then 0 for a multiword token, 1 for the word, 2+ for empty nodes.
 Position = tuple[int, int]
@@ -77,7 +77,7 @@ class Block:
 Blocks = Callable[[], Iterator[Block]]
 
 
-def ends_at_empty_rows(rows: Rows, layout: SheetLayout) -> bool:
+def ends_at_empty_rows(rows: RowReader, layout: SheetLayout) -> bool:
     """Whether empty rows separate the sentences, rather than final punctuation."""
 
     def words() -> Iterator[str]:

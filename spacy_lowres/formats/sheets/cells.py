@@ -29,7 +29,7 @@ _UD_FEATURES = re.compile(r"[A-Z][A-Za-z0-9\[\]]*=[A-Z0-9][A-Za-z0-9,]*")
 _ANY_FEATURES = re.compile(r"[^\s=|]+=[^\s=|]+")
 _SIMILAR_SPELLING = 0.5
 
-# It ends a table that was copied from a README or a chat.
+# It stands above and below a table that was copied from a README or a chat.
 _CODE_FENCE = "```"
 
 
@@ -48,11 +48,17 @@ class RowKind(Enum):
     GAP = auto()  # An empty row, or one with neither a word nor its annotation.
 
 
+def is_closing_fence(row: Cells, layout: SheetLayout) -> bool:
+    if not row or row[0].strip() != _CODE_FENCE or any(row[1:]):
+        return False
+    return any(cell.startswith(_CODE_FENCE) for above in layout["top"] for cell in above)
+
+
 def row_kind(row: Cells, layout: SheetLayout) -> RowKind:
     columns = layout["columns"]
     if row and row[0][:1] == "#" and is_comment_row(row):
         return RowKind.COMMENT
-    if row and row[0].strip() == _CODE_FENCE and not any(row[1:]):
+    if is_closing_fence(row, layout):
         return RowKind.GAP
     id = number_at(row, columns["id"]) if "id" in columns else BLANK
     if id and not id.isdecimal() and NON_WORD_ID.fullmatch(id):

@@ -25,6 +25,7 @@ from .cells import (
     RowKind,
     UnreadableCell,
     filled_cells,
+    is_closing_fence,
     misc_cells,
     morph_layer,
     overflows,
@@ -35,7 +36,7 @@ from .cells import (
 from .headers import ROLES
 from .layout import DATE, SheetLayout, find_columns, header_of, naming_file
 from .number_columns import with_number_columns
-from .rows import Cells, Row, Rows, cell_at, column_letter, number_at, value_at
+from .rows import Cells, Row, RowReader, cell_at, column_letter, number_at, value_at
 from .sorted_rows import ordered_blocks
 
 SHEET_FORMATS = ("csv", "tsv", "xlsx")
@@ -49,7 +50,7 @@ _COMMA_ADVICE = 'A cell that holds the separator needs quotation marks, as in ",
 
 
 def read_sheet(
-    path: Path, rows: Rows, option: str | None, format: str, unread: Sequence[str] = ()
+    path: Path, rows: RowReader, option: str | None, format: str, unread: Sequence[str] = ()
 ) -> Iterator[Parsed]:
     """Yield a sheet's sentences. `unread` describes what else its file has, such as sheets."""
     with naming_file(path):
@@ -75,7 +76,7 @@ def read_sheet(
         )
 
 
-def _find_layout(rows: Rows, option: str | None) -> tuple[SheetLayout, Rows]:
+def _find_layout(rows: RowReader, option: str | None) -> tuple[SheetLayout, RowReader]:
     """The layout, and the rows below the header."""
     sample = list(islice(_limit_blank_rows(rows()), ROWS_SAMPLED))
     columns, start, has_header = find_columns([cells for _, cells in sample], option)
@@ -304,6 +305,7 @@ class _SentenceParser:
             for number, row in block.of_kind(RowKind.GAP)
             if (filled := {i for i in range(len(row)) if value_at(row, i)})
             and (filled - expected or first < number < last or row not in own)
+            and not is_closing_fence(row, self.layout)
         ]
         if lines:
             self.wordless_lines += lines

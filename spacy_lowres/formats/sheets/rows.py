@@ -8,7 +8,7 @@ from ...core.words import BLANK
 
 Cells = Sequence[str]
 Row = tuple[int, list[str]]  # A line number and its cells.
-Rows = Callable[[], Iterator[Row]]  # Each call reads the rows from the start.
+RowReader = Callable[[], Iterator[Row]]  # Each call reads the rows from the start.
 
 _WHOLE_NUMBER = re.compile(r"(\d{1,9})(?:\.0)?")
 

@@ -17,7 +17,7 @@ from .blocks import WORD_KINDS, Block, Blocks, position_of, split_into_blocks
 from .cells import RowKind, row_kind
 from .layout import LayoutError, SheetLayout, header_of
 from .mistyped_ids import flag_ids_by_neighbours, flag_ids_by_word_numbers
-from .rows import Row, Rows, cell_at, column_letter, number_at, value_at
+from .rows import Row, RowReader, cell_at, column_letter, number_at, value_at
 
 _ROWS_TESTED = 3000
 _VALUES_TESTED = 300
@@ -33,7 +33,7 @@ _ADVICE = "Undo the sorting, or go back to an earlier copy"
 
 
 def ordered_blocks(
-    path: Path, rows: Rows, layout: SheetLayout, *, has_named_columns: bool
+    path: Path, rows: RowReader, layout: SheetLayout, *, has_named_columns: bool
 ) -> tuple[Iterable[Block], bool]:
     """The sentences in their order, and whether rows had to be moved to make them.
 
@@ -190,11 +190,11 @@ def _sorted_by_position(block: Block, layout: SheetLayout) -> Block:
     return block
 
 
-def _word_rows(rows: Rows, layout: SheetLayout) -> Iterator[list[str]]:
+def _word_rows(rows: RowReader, layout: SheetLayout) -> Iterator[list[str]]:
     return (cells for _, cells in rows() if row_kind(cells, layout) is RowKind.WORD)
 
 
-def _by_row_numbers(rows: Rows, layout: SheetLayout) -> list[Row]:
+def _by_row_numbers(rows: RowReader, layout: SheetLayout) -> list[Row]:
     """The rows in the order of a column that numbers them all, if they have left that order."""
     column = layout["columns"]["row"]
 
@@ -221,7 +221,7 @@ def _sort_keys(layout: SheetLayout) -> list[int]:
     return sorted(column for role, column in layout["columns"].items() if role in roles)
 
 
-def _runs(rows: Rows, layout: SheetLayout, column: int) -> list[tuple[str, int]]:
+def _runs(rows: RowReader, layout: SheetLayout, column: int) -> list[tuple[str, int]]:
     """The first stretches of equal cells in a column, with their lengths."""
     cells = (value_at(row, column) for row in _word_rows(rows, layout))
     runs = islice(groupby(cells, str.casefold), _VALUES_TESTED)
@@ -262,7 +262,7 @@ def _sorted_error(layout: SheetLayout, column: int | None, otherwise: str) -> La
 
 
 def _check_not_scattered(
-    path: Path, blocks: Iterable[Block], rows: Rows, layout: SheetLayout
+    path: Path, blocks: Iterable[Block], rows: RowReader, layout: SheetLayout
 ) -> None:
     """Refuse a sheet whose sentence ids recur because it was sorted by another column."""
     # For each block: whether it is one word, and whether it ends in punctuation.
@@ -310,7 +310,7 @@ def _check_not_scattered(
         )
 
 
-def _check_not_alphabetical(blocks: Iterable[Block], rows: Rows, layout: SheetLayout) -> None:
+def _check_not_alphabetical(blocks: Iterable[Block], rows: RowReader, layout: SheetLayout) -> None:
     """Refuse sentences whose words are sorted by some column, which real ones never are."""
     sentences, size = [], 0
     for block in blocks:

@@ -87,9 +87,11 @@ def _numbers(sentence: Sentence) -> list[str]:
     return [str(number) for number in range(1, len(sentence) + 1)]
 
 
-def _has_custom_upos(sentence: Sentence) -> bool:
-    """Whether a UPOS is no UD tag, so that under `tag` it would be read as XPOS."""
-    return not UPOS.issuperset(filter(None, sentence.cells["upos"]))
+def _needs_upos_header(sentence: Sentence) -> bool:
+    """Whether its UPOS would come back otherwise from a `tag` column, which is read as XPOS too."""
+    has_own_columns = sentence.format and not sentence.tags
+    is_upos_alone = has_own_columns and sentence.has("upos") and not sentence.has("xpos")
+    return bool(is_upos_alone) or not UPOS.issuperset(filter(None, sentence.cells["upos"]))
 
 
 class NewSheet:
@@ -102,9 +104,10 @@ class NewSheet:
         self._corpus = corpus
         self._translation_key = self._commonest_translation_key()
         roles = {"sentence", "id", "word"} | _word_roles(corpus, ())
-        if "tag" in roles and any(map(_has_custom_upos, corpus)):
+        if "tag" in roles and any(map(_needs_upos_header, corpus)):
             roles = roles - {"tag"} | (corpus.layers & {"upos", "xpos"})
-        if "empty_nodes" in corpus.layers:  # Without it, they read back as inserted words.
+        # Without a `deps` column, empty nodes would read back as inserted words.
+        if "empty_nodes" in corpus.layers:
             roles.add("deps")
         if not roles & {"upos", "xpos"}:
             roles.add("tag")

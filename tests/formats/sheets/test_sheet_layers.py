@@ -72,7 +72,7 @@ def test_a_plain_corpus_makes_a_plain_sheet(saved, tmp_path):
     )
     convert(saved("a.conllu", text), tmp_path / "a.csv")
     assert cells(tmp_path / "a.csv") == [
-        ["sentence", "id", "word", "tag"],
+        ["sentence", "id", "word", "upos"],
         ["a", "1", "Ibu", "NOUN"],
         ["a", "2", "tidur", ""],
     ]

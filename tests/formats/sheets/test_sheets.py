@@ -159,3 +159,14 @@ def test_a_code_fence_around_a_sheet_is_no_word(saved, tagged):
     assert tagged(saved("a.csv", "```csv\nword,tag\nIbu,N\ntidur,V\n```\n")) == [
         ["Ibu/N", "tidur/V"]
     ]
+
+
+def test_backticks_are_a_word_in_a_sheet_that_has_no_fence(saved, tagged):
+    assert tagged(saved("a.csv", "word,tag\nType,V\n```,\nhere,A\n")) == [
+        ["Type/V", "```/", "here/A"]
+    ]
+
+
+def test_a_corpus_with_only_upos_comes_back_with_only_upos(sample, tmp_path):
+    write(read(sample / "test.conllu"), tmp_path / "a.csv")
+    assert {(bool(w.pos_), w.tag_) for doc in read(tmp_path / "a.csv") for w in doc} == {(True, "")}
