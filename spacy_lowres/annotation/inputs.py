@@ -13,7 +13,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 
 from ..core.errors import check_choice
-from ..core.loading import bounded_vocab
+from ..core.memory_zones import bounded_vocab
 from ..core.progress import logger
 from ..core.read_options import ReadOptions, check_options
 from ..documents.corpus import (

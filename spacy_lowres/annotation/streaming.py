@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..core.errors import CorpusError, Fault
-from ..core.loading import bounded_vocab
+from ..core.memory_zones import bounded_vocab
 from ..core.progress import logger
 from ..core.workers import worker_pool
 from ..documents.user_data import LANGUAGE

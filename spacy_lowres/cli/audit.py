@@ -26,7 +26,7 @@ def audit_cli(
     config: options.Config = None,
     folds: options.Folds = 3,
     coarse_map: options.CoarseMap = None,
-    lexicon: options.Lexicon = None,
+    lexicon: options.LexiconFile = None,
     seed: options.Seed = 0,
     work: options.Work = options.DEFAULT_WORK,
     jobs: options.TrainingJobs = 1,

@@ -29,7 +29,7 @@ def compare_cli(
     samples: Annotated[int, typer.Option(help="How often each split is drawn.")] = 10,
     gold_tags: options.GoldTags = False,
     coarse_map: options.CoarseMap = None,
-    lexicon: options.Lexicon = None,
+    lexicon: options.LexiconFile = None,
     unit: options.UnitFiles = None,
     train_unit: options.TrainUnits = None,
     test_unit: options.TestUnit = None,

@@ -20,7 +20,7 @@ def cross_validate_cli(
     ] = False,
     gold_tags: options.GoldTags = False,
     coarse_map: options.CoarseMap = None,
-    lexicon: options.Lexicon = None,
+    lexicon: options.LexiconFile = None,
     unit: options.UnitFiles = None,
     train_unit: options.TrainUnits = None,
     test_unit: options.TestUnit = None,

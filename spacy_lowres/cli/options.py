@@ -38,7 +38,9 @@ GoldTags = Annotated[
 CoarseMap = Annotated[
     Path | None, typer.Option(help="Two columns: a tag part, and its coarse tag or INFL.")
 ]
-Lexicon = Annotated[Path | None, typer.Option(help="Three columns: a form, its root, its tags.")]
+LexiconFile = Annotated[
+    Path | None, typer.Option(help="Three columns: a form, its root, its tags.")
+]
 JsonFile = Annotated[
     Path | None, typer.Option("--json", help="Save every result, with scores from 0 to 1, here.")
 ]

@@ -23,7 +23,7 @@ def train_cli(
     ] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same model.")] = None,
     coarse_map: options.CoarseMap = None,
-    lexicon: options.Lexicon = None,
+    lexicon: options.LexiconFile = None,
     raw: Annotated[list[Path] | None, file_list("Unannotated text.")] = None,
     donor: Annotated[
         list[Path] | None, file_list("Annotated corpora of a related language.")

@@ -20,5 +20,5 @@ def spacy_language(code: str) -> str:
         raise LowresError(f"{code!r} is not a language code. Give one such as id, ug or ota.")
     try:
         return get_lang_class(re.split("[-_]", code)[0].lower()).lang or NEUTRAL
-    except (ImportError, AttributeError):  # The second is for a module such as `punctuation`.
+    except (ImportError, AttributeError):  # The code may name a spaCy module that is no language.
         return NEUTRAL

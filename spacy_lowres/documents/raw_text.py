@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..core.limits import MAX_DOC_CHARACTERS
-from ..core.loading import bounded_vocab
+from ..core.memory_zones import bounded_vocab
 from ..core.read_options import ReadOptions
 from ..formats.raw_text import END_OF_PARAGRAPH, SENTENCE_LINES, read_text
 from .batch import Batch

@@ -27,7 +27,8 @@ def carrying_skipped(results: Iterable[Parsed]) -> Iterator[Parsed]:
         previous, waiting = _carry(parsed, BEFORE, waiting), []
     if previous:
         yield _carry(previous, AFTER, waiting)
-    elif waiting:  # An empty output would lose them. The caller has their faults to report.
+    elif waiting:
+        # Every record was skipped, so no sentence can carry them. The caller adds their faults.
         raise CorpusError([])
 
 

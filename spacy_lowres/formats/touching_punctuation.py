@@ -87,7 +87,7 @@ def _starts_word(text: str, *, is_quoted: bool) -> bool:
     if mark in _APOSTROPHES:
         return not is_quoted
     if mark in _MAY_BE_LETTERS:
-        return True  # As punctuation it would follow a word.
+        return True  # As punctuation this mark never starts a word, so here it is a letter.
     return unicodedata.category(mark) == "Ps" and _open_brackets(text) <= 0
 
 

@@ -39,7 +39,13 @@ def affix_lstm(
     dropout: float = 0.4,
     affix_dropout: float = 0.5,
 ) -> Model:
-    network = AffixLSTM(word_width, char_width, hidden_width, dropout, affix_dropout)
+    network = AffixLSTM(
+        word_width=word_width,
+        char_width=char_width,
+        hidden_width=hidden_width,
+        dropout=dropout,
+        affix_dropout=affix_dropout,
+    )
     return _wrap("affix_lstm", network)
 
 
@@ -50,16 +56,33 @@ def char_word_gru(
     depth: int = 1,
     dropout: float = 0.4,
 ) -> Model:
-    return _wrap("char_word_gru", CharWordGRU(word_width, char_width, hidden_width, depth, dropout))
+    return _wrap(
+        "char_word_gru",
+        CharWordGRU(
+            word_width=word_width,
+            char_width=char_width,
+            hidden_width=hidden_width,
+            depth=depth,
+            dropout=dropout,
+        ),
+    )
 
 
 def tag_head(
     dropout: float = 0.4, label_smoothing: float = 0.05, score_parts: bool = True
 ) -> Model:
-    return _wrap("tag_head", TagHead(dropout, label_smoothing, score_parts))
+    return _wrap(
+        "tag_head",
+        TagHead(dropout=dropout, label_smoothing=label_smoothing, score_parts=score_parts),
+    )
 
 
 def biaffine_head(
     hidden_width: int = 128, arc_width: int = 128, label_width: int = 64, dropout: float = 0.4
 ) -> Model:
-    return _wrap("biaffine_head", BiaffineHead(hidden_width, arc_width, label_width, dropout))
+    return _wrap(
+        "biaffine_head",
+        BiaffineHead(
+            hidden_width=hidden_width, arc_width=arc_width, label_width=label_width, dropout=dropout
+        ),
+    )

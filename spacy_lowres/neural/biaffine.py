@@ -74,7 +74,9 @@ class BiaffineHead(Head):
     The root has no vector: an arc from the root uses the dependent's vector on both sides.
     """
 
-    def __init__(self, hidden_width: int, arc_width: int, label_width: int, dropout: float) -> None:
+    def __init__(
+        self, *, hidden_width: int, arc_width: int, label_width: int, dropout: float
+    ) -> None:
         super().__init__()
         self.hidden_width, self.arc_width, self.label_width = hidden_width, arc_width, label_width
         self.dropout = Dropout(dropout)

@@ -20,7 +20,7 @@ class CharWordGRU(LexicalEncoder):
     """Word and character vectors under a stack of BiGRUs (Steimel et al. 2020, section 4.2.2)."""
 
     def __init__(
-        self, word_width: int, char_width: int, hidden_width: int, depth: int, dropout: float
+        self, *, word_width: int, char_width: int, hidden_width: int, depth: int, dropout: float
     ) -> None:
         super().__init__(word_width, char_width, hidden_width, dropout)
         self.input_width, self.width = word_width + 2 * char_width, 2 * hidden_width
@@ -57,6 +57,7 @@ class AffixLSTM(LexicalEncoder):
 
     def __init__(
         self,
+        *,
         word_width: int,
         char_width: int,
         hidden_width: int,

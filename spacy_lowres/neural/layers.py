@@ -99,9 +99,9 @@ def pair_products(
 
 
 def log_softmax_runs(scores: Rows, offsets: np.ndarray) -> Rows:
-    """Turn each run of scores (N,) into log-probabilities."""
+    """Turn each run of scores (N,) into log-probabilities. An array is changed in place."""
     if type(scores) is np.ndarray:
-        return normalize_runs(scores.copy(), offsets)
+        return normalize_runs(scores, offsets)
     padding = Padding(offsets)
     padded = padding.pad(scores).masked_fill(torch.as_tensor(~padding.mask), IMPOSSIBLE)
     return padding.unpad(padded.log_softmax(1))

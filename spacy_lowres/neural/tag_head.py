@@ -70,7 +70,7 @@ class TagHead(Head):
     training ends, the parts' weights are added into the tags', and cost nothing more.
     """
 
-    def __init__(self, dropout: float, label_smoothing: float, score_parts: bool) -> None:
+    def __init__(self, *, dropout: float, label_smoothing: float, score_parts: bool) -> None:
         super().__init__()
         self.dropout = Dropout(dropout)
         self.label_smoothing, self.score_parts = label_smoothing, score_parts
@@ -96,7 +96,8 @@ class TagHead(Head):
 
     def inherit(self, earlier: Network) -> None:
         super().inherit(earlier)
-        if self.parts:  # The earlier parts' weights are in the tags' by now.
+        # `finish_training` added the earlier parts' weights to the tags', so ours start at zero.
+        if self.parts:
             nn.init.zeros_(self.parts.weight)
 
     def finish_training(self) -> None:

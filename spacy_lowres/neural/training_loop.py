@@ -137,7 +137,7 @@ def train_network(
         for module, source in earlier.items():
             module.inherit(source)
         coarse_until = 0 if earlier or donor else schedule.coarse_share
-        trainer = _Trainer(modules, schedule, steps, coarse_until, np.random.default_rng(seed))
+        trainer = _TrainingLoop(modules, schedule, steps, coarse_until, np.random.default_rng(seed))
         predictions = trainer.run(sources, held_out)
     for module in modules:
         module.finish_training()
@@ -189,7 +189,7 @@ def _seeded(seed: int, device: torch.device) -> Iterator[None]:
             yield
 
 
-class _Trainer:
+class _TrainingLoop:
     def __init__(
         self,
         modules: list[Any],

@@ -165,7 +165,7 @@ class Transformer:
         pad = self.model.config.pad_token_id or 0
         ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=pad)
         steps, lengths = torch.arange(ids.shape[1]), torch.tensor([[len(row)] for row in rows])
-        mask = (steps < lengths).long()  # Some architectures do arithmetic on it.
+        mask = (steps < lengths).long()  # Some architectures cannot take a boolean mask.
         with torch.no_grad():
             output = self.model(ids, attention_mask=mask, output_hidden_states=True)
         layers = torch.stack(output.hidden_states[self.settings["first_layer"] :])

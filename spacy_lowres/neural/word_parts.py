@@ -33,7 +33,7 @@ def word_parts(forms: Sequence[str], stems: Stems) -> FeatureNames:
 
 @compiled
 def _bounds(offsets: np.ndarray, stems: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Locate each part as two stretches of the text that `word_parts` encodes, as `Names` does."""
+    """Locate each part as two stretches of the encoded text, as `FeatureNames` does."""
     n_forms = len(stems)
     bounds = np.zeros((n_forms * _N_PARTS, 4), dtype=np.int64)
     starts = np.zeros(n_forms + 1, dtype=np.int64)
@@ -51,7 +51,7 @@ def _bounds(offsets: np.ndarray, stems: np.ndarray) -> tuple[np.ndarray, np.ndar
         if stem:
             put(row + 3, _REST, _REST + 1, start + stem, end)
             put(row + 4, offsets[tag], offsets[tag + 1], start + stem, end)
-            # The tag without its space, or a rest of two letters would give the same part twice.
+            # Omit the tag's space, so that this part differs from the last for a two-letter suffix.
             put(row + 5, offsets[tag], offsets[tag + 1] - 1, max(start + stem, end - 2), end)
         for size in range(1, min(end - start, AFFIX_LENGTH) + 1):
             put(row + 4 + 2 * size, _PREFIX, _PREFIX + 1, start, start + size)

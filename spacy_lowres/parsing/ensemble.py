@@ -22,7 +22,7 @@ from .spanning_tree import best_trees
 from .trees import join_windows, single_rooted
 
 _CHUNK_WORDS = 1500
-# A member's label for another head than the chosen one counts only where nothing else does.
+# A label that a member proposed with a different head only breaks ties.
 _OTHER_HEAD_WEIGHT = 0.01
 # A word labelled as a dependent is the root only if every word of its sentence is so labelled.
 _WRONG_ROOT_COST = 1e4

@@ -70,7 +70,7 @@ class Relations:
         """
         heads, moved = single_rooted(words, heads)
         labels = np.where(heads == NO_HEAD, BLANK, labels)
-        # Where a corpus has no labels, each word has the one that fits its place.
+        # If only one label fits roots, or only one fits the other words, fill it in.
         for counts, place in ((self.on_root, heads == 0), (self.elsewhere, (heads > 0) & ~moved)):
             (fitting,) = np.nonzero(counts)
             if len(fitting) == 1:

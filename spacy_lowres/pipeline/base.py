@@ -15,12 +15,12 @@ from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
 from ..core.errors import LowresError
 from ..core.orthography import Orthography
 from ..core.progress import logger
-from ..core.saved_orthography import orthography_of_tagger
 from ..core.storage import State, read_saved, restore, state_to_bytes
 from ..core.words import BLANK
 from ..documents.batch import Batch, Column
 from ..documents.extra_data import check_use
 from ..documents.gold import gold_batch
+from .saved_orthography import orthography_of_tagger
 
 STATE_FILE = "model.npz"
 UNFITTED, SKIPPED, FITTED = "unfitted", "skipped", "fitted"

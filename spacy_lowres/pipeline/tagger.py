@@ -205,7 +205,7 @@ class Tagger(FittedPipe):
         options = self._options(others, self.form_classes.of(batch.words, others))
         for chunk, rows, prior in self._chunks(batch.words, options):
             chances[rows] = decode("fine", chunk, rows, prior).probabilities[:, has_none].sum(1)
-        # A tag that had features on all of five words may well have none on the sixth.
+        # A few examples of a tag cannot rule out empty FEATS, so the chance is at least 1/(n+2).
         counts = [self._n_analysed.get(tag, np.inf) for tag in getattr(given, self.tagset.column)]
         chances = np.maximum(chances, 1 / (np.array(counts) + 2))
         unfinished = unfinished_words(batch.sentences, given.feats, chances)

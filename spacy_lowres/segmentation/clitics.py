@@ -11,7 +11,7 @@ from ..core.linear import LinearModel
 from ..core.storage import State
 from .folding import Folding, fold
 
-Analysis = tuple[str, ...]
+WordParts = tuple[str, ...]
 
 MIN_HOST = 2
 # A shorter host belongs to a contraction such as `del`, which says nothing about other words.
@@ -29,7 +29,7 @@ class CliticExample(NamedTuple):
 
     token: str
     end: int
-    tail: Analysis
+    tail: WordParts
     own: Mapping[str, int]
 
 
@@ -41,7 +41,7 @@ class CliticSplitter:
 
     def __init__(self, state: State | None, counts: Mapping[str, int], fold: Folding) -> None:
         self._state = state or {"rules": {}}
-        self._rules: dict[str, list[Analysis]] = self._state["rules"]
+        self._rules: dict[str, list[WordParts]] = self._state["rules"]
         self._scorer = LinearModel(self._state.get("scorer"))
         self._counts, self._fold = counts, fold
         self._endings = tuple(self._rules)
@@ -49,7 +49,7 @@ class CliticSplitter:
 
     @classmethod
     def fit(cls, examples: Sequence[CliticExample], counts: Mapping[str, int]) -> "CliticSplitter":
-        tails: dict[str, dict[Analysis, Analysis]] = defaultdict(dict)
+        tails: dict[str, dict[WordParts, WordParts]] = defaultdict(dict)
         for token, end, tail, _ in examples:
             if tail and _MIN_HOST_FOR_RULE <= end < len(token):
                 tails[fold(token[end:])].setdefault(_folded(tail), tail)
@@ -69,7 +69,7 @@ class CliticSplitter:
     def state(self) -> State:
         return self._state
 
-    def __call__(self, token: str) -> Analysis:
+    def __call__(self, token: str) -> WordParts:
         """Return the host and its clitics, or the token alone."""
         if not self._fold(token).endswith(self._endings):
             return (token,)
@@ -80,7 +80,7 @@ class CliticSplitter:
         best, (_, words) = max(zip(self._scorer.scores(keys).tolist(), candidates, strict=True))
         return words if best > 0 else (token,)
 
-    def _candidates(self, token: str) -> Iterator[tuple[str, Analysis]]:
+    def _candidates(self, token: str) -> Iterator[tuple[str, WordParts]]:
         """Yield each way to split a token, as the rule's name and the resulting words."""
         for length in self._lengths:
             if len(token) - length >= MIN_HOST:
@@ -100,5 +100,5 @@ class CliticSplitter:
         return hash_strings(shared + [f"{rule}\t{feature}" for feature in specific])
 
 
-def _folded(words: Sequence[str]) -> Analysis:
+def _folded(words: Sequence[str]) -> WordParts:
     return tuple(map(fold, words))

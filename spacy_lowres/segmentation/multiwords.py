@@ -12,7 +12,7 @@ from ..core.spelling import spelling_key
 from ..core.storage import BuiltFromState, State
 from .addresses import is_address
 from .characters import describe, unit_offsets
-from .clitics import MIN_HOST, Analysis, CliticExample, CliticSplitter
+from .clitics import MIN_HOST, CliticExample, CliticSplitter, WordParts
 from .folding import Folding, fold, fold_case
 from .spacing import GoldToken
 
@@ -22,7 +22,7 @@ _MAX_LENGTH = 100
 class SplitToken(NamedTuple):
     """A token's words, and the offsets in the token of the slices that stand for them."""
 
-    words: Analysis
+    words: WordParts
     offsets: tuple[int, ...]
 
 
@@ -54,8 +54,8 @@ class MultiwordSplitter(BuiltFromState):
     def fit(cls, tokens: Sequence[GoldToken]) -> "MultiwordSplitter":
         if all(len(token.words) == 1 for token in tokens):
             return cls()
-        as_spelled: dict[str, Counter[Analysis]] = defaultdict(Counter)
-        in_any_case: dict[str, Counter[Analysis]] = defaultdict(Counter)
+        as_spelled: dict[str, Counter[WordParts]] = defaultdict(Counter)
+        in_any_case: dict[str, Counter[WordParts]] = defaultdict(Counter)
         for form, words, _ in tokens:
             if len(form) <= _MAX_LENGTH:
                 as_spelled[form][tuple(map(fold_case, words))] += 1
@@ -96,7 +96,7 @@ class MultiwordSplitter(BuiltFromState):
         return _place(token, words) if is_split else None
 
 
-def _mirror(words: Sequence[str]) -> Analysis:
+def _mirror(words: Sequence[str]) -> WordParts:
     return tuple([word[::-1] for word in reversed(words)])
 
 
@@ -105,7 +105,7 @@ def _mirror_counts(counts: Mapping[str, int]) -> dict[str, int]:
 
 
 def _clitic_examples(
-    token: str, words: Analysis, own: Mapping[str, int]
+    token: str, words: WordParts, own: Mapping[str, int]
 ) -> tuple[CliticExample, CliticExample] | None:
     """Make a token's training examples: one for enclitics, and a mirrored one for proclitics.
 

@@ -42,7 +42,7 @@ _KEYED_COMMENT = re.compile(r"# ?[^\s=]+( \w+)? =( .*)?")
 _SHEET_SUFFIX = ".tsv"
 _ROLES = ("word", "tag", "chunk")
 
-Split = Callable[[str], list[str]]
+SplitLine = Callable[[str], list[str]]
 
 
 def _is_comment(text: str, *, tabbed: bool) -> bool:
@@ -131,7 +131,7 @@ def _is_escaped(lines: Iterable[Line]) -> bool:
 
 
 def _parse_sentence(
-    block: list[Line], *, split: Split, tabbed: bool, is_escaped: bool, upos: bool
+    block: list[Line], *, split: SplitLine, tabbed: bool, is_escaped: bool, upos: bool
 ) -> Sentence:
     comments = [text.rstrip("\t") for _, text in block if _is_comment(text, tabbed=tabbed)]
     lines = [line for line in block if not _is_comment(line[1], tabbed=tabbed)]
@@ -151,7 +151,7 @@ def _parse_sentence(
     )
 
 
-def _parse_row(number: int, text: str, *, split: Split, tabbed: bool) -> tuple[str, str, str]:
+def _parse_row(number: int, text: str, *, split: SplitLine, tabbed: bool) -> tuple[str, str, str]:
     row = split(text)
     if tabbed and " " in text.strip(" ") and "\t" not in text:
         cause = f"{text!r} has a space where other lines have a tab. Put a tab after the word"

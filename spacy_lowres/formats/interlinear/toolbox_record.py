@@ -229,7 +229,7 @@ def tokens_of(bundles: Sequence[AlignedBundle]) -> list[tuple[list[str], int]]:
     spans = iter(word_spans(words, list(chain(*morphemes))))
     tokens = []
     for bundle in bundles:
-        # The tier `whole` lists the words whose marks are letters, and stay on.
+        # The tier `whole` lists the words whose punctuation must not be split off.
         whole = field.text.split() if (field := bundle.tier("whole")) else []
         for word in bundle.words:
             span = listed_span(word.text, next(spans), whole) if whole else next(spans)

@@ -8,8 +8,8 @@ import spacy
 
 from spacy_lowres import annotate
 from spacy_lowres.annotation import inputs
-from spacy_lowres.core import loading as trained
-from spacy_lowres.core.loading import bounded_vocab
+from spacy_lowres.core import memory_zones
+from spacy_lowres.core.memory_zones import bounded_vocab
 
 PATIENCE = 60
 
@@ -17,7 +17,7 @@ PATIENCE = 60
 @pytest.fixture
 def full_nlp(monkeypatch):
     """A pipeline whose vocabulary takes no more words for good."""
-    monkeypatch.setattr(trained, "_MAX_LEXEMES", 2)
+    monkeypatch.setattr(memory_zones, "_MAX_LEXEMES", 2)
     nlp = spacy.blank("xx")
     nlp("one two three")
     return nlp
@@ -57,7 +57,7 @@ def test_a_full_zone_ends_before_another_thread_starts(full_nlp):
 
 
 def test_dask_threads_annotate_many_distinct_words(saved, tmp_path, cluster, monkeypatch):
-    monkeypatch.setattr(trained, "_MAX_LEXEMES", 500)
+    monkeypatch.setattr(memory_zones, "_MAX_LEXEMES", 500)
     monkeypatch.setattr(inputs, "_BATCH_CHARACTERS", 600)
     words = ["".join(letters) for letters in itertools.product(string.ascii_lowercase, repeat=3)]
     lines = [" ".join(words[start : start + 10]) for start in range(0, 6000, 10)]

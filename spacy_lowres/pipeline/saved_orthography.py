@@ -7,10 +7,10 @@ the loaded pipeline, so that a parser predicts the same when `spacy.load` exclud
 from contextlib import suppress
 from pathlib import Path
 
-from .config_paths import saved_factories
-from .errors import LowresError
-from .orthography import Orthography
-from .storage import State, state_from_bytes
+from ..core.config_paths import saved_factories
+from ..core.errors import LowresError
+from ..core.orthography import Orthography
+from ..core.storage import State, state_from_bytes
 
 
 def orthography_of_tagger(fitted: State, file: Path | None) -> Orthography | None:
