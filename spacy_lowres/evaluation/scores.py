@@ -198,9 +198,10 @@ def score_sentences(
     `raw_text` asks for the token, word and sentence scores even if all the words are the same.
     `are_comparable` says that the sentences are a part of what `comparable` returned.
     """
-    if not are_comparable:
-        gold_sentences, system_sentences = comparable(gold_sentences, system_sentences)
     gold, system = _Columns(gold_sentences), _Columns(system_sentences)
+    if not are_comparable:
+        _keep_comparable_tags(gold, system)
+        _keep_comparable_features(gold, system)
     one_tag = _one_tags(gold)
     scores: Scores = {}
     if not raw_text and [s.forms for s in gold_sentences] == [s.forms for s in system_sentences]:
