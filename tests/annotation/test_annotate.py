@@ -6,7 +6,7 @@ import spacy
 
 from spacy_lowres import CorpusError, LowresError, annotate, read, train
 from spacy_lowres.annotation import inputs
-from spacy_lowres.core import loading as trained
+from spacy_lowres.core import memory_zones
 from spacy_lowres.documents import raw_text, records
 from spacy_lowres.documents.records import to_sentences
 
@@ -180,7 +180,7 @@ def test_a_dask_cluster_writes_what_one_job_does(nlp, mixed, tmp_path, cluster):
 
 def test_the_vocabulary_stops_growing(nlp, model_folder, mixed, tmp_path, monkeypatch):
     [expected] = annotate(nlp, mixed, tmp_path / "expected.conllu")
-    monkeypatch.setattr(trained, "_MAX_LEXEMES", -1)
+    monkeypatch.setattr(memory_zones, "_MAX_LEXEMES", -1)
     fresh = spacy.load(model_folder)
     size = len(fresh.vocab.strings)
     assert annotate(fresh, mixed, tmp_path / "o.conllu")[0].read_bytes() == expected.read_bytes()
