@@ -95,13 +95,18 @@ def _keep_comparable_features(gold: _Columns, system: _Columns) -> None:
     gold["feats"][unfinished_sentences(gold.words, gold["feats"], chances)] = BLANK
 
 
+def _comparable_columns(*sides: Sequence[Sentence]) -> tuple[_Columns, _Columns]:
+    gold, system = map(_Columns, sides)
+    _keep_comparable_tags(gold, system)
+    _keep_comparable_features(gold, system)
+    return gold, system
+
+
 def comparable(
     gold_sentences: Sequence[Sentence], system_sentences: Sequence[Sentence]
 ) -> tuple[list[Sentence], list[Sentence]]:
     """Blank the tags and features that cannot be scored. Only a whole corpus shows which."""
-    gold, system = _Columns(gold_sentences), _Columns(system_sentences)
-    _keep_comparable_tags(gold, system)
-    _keep_comparable_features(gold, system)
+    gold, system = _comparable_columns(gold_sentences, system_sentences)
 
     def sentences(side: _Columns) -> list[Sentence]:
         return [
@@ -133,7 +138,7 @@ def fine_tags(
     gold_sentences: Sequence[Sentence], system_sentences: Sequence[Sentence]
 ) -> Iterator[tuple[str, str]]:
     """Yield each word's gold and predicted tag, with features, as `fine_acc` compares them."""
-    gold, system = map(_Columns, comparable(gold_sentences, system_sentences))
+    gold, system = _comparable_columns(gold_sentences, system_sentences)
     one_tag, rows = _one_tags(gold), np.arange(len(gold.words))
     tags = _main_tags(gold, system, one_tag, rows, rows) or (blanks(len(rows)),) * 2
 
@@ -198,10 +203,8 @@ def score_sentences(
     `raw_text` asks for the token, word and sentence scores even if all the words are the same.
     `are_comparable` says that the sentences are a part of what `comparable` returned.
     """
-    gold, system = _Columns(gold_sentences), _Columns(system_sentences)
-    if not are_comparable:
-        _keep_comparable_tags(gold, system)
-        _keep_comparable_features(gold, system)
+    sides = gold_sentences, system_sentences
+    gold, system = map(_Columns, sides) if are_comparable else _comparable_columns(*sides)
     one_tag = _one_tags(gold)
     scores: Scores = {}
     if not raw_text and [s.forms for s in gold_sentences] == [s.forms for s in system_sentences]:
