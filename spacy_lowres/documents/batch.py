@@ -17,18 +17,27 @@ from ..parsing.trees import EXTRA_ROOT
 from ..segmentation.characters import PARAGRAPH_BREAK
 from ..tagging.bio import find_chunks
 from ..tagging.tagset import Tags
-from .cells import ATTRIBUTES, DOC_ROOT, attribute_ids, cell_value, record_of
+from .cells import DOC_ROOT, attribute_ids, cell_value, record_of
 from .chunk_spans import CHUNKS, read_spans, write_spans
 from .multiwords import FORM, MULTIWORD
 from .retokenized import follow_tokens
 from .token_layout import TokenLayout, look_up
 from .token_trees import spacy_trees, to_heads, to_offsets
-from .user_data import CELLS, DOC_KEYS, EXTENSION, GIVEN, ID, NUMBERS, RECORD, TOKENS
+from .user_data import (
+    ALSO_MARKED,
+    ATTRIBUTES,
+    CELLS,
+    DOC_KEYS,
+    EXTENSION,
+    GIVEN,
+    ID,
+    NUMBERS,
+    RECORD,
+    TOKENS,
+)
 
 _READ = [ORTH, IDX, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
 _WHITESPACE_VALUES = {"upos": "SPACE", "coarse": "SPACE", "xpos": "_SP", "feats": "_"}
-# These columns' marks cover a second attribute, so that an edit to either is noticed.
-_ALSO_MARKED = {"head": DEP, "fine": POS}
 _ONE_GIVEN = np.array([GIVEN])
 _BLANK_NUMBERS = np.array((0, GIVEN), NUMBERS).tobytes()
 
@@ -71,18 +80,28 @@ class Batch:
         ]
         self._stored_cells: list[Mapping[str, Any]] = []
         self._follow_tokens()
-        forms = {
+        self._forms = {
             token: form
             for token, doc, (text, form) in self._stored(FORM)
             if doc.vocab.strings[text] == self._attributes[ORTH].item(token)
         }
-        self._layout = TokenLayout.of(self._attributes[ORTH], forms, self._starts, self._stores)
-        self.rows = self._layout.rows
-        self.typed_words = self._layout.words
-        self.spell(orthography)
+        self._lay_out(orthography)
         self.n_tokens = len(table)
         # The same as `rows`, but quicker to index with. It may give views.
         self._words = self.rows if len(self._layout.spaces) else slice(None)
+
+    def _lay_out(self, orthography: Orthography | None) -> None:
+        orths = self._attributes[ORTH]
+        self._layout = TokenLayout.of(orths, self._forms, self._starts, self._stores)
+        self.rows = self._layout.rows
+        self.typed_words = self._layout.words
+        self.spell(orthography)
+
+    def split(self, starts: np.ndarray) -> None:
+        """Also start a sentence at the words flagged in `starts` (N,). The Docs do not change."""
+        if len(new := self.rows[starts & (self.sentences.positions > 0)]):
+            self._starts[new] = True
+            self._lay_out(self.orthography)
 
     def spell(self, orthography: Orthography | None) -> None:
         """Spell `sentences` and `words` in a corpus's orthography, or as typed if it is None."""
@@ -177,7 +196,7 @@ class Batch:
             ids = {label: get_string_id(label) for label in set(self._shown_chunks)}
             return np.array([ids[label] for label in self._shown_chunks], dtype=np.uint64)
         marks = self._attributes[ATTRIBUTES[column]]
-        return marks + self._attributes[_ALSO_MARKED[column]] if column in _ALSO_MARKED else marks
+        return marks + self._attributes[ALSO_MARKED[column]] if column in ALSO_MARKED else marks
 
     def _load(self, column: str) -> Column:
         """A column for all tokens: the stored cells, except where a token was edited since.

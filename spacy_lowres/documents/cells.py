@@ -17,27 +17,20 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from spacy.attrs import IDS, MORPH, ORTH, POS
+from spacy.attrs import ORTH, POS
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, Token
 from spacy.vocab import Vocab
 
-from ..core.layers import LAYERS
 from ..core.memo import Memo
 from ..core.words import BLANK, NO_FEATURES
 from ..parsing.trees import EXTRA_ROOT, ROOT_LABEL
 from ..tagging.tagset import FEATS
 from .retokenized import follow_tokens, realigned
-from .user_data import CELLS, GIVEN, NUMBERS, RECORD, TOKENS, at_any_offset
+from .user_data import ATTRIBUTES, CELLS, GIVEN, NUMBERS, RECORD, TOKENS, at_any_offset
 
 DOC_ROOT = "ROOT"
 
-# The attribute that shows each column. Two columns are not layers: `coarse` is a coarse tag derived
-# from a composite one, and `fine` repeats FEATS with the probability that UPOS is right too.
-ATTRIBUTES = {name: IDS[own.attribute] for name, own in LAYERS.items() if own.attribute} | {
-    "coarse": POS,
-    "fine": MORPH,
-}
 _IS_REGULAR: Memo[str, bool] = Memo(
     lambda feats: feats == NO_FEATURES or bool(FEATS.fullmatch(feats))
 )

@@ -3,6 +3,9 @@
 from typing import Any
 
 import numpy as np
+from spacy.attrs import DEP, IDS, MORPH, POS
+
+from ..core.layers import LAYERS
 
 # spaCy keeps extension values under (EXTENSION, name, character offset, None), and moves the
 # offset with the text in `Span.as_doc` and `Doc.from_docs`. The latter warns of any other key.
@@ -15,6 +18,14 @@ TOKENS = "tokens"
 ID = np.dtype("<u8")
 # What a cell has besides its value.
 NUMBERS = np.dtype([("mark", ID), ("prob", "<f8")])
+# The attribute that shows each column. Two columns are not layers: `coarse` is a coarse tag derived
+# from a composite one, and `fine` repeats FEATS with the probability that UPOS is right too.
+ATTRIBUTES = {name: IDS[own.attribute] for name, own in LAYERS.items() if own.attribute} | {
+    "coarse": POS,
+    "fine": MORPH,
+}
+# These columns' marks cover a second attribute, so that an edit to either is noticed.
+ALSO_MARKED = {"head": DEP, "fine": POS}
 # This stands for the probability of a cell that we did not predict.
 GIVEN = -1.0
 # The rest of a sentence that was read from a file: comments, other lines and other columns.

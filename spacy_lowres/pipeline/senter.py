@@ -7,9 +7,10 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..core.storage import State
+from ..core.words import Words
 from ..documents.batch import Batch, Column
 from ..documents.cells import record_of
-from ..segmentation.sentences import CONTINUES, STARTS, UNKNOWN, SentenceSplitter
+from ..segmentation.sentences import CONTINUES, STARTS, UNKNOWN, SentenceSplitter, default_starts
 from .base import FITTED, NOTHING, FittedPipe, Predictions
 from .tokenizer import surface_tokens
 
@@ -38,12 +39,7 @@ class Senter(FittedPipe):
         return super().predict(unsettled)
 
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
-        given = batch.given_starts()
-        for first, texts in batch.multiwords.items():
-            inner = given[first + 1 : first + len(texts)]
-            inner[inner == UNKNOWN] = CONTINUES
-        given[batch.after_blank_line & (given == UNKNOWN)] = STARTS
-        starts = self.splitter(batch.sentences, batch.space_after, given)
+        starts = self.splitter(batch.sentences, batch.space_after, _known_starts(batch))
         return {"start": Column(starts, np.empty(0))}
 
     def set_annotations(self, docs: Sequence[Doc], predictions: Predictions) -> None:
@@ -55,6 +51,39 @@ class Senter(FittedPipe):
 
     def load_state(self, state: State) -> None:
         self.splitter = SentenceSplitter(state)
+
+
+def _known_starts(batch: Batch) -> np.ndarray:
+    """(N,) the boundaries that are set, and those that blank lines and multiword tokens decide."""
+    given = batch.given_starts()
+    for first, texts in batch.multiwords.items():
+        inner = given[first + 1 : first + len(texts)]
+        inner[inner == UNKNOWN] = CONTINUES
+    given[batch.after_blank_line & (given == UNKNOWN)] = STARTS
+    return given
+
+
+def split_unmarked(batch: Batch) -> None:
+    """Split by the default rule each Doc in which nobody has started a second sentence.
+
+    Only the batch changes. The Docs get these boundaries when trees are written to them.
+    """
+    given = batch.given_starts()
+    if given.all():
+        return
+    owners = batch.doc_offsets.searchsorted(batch.rows, "right") - 1
+    is_inner = np.diff(owners, prepend=-1) == 0
+    is_unmarked = np.zeros(len(batch.docs), dtype=bool)
+    is_unmarked[owners[is_inner & (given == UNKNOWN)]] = True
+    is_unmarked[owners[is_inner & (batch.sentences.positions == 0)]] = False
+    for i in np.flatnonzero(is_unmarked).tolist():
+        is_unmarked[i] = not has_sentences(batch.docs[i])
+    if is_unmarked.any():
+        # The rule reads capitals, which `batch.sentences` may have changed.
+        typed = batch.typed_words
+        texts = Words(typed.types, typed.type_ids, batch.sentences.offsets)
+        starts = default_starts(texts, batch.space_after, _known_starts(batch))
+        batch.split(starts & is_unmarked[owners])
 
 
 def has_sentences(doc: Doc) -> bool:

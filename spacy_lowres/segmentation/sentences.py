@@ -16,7 +16,14 @@ from ..core.storage import BuiltFromState, State, check_arrays
 from ..core.words import Words, offsets_of
 from .capitals import CaseConventions, recased_classes
 from .folding import fold_case
-from .sentence_ends import UNSURE, candidate_ends, quoted_full_stops, rare_contexts
+from .sentence_ends import (
+    ENDS,
+    UNSURE,
+    CandidateEnds,
+    candidate_ends,
+    quoted_full_stops,
+    rare_contexts,
+)
 from .sentence_features import CLASS_AFTER, FORM_BEFORE, LAST_BEFORE, gap_keys
 from .spacing import GoldSentence, run_together, with_usual_spacing
 from .word_table import CAPITALIZED, CAPITALS, CLASS, SMALL, WordTable
@@ -148,6 +155,21 @@ class SentenceSplitter(BuiltFromState):
         return best_starts(gaps, scores, is_start, self._state["length_scores"])
 
 
+def default_starts(texts: Words, spaced: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """Split as a `SentenceSplitter` does, but with no corpus: only where the rules are sure."""
+    table = WordTable.of(texts, spaced, _PLAIN_FORMS.__getitem__)
+    ends = _candidate_ends(table)
+    starts = np.zeros(len(texts), dtype=bool)
+    starts[ends.gaps[ends.verdicts == ENDS]] = True
+    starts = np.where(given == UNKNOWN, starts, given == STARTS)
+    return starts | (texts.positions == 0)
+
+
+def _candidate_ends(table: WordTable) -> CandidateEnds:
+    """The rules' verdicts, assuming nothing of how a corpus uses capitals."""
+    return candidate_ends(table, recased_classes(table, CaseConventions(SMALL, SMALL, True))[1])
+
+
 @compiled
 def _apply_verdicts(
     scores: np.ndarray,
@@ -187,15 +209,12 @@ def _train(sentences: Sequence[GoldSentence], rng: np.random.Generator) -> State
         order = rng.permutation(len(sentences)) if copy else range(len(sentences))
         text = _RunningText.of([sentences[i] for i in order])
         words = WordTable.of(
-            text.words, text.spaced | (copy == _SHUFFLES), partial(_respell, _PLAIN)
+            text.words, text.spaced | (copy == _SHUFFLES), _PLAIN_FORMS.__getitem__
         )
         keys.append(gap_keys(words, _own_classes(words))[text.given == UNKNOWN])
         labels.append(text.is_start[text.given == UNKNOWN])
         if copy == 0:
-            ends = candidate_ends(
-                words, recased_classes(words, CaseConventions(SMALL, SMALL, True))[1]
-            )
-            rare = rare_contexts(words, ends, text.is_start)
+            rare = rare_contexts(words, _candidate_ends(words), text.is_start)
     scorer = LinearModel.fit_binary(np.concatenate(keys), np.concatenate(labels), cost=_COST)
     lengths = np.array([end - start for start, end in sorted(_spans(text.is_start))])
     return {
@@ -212,11 +231,11 @@ def _plain(code: int) -> str:
     return chr(code) if key == fold_case(chr(code)) else key
 
 
-_PLAIN = Memo(_plain)
-
-
 def _respell(characters: Mapping[int, str], form: str) -> str:
     return form.translate(characters) or form
+
+
+_PLAIN_FORMS = Memo(partial(_respell, Memo(_plain)))
 
 
 def _own_classes(text: WordTable) -> np.ndarray:
