@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from .compiled import compiled, inlined
-from .hashing import build_table, find_each, one_hot
+from .hashing import build_table, find, find_each, one_hot
+from .intrinsics import BLOCK, prefetch, sum_rows
 from .storage import State, check_arrays
 
 # Logistic regression drops smaller weights. They are the majority, and change few decisions.
@@ -23,7 +24,8 @@ class LinearModel:
     each of its F keys, and its scores are log-odds. A multiclass model has K, one for each class.
 
     table: from a key to its row of `weights`.
-    weights: (F + 1,) or (F + 1, K). The last row is zero, and unknown keys find it at index -1.
+    weights: (F + 1,) or (F + 1, K padded to whole blocks). The last row is zero, and unknown keys
+        find it at index -1.
     classes: (K,) the class of each column. Only a multiclass model has them.
     """
 
@@ -34,8 +36,12 @@ class LinearModel:
         columns = () if self.classes is None else (len(self.classes),)
         check_arrays(weights.shape == (len(self._keys), *columns))
         self.table = build_table(self._keys)
-        self.weights = np.zeros((len(weights) + 1, *columns), dtype=np.float32)
-        self.weights[:-1] = weights
+        if self.classes is None:
+            self.weights = np.zeros(len(weights) + 1, dtype=np.float32)
+        else:
+            self.weights = _zero_blocks(len(weights) + 1, len(self.classes))
+        self._unpadded = tuple(map(slice, weights.shape))
+        self.weights[self._unpadded] = weights
 
     @classmethod
     def fit_binary(cls, keys: np.ndarray, labels: np.ndarray, *, cost: float) -> Self:
@@ -82,7 +88,7 @@ class LinearModel:
         return cls({"classes": np.unique(classes), "keys": known[used], "weights": weights[used]})
 
     def state(self) -> State:
-        state = {"keys": self._keys, "weights": self.weights[:-1].astype(np.float16)}
+        state = {"keys": self._keys, "weights": self.weights[self._unpadded].astype(np.float16)}
         return state if self.classes is None else {"classes": self.classes, **state}
 
     def scores(self, keys: np.ndarray) -> np.ndarray:
@@ -90,7 +96,15 @@ class LinearModel:
         dtype = np.float64 if self.classes is None else np.float32
         scores = np.empty((len(keys), *self.weights.shape[1:]), dtype)
         _score_all(self.table, self.weights, keys.copy(), scores)
-        return scores
+        return scores if self.classes is None else scores[:, : len(self.classes)]
+
+
+def _zero_blocks(n_rows: int, n_columns: int) -> np.ndarray:
+    """Return a matrix with at least `n_columns`, in which each block is one cache line."""
+    width = -(-n_columns // BLOCK) * BLOCK
+    room = np.zeros(n_rows * width + BLOCK, dtype=np.float32)
+    start = -room.ctypes.data % (BLOCK * room.itemsize) // room.itemsize
+    return room[start : start + n_rows * width].reshape(n_rows, width)
 
 
 def fit_svm(
@@ -133,23 +147,52 @@ def score(table: np.ndarray, weights: np.ndarray, keys: np.ndarray) -> float:
 
 
 @inlined
+def _prefetch_slots(table: np.ndarray, keys: np.ndarray) -> None:
+    for i in range(len(keys)):
+        prefetch(table, 2 * (keys[i] & (len(table) - 1)))
+
+
+@inlined
+def _find_rows(table: np.ndarray, weights: np.ndarray, keys: np.ndarray) -> None:
+    """Replace each key by the start of its row in `weights.flat`, and prefetch that row."""
+    n_rows, width = weights.shape
+    for i in range(len(keys)):
+        row = find(table, keys[i])
+        keys[i] = (row + n_rows * (row < 0)) * width
+        for column in range(0, width, BLOCK):
+            prefetch(weights, keys[i] + column)
+
+
+@inlined
+def _sum_rows(weights: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
+    for column in range(0, weights.shape[1], BLOCK):
+        sum_rows(weights, starts, column, out)
+
+
+@inlined
 def score_classes(
     table: np.ndarray, weights: np.ndarray, keys: np.ndarray, out: np.ndarray
 ) -> None:
-    """Score one example with a multiclass model, into `out` (K,). This overwrites `keys`."""
-    find_each(table, keys)
-    for column in range(len(out)):
-        out[column] = 0
-    for row in keys:
-        if row >= 0:
-            for column in range(len(out)):
-                out[column] += weights[row, column]
+    """Score one example with a multiclass model. This overwrites `keys`.
+
+    `out` must be as long as a row of `weights`, with its padding.
+    """
+    _prefetch_slots(table, keys)
+    _find_rows(table, weights, keys)
+    _sum_rows(weights, keys, out)
 
 
 @compiled
 def _score_all(table: np.ndarray, weights: np.ndarray, keys: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(keys)):
-        if weights.ndim == 1:  # numba compiles only the branch that fits the arrays.
+    if weights.ndim == 1:  # numba compiles only the branch that fits the arrays.
+        for i in range(len(keys)):
             out[i] = score(table, weights, keys[i])
-        else:
-            score_classes(table, weights, keys[i], out[i])
+    else:
+        # The steps of `score_classes`, staggered so that each finds its memory already loaded.
+        for i in range(len(keys) + 2):
+            if i < len(keys):
+                _prefetch_slots(table, keys[i])
+            if 1 <= i <= len(keys):
+                _find_rows(table, weights, keys[i - 1])
+            if i >= 2:
+                _sum_rows(weights, keys[i - 2], out[i - 2])

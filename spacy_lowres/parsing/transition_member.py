@@ -110,7 +110,7 @@ def _parse(
     labels = np.full(len(forms), root_label)
     nodes = np.empty(N_NODES, dtype=np.int64)
     keys = np.empty(len(templates), dtype=np.int64)
-    scores = np.empty(len(classes), dtype=np.float32)
+    scores = np.empty(weights.shape[1], dtype=np.float32)
     moves = classes % N_MOVES
     for sentence in range(len(offsets) - 1):
         first, end = offsets[sentence], offsets[sentence + 1]
