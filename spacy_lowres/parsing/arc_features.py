@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.compiled import compiled, inlined
-from ..core.hashing import hash_strings, mix
+from ..core.hashing import mix
 from .member import Sentences
 
 # The views of a word, each of which is one hashed key, in the order of `_describe`'s columns.
@@ -57,29 +57,29 @@ def describe_words(sentences: Sentences) -> np.ndarray:
 
     The last row is the root's. This layout lets the compiler work out several keys at a time.
     """
-    words = sentences.words
-    lower = [form.lower() for form in words.types]
-    spelling = hash_strings(
-        [key for form in lower for key in (form, form[:4], form[-2:], form[-3:])]
-    )
-    views = _describe(spelling.reshape(-1, 4)[words.type_ids], sentences.tag_keys, words.offsets)
-    return np.stack([views.take(_HEAD_VIEWS, 1), views.take(_WORD_VIEWS, 1)])
+    return _describe(sentences.spelling_keys, sentences.tag_keys, sentences.words.offsets)
 
 
 @compiled
 def _describe(spelling: np.ndarray, tags: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    views = np.zeros((len(tags) + 1, _N_VIEWS), dtype=np.int64)
+    views = np.empty((2, len(tags) + 1, N_TEMPLATES), dtype=np.int64)
+    own = np.zeros(_N_VIEWS, dtype=np.int64)
+    for template in range(N_TEMPLATES):
+        views[0, -1, template] = views[1, -1, template] = 0
     for sentence in range(len(offsets) - 1):
         first, last = offsets[sentence], offsets[sentence + 1] - 1
         for i in range(first, last + 1):
-            views[i, 0] = tags[i]
+            own[0] = tags[i]
             for view in range(4):
-                views[i, 1 + view] = spelling[i, view]
-            views[i, 5] = mix(tags[i], tags[i - 1] if i > first else 0)
-            views[i, 6] = mix(tags[i], tags[i + 1] if i < last else 0)
-            views[i, 7] = mix(tags[i], spelling[i, 2])
-            views[i, 8] = mix(tags[i], spelling[i - 1, 0] if i > first else 0)
-            views[i, 9] = mix(tags[i], spelling[i + 1, 0] if i < last else 0)
+                own[1 + view] = spelling[i, view]
+            own[5] = mix(tags[i], tags[i - 1] if i > first else 0)
+            own[6] = mix(tags[i], tags[i + 1] if i < last else 0)
+            own[7] = mix(tags[i], spelling[i, 2])
+            own[8] = mix(tags[i], spelling[i - 1, 0] if i > first else 0)
+            own[9] = mix(tags[i], spelling[i + 1, 0] if i < last else 0)
+            for template in range(N_TEMPLATES):
+                views[0, i, template] = own[_HEAD_VIEWS[template]]
+                views[1, i, template] = own[_WORD_VIEWS[template]]
     return views
 
 

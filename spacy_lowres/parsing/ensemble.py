@@ -172,7 +172,7 @@ class Ensemble:
                 draft = next(iter(proposals.values()))
                 if given is not None:
                     draft = draft._replace(heads=np.where(given == NO_HEAD, draft.heads, given))
-                sentences = replace(sentences, draft=draft)
+                sentences = sentences.with_draft(draft)
             proposals[i] = (member.parse_held_out if are_held_out else member.parse)(sentences)
         return [proposals[i] for i in range(len(proposals))]
 

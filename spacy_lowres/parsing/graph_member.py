@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..core.compiled import compiled, inlined
+from ..core.intrinsics import prefetch
 from ..core.linear import LinearModel
 from ..core.softmax import IMPOSSIBLE, normalize
 from ..core.storage import State, check_arrays
@@ -93,25 +94,28 @@ def _score_word(
     views: np.ndarray,
     draft: np.ndarray,
     first: int,
+    length: int,
     word: int,
-    wanted: np.ndarray,
+    heads: np.ndarray,
     weights: np.ndarray,
     keys: np.ndarray,
     counts: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Fill `scores` with the log-probabilities of the `wanted` heads, and note their keys."""
-    for head in range(len(scores)):
-        scores[head], counts[head] = IMPOSSIBLE, 0
-        if wanted[head] and head != word - first + 1:
-            count = arc_keys(views, first, word, head, keys[head])
-            if len(draft):
-                tree_keys(views, draft, first, len(scores) - 1, word, head, keys[head, count:])
-                count += N_TREE_KEYS
-            total = np.float32(0)
-            for i in range(count):
-                total += weights[keys[head, i] & (_TABLE_SIZE - 1)]
-            scores[head], counts[head] = total, count
+    """Fill `scores` with the log-probabilities of a word's candidate `heads`, and note the keys."""
+    for i, head in enumerate(heads):
+        count = arc_keys(views, first, word, head, keys[i])
+        if len(draft):
+            tree_keys(views, draft, first, length, word, head, keys[i, count:])
+            count += N_TREE_KEYS
+        counts[i] = count
+        for j in range(count):
+            prefetch(weights, keys[i, j] & (_TABLE_SIZE - 1))
+    for i in range(len(heads)):
+        total = np.float32(0)
+        for j in range(counts[i]):
+            total += weights[keys[i, j] & (_TABLE_SIZE - 1)]
+        scores[i] = total
     normalize(scores)
 
 
@@ -124,19 +128,30 @@ def _score_arcs(
     wanted: np.ndarray,
     weights: np.ndarray,
 ) -> np.ndarray:
-    arcs = np.empty(arc_offsets[-1], dtype=np.float32)
-    keys, counts = _room_for_keys(arc_offsets)
+    arcs = np.full(arc_offsets[-1], IMPOSSIBLE, dtype=np.float32)
+    keys, counts, heads, scores = _scratch(arc_offsets)
     for word, first in enumerate(starts):
-        own = slice(arc_offsets[word], arc_offsets[word + 1])
-        _score_word(views, draft, first, word, wanted[own], weights, keys, counts, arcs[own])
+        offset, length = arc_offsets[word], arc_offsets[word + 1] - arc_offsets[word] - 1
+        n = 0
+        for head in range(length + 1):
+            heads[n] = head
+            n += wanted[offset + head] & (head != word - first + 1)
+        scores[0] = 0  # A lone candidate is certain, whatever its features.
+        if n > 1:
+            _score_word(
+                views, draft, first, length, word, heads[:n], weights, keys, counts, scores[:n]
+            )
+        for i in range(n):
+            arcs[offset + heads[i]] = scores[i]
     return arcs
 
 
 @inlined
-def _room_for_keys(arc_offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    most_heads = (arc_offsets[1:] - arc_offsets[:-1]).max()
-    keys = np.empty((most_heads, MAX_KEYS + N_TREE_KEYS), dtype=np.int64)
-    return keys, np.empty(len(keys), dtype=np.int64)
+def _scratch(arc_offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Return room for the keys, key counts, heads and scores of any one word's candidates."""
+    size = (arc_offsets[1:] - arc_offsets[:-1]).max()
+    keys = np.empty((size, MAX_KEYS + N_TREE_KEYS), dtype=np.int64)
+    return keys, np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.float32)
 
 
 @compiled
@@ -152,16 +167,17 @@ def _train_epoch(
     squares: np.ndarray,
 ) -> None:
     """Take one AdaGrad step for each word in `rows`."""
-    keys, counts = _room_for_keys(arc_offsets)
-    wanted = np.ones(len(keys), dtype=np.bool_)
+    keys, counts, candidates, scores = _scratch(arc_offsets)
     for word in rows:
-        scores = np.empty(arc_offsets[word + 1] - arc_offsets[word], dtype=np.float32)
-        _score_word(views, draft, starts[word], word, wanted, weights, keys, counts, scores)
-        for head in range(len(scores)):
-            error = (head == heads[word]) - np.exp(scores[head])
+        first, n = starts[word], arc_offsets[word + 1] - arc_offsets[word] - 1
+        for i in range(n):
+            candidates[i] = i + (i > word - first)
+        _score_word(views, draft, first, n, word, candidates[:n], weights, keys, counts, scores[:n])
+        for i in range(n):
+            error = (candidates[i] == heads[word]) - np.exp(scores[i])
             if abs(error) > 1e-3:
-                for i in range(counts[head]):
-                    slot = keys[head, i] & (_TABLE_SIZE - 1)
+                for j in range(counts[i]):
+                    slot = keys[i, j] & (_TABLE_SIZE - 1)
                     squares[slot] += error * error
                     weights[slot] += learn_rate * error / np.sqrt(squares[slot])
 

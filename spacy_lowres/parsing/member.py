@@ -1,6 +1,7 @@
 """What the ensemble asks of its members. Subclass `Member` to add a parser of your own."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -38,6 +39,19 @@ class Sentences:
     @cached_property
     def tag_keys(self) -> np.ndarray:
         return hash_strings(self.tags)
+
+    @cached_property
+    def spelling_keys(self) -> np.ndarray:
+        """(N, 4) each word in lowercase, its first four letters, its last two and last three."""
+        lower = map(str.lower, self.words.types)
+        parts = [part for form in lower for part in (form, form[:4], form[-2:], form[-3:])]
+        return hash_strings(parts).reshape(-1, 4).take(self.words.type_ids, 0)
+
+    def with_draft(self, draft: "Proposal") -> "Sentences":
+        """Add a draft. Unlike `replace`, this keeps the keys that other members have hashed."""
+        drafted = copy(self)
+        object.__setattr__(drafted, "draft", draft)
+        return drafted
 
     def take(self, words: Words, rows: np.ndarray) -> "Sentences":
         """Narrow these sentences to the result of `Words.select` or `Words.chunks`."""

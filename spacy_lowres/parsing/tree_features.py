@@ -11,19 +11,26 @@ from .arc_features import FORM, TAG, TAG_ENDING
 
 N_TREE_KEYS = 30
 # A draft's columns: a word's head, its outermost children and its subtree's ends, as rows or -1.
-_HEAD, _FIRST_CHILD, _LAST_CHILD, _START, _END = range(5)
-NO_DRAFT = np.empty((0, _END + 1), dtype=np.int64)
+# The last two link each word's children from left to right.
+_HEAD, _FIRST_CHILD, _LAST_CHILD, _START, _END, _CHILDREN, _NEXT_SIBLING = range(7)
+NO_DRAFT = np.empty((0, _NEXT_SIBLING + 1), dtype=np.int64)
 
 
 @compiled
 def describe_draft(heads: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Tabulate heads (N,), which may have gaps and cycles, as (N + 1, 5). The root comes last."""
-    draft = np.empty((len(heads) + 1, _END + 1), dtype=np.int64)
+    """Tabulate heads (N,), which may have gaps and cycles, as (N + 1, 7). The root comes last."""
+    draft = np.empty((len(heads) + 1, _NEXT_SIBLING + 1), dtype=np.int64)
     for word in range(len(draft)):
         has_head = word < len(heads) and heads[word] > 0
         draft[word, _HEAD] = starts[word] + heads[word] - 1 if has_head else -1
         draft[word, _FIRST_CHILD] = draft[word, _LAST_CHILD] = -1
         draft[word, _START], draft[word, _END] = word, -1
+        draft[word, _CHILDREN] = draft[word, _NEXT_SIBLING] = -1
+    for word in range(len(heads) - 1, -1, -1):
+        head_row = draft[word, _HEAD]
+        if head_row >= 0:
+            draft[word, _NEXT_SIBLING] = draft[head_row, _CHILDREN]
+            draft[head_row, _CHILDREN] = word
     for word in range(len(heads)):
         head_row = draft[word, _HEAD]
         if head_row > word and draft[head_row, _FIRST_CHILD] < 0:
@@ -56,14 +63,14 @@ def tree_keys(
     # The word's nearest siblings, towards the head and away from it.
     inner = outer = -1
     n_inner = n_crossings = has_twin = child_tags = sibling_tags = 0
-    for other in range(first, first + length):
-        its_head = draft[other, _HEAD]
-        if other == word or its_head < 0:
-            continue
-        is_between = low < other < high
-        if its_head == word:
-            child_tags |= 1 << ((tags[other] + (other < word)) & 63)
-        elif its_head == head_row:
+    other = draft[word, _CHILDREN]
+    while other >= 0:
+        child_tags |= (other != word) << ((tags[other] + (other < word)) & 63)
+        other = draft[other, _NEXT_SIBLING]
+    other = draft[head_row, _CHILDREN]
+    while other >= 0:
+        if other != word:
+            is_between = low < other < high
             sibling_tags |= 1 << ((tags[other] + (other < head_row)) & 63)
             has_twin |= endings[other] == endings[word]
             n_inner += is_between
@@ -71,8 +78,15 @@ def tree_keys(
                 inner = other
             elif (other - word) * side < 0 and (outer < 0 or side > 0):
                 outer = other
-        elif other != head_row:
-            n_crossings += is_between != (low < its_head < high)
+        other = draft[other, _NEXT_SIBLING]
+    # An arc can cross ours only if one of its ends is between our two words.
+    for between in range(low + 1, high):
+        its_head = draft[between, _HEAD]
+        n_crossings += (its_head >= 0) & ((its_head < low) | (its_head > high))
+        other = draft[between, _CHILDREN]
+        while other >= 0:
+            n_crossings += (other < low) | (other > high)
+            other = draft[other, _NEXT_SIBLING]
 
     grand = draft[head_row, _HEAD]
     grand_side = 0 if grand < 0 else 3 if grand == word else 1 if grand > head_row else 2

@@ -10,12 +10,12 @@ from spacy_lowres.tagging.tagset import Tags
 def test_a_draft_has_each_words_head_outer_children_and_span():
     words = Words.from_sentences(["a", "bcdef"])
     draft = describe_draft(np.array([0, 3, 3, 0, 5, 3]), words.starts)
-    assert draft[[0, 3, 5]].tolist() == [[-1, -1, -1, 0, 0], [-1, 1, 5, 1, 5], [3, 4, -1, 4, 5]]
+    assert draft[[0, 3, 5], :5].tolist() == [[-1, -1, -1, 0, 0], [-1, 1, 5, 1, 5], [3, 4, -1, 4, 5]]
 
 
 def test_a_draft_may_have_cycles_and_gaps():
     draft = describe_draft(np.array([2, 1, -1, 4]), np.zeros(4, dtype=np.int64))
-    assert draft[:4, 3:].tolist() == [[0, 1], [0, 1], [2, 2], [3, 3]]
+    assert draft[:4, 3:5].tolist() == [[0, 1], [0, 1], [2, 2], [3, 3]]
 
 
 def keys_of(heads, word, head):
