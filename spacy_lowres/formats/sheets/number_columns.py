@@ -32,6 +32,11 @@ def with_number_columns(
             role = _role_by_order(sample, column, sentence)
             if role := role or _role_by_counts(rows(), column, sentence):
                 settled.setdefault(role, column)
+    if sentence is None and "id" in settled:
+        # The numbers of two or three sentences still rise by one often enough once they are sorted.
+        numbers = list(_numbers(sample, settled["id"]))
+        if sorted(numbers) == numbers and any(1 < a == b for a, b in pairwise(numbers)):
+            raise _lost_sentences_error(settled["id"])
     if sentence is not None and sentence in named and "id" not in settled:
         # What looks like sentence ids may be word numbers that sorting has grouped.
         counts = Counter(_numbers(rows(), sentence))
@@ -40,7 +45,7 @@ def with_number_columns(
         is_varied = log_orders - lgamma(len(counts) + 1) < log(_UNLIKELY)
         order = [number for number, _ in groupby(_numbers(sample, sentence))]
         is_shuffled = len(set(order)) == len(order) and sorted(order) not in (order, order[::-1])
-        if (is_sure or is_varied or is_shuffled) and _may_be_word_numbers(counts):
+        if (is_sure or is_varied or is_shuffled) and may_be_word_numbers(counts):
             raise _lost_sentences_error(sentence)
     return settled
 
@@ -87,7 +92,7 @@ def _role_by_counts(rows: Iterator[Cells], column: int, sentence: int | None) ->
         expected = Counter(first + i for size in sizes.values() for i in range(size))
         # Where pasted sheets share their sentence ids, each id has its numbers several times.
         are_repeated = (
-            _may_be_word_numbers(counts)
+            may_be_word_numbers(counts)
             and counts[first] >= len(sizes)
             and 3 * n_unlike > counts.total()
         )
@@ -95,12 +100,12 @@ def _role_by_counts(rows: Iterator[Cells], column: int, sentence: int | None) ->
             return "id"
     if len(counts) == counts.total() > LARGE_SHARE * (max(counts) - first):
         return "row"
-    if sentence is None and len(counts) > 1 and _may_be_word_numbers(counts):
+    if sentence is None and len(counts) > 1 and may_be_word_numbers(counts):
         raise _lost_sentences_error(column)
     return None
 
 
-def _may_be_word_numbers(counts: Counter[int]) -> bool:
+def may_be_word_numbers(counts: Counter[int]) -> bool:
     """Whether the counts fall as numbers rise: all sentences have a word 1, fewer a word 2."""
     if not counts or (first := min(counts)) > 1 or counts[first] < 2:
         return False

@@ -7,16 +7,21 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, islice, pairwise
+from itertools import chain, groupby, islice, pairwise, starmap
+from math import comb, exp, lgamma
+from operator import ge, le, lt
 from pathlib import Path
 
 from ...core.layers import PREDICTED
 from ...core.progress import logger
 from ...core.words import is_punctuation
+from ..raw_text import is_final_mark
 from .blocks import WORD_KINDS, Block, Blocks, position_of, split_into_blocks
 from .cells import RowKind, row_kind
+from .headers import role_of
 from .layout import LayoutError, SheetLayout, header_of
 from .mistyped_ids import flag_ids_by_neighbours, flag_ids_by_word_numbers
+from .number_columns import may_be_word_numbers
 from .rows import Row, RowReader, cell_at, column_letter, number_at, value_at
 
 _ROWS_TESTED = 3000
@@ -29,7 +34,14 @@ _SHORTEST_TESTED = 4
 # Placeholders such as w1 and w2 rise without having been sorted.
 _SERIAL = re.compile(r"[^\W\d]*\d+")
 _NEARLY_ALL = 0.9
+# An order that fewer shuffles than this would give is worth a warning.
+_UNLIKELY = 0.1
+# Real text is not shuffled, so where it often has some order of its own, more evidence is needed.
+_VERY_UNLIKELY = 1e-4
 _ADVICE = "Undo the sorting, or go back to an earlier copy"
+
+# The rows of each sentence's words.
+_Sentences = list[list[list[str]]]
 
 
 def ordered_blocks(
@@ -47,6 +59,8 @@ def ordered_blocks(
     columns = layout["columns"]
     if "id" in columns:
         if "sentence" not in columns:
+            # Sorting can make sentence ids under this header look like word numbers: 1, 2, 1, 2.
+            _warn_if_in_order(path, _first_sentences(blocks()), layout)
             return map(_check_rising, blocks()), False
         if _numbers_count_up(rows(), columns):
             return blocks(), False
@@ -59,7 +73,11 @@ def ordered_blocks(
         blocks = flag_ids_by_neighbours(blocks)
         _check_not_scattered(path, blocks(), rows, layout)
     if "sentence" in columns or not has_named_columns:
-        _check_not_alphabetical(blocks(), rows, layout)
+        sentences = _first_sentences(blocks())
+        _check_not_alphabetical(sentences, rows, layout)
+        numbers = [_natural_key(number_at(row, columns.get("row"))) for row in chain(*sentences)]
+        if not all(starmap(lt, pairwise(numbers))):  # Rising row numbers vouch for the order.
+            _warn_if_in_order(path, sentences, layout, has_named_columns=has_named_columns)
     return blocks(), False
 
 
@@ -87,6 +105,19 @@ def _natural_key(text: str) -> tuple[str | int, ...]:
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     parts = re.split("([0-9]{1,18})", plain.casefold())
     return tuple(int(part) if i % 2 else part for i, part in enumerate(parts))
+
+
+def _initial_key(text: str) -> tuple[str | int, ...]:
+    """The first letter alone, on which the orders of most programs and languages agree.
+
+    As in Excel, hyphens and apostrophes are ignored, and other marks and digits come first.
+    """
+    initial = text.lstrip("-'")[:1]
+    return _natural_key(initial if initial.isalpha() else "")
+
+
+# Spreadsheets ignore case and accents, and other programs go by code points.
+_COLLATIONS = (_natural_key, lambda text: (text,))
 
 
 def _counts_up(numbers: Sequence[int]) -> bool:
@@ -229,12 +260,9 @@ def _runs(rows: RowReader, layout: SheetLayout, column: int) -> list[tuple[str, 
 
 
 def _is_monotonic(pairs: Iterable[tuple[str, str]], at_least: int) -> bool:
-    """Whether there are `at_least` distinct pairs, and nearly all rise or nearly all fall.
-
-    Spreadsheets ignore case and accents, and other programs go by code points.
-    """
+    """Whether there are `at_least` distinct pairs, and nearly all rise or nearly all fall."""
     distinct = {pair for pair in pairs if all(pair) and not all(map(_SERIAL.fullmatch, pair))}
-    for key in (_natural_key, lambda text: (text,)):
+    for key in _COLLATIONS:
         keys = {(key(before), key(after)) for before, after in distinct}
         ways = Counter(before < after for before, after in keys if before != after)
         if ways.total() >= at_least and max(ways.values()) >= _NEARLY_ALL * ways.total():
@@ -310,14 +338,18 @@ def _check_not_scattered(
         )
 
 
-def _check_not_alphabetical(blocks: Iterable[Block], rows: RowReader, layout: SheetLayout) -> None:
-    """Refuse sentences whose words are sorted by some column, which real ones never are."""
+def _first_sentences(blocks: Iterable[Block]) -> _Sentences:
     sentences, size = [], 0
     for block in blocks:
-        if block.n_words >= _SHORTEST_TESTED:
-            sentences.append([cells for _, cells in block.of_kind(RowKind.WORD)][:_ROWS_TESTED])
+        sentences.append([cells for _, cells in block.of_kind(RowKind.WORD)][:_ROWS_TESTED])
         if (size := size + block.n_words) > _ROWS_TESTED:
             break
+    return list(filter(None, sentences))
+
+
+def _check_not_alphabetical(sentences: _Sentences, rows: RowReader, layout: SheetLayout) -> None:
+    """Refuse sentences whose words are sorted by some column, which real ones never are."""
+    sentences = [sentence for sentence in sentences if len(sentence) >= _SHORTEST_TESTED]
     is_unmarked = layout["ends"] == "punctuation"
     otherwise = "If that is their order, number the words of each sentence in a column named id"
     if is_unmarked:
@@ -332,3 +364,81 @@ def _check_not_alphabetical(blocks: Iterable[Block], rows: RowReader, layout: Sh
             runs = _runs(rows, layout, column)
             if sum(bool(cell) for cell, _ in runs) > 2 and _is_grouped(runs, _ENOUGH_REPEATS):
                 raise _sorted_error(layout, column, otherwise)
+
+
+def _warn_if_in_order(
+    path: Path, sentences: _Sentences, layout: SheetLayout, *, has_named_columns: bool = False
+) -> None:
+    """Warn of rows that stand as sorting would leave them, but are too few to be sure of."""
+    if not sentences:
+        return
+    columns = [c for c in _sort_keys(layout) if _may_be_sorted_by(c, sentences, layout)]
+    if _may_be_sorted_by_ids(sentences, layout, has_named_columns=has_named_columns):
+        columns.append(layout["columns"]["sentence"])
+    if columns:
+        logger.warning(
+            "%s: the rows may have been sorted by column %s, and are read as they stand. If they "
+            "were, undo that. If not, give each word its sentence and its number, in columns "
+            "named sentence and id.",
+            *(path, _column_title(layout, columns[0])),
+        )
+
+
+def _may_be_sorted_by(column: int, sentences: _Sentences, layout: SheetLayout) -> bool:
+    """Whether the sheet, or each of its sentences, is in an order that chance seldom gives."""
+    cells = [tuple(cell_at(row, column) for row in sentence) for sentence in sentences]
+    # No real text starts with a full stop, so there any order will do as evidence.
+    starts_with_mark = is_final_mark(cell_at(sentences[0][0], layout["columns"]["word"]))
+    # The more columns there are, the sooner one is in order by chance.
+    limit = 1 if starts_with_mark else _UNLIKELY / max(1, len(_sort_keys(layout)) - 1)
+    chance = _chance_of_order([list(chain(*cells))])
+    if column in map(layout["columns"].get, ("chunk", "misc")):
+        # These follow a word's place in its sentence, as in B-NP, I-NP, I-VP.
+        return chance < (limit if starts_with_mark else _VERY_UNLIKELY)
+    if chance < limit:
+        return True
+    if layout["ends"] == "rows":  # A spreadsheet sorts only as far as the nearest empty rows.
+        return any(_chance_of_order([own]) * len(cells) < _VERY_UNLIKELY for own in cells)
+    # Sentences of one pattern count once.
+    return layout["ends"] == "sentence" and _chance_of_order(set(cells)) < limit
+
+
+def _chance_of_order(groups: Iterable[Sequence[str]]) -> float:
+    """The share of shuffles that sort each group's filled cells, or 1 unless all are sorted."""
+    filled = []
+    for group in groups:
+        # Sorting puts empty cells at one end. Where it puts `_` varies, but those stand together.
+        runs = [cell for cell, _ in groupby(group)]
+        if "" in runs[1:-1] or runs.count("") > 1 or runs.count("_") > 1:
+            return 1
+        filled.append([c for c in group if c not in ("", "_") and not _SERIAL.fullmatch(c)])
+    for key in (*_COLLATIONS, _initial_key):
+        for is_before in (le, ge):
+            if all(is_before(*pair) for own in filled for pair in pairwise(map(key, own))):
+                ties = (n for own in filled for n in Counter(map(key, own)).values())
+                log_orders = sum(lgamma(len(own) + 1) for own in filled)
+                return exp(sum(lgamma(n + 1) for n in ties) - log_orders)
+    return 1
+
+
+def _may_be_sorted_by_ids(
+    sentences: _Sentences, layout: SheetLayout, *, has_named_columns: bool
+) -> bool:
+    """Whether sorting by the column of sentence ids may be what grouped these sentences."""
+    if (column := layout["columns"].get("sentence")) is None or len(sentences) < 2:
+        return False
+    ids = [number_at(row, column) for row in chain(*sentences)]
+    if not all(ids):
+        # Ids that stood only on their sentences' first rows have all moved to the top.
+        n_ids = len(sentences)
+        is_at_top = all(ids[:n_ids]) and not any(ids[n_ids:])
+        return is_at_top and comb(len(ids) - 1, n_ids - 1) > 2
+    if has_named_columns or role_of(cell_at(header_of(layout), column)) == "sentence":
+        return False
+    # Under a header such as `id` they may number the words, unless that fits the text badly.
+    are_closed = all(
+        is_final_mark(cell_at(own[-1], layout["columns"]["word"])[-1:]) for own in sentences
+    )
+    numbers = Counter(int(id) for id in ids if id.isdecimal() and len(id) < 10)
+    mean_length = len(ids) / max(map(len, sentences))
+    return may_be_word_numbers(numbers) and mean_length >= 3 and not are_closed

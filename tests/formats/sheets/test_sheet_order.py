@@ -156,3 +156,40 @@ def test_words_are_renumbered_for_new_heads(saved, tmp_path):
     sentence.heads = [0, 1, 2, 3, 4, 5]
     write_sentences([sentence], tmp_path / "b.csv", "csv")
     assert [each.heads for each in read_sentences(tmp_path / "b.csv", {})] == [sentence.heads]
+
+
+@pytest.mark.parametrize(
+    ("rows", "column"),
+    [
+        ("word,tag ayah,N buku,N itu,DET membaca,V", "word"),
+        ("word,tag membaca,V itu,DET Buku,N ayah,N", "word"),
+        ("word,tag itu,DET ayah,N buku,N membaca,V", "tag"),
+        ("word,tag .,PUNCT ibu,N tidur,V", "word"),
+        ("word,tag «,P aq,N 'el,V ix,N", "word"),
+        ("word,lemma ia,_ ada,ada saya,aku dibaca,baca pergi,pergi", "lemma"),
+        ("sentence,word 1,ibu 1,makan 1,nasi 2,ayah 2,ke 2,pasar", "word"),
+        ("sentence,word,tag ,itu,DET 1,ibu,N 2,ayah,N ,tidur,V ,pergi,V", "tag"),
+        ("sentence,word 1,ibu 2,ayah ,makan ,nasi ,ke ,pasar", "sentence"),
+        ("id,word,tag 1,ibu,N 2,ayah,N 1,.,PUNCT 2,.,PUNCT 1,tidur,V 2,pergi,V", "tag"),
+        ("id,word 1,ibu 1,saya 1,ayah 2,makan 2,mau 2,ke 3,nasi 3,air 3,pasar", "id"),
+        ("word,tag ya, ada, , a, b, c, d, e, f, g, h, , ia, di,", "word"),
+        ("word,tag ibu,N makan,V nasi,N", None),
+        ("word,tag ibu,N tidur,V , ayah,N pergi,V", None),
+        ("word,lemma ia,ia pergi,_ ke,ke sana,_ lagi,lagi mau,mau", None),
+        ("sent,word,chunk 1,si,B-NP 1,ia,I-NP 1,ke,I-VP 2,ya,B-NP 2,di,B-VP 2,ke,I-VP", None),
+        ("no,word 1,ayah 2,buku 3,itu 4,membaca", None),
+        ("sentence,id,word 1,1,ayah 1,2,buku 1,3,itu 1,4,membaca", None),
+        ("sentence,word,tag 1,the,D 1,dog,N 1,ran,V 2,a,D 2,cat,N 2,ate,V", None),
+        ("sentence,word 1,ibu 1,saya 1,ayah 2,makan 2,mau 2,ke 3,nasi 3,air 3,pasar", None),
+        ("id,word 1,ibu 1,ada 1,. 2,saya 2,mau 2,. 3,ayah 3,pergi 3,.", None),
+    ],
+)
+def test_weak_signs_of_sorting_are_named(saved, tagged, caplog, rows, column):
+    assert tagged(saved("a.csv", rows.replace(" ", "\n")))
+    causes = [message.split(": ")[1].split(",")[0] for message in caplog.messages]
+    assert causes == [f"the rows may have been sorted by column {column}"] * bool(column)
+
+
+def test_two_sentences_sorted_by_their_word_numbers_are_refused(saved, tagged):
+    with pytest.raises(LowresError, match="word numbers in column A seem to have been sorted"):
+        tagged(saved("a.csv", "id,word\n1,ibu\n1,ayah\n2,mau\n2,ke\n3,tidur\n4,di\n5,sini\n"))
