@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import LowresError
+from ...core.progress import logger
 from ...core.read_options import ReadOptions
 from ...core.words import BLANK
 from ...tagging.tag_columns import are_mostly_upos
@@ -48,6 +49,7 @@ MARKERS = {
 }
 TOOLBOX_RULER = Ruler("bytes", False)
 _RECORDS_SAMPLED = 100
+_LINES_LISTED = 10
 
 
 def is_toolbox(lines: Sequence[str]) -> bool:
@@ -89,6 +91,43 @@ def _find_markers(path: Path, lines: Iterable[Line], option: str | None) -> dict
     return {"tag": next((m for m in choices if m not in found), "newtag")} | markers
 
 
+class _TagDoubts:
+    """Collects the lines whose tags can be read in two ways. It never changes their reading."""
+
+    def __init__(self) -> None:
+        self._spaced: set[int] = set()
+        self._lone: set[int] = set()
+        self._tags_each_morpheme = False
+
+    def add(self, bundle: AlignedBundle) -> None:
+        self._spaced |= bundle.doubtful_lines
+        if tier := bundle.tier("tag"):
+            for n_tags, n_morphemes in bundle.tag_counts():
+                self._tags_each_morpheme |= n_tags == n_morphemes > 1
+                if n_tags == 1 < n_morphemes:
+                    self._lone.add(tier.number)
+
+    def warn(self, path: Path) -> None:
+        def warn_of(lines: set[int], message: str) -> None:
+            listed = ", ".join(map(str, sorted(lines)[:_LINES_LISTED]))
+            more = " ..." * (len(lines) > _LINES_LISTED)
+            logger.warning("%s, line %s%s: %s", path, listed, more, message)
+
+        if self._spaced:
+            warn_of(
+                self._spaced,
+                "a space may be inside a tag, but is read as parting two tags. If it is one tag, "
+                "type a dot for the space. If not, put each tag right under its morpheme or word.",
+            )
+        if self._lone and self._tags_each_morpheme:
+            warn_of(
+                self._lone,
+                "one tag under several morphemes is read as the whole word's, though other words "
+                f"have a tag for each morpheme. Type {UNKNOWN} under any that is not done, or put "
+                "the word's own tag on a \\wps tier.",
+            )
+
+
 def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     encoding = reading.get("encoding")
     lines = partial(read_lines, path, encoding)
@@ -115,9 +154,11 @@ def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     rows = (text.split() for _, text in lines())
     tags = (tag for row in rows if row and row[0][1:] in tiers for tag in row[1:])
     upos = are_mostly_upos(tag for tag in tags if UNKNOWN not in tag)
-    parse = partial(_parse_sentence, layout=layout, upos=upos)
+    doubts = _TagDoubts()
+    parse = partial(_parse_sentence, layout=layout, upos=upos, doubts=doubts)
     id_of = partial(_id_of, markers=markers)
-    return parse_keeping_lines(path, encoding, blocks(), parse, id_of, header=header, **layout)
+    yield from parse_keeping_lines(path, encoding, blocks(), parse, id_of, header=header, **layout)
+    doubts.warn(path)
 
 
 def _blocks(
@@ -169,7 +210,9 @@ def _id_of(block: Sequence[Line], *, markers: Mapping[str, str]) -> str:
     return sentence_id(heading.text) if heading else BLANK
 
 
-def _parse_sentence(block: list[Line], *, layout: Mapping[str, Any], upos: bool) -> Sentence:
+def _parse_sentence(
+    block: list[Line], *, layout: Mapping[str, Any], upos: bool, doubts: _TagDoubts
+) -> Sentence:
     markers, fields = layout["markers"], fields_of(block)
     above = headings(fields, markers)
     # The block may also have the fields of a whole text, and records with no words.
@@ -179,6 +222,8 @@ def _parse_sentence(block: list[Line], *, layout: Mapping[str, Any], upos: bool)
     inside, outside = fields[start:end], fields[:start] + fields[end:]
     bundles = aligned_bundles(inside, layout)
     words = [word for bundle in bundles for word in _analyses(bundle)]
+    for bundle in bundles:
+        doubts.add(bundle)
     forms, tags, misc, numbers = [], [], [], []
     for (pieces, place), (tag, values, number) in zip(tokens_of(bundles), words, strict=True):
         for i, form in enumerate(pieces):

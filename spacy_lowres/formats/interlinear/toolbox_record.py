@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
-from ...core.words import BLANK
+from ...core.words import BLANK, is_punctuation
 from ..faults import LineError
-from ..morphemes import GAP, bare, join_morphemes, replace_part, split_morphemes
+from ..morphemes import BOUNDARIES, GAP, bare, join_morphemes, replace_part, split_morphemes
 from ..text_files import Line
 from ..touching_punctuation import listed_span, parted, word_spans
 from .tiers import RULERS, Ruler, TierItem, are_hyphenated, words_by_column, words_by_order
@@ -15,6 +15,7 @@ from .tiers import RULERS, Ruler, TierItem, are_hyphenated, words_by_column, wor
 MARKER = re.compile(r"\\([^\s\\]+)[ \t]?")
 # The roles of the tiers that stand in columns under the words.
 ALIGNED_ROLES = ("morphemes", "gloss", "tag", "wordgloss", "wordtag")
+_TAG_ROLES = ("tag", "wordtag")
 # What Toolbox puts where it has no analysis.
 UNKNOWN = "***"
 _BLANKS = {UNKNOWN, GAP, "*", BLANK}
@@ -91,6 +92,7 @@ class AlignedBundle(Bundle):
     layout: the file's `markers`, its usual `ruler`, and whether it `is_aligned` in columns.
     cells: for each role, each word's items, or None if the tier does not fit the words.
     cut_tiers: the items of the tiers in which some ran together and were cut apart.
+    doubtful_lines: the lines of tags in which a space may be inside a tag or between two.
     """
 
     def __init__(self, fields: Sequence[ToolboxField], layout: Mapping[str, Any]) -> None:
@@ -104,7 +106,10 @@ class AlignedBundle(Bundle):
         self._morpheme_owners: list[int] = []
         self.morpheme_columns: set[int] = set()
         self.cut_tiers: dict[str, list[TierItem]] = {}
-        self.cells = {role: self._align(role) for role in ALIGNED_ROLES}
+        self.doubtful_lines: set[int] = set()
+        self.cells: dict[str, list[list[TierItem]] | None] = {}
+        for role in ALIGNED_ROLES:  # The morphemes come first, since the tags depend on them.
+            self.cells[role] = self._align(role)
         self._texts = {
             role: [self._joined(role, cell) if cell else BLANK for cell in cells]
             for role, cells in self.cells.items()
@@ -128,7 +133,42 @@ class AlignedBundle(Bundle):
         cells: list[list[TierItem]] = [[] for _ in self.words]
         for owner, item in zip(owners, items, strict=True):
             cells[owner].append(item)
+        if role in _TAG_ROLES and self._stand_under(owners, items):
+            pairs = zip(cells, self._morphemes(role), strict=True)
+            return [_with_gaps(self._whole_tags(role, cell, own), own) for cell, own in pairs]
         return cells
+
+    def _stand_under(self, owners: list[int], items: list[TierItem]) -> bool:
+        """Whether the columns give each item this word, so that they can be relied on."""
+        choices = (self.morpheme_columns, None)
+        return self.is_aligned and any(
+            owners == words_by_column(self.words, items, c) for c in choices
+        )
+
+    def _morphemes(self, role: str) -> list[list[TierItem]]:
+        """The morphemes of each word that this tier may have tags for."""
+        return (role == "tag" and self.cells["morphemes"]) or [[]] * len(self.words)
+
+    def _whole_tags(
+        self, role: str, cell: list[TierItem], morphemes: list[TierItem]
+    ) -> list[TierItem]:
+        """A word's items, with the words of a tag such as `v tr` joined into one item."""
+        columns = {morpheme.start for morpheme in morphemes}
+        tags = cell[:1]
+        for before, item in pairwise(cell):
+            is_apart = item.start in columns or item.start != before.end + 1
+            if is_apart or are_hyphenated(before, item) or {before.text, item.text} & _BLANKS:
+                tags.append(item)
+            else:
+                tags[-1] = TierItem(tags[-1].start, item.end, f"{tags[-1].text} {item.text}")
+        if len(tags) < len(cell) <= _n_parts(morphemes):
+            self._doubt(role)  # They may be the morphemes' tags, typed without lining them up.
+            return cell
+        return tags
+
+    def _doubt(self, role: str) -> None:
+        if role in _TAG_ROLES and (field := self.tier(role)):
+            self.doubtful_lines.add(field.number)
 
     def _cut_at_morphemes(self, items: list[TierItem]) -> tuple[list[TierItem], list[int]] | None:
         """Cut apart the items that ran into the next word, and return all items with their words.
@@ -161,10 +201,19 @@ class AlignedBundle(Bundle):
         by_word_columns = words_by_column(self.words, items)
         if by_word_columns and self._trusts_columns and role == "morphemes":
             return by_word_columns
-        if owners := words_by_order(self.words, items):
+        owners = words_by_order(self.words, items)
+        if not owners and len(items) == len(self._morpheme_owners):
+            owners = self._morpheme_owners
+        if owners and by_word_columns and self._trusts_columns:
+            # An item with a space in it counts as two, so the numbers may agree by chance.
+            firsts = [i for i, (a, b) in enumerate(pairwise(by_word_columns), 1) if a != b]
+            if not all(owners[i - 1] < owners[i] == by_word_columns[i] for i in firsts):
+                # One item may start under a word by chance too, unless it was padded to do so.
+                if len(firsts) > 1 or items[firsts[0]].start > items[firsts[0] - 1].end + 1:
+                    return by_word_columns
+                self._doubt(role)
+        if owners:
             return owners
-        if len(items) == len(self._morpheme_owners):
-            return self._morpheme_owners
         covers_all_words = len(set(by_word_columns or ())) == len(self.words)
         return by_word_columns if self._trusts_columns or covers_all_words else None
 
@@ -176,7 +225,8 @@ class AlignedBundle(Bundle):
         return texts
 
     def _joined(self, role: str, cell: list[TierItem]) -> str:
-        texts = [item.text for item in cell]
+        # Only a tag's item has spaces. They become dots, as they do when a tag is written.
+        texts = [item.text.replace(" ", ".") for item in cell]
         if len(texts) == 1 and texts[0][-1].isalnum():
             return texts[0]
         parts = {bare(part) for text in texts for part in split_morphemes(text)[0]}
@@ -209,12 +259,47 @@ class AlignedBundle(Bundle):
         tags = (word_tag or joined for word_tag, joined in pairs)
         return [BLANK if UNKNOWN in tag else tag for tag in tags]
 
+    def tag_counts(self) -> Iterator[tuple[int, int]]:
+        """The number of tags and of morphemes, for each word that is tagged by the `tag` tier."""
+        tags = zip(self.tags(), self.written_tags("wordtag"), self._morphemes("tag"), strict=True)
+        for tag, word_tag, morphemes in tags:
+            if tag and not word_tag:
+                yield len(split_morphemes(tag)[0]), len(_taggable(morphemes))
+
     def unread_tags(self) -> list[str]:
         """Name, for a message, what the tiers of tags have that `tags` leaves out."""
         pairs = list(zip(self.written_tags("wordtag"), self.written_tags("tag"), strict=True))
         is_partial = any(UNKNOWN in (word_tag or joined) for word_tag, joined in pairs)
         differs = any(word_tag and joined and word_tag != joined for word_tag, joined in pairs)
         return ["the tags of partly analysed words"] * is_partial + ["morphemes' tags"] * differs
+
+
+def _n_parts(items: Sequence[TierItem]) -> int:
+    return sum(len(split_morphemes(item.text)[0]) for item in items)
+
+
+def _taggable(morphemes: Sequence[TierItem]) -> list[TierItem]:
+    return [item for item in morphemes if UNKNOWN in item.text or not is_punctuation(item.text)]
+
+
+def _with_gaps(tags: list[TierItem], morphemes: list[TierItem]) -> list[TierItem]:
+    """A word's tags, with an `UNKNOWN` of no width under each morpheme that has only spaces.
+
+    One tag alone is the whole word's, unless it is hyphenated like the affix above it.
+    """
+    above = {item.start: item.text for item in morphemes}
+    if not 0 < _n_parts(tags) < len(morphemes) or any(tag.start not in above for tag in tags):
+        return tags
+    if len(tags) == 1:
+        tag, morpheme = tags[0].text, above[tags[0].start]
+        if not any(tag[i] in BOUNDARIES and morpheme[i] in BOUNDARIES for i in (0, -1)):
+            return tags
+    gaps = (
+        TierItem(start, start, text.replace(bare(text), UNKNOWN))
+        for start, _, text in _taggable(morphemes)
+        if not any(tag.start <= start < tag.end for tag in tags)
+    )
+    return sorted([*tags, *gaps])
 
 
 def aligned_bundles(fields: list[ToolboxField], layout: Mapping[str, Any]) -> list[AlignedBundle]:

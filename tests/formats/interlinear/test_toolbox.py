@@ -306,3 +306,62 @@ def test_a_language_is_neither_assumed_nor_lost_in_silence(saved, tmp_path, capl
     assert "English was assumed for the glosses and notes and translations" in caplog.text
     convert(tmp_path / "a.flextext", tmp_path / "b.sfm")
     assert "the translations' language (en), the notes' language (en)" in caplog.text
+
+
+NAMED = "\\tx Ali       dibacanya       ia\n\\mb Ali       di-  baca  -nya ia\n\\ps {}\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "tags"),
+    [
+        ("prop n    pfx- v tr  -sfx pers pron", ["prop.n", "pfx-v.tr-sfx", "pers.pron"]),
+        # The next two have as many items as there are words, or morphemes.
+        ("prop n    v", ["prop.n", "v", ""]),
+        ("a b c     v               pron", ["a.b.c", "v", "pron"]),
+        ("n         pfx- v          pron", ["n", "", "pron"]),
+        ("n              v     -sfx pron", ["n", "", "pron"]),
+        ("n         pfx-            pron", ["n", "", "pron"]),
+        ("n                    -sfx pron", ["n", "", "pron"]),
+        ("n         pfx- v-sfx      pron", ["n", "pfx-v-sfx", "pron"]),
+        ("n         -ACC            pron", ["n", "-ACC", "pron"]),
+    ],
+)
+def test_spaces_are_read_by_their_columns(saved, filled, caplog, line, tags):
+    source = saved("a.sfm", NAMED.format(line))
+    assert sentences(source)[0].tags == tags
+    assert filled(source, "").read_bytes() == source.read_bytes()
+    assert not caplog.messages
+
+
+def test_columns_outweigh_a_count_that_agrees_by_chance(saved, caplog):
+    text = "\\tx Ali    membeli  ia\n\\mb Ali    mem- bel ia\n\\ps prop n verbtran pron\n"
+    assert sentences(saved("a.sfm", text))[0].tags == ["prop.n", "verbtran", "pron"]
+    assert not caplog.messages
+
+
+def test_filling_keeps_a_spaced_tag_and_completes_a_word_with_gaps(saved, filled):
+    output = filled(saved("a.sfm", NAMED.format("prop n    pfx- v          pron")), "a-b-c")
+    assert output.read_text("utf-8") == NAMED.format("prop n    pfx- v     -c   pron")
+
+
+@pytest.mark.parametrize(
+    ("text", "tags"),
+    [
+        (BOUGHT.format("v tr      n     -sfx"), ["v-tr", "n-sfx"]),
+        ("\\tx Ali    pergi pagi\n\\mb Ali    pergi pagi\n\\ps prop n v\n", ["prop", "n", "v"]),
+    ],
+)
+def test_a_space_that_may_be_inside_a_tag_is_named(saved, caplog, text, tags):
+    assert sentences(saved("a.sfm", EACH + text))[1].tags == tags
+    [message] = caplog.messages
+    assert "a.sfm, line 7: a space may be inside a tag" in message
+
+
+def test_one_tag_is_named_only_where_other_words_have_one_for_each_morpheme(saved, caplog):
+    stems = BOUGHT.format("     v    n")
+    sentences(saved("a.sfm", stems * 2))
+    sentences(saved("a.sfm", EACH + stems.rstrip() + "\n\\wp V         N\n"))
+    assert not caplog.messages
+    sentences(saved("a.sfm", stems + EACH + stems))
+    [message] = caplog.messages
+    assert "a.sfm, line 3, 11: one tag under several morphemes" in message
