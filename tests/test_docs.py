@@ -27,10 +27,16 @@ def test_an_example_prints_what_its_page_shows(name, model_folder, monkeypatch, 
     assert capsys.readouterr().out == blocks(ROOT / name, "text")[0]
 
 
-@pytest.mark.parametrize("name", ["components", "probabilities"])
+@pytest.mark.parametrize("name", ["components"])
 def test_an_example_that_loads_the_model_runs(name, model_folder, monkeypatch):
     monkeypatch.chdir(model_folder.parent)
     exec(blocks(ROOT / "docs" / f"{name}.md", "python")[0], {})
+
+
+@pytest.mark.parametrize("name", ["probabilities", "raw-text"])
+def test_a_pages_examples_run_one_after_another(name, model_folder, monkeypatch):
+    monkeypatch.chdir(model_folder.parent)
+    exec("".join(blocks(ROOT / "docs" / f"{name}.md", "python")), {})
 
 
 def test_the_readme_has_a_row_for_each_page():

@@ -11,7 +11,8 @@ do not say who set them. So for each column that we read or predict, a token als
 A column is stored as a tuple of the values and the bytes of an array of `NUMBERS`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import repeat
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -26,6 +27,8 @@ from ..core.memo import Memo
 from ..core.words import BLANK, NO_FEATURES
 from ..parsing.trees import EXTRA_ROOT, ROOT_LABEL
 from ..tagging.tagset import FEATS
+from .extensions import set_extension
+from .multiwords import FORM
 from .retokenized import follow_tokens, realigned
 from .user_data import ATTRIBUTES, CELLS, GIVEN, NUMBERS, RECORD, TOKENS, at_any_offset
 
@@ -109,6 +112,9 @@ def _coarse(token: Token) -> str:
 def _tag_probability(token: Token) -> float | None:
     upos = _cell(token, "upos", token.pos, token.pos_)
     main = upos if upos[0] else _cell(token, "xpos", token.tag, token.tag_)
+    # A tagger may decide that a word takes no tag, as punctuation does in some corpora.
+    if not main[0] and (chances := {upos[1], main[1]} - {GIVEN, None}):
+        return min(chances)  # type: ignore[type-var]
     mark = token.morph.key  # type: ignore[attr-defined]
     whole = _cell(token, "fine", (mark + token.pos) % 2**64, BLANK)
     return _probability(main, _cell(token, "feats", mark, str(token.morph)), whole)
@@ -123,7 +129,13 @@ def _dep_probability(token: Token) -> float | None:
     return _probability(_cell(token, "deprel", token.dep, token.dep_))
 
 
-Token.set_extension("lowres_coarse", getter=_coarse, force=True)
-Token.set_extension("lowres_tag_prob", getter=_tag_probability, force=True)
-Token.set_extension("lowres_head_prob", getter=_head_probability, force=True)
-Token.set_extension("lowres_dep_prob", getter=_dep_probability, force=True)
+def _or_certain(getter: Callable[[Token], float | None], token: Token) -> float | None:
+    """Whitespace needs no checking, and a `Matcher` cannot compare None with a threshold."""
+    prob = getter(token)
+    return 1.0 if prob is None and token._.get(FORM).isspace() else prob
+
+
+set_extension("lowres_coarse", _coarse)
+set_extension("lowres_tag_prob", partial(_or_certain, _tag_probability))
+set_extension("lowres_head_prob", partial(_or_certain, _head_probability))
+set_extension("lowres_dep_prob", partial(_or_certain, _dep_probability))

@@ -5,12 +5,14 @@ through `Span.as_doc`, `Doc.from_docs`, retokenizing and DocBin. Each value hold
 was set for, and is ignored once the tokens there are different.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from spacy.tokens import Doc, Token
 
 from ..core.errors import LowresError
+from ..segmentation.ignored_characters import is_blank
+from .extensions import set_extension
 from .user_data import EXTENSION, at_any_offset
 
 FORM, MULTIWORD = "lowres_form", "lowres_multiword"
@@ -43,10 +45,13 @@ def _get_form(token: Token) -> str:
     return form if text == token.text else token.text
 
 
-def _set_form(token: Token, form: str) -> None:
-    if not form.strip():
+def _set_form(token: Token, form: str | Sequence[str]) -> None:
+    if not isinstance(form, str):  # `Doc.from_json` hands back the pair that we stored.
+        token.doc.user_data[_key(FORM, token.idx)] = tuple(form)
+        return
+    if not form.strip() and not (form and is_blank(token.text)):
         raise LowresError(f"The form of {token.text!r} cannot be blank.")
     token.doc.user_data[_key(FORM, token.idx)] = token.text, form
 
 
-Token.set_extension(FORM, getter=_get_form, setter=_set_form, force=True)
+set_extension(FORM, _get_form, _set_form)

@@ -1,14 +1,26 @@
 """Keep a Doc's cells and record with their tokens after retokenizing, cutting or joining."""
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from spacy.attrs import IDX, ORTH
-from spacy.tokens import Doc
+from spacy.attrs import DEP, HEAD, IDX, LEMMA, MORPH, ORTH, POS, TAG
+from spacy.tokens import Doc, Token
 
 from ..core.words import BLANK
 from ..formats.sentence import NO_SPACE_AFTER
-from .user_data import CELLS, GIVEN, ID, N_CHARACTERS, NUMBERS, RECORD, TOKENS, at_any_offset
+from .user_data import (
+    ALSO_MARKED,
+    ATTRIBUTES,
+    CELLS,
+    GIVEN,
+    ID,
+    N_CHARACTERS,
+    NUMBERS,
+    RECORD,
+    TOKENS,
+    at_any_offset,
+)
 
 
 def follow_tokens(doc: Doc) -> None:
@@ -25,8 +37,9 @@ def follow_tokens(doc: Doc) -> None:
 def realigned(doc: Doc) -> tuple[dict[str, Any], dict[str, Any] | None]:
     """The cells and the record that fit a Doc's present tokens. The Doc does not change.
 
-    A token that is still there keeps its cells, and a new one has only its attributes. A Doc that
-    was cut or joined has no record, since it is no longer its file's sentence.
+    A token that is still there keeps its cells. A new one has only its attributes, and those that
+    it took from predictions are still predicted. A Doc that was cut or joined has no record, since
+    it is no longer its file's sentence.
     """
     # The cells of each Doc that this one was made from, by where its text starts in ours.
     parts = {key[2]: cells for key, cells in at_any_offset(doc.user_data, CELLS).items() if cells}
@@ -47,10 +60,14 @@ def realigned(doc: Doc) -> tuple[dict[str, Any], dict[str, Any] | None]:
         held_by = holders[inside]
         is_same = (places[held_by] == old_places[inside]) & (texts[held_by] == old_texts[inside])
         kept = inside[is_same]
+        made_from = _origins(doc, places, old_texts, old_places, holders, inside[~is_same])
         for column in cells.keys() - {TOKENS}:
             if column not in columns:
                 columns[column] = [BLANK] * len(doc), np.array([(0, GIVEN)] * len(doc), NUMBERS)
             _move_cells(cells[column], columns[column], kept, holders, are_heads=column == "head")
+            for target, origins in made_from.items() if column in ATTRIBUTES else ():
+                if cell := _inherited(doc[target], column, cells[column], origins, holders):
+                    columns[column][0][target], columns[column][1][target] = cell
         if old_record and old_record[N_CHARACTERS] == length:
             sources = dict(zip(holders[kept].tolist(), kept.tolist(), strict=True))
             record = _moved_record(
@@ -58,6 +75,36 @@ def realigned(doc: Doc) -> tuple[dict[str, Any], dict[str, Any] | None]:
             )
     stored = {key: (tuple(values), numbers.tobytes()) for key, (values, numbers) in columns.items()}
     return {TOKENS: (texts.tobytes(), offsets.tobytes())} | stored, record
+
+
+def _origins(
+    doc: Doc,
+    places: np.ndarray,
+    old_texts: np.ndarray,
+    old_places: np.ndarray,
+    holders: np.ndarray,
+    gone: np.ndarray,
+) -> dict[int, list[int]]:
+    """For each token that was made by merging or splitting, the old ones that it overlaps."""
+    origins: dict[int, list[int]] = {}
+    for source in gone.tolist():
+        text, strings = old_texts.item(source), doc.vocab.strings
+        # A Doc that was saved after retokenizing may not have brought the old text along.
+        end = old_places[source] + (len(strings[text]) if text in strings else 1)
+        for target in range(holders[source], places.searchsorted(end)):
+            origins.setdefault(target, []).append(source)
+    return origins
+
+
+def _moved_cell(old: Any, source: int, holders: np.ndarray, target: int, are_heads: bool) -> Any:
+    """A stored cell's value, mark and probability at a new token. None if its head was cut off."""
+    value, (mark, prob) = old[0][source], np.frombuffer(old[1], NUMBERS).item(source)
+    if are_heads and value:
+        head = int(holders[source + value])
+        if head < 0:
+            return None
+        value, mark = head - target, mark and (mark - value + head - target) % 2**64
+    return value, mark, prob
 
 
 def _move_cells(
@@ -69,15 +116,50 @@ def _move_cells(
     are_heads: bool,
 ) -> None:
     """Copy a column's `kept` cells from its stored form into new values and `NUMBERS`."""
-    numbers = np.frombuffer(old[1], NUMBERS)
     for source, target in zip(kept.tolist(), holders[kept].tolist(), strict=True):
-        value, (mark, prob) = old[0][source], numbers[source].item()
-        if are_heads and value:
-            head = int(holders[source + value])
-            if head < 0:
-                continue
-            value, mark = head - target, mark and (mark - value + head - target) % 2**64
-        new[0][target], new[1][target] = value, (mark, prob)
+        if cell := _moved_cell(old, source, holders, target, are_heads):
+            new[0][target], new[1][target] = cell[0], cell[1:]
+
+
+def _inherited(
+    token: Token, column: str, old: Any, origins: list[int], holders: np.ndarray
+) -> tuple[Any, tuple[int, float]] | None:
+    """The value and `NUMBERS` of a new token's cell, if spaCy made it from predicted ones alone.
+
+    It has the lowest probability among the old cells that it may have come from.
+    """
+    cells = [_moved_cell(old, source, holders, token.i, column == "head") for source in origins]
+    cells = list(filter(None, cells))
+    mark = _mark(token, column)
+    if column == "lemma":  # A merge joins the lemmas, and a split gives each piece its own text.
+        joined = "".join("".join(value for value, _, _ in cells).split())
+        is_derived = "".join(token.lemma_.split()) == joined or (
+            len(origins) == 1 and token.lemma == token.orth
+        )
+        cells = [(token.lemma_, mark, prob) for _, _, prob in cells if is_derived]
+    elif column != "head" and all(own != mark for _, own, _ in cells):
+        # A split leaves on each later piece the attributes of the token that stood in its place.
+        displaced = origins[0] + token.i - holders[origins[0]]
+        if displaced < len(holders):
+            value, own, prob = _moved_cell(old, displaced, holders, token.i, False)
+            cells = [(value, own, min(prob, 0.0))]
+    matching = [(prob, value) for value, own, prob in cells if own == mark]
+    prob, value = min(matching, key=itemgetter(0), default=(GIVEN, BLANK))
+    return None if prob == GIVEN else (value, (mark, prob))
+
+
+def _mark(token: Token, column: str) -> int:
+    """The mark of what a token now shows of a column."""
+    attributes = [ATTRIBUTES[column], *([ALSO_MARKED[column]] if column in ALSO_MARKED else [])]
+    shown = {
+        LEMMA: token.lemma,
+        POS: token.pos,
+        TAG: token.tag,
+        MORPH: token.morph.key,  # type: ignore[attr-defined]
+        HEAD: token.head.i - token.i,
+        DEP: token.dep,
+    }
+    return sum(shown[attribute] for attribute in attributes) % 2**64
 
 
 def _moved_record(

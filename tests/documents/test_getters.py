@@ -1,9 +1,11 @@
 import gc
+import json
 import weakref
 from copy import deepcopy
 
 import pytest
-from spacy.tokens import Doc
+from spacy.matcher import Matcher
+from spacy.tokens import Doc, Token
 
 from spacy_lowres.documents import cells
 
@@ -72,3 +74,34 @@ def test_reading_does_not_keep_a_doc_alive(doc):
     del joined
     gc.collect()
     assert reference() is None
+
+
+@pytest.mark.parametrize("name", GETTERS[1:4])
+def test_a_matcher_compares_probabilities_across_whitespace(nlp, name):
+    doc = nlp(" Ibu  membeli \u200e ikan.\n\nAyah tidur.")
+    matcher = Matcher(nlp.vocab)
+    matcher.add("doubtful", [[{"_": {name: {"<": 1.0}}}]])
+    found = [span.text for span in matcher(doc, as_spans=True)]
+    assert found == ["Ibu", "membeli", "ikan", ".", "Ayah", "tidur", "."]
+
+
+@pytest.mark.filterwarnings("error")
+def test_json_has_a_value_for_each_token_and_can_be_read_back(nlp):
+    doc = nlp("Ibu membeli \u200e ikan.")
+    doc[0]._.lowres_form = "Ibunda"
+    data = json.loads(json.dumps(doc.to_json(underscore=list(GETTERS))))
+    assert [list(row) for row in zip(*map(data["_"].get, GETTERS), strict=True)] == values(doc)
+    again = nlp(Doc(nlp.vocab).from_json(data))
+    assert again._.lowres_form == doc._.lowres_form
+    assert again._.lowres_form[0] == "Ibunda"
+    assert len(Doc.from_docs([again, again])) == 2 * len(doc)
+
+
+def test_json_takes_other_extensions_beside_our_user_data(doc):
+    Token.set_extension("checked", default=False)
+    try:
+        doc[1]._.checked = True
+        data = doc.to_json(underscore=["checked"])
+    finally:
+        Token.remove_extension("checked")
+    assert data["underscore_token"] == {"checked": [{"start": 4, "value": True}]}

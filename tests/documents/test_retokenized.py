@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from spacy.tokens import Doc
 
 from spacy_lowres import read, write
-from spacy_lowres.documents.batch import Batch
+from spacy_lowres.documents.batch import Batch, Column
+from spacy_lowres.documents.user_data import GIVEN
 
 SOURCE = """\
 # sent_id = a
@@ -89,3 +91,55 @@ def test_predictions_never_pass_for_certain(nlp):
 def test_a_joined_doc_is_no_longer_its_files_sentence(doc, tmp_path, step):
     joined = Doc.from_docs([doc, Doc(doc.vocab, words=["a"])][::step])
     assert "# sent_id = a" not in written(joined, tmp_path)
+
+
+PROBABILITIES = ("lowres_tag_prob", "lowres_head_prob", "lowres_dep_prob")
+COLUMNS = ("upos", "feats", "lemma", "head", "deprel")
+
+
+def predicted(doc):
+    """A name whose root is its second word, with probabilities that tell the words apart."""
+    doc = Doc(doc.vocab, words=["Pak", "Budi", "tidurlah"])
+    values = {
+        "upos": ["NOUN", "PROPN", "VERB"],
+        "feats": ["_", "Number=Sing", "Mood=Imp"],
+        "lemma": ["pak", "budi", "tidur"],
+        "head": [2, 3, 0],
+        "deprel": ["nmod", "nsubj", "root"],
+    }
+    columns = {
+        name: Column(np.array(cells, int if name == "head" else object), np.array([0.6, 0.7, 0.8]))
+        for name, cells in values.items()
+    }
+    Batch([doc]).write(columns, overwrite=False)
+    return doc
+
+
+def probabilities(doc, i):
+    return [Batch([doc]).column(name).probs[i] for name in COLUMNS]
+
+
+def test_a_merged_token_has_the_probabilities_of_the_cells_that_it_took(doc):
+    doc = predicted(doc)
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[:2])
+    assert [doc[0]._.get(name) for name in PROBABILITIES] == [0.7, 0.7, 0.7]
+    assert probabilities(doc, 0) == [0.7, 0.7, 0.6, 0.7, 0.7]
+    assert [Batch([doc]).read(name)[0] for name in COLUMNS] == [
+        *("PROPN", "Number=Sing", "pak budi", 1, "nsubj")
+    ]
+
+
+def test_what_a_merge_sets_is_given(doc):
+    doc = predicted(doc)
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[:2], attrs={"POS": "X", "LEMMA": "Budi"})
+    assert probabilities(doc, 0) == [GIVEN, 0.7, GIVEN, 0.7, 0.7]
+
+
+def test_a_split_token_leaves_its_probabilities_to_its_first_piece(doc):
+    doc = predicted(doc)
+    with doc.retokenize() as retokenizer:
+        retokenizer.split(doc[1], ["Bu", "di"], heads=[doc[2], (doc[1], 0)])
+    assert probabilities(doc, 1) == [0.7] * 5
+    assert probabilities(doc, 2) == [0, 0, 0.7, GIVEN, 0]
