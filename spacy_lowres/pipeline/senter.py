@@ -11,8 +11,8 @@ from ..core.words import Words
 from ..documents.batch import Batch, Column
 from ..documents.cells import record_of
 from ..segmentation.sentences import CONTINUES, STARTS, UNKNOWN, SentenceSplitter, default_starts
-from .base import FITTED, NOTHING, FittedPipe, Predictions
-from .tokenizer import surface_tokens
+from .base import FITTED, NOTHING, FittedPipe, Predictions, is_annotated
+from .tokenizer import has_gold_tokens, is_for_another_task, surface_tokens
 
 
 class Senter(FittedPipe):
@@ -26,7 +26,10 @@ class Senter(FittedPipe):
     splitter: SentenceSplitter
 
     def can_learn(self, corpus: Batch) -> bool:
-        return corpus.sentences.n_sentences > 1
+        """Once it is trained, it learns again only from sentences that are meant as gold."""
+        if corpus.sentences.n_sentences < 2:
+            return False
+        return self.status != FITTED or has_gold_tokens(corpus) or _is_only_split(corpus)
 
     def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
         self.splitter = SentenceSplitter.fit(surface_tokens(corpus), seed=seed)
@@ -51,6 +54,15 @@ class Senter(FittedPipe):
 
     def load_state(self, state: State) -> None:
         self.splitter = SentenceSplitter(state)
+
+
+def _is_only_split(corpus: Batch) -> bool:
+    """Whether the Docs have sentences and nothing else, as the examples for any senter do."""
+    return (
+        corpus.sentences.n_sentences > len(corpus.docs)
+        and not is_annotated(corpus)
+        and not is_for_another_task(corpus)
+    )
 
 
 def _known_starts(batch: Batch) -> np.ndarray:

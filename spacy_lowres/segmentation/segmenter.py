@@ -1,11 +1,12 @@
 """Split a text into words and whitespace that together spell it exactly as it was given."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from operator import lt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from .ignored_characters import (
 )
 from .multiwords import MultiwordSplitter
 from .spacing import GoldSentence, run_together, with_usual_spacing
+from .special_cases import Piece, SpecialCases
 from .tokens import TokenFinder
 
 _WHITESPACE = re.compile(r"\s+")
@@ -35,12 +37,14 @@ class Segmented(NamedTuple):
 
     multiwords: the first piece of each multiword token, and how many it has.
     forms: the true form of each piece that does not spell its word.
+    norms: the norm of each piece to which a special case gives one.
     """
 
     pieces: list[str]
     spaces: list[bool]
     multiwords: dict[int, int]
     forms: dict[int, str]
+    norms: dict[int, str]
 
 
 class Segmenter:
@@ -50,6 +54,7 @@ class Segmenter:
         self.find_tokens = TokenFinder(state and state["tokens"])
         self.splitter = MultiwordSplitter(state and state["multiwords"])
         self._split_brackets: list[str] = (state or {}).get("split_brackets", [])
+        self.special_cases = SpecialCases((state or {}).get("special_cases"))
 
     @classmethod
     def fit(cls, sentences: Sequence[GoldSentence]) -> "Segmenter":
@@ -63,18 +68,23 @@ class Segmenter:
             "tokens": self.find_tokens.state(),
             "multiwords": self.splitter.state(),
             "split_brackets": self._split_brackets,
+            "special_cases": self.special_cases.rules,
         }
 
     def __call__(self, text: str) -> Segmented:
         seen, hidden = self._hide(text)
         plain = canonical(seen)
         starts, ends = self.find_tokens(plain).tolist()
+        special: dict[int, Piece] = {}
+        if self.special_cases:
+            starts, ends, special = self.special_cases(plain, starts, ends)
         words = [plain[start:end] for start, end in zip(starts, ends, strict=True)]
         multiwords, forms = {}, {}
         if self.splitter and any(splits := list(map(self.splitter.splits.__getitem__, words))):
             inner_cuts: list[int] = []
             tokens, words, done = words, [], 0
-            for i, split in [(i, split) for i, split in enumerate(splits) if split]:
+            found = [(i, split) for i, split in enumerate(splits) if split]
+            for i, split in [(i, split) for i, split in found if starts[i] not in special]:
                 words += tokens[done:i]
                 multiwords[len(words)], done = len(split.words), i + 1
                 inner_cuts += [starts[i] + offset for offset in split.offsets[1:-1]]
@@ -84,9 +94,10 @@ class Segmenter:
                         forms[len(words) - 1] = word
             words += tokens[done:]
             starts, ends = sorted(starts + inner_cuts), sorted(ends + inner_cuts)
+        norms = {bisect_left(starts, at): norm for at, (_, norm) in special.items() if norm}
         if plain == text and starts[:1] == [0] and "\n" not in text:
             spaces = list(map(lt, ends, [*starts[1:], len(text)]))
-            return Segmented(words, spaces, multiwords, forms)
+            return Segmented(words, spaces, multiwords, forms, norms)
 
         units = np.searchsorted(unit_offsets(describe(plain)), [starts, ends])
         spans = unit_offsets(describe(seen))[units]
@@ -96,7 +107,7 @@ class Segmenter:
         for i, word in enumerate(words):
             if " " in word and word != (piece := text[starts[i] : ends[i]]):
                 forms[i] = " ".join(piece.split())
-        segmented = _with_whitespace(text, starts, ends, multiwords, forms)
+        segmented = _with_whitespace(text, starts, ends, multiwords, forms, norms)
         if seen != text:
             _clear_whitespace(segmented)
         return segmented
@@ -142,9 +153,12 @@ def _with_hidden(text: str, hidden: list[int], spans: np.ndarray) -> np.ndarray:
 
 
 def _with_whitespace(
-    text: str, starts: list[int], ends: list[int], multiwords: dict[int, int], forms: dict[int, str]
+    text: str, starts: list[int], ends: list[int], *by_word: dict[int, Any]
 ) -> Segmented:
-    """Cut the text into pieces. As in spaCy, whitespace beyond one space is a piece of its own."""
+    """Cut the text into pieces. As in spaCy, whitespace beyond one space is a piece of its own.
+
+    by_word: the other fields of `Segmented`, numbered by word and not yet by piece.
+    """
     following = [*starts, len(text)]
     pieces, spaces = ([text[: following[0]]], [False]) if following[0] else ([], [])
     places = []
@@ -156,12 +170,8 @@ def _with_whitespace(
         if end + has_space < next_start:
             pieces.append(text[end + has_space : next_start])
             spaces.append(False)
-    return Segmented(
-        pieces,
-        spaces,
-        {places[i]: count for i, count in multiwords.items()},
-        {places[i]: form for i, form in forms.items()},
-    )
+    by_piece = ({places[i]: value for i, value in field.items()} for field in by_word)
+    return Segmented(pieces, spaces, *by_piece)
 
 
 def _clear_whitespace(segmented: Segmented) -> None:
@@ -169,7 +179,7 @@ def _clear_whitespace(segmented: Segmented) -> None:
 
     Its invisible characters go into the form of a word beside it, so the words spell the text.
     """
-    pieces, _, multiwords, forms = segmented
+    pieces, _, multiwords, forms, _ = segmented
     shared = {i for first, count in multiwords.items() for i in range(first, first + count)}
     for i, piece in enumerate(pieces):
         if piece.isspace() or not is_blank(piece):

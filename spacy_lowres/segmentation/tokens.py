@@ -65,6 +65,10 @@ class TokenFinder(BuiltFromState):
         )
         self._look_alikes = LookAlikes(self._state["lexicon"])
 
+    @property
+    def is_fitted(self) -> bool:
+        return len(self._state["lexicon"]) > 0
+
     @classmethod
     def fit(cls, sentences: Sequence[GoldSentence]) -> "TokenFinder":
         folds = [run_together(sentences[i::_FOLDS]) for i in range(min(_FOLDS, len(sentences)))]

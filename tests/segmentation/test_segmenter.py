@@ -9,7 +9,7 @@ from spacy_lowres.segmentation.segmenter import Segmenter
 
 
 def words(segmenter, text):
-    pieces, _, _, forms = segmenter(text)
+    pieces, _, _, forms, _ = segmenter(text)
     return [form for i, piece in enumerate(pieces) if not (form := forms.get(i, piece)).isspace()]
 
 
@@ -79,7 +79,7 @@ def test_a_script_without_spaces(corpus, separator):
 
 
 def test_contractions_get_slices_and_true_forms(spanish):
-    pieces, spaces, multiwords, forms = spanish("Del mar al sol")
+    pieces, spaces, multiwords, forms, _ = spanish("Del mar al sol")
     assert pieces == ["De", "l", "mar", "a", "l", "sol"]
     assert spaces == [False, True, True, False, True, False]
     assert (multiwords, forms) == ({0: 2, 3: 2}, {1: "el", 4: "el"})
@@ -125,7 +125,7 @@ def test_any_text_is_spelled_out_and_analysed_alike_in_any_normal_form(spanish):
         text = "".join(rng.choices(parts, k=rng.randrange(12)))
         analyses = []
         for form in (text, *(unicodedata.normalize(name, text) for name in ("NFC", "NFD"))):
-            pieces, spaces, _, _ = spanish(form)
+            pieces, spaces, *_ = spanish(form)
             assert "".join(p + " " * s for p, s in zip(pieces, spaces, strict=True)) == form
             assert all(is_blank(piece) or piece == piece.strip() for piece in pieces)
             analyses.append([unicodedata.normalize("NFC", word) for word in words(spanish, form)])
