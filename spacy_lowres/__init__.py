@@ -13,16 +13,17 @@ if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
     from .core.errors import CorpusError as CorpusError
     from .core.errors import LowresError as LowresError
     from .documents.corpus import read as read
+    from .documents.corpus import to_conllu as to_conllu
     from .documents.corpus import write as write
     from .evaluation.comparison import compare as compare
     from .evaluation.cross_validation import cross_validate as cross_validate
+    from .evaluation.scores import evaluate as evaluate
     from .evaluation.predictions import compare_predictions as compare_predictions
     from .evaluation.report import to_html as to_html
     from .evaluation.report import to_json as to_json
     from .evaluation.report import to_text as to_text
     from .evaluation.resampling import Units as Units
     from .evaluation.runner import Runner as Runner
-    from .evaluation.scores import evaluate as evaluate
     from .evaluation.systems import load_system as load_system
     from .training.train import train as train
     from .training.units import read_units as read_units
@@ -48,6 +49,7 @@ _MODULES = {
     "read_units": "training.units",
     "select_units": "training.units",
     "suggest": "annotation.suggest",
+    "to_conllu": "documents.corpus",
     "to_html": "evaluation.report",
     "to_json": "evaluation.report",
     "to_text": "evaluation.report",

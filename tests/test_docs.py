@@ -147,7 +147,7 @@ def test_the_manuals_python_runs(name, workspace, monkeypatch):
 
 
 def test_the_manuals_config_trains(run, workspace):
-    [config] = blocks(ROOT / "docs" / "raw-text.md", "ini")
+    config = blocks(ROOT / "docs" / "raw-text.md", "ini")[-1]
     Path("my.cfg").write_text(config, encoding="utf-8")
     assert run("train", "corpus", "--config", "my.cfg", "-o", "model").exit_code == 0
 

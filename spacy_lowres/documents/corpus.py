@@ -18,7 +18,7 @@ from ..core.read_options import ReadOptions, check_options
 from ..formats.detection import DOCBIN, EXTENSIONS, input_format, output_format, why_unread
 from ..formats.joining import STARTS_TEXT, as_text, text_name
 from ..formats.raw_text import RAW_FORMATS
-from ..formats.registry import FORMATS, read_sentences, write_sentences
+from ..formats.registry import FORMATS, as_conllu, read_sentences, write_sentences
 from .docbins import pack, read_docbin, report_left_out
 from .noun_chunks import provide_noun_chunks
 from .records import to_docs, to_sentences, words_only
@@ -164,11 +164,9 @@ def write(
     keep_source: have a DocBin keep each source's path, and the parts that we do not read.
     """
     path = Path(path)
-    docs = iter([docs] if isinstance(docs, Doc) else docs)
     with replacing(path) as draft:
+        docs = _each_doc(docs, "write")
         first = list(islice(docs, 1))
-        if first and not isinstance(first[0], Doc):
-            raise LowresError(f"write takes Docs, not {type(first[0]).__name__}s.")
         if format is None:
             record = first[0].user_data.get(RECORD, {}) if first else {}
             format = output_format(
@@ -181,6 +179,18 @@ def write(
             report_left_out(left_out)
         else:
             write_sentences(to_sentences(chain(first, docs)), draft, format)
+
+
+def to_conllu(docs: Doc | Iterable[Doc]) -> str:
+    """A Doc or several in CoNLL-U, exactly as `write` would save them."""
+    return as_conllu(to_sentences(_each_doc(docs, "to_conllu")))
+
+
+def _each_doc(docs: Doc | Iterable[Doc], function: str) -> Iterator[Doc]:
+    for doc in [docs] if isinstance(docs, Doc) else docs:
+        if not isinstance(doc, Doc):
+            raise LowresError(f"{function} takes Docs, not {type(doc).__name__}s.")
+        yield doc
 
 
 def as_examples(docs: Iterable[Doc], vocab: Vocab) -> Iterator[Example]:

@@ -115,16 +115,25 @@ def _valid_sentences(
 
 def write_sentences(sentences: Iterable[Sentence], path: Path, format: str) -> None:
     """Write what the format can hold, and warn of what it cannot."""
-    _, write, holds, compatible = _FORMATS[format]
-    losses = Losses(format, holds)
-
-    def noting_losses() -> Iterator[Sentence]:
-        for sentence in joined(sentences, holds, losses):
-            if sentence.format == format or sentence.format in compatible:
-                losses.note_given_back(sentence)
-            else:
-                losses.note_rebuilt(sentence)
-            yield sentence
-
-    write(noting_losses(), path, losses)
+    losses = Losses(format, _FORMATS[format].holds)
+    _FORMATS[format].write(_to_write(sentences, format, losses), path, losses)
     losses.report()
+
+
+def as_conllu(sentences: Iterable[Sentence]) -> str:
+    """The text of the CoNLL-U file that `write_sentences` would write."""
+    losses = Losses("conllu", LAYERS)
+    text = conll.conllu_text(_to_write(sentences, "conllu", losses))
+    losses.report()
+    return text
+
+
+def _to_write(sentences: Iterable[Sentence], format: str, losses: Losses) -> Iterator[Sentence]:
+    """Join the sentences of several files, and note what they lose in that format."""
+    _, _, holds, compatible = _FORMATS[format]
+    for sentence in joined(sentences, holds, losses):
+        if sentence.format == format or sentence.format in compatible:
+            losses.note_given_back(sentence)
+        else:
+            losses.note_rebuilt(sentence)
+        yield sentence

@@ -116,4 +116,8 @@ def write_text(path: Path, texts: Iterable[str], style: TextStyle = PLAIN) -> No
 
 
 def write_blocks(path: Path, blocks: Iterable[list[str]]) -> None:
-    write_text(path, ("\n".join(block) + "\n\n" for block in blocks))
+    write_text(path, map(block_text, blocks))
+
+
+def block_text(lines: Iterable[str]) -> str:
+    return "\n".join(lines) + "\n\n"

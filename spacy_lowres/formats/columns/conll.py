@@ -18,7 +18,7 @@ from ..sentence import TEXT_COLUMNS, Sentence
 from ..skipped import blocks_with_skipped
 from ..spooled_corpus import spool_corpus
 from ..tag_cells import known_features
-from ..text_files import Line, join_cells, read_lines, write_blocks, write_text
+from ..text_files import Line, block_text, join_cells, read_lines, write_blocks, write_text
 from .conllu_plus import STANDARD, StandardLines, declared_row
 
 CONLLX_HOLDS = ("lemma", "upos", "xpos", "feats", "head", "deprel")
@@ -182,6 +182,10 @@ def _conllu_blocks(sentences: Iterable[Sentence]) -> Iterator[list[str]]:
     return blocks_with_skipped(sentences, _conllu_lines, *_WIDTHS)
 
 
+def conllu_text(sentences: Iterable[Sentence]) -> str:
+    return "".join(map(block_text, _conllu_blocks(sentences)))
+
+
 def write_conllu(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
     write_blocks(path, _conllu_blocks(sentences))
 
@@ -199,7 +203,7 @@ def write_conllu_plus(sentences: Iterable[Sentence], path: Path, losses: Losses)
             row = declared_row(text, columns)
             return "\t".join(row.get(name, "_") for name in columns) if row else text
 
-        blocks = ("\n".join(map(declared, lines)) + "\n\n" for lines in _conllu_blocks(corpus))
+        blocks = (block_text(map(declared, lines)) for lines in _conllu_blocks(corpus))
         write_text(path, chain([f"# global.columns = {' '.join(columns)}\n"], blocks))
 
 
