@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
     from .documents.corpus import write as write
     from .evaluation.comparison import compare as compare
     from .evaluation.cross_validation import cross_validate as cross_validate
-    from .evaluation.scores import evaluate as evaluate
+    from .evaluation.evaluate import evaluate as evaluate
     from .evaluation.predictions import compare_predictions as compare_predictions
     from .evaluation.report import to_html as to_html
     from .evaluation.report import to_json as to_json
@@ -43,7 +43,7 @@ _MODULES = {
     "compare_predictions": "evaluation.predictions",
     "convert": "annotation.convert",
     "cross_validate": "evaluation.cross_validation",
-    "evaluate": "evaluation.scores",
+    "evaluate": "evaluation.evaluate",
     "load_system": "evaluation.systems",
     "read": "documents.corpus",
     "read_units": "training.units",

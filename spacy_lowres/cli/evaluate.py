@@ -19,19 +19,20 @@ def evaluate_cli(
     raw_text: Annotated[
         bool, typer.Option("--raw-text", help="Start from the text, not from the gold words.")
     ] = False,
+    parts: Annotated[
+        bool, typer.Option("--parts", help="Also score each tagger, parser member and their vote.")
+    ] = False,
     force: options.Force = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Score a model against an annotated corpus."""
-    from ..evaluation.report import report_file, scores_to_json
-    from ..evaluation.scores import evaluate
-    from ..evaluation.tables import score_title
+    from ..evaluation.evaluate import evaluate
+    from ..evaluation.report import report_file, scores_to_json, scores_to_text
 
     outputs = [report_file(json_file)] if json_file else []
     with protecting(outputs, [gold], reading, force=force) as drafts:
-        scores = evaluate(model, gold, raw_text=raw_text, **reading)
-        for name, score in scores.items():
-            typer.echo(f"{score_title(name):<16}{100 * score:7.2f}")
+        scores = evaluate(model, gold, raw_text=raw_text, parts=parts, **reading)
+        typer.echo(scores_to_text(scores))
         for draft in drafts:
             draft.write_text(scores_to_json(scores), encoding="utf-8")

@@ -12,7 +12,7 @@ from ..core.protection import Output
 from .charts import heat_map, plots
 from .cross_validation import CrossValidation
 from .diagrams import diagram
-from .scores import Scores
+from .scores import PART_SEPARATOR, Scores
 from .tables import (
     SCORE_TITLES,
     Result,
@@ -20,7 +20,9 @@ from .tables import (
     confusion_table,
     describe,
     mistakes_of,
+    score_keys,
     score_tables,
+    score_title,
 )
 
 _PAGE = re.compile(rb"\s*<!doctype html>.*<title>[^<]* spacy-lowres</title>", re.DOTALL)
@@ -46,7 +48,9 @@ def _is_report(path: Path) -> bool:
         for kind in get_args(Result)
     )
     are_scores = bool(fields) and all(
-        key in SCORE_TITLES and isinstance(score, float) and 0 <= score <= 1
+        key.rpartition(PART_SEPARATOR)[2] in SCORE_TITLES
+        and isinstance(score, float)
+        and 0 <= score <= 1
         for key, score in fields.items()
     )
     return is_experiment or are_scores
@@ -54,6 +58,27 @@ def _is_report(path: Path) -> bool:
 
 def scores_to_json(scores: Scores) -> str:
     return json.dumps(scores, indent=2) + "\n"
+
+
+def scores_to_text(scores: Scores) -> str:
+    """A pipeline's scores in per cent, and a table of those of its parts."""
+    lines = []
+    parts: dict[tuple[str, str], Scores] = {}
+    for key, score in scores.items():
+        if PART_SEPARATOR in key:
+            owner, _, name = key.rpartition(PART_SEPARATOR)
+            parts.setdefault(owner.partition(PART_SEPARATOR)[::2], {})[name] = score
+        else:
+            lines.append(f"{score_title(key):<16}{100 * score:7.2f}")
+    if parts:
+        keys = score_keys(parts.values())
+        rows = [
+            [*names, *(f"{100 * own[key]:.2f}" if key in own else "" for key in keys)]
+            for names, own in parts.items()
+        ]
+        header = ["Component", "Part", *map(score_title, keys)]
+        lines += ["", _table_text(TextTable("Parts", header, rows, n_labels=2))]
+    return "\n".join(lines)
 
 
 def to_text(result: Result) -> str:

@@ -1,26 +1,27 @@
 """Accuracy and attachment scores, as the scorer of the CoNLL 2018 shared task defines them."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
-from typing import Any, Unpack
+from itertools import compress
+from typing import Any, NamedTuple
 from unicodedata import normalize
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from spacy.language import Language
+from spacy.attrs import DEP, HEAD, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..core.errors import LowresError
 from ..core.layers import LAYERS
-from ..core.loading import load_model
-from ..core.read_options import ReadOptions
 from ..core.words import BLANK, NO_HEAD, Words, blanks, strings
-from ..documents.corpus import PathLike, Source, read_all
-from ..documents.raw_text import paragraphs
-from ..documents.records import pipe_in_batches, to_sentences, words_only
+from ..documents.chunk_spans import CHUNKS
+from ..documents.multiwords import FORM, MULTIWORD
+from ..documents.records import to_sentences
+from ..documents.user_data import CELLS, RECORD
 from ..formats.sentence import Sentence
-from ..pipeline.tagger import Tagger
 from ..tagging.bio import BEGIN, Chunk, find_chunks, to_iob2
 from ..tagging.tag_columns import are_mostly_upos
 from ..tagging.tagset import Tags, feature_set
@@ -29,9 +30,17 @@ from .alignment import align, segmentation_of
 
 Scores = dict[str, float]
 
+# It joins a component, a part of it and a score in one key.
+PART_SEPARATOR = "/"
+
 _nfc = partial(normalize, "NFC")
 _NEARLY_ALL = 0.95
 _ENOUGH_SENTENCES = 20
+_ATTRIBUTES = [ORTH, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
+_STORED = (CELLS[1], RECORD[1], FORM, MULTIWORD)
+# spaCy asks each component for its scores, and all of ours give the same. So they are kept for as
+# long as the first predicted Doc lives, together with what was scored.
+_SCORED: WeakKeyDictionary[Doc, tuple[list, dict[str, Any]]] = WeakKeyDictionary()
 
 
 class _Columns:
@@ -153,7 +162,33 @@ def _f1(ours: set, theirs: set) -> float:
     return 2 * len(ours & theirs) / (len(ours) + len(theirs))
 
 
-def _chunk_scores(gold: _Columns, system: _Columns, ours: np.ndarray, theirs: np.ndarray) -> Scores:
+def _precision_recall(n_right: int, n_found: int, n_expected: int, prefix: str = "") -> Scores:
+    return {
+        f"{prefix}p": n_right / max(n_found, 1),
+        f"{prefix}r": n_right / max(n_expected, 1),
+        f"{prefix}f": 2 * n_right / max(n_found + n_expected, 1),
+    }
+
+
+class _Tally(NamedTuple):
+    """The labels of the items that are right, of all those found, and of those in the gold."""
+
+    right: Sequence[str]
+    found: Sequence[str]
+    expected: Sequence[str]
+
+    def overall(self, prefix: str) -> Scores:
+        return _precision_recall(len(self.right), len(self.found), len(self.expected), prefix)
+
+    def by_label(self) -> dict[str, Scores]:
+        right, found, expected = map(Counter, self)
+        return {
+            label: _precision_recall(right[label], found[label], expected[label])
+            for label, _ in (expected + found).most_common()
+        }
+
+
+def _chunk_tally(gold: _Columns, system: _Columns, ours: np.ndarray, theirs: np.ndarray) -> _Tally:
     """As in CoNLL 2000, a chunk is right if its type and both its ends are.
 
     A chunk with a blank gold label in it or after it is not scored. `ours` and `theirs` are the
@@ -179,12 +214,32 @@ def _chunk_scores(gold: _Columns, system: _Columns, ours: np.ndarray, theirs: np
         for start, end, chunk_type in find_chunks(system.words, system["chunk"])
         if not is_unscored[as_gold_row[start:end]].any()
     ]
-    n_right = len(expected.intersection(found))
-    return {
-        "chunk_p": n_right / max(len(found), 1),
-        "chunk_r": n_right / max(len(expected), 1),
-        "chunk_f": 2 * n_right / max(len(found) + len(expected), 1),
-    }
+    sides = expected.intersection(found), found, sorted(expected)
+    return _Tally(*([chunk_type for _, _, chunk_type in side] for side in sides))
+
+
+def _word_tally(
+    expected: Sequence[Set[str]],
+    found: Sequence[Set[str]],
+    scored: np.ndarray,
+    ours: np.ndarray,
+    theirs: np.ndarray,
+    can_be_right: np.ndarray | None = None,
+) -> _Tally:
+    """Tally the items that each gold and system word has, where an item is `label=value`.
+
+    `scored` is a mask over the gold words, and `can_be_right` over the aligned pairs.
+    """
+    is_counted = np.ones(len(found), dtype=bool)
+    is_counted[theirs] = scored[ours]
+    pairs = scored[ours] if can_be_right is None else scored[ours] & can_be_right
+    right = (expected[i] & found[j] for i, j in zip(ours[pairs], theirs[pairs], strict=True))
+    sides = right, compress(found, is_counted), compress(expected, scored)
+    return _Tally(*([item.partition("=")[0] for own in side for item in own] for side in sides))
+
+
+def _main_relation(label: str) -> str:
+    return label.partition(":")[0]
 
 
 def score_sentences(
@@ -194,6 +249,7 @@ def score_sentences(
     *,
     raw_text: bool = False,
     are_comparable: bool = False,
+    per_label: dict[str, Any] | None = None,
 ) -> Scores:
     """Return scores from 0 to 1 for each layer that both sides have.
 
@@ -202,6 +258,7 @@ def score_sentences(
     `known_words`, the training words in NFC, splits the fine tag's accuracy in two.
     `raw_text` asks for the token, word and sentence scores even if all the words are the same.
     `are_comparable` says that the sentences are a part of what `comparable` returned.
+    `per_label` is filled with the scores of each feature, relation and type of chunk.
     """
     sides = gold_sentences, system_sentences
     gold, system = map(_Columns, sides) if are_comparable else _comparable_columns(*sides)
@@ -233,6 +290,10 @@ def score_sentences(
     for column, right in same_tags.items():
         if any(system[column]):
             add_layer(column, gold[column] != BLANK, right)
+    if per_label is not None and "morph_acc" in scores:
+        in_gold, in_system = (list(map(feature_set, side["feats"])) for side in (gold, system))
+        tally = _word_tally(in_gold, in_system, gold["feats"] != BLANK, ours, theirs)
+        per_label |= tally.overall("morph_micro_") | {"morph_per_feat": tally.by_label()}
     if main_tags := _main_tags(gold, system, one_tag, ours, theirs):
         gold_tags, system_tags = main_tags
         tagged, right = gold_tags != BLANK, (gold_tags[ours] == system_tags) & same_tags["feats"]
@@ -245,7 +306,10 @@ def score_sentences(
     if any(system["lemma"]) and any(gold["lemma"]):
         add_layer("lemma", np.ones(len(gold.words), dtype=bool), same("lemma", _nfc))
     if any(system["chunk"]) and any(gold["chunk"]):
-        scores |= _chunk_scores(gold, system, ours, theirs)
+        chunks = _chunk_tally(gold, system, ours, theirs)
+        scores |= chunks.overall("chunk_")
+        if per_label is not None:
+            per_label["chunk_per_type"] = chunks.by_label()
         expected, found = (to_iob2(side.words, side["chunk"]) for side in (gold, system))
         add_layer("chunk", expected != BLANK, expected[ours] == found[theirs])
     if system.has_head.any():
@@ -253,8 +317,15 @@ def score_sentences(
         as_gold_row[theirs] = ours
         attached = gold.heads[ours] == as_gold_row[system.heads[theirs]]
         add_layer("head", gold.has_head, attached)
-        labelled = same("deprel", lambda label: label.partition(":")[0])
-        add_layer("deprel", gold.has_head & (gold["deprel"] != BLANK), attached & labelled)
+        has_label = gold.has_head & (gold["deprel"] != BLANK)
+        add_layer("deprel", has_label, attached & same("deprel", _main_relation))
+        if per_label is not None and has_label.any():
+            in_gold, in_system = (
+                [{_main_relation(label)} - {BLANK} for label in side["deprel"]]
+                for side in (gold, system)
+            )
+            tally = _word_tally(in_gold, in_system, has_label, ours, theirs, attached)
+            per_label["dep_las_per_type"] = tally.by_label()
     return scores
 
 
@@ -268,47 +339,59 @@ def score_predictions(
     return scores
 
 
-def evaluate(
-    model: Language | PathLike,
-    gold: Source,
-    *,
-    raw_text: bool = False,
-    **reading: Unpack[ReadOptions],
-) -> Scores:
-    """Score a pipeline on a corpus's words and sentences, with every other column blanked.
-
-    raw_text: give it only the text, with a space after each sentence, and score its tokens, words
-        and sentences too.
-    """
-    nlp = load_model(model)
-    docs = list(read_all(gold, nlp.vocab, **reading))
-    sentences = list(to_sentences(docs))
-    if not sentences:
-        raise LowresError("The gold corpus has no sentences.")
-    if raw_text:
-        texts = paragraphs(nlp, (sentence.text() + " " for sentence in sentences))
-        inputs: Iterable[Doc] = map(nlp.tokenizer, texts)
-    else:
-        inputs = (words_only(doc, nlp.vocab) for doc in docs)
-    predicted = list(to_sentences(pipe_in_batches(nlp, inputs)))
-    taggers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Tagger)]
-    known_words = set(taggers[-1].known_words) if taggers else None
-    scores = score_sentences(sentences, predicted, known_words, raw_text=raw_text)
-    if not scores:
-        raise LowresError("The gold corpus has none of the layers that the model predicts.")
-    return scores
+def score_examples(examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
+    """Our scores under the keys that spaCy's commands print."""
+    if not (examples := list(examples)):
+        return {}
+    contents, scores = _SCORED.get(examples[0].predicted, (None, {}))
+    if contents is None or contents != _contents(examples):
+        scores = _spacy_scores(examples)
+        _SCORED[examples[0].predicted] = _contents(examples), scores
+    return deepcopy(scores)
 
 
-def score_examples(examples: Iterable[Example], **settings: Any) -> Scores:
-    examples = list(examples)
+def _contents(examples: Sequence[Example]) -> list:
+    """All that the scores depend on, in a form that is quick to compare."""
+    return [
+        (
+            doc.to_array(_ATTRIBUTES).tobytes(),
+            CHUNKS in doc.spans and [(s.start, s.end, s.label) for s in doc.spans[CHUNKS]],
+            [
+                item
+                for item in doc.user_data.items()
+                if type(item[0]) is tuple and item[0][1:] and item[0][1] in _STORED
+            ],
+        )
+        for example in examples
+        for doc in (example.reference, example.predicted)
+    ]
+
+
+def _sides(examples: Sequence[Example]) -> tuple[list[Sentence], list[Sentence]]:
     gold = list(to_sentences(example.reference for example in examples))
     system = list(to_sentences(example.predicted for example in examples))
     if segmentation_of(gold).text != segmentation_of(system).text:
         # The Docs' text spells out the words of `del`, so the prediction never saw that token.
         gold = [replace(sentence, multiwords=[]) for sentence in gold]
-    return score_sentences(gold, system)
+    return gold, system
 
 
-def make_spacy_scorer() -> Callable[..., Scores]:
+def _spacy_scores(examples: Sequence[Example]) -> dict[str, Any]:
+    sides = _sides(examples)
+    per_label: dict[str, Any] = {}
+    scores = score_sentences(*sides, per_label=per_label) | per_label
+    # The tokenizer gives `token_f`, and not every gold Doc says where its sentences are.
+    scores = {key: score for key, score in scores.items() if key not in ("token_f", "sents_f")}
+    if split := [each for each in examples if each.reference.has_annotation("SENT_START")]:
+        sides = sides if len(split) == len(examples) else _sides(split)
+        expected, found = (set(segmentation_of(side).sentences) for side in sides)
+        scores |= _precision_recall(len(expected & found), len(found), len(expected), "sents_")
+    if "chunk_f" in scores:  # `spacy evaluate --spans-key chunks` prints these.
+        ends = ("p", "r", "f", "per_type")
+        scores |= {f"spans_{CHUNKS}_{end}": scores[f"chunk_{end}"] for end in ends}
+    return scores
+
+
+def make_spacy_scorer() -> Callable[..., dict[str, Any]]:
     """The scorer that is registered as `spacy_lowres.Scorer.v1`."""
     return score_examples
