@@ -321,7 +321,7 @@ def score_sentences(
         add_layer("deprel", has_label, attached & same("deprel", _main_relation))
         if per_label is not None and has_label.any():
             in_gold, in_system = (
-                [{_main_relation(label)} - {BLANK} for label in side["deprel"]]
+                [frozenset([_main_relation(label)]) - {BLANK} for label in side["deprel"]]
                 for side in (gold, system)
             )
             tally = _word_tally(in_gold, in_system, has_label, ours, theirs, attached)

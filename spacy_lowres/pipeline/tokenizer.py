@@ -118,8 +118,7 @@ class Tokenizer:
         self.direction = direction
         if direction:
             # A new dict, since all the pipelines of a language share the old one.
-            system = self.vocab.writing_system  # type: ignore[attr-defined]
-            self.vocab.writing_system = {**system, "direction": direction}  # type: ignore[attr-defined]
+            self.vocab.writing_system = {**self.vocab.writing_system, "direction": direction}
 
     def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
         """spaCy's own scores of the Docs' tokens."""
