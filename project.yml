@@ -6,7 +6,7 @@ description: |
   For your own files, in any format that `spacy lowres convert` reads (write paths with `/`,
   also on Windows):
 
-      spacy project run all . --vars.train mine/train.conllu --vars.test mine/test.conllu
+      spacy project run all . --vars.lang ug --vars.train mine/train.conllu --vars.test mine/test.conllu
 
   For a Universal Dependencies treebank, which is downloaded:
 
@@ -15,6 +15,9 @@ description: |
 vars:
   train: "corpus/train.conllu"
   test: "corpus/test.conllu"
+  # The language's code, which starts the wheel's name. `auto` is `id` for the sample, the start of
+  # the name of a UD file such as wo_wtb-ud-train.conllu, and otherwise `xx`.
+  lang: "auto"
   # A file in configs/.
   preset: "accurate"
   seed: 0
@@ -39,38 +42,38 @@ commands:
   - name: convert
     help: "Convert the training and test files to DocBin"
     script:
-      - 'python scripts/to_docbin.py "${vars.train}" data/train.spacy'
+      - 'python scripts/to_docbin.py "${vars.train}" data/train.spacy --lang ${vars.lang}'
       - 'python scripts/to_docbin.py "${vars.test}" data/test.spacy'
     # Two variables side by side in a list would be joined into one string.
     deps: ["${vars.train}", scripts/to_docbin.py, "${vars.test}"]
-    outputs: [data/train.spacy, data/test.spacy]
+    outputs: [data/train.spacy, data/train.lang, data/test.spacy]
 
   - name: download
     help: "Download a Universal Dependencies treebank and convert it to DocBin"
     script:
-      - "python scripts/to_docbin.py ${vars.ud_url}/${vars.treebank}/${vars.release}/${vars.prefix}-ud-train.conllu data/train.spacy"
+      - "python scripts/to_docbin.py ${vars.ud_url}/${vars.treebank}/${vars.release}/${vars.prefix}-ud-train.conllu data/train.spacy --lang ${vars.lang}"
       - "python scripts/to_docbin.py ${vars.ud_url}/${vars.treebank}/${vars.release}/${vars.prefix}-ud-test.conllu data/test.spacy"
-    outputs: [data/train.spacy, data/test.spacy]
+    outputs: [data/train.spacy, data/train.lang, data/test.spacy]
 
   - name: train
     help: "Train every layer that the corpus has"
     script:
-      - "python -m spacy lowres train data/train.spacy -o training/model --config configs/${vars.preset}.cfg --seed ${vars.seed}"
-    deps: [data/train.spacy, "configs/${vars.preset}.cfg"]
+      - "python scripts/train.py data/train.spacy -o training/model --config configs/${vars.preset}.cfg --seed ${vars.seed}"
+    deps: [data/train.spacy, data/train.lang, "configs/${vars.preset}.cfg"]
     outputs: [training/model]
 
   - name: evaluate
-    help: "Score the pipeline on the test file"
+    help: "Score the pipeline, each tagger, each parser member and their vote on the test file"
     script:
-      - "python -m spacy lowres evaluate training/model data/test.spacy --json metrics/scores.json"
+      - "python -m spacy lowres evaluate training/model data/test.spacy --parts --json metrics/scores.json"
     deps: [training/model, data/test.spacy]
     outputs: [metrics/scores.json]
 
   - name: package
     help: "Build a wheel of the pipeline in packages/"
     script:
-      - "python scripts/package.py training/model packages ${vars.name} ${vars.version}"
-    deps: [training/model]
+      - "python scripts/package.py training/model packages ${vars.name} ${vars.version} --scores metrics/scores.json"
+    deps: [training/model, metrics/scores.json]
 
   - name: show
     help: "Print the trained pipeline's analysis of the first test sentences"
@@ -82,14 +85,14 @@ commands:
   - name: train-malt
     help: "Train the ensemble of Green et al. on the real MaltParser (see docs/maltparser.md)"
     script:
-      - "python -m spacy lowres train data/train.spacy -o training/malt --config configs/malt.cfg --seed ${vars.seed}"
-    deps: [data/train.spacy, configs/malt.cfg]
+      - "python scripts/train.py data/train.spacy -o training/malt --config configs/malt.cfg --seed ${vars.seed}"
+    deps: [data/train.spacy, data/train.lang, configs/malt.cfg]
     outputs: [training/malt]
 
   - name: evaluate-malt
-    help: "Score the MaltParser ensemble on the test file"
+    help: "Score each MaltParser system and their vote on the test file"
     script:
-      - "python -m spacy lowres evaluate training/malt data/test.spacy --json metrics/malt.json"
+      - "python -m spacy lowres evaluate training/malt data/test.spacy --parts --json metrics/malt.json"
     deps: [training/malt, data/test.spacy]
     outputs: [metrics/malt.json]
 

@@ -14,6 +14,7 @@ from spacy.cli.package import package
 from spacy.util import get_model_meta, load_model, split_requirement
 
 from spacy_lowres.core.installation import NAME, source_url
+from spacy_lowres.evaluation.scores import PART_SEPARATOR
 
 
 def has_pretrained_encoder(model: Path) -> bool:
@@ -31,12 +32,18 @@ parser.add_argument(
     default=source_url() or Path(__file__).resolve().parent.parent.as_uri(),
     help="The git URL or the path of spacy-lowres. By default, where this copy came from.",
 )
+parser.add_argument(
+    "--scores", type=Path, help="What `evaluate --json` saved, for `performance` in meta.json."
+)
 options = parser.parse_args()
 url = options.source if "://" in options.source else Path(options.source).resolve().as_uri()
 extra = "[transformers]" if has_pretrained_encoder(options.model) else ""
 meta = get_model_meta(options.model)
 others = [line for line in meta.get("requirements", []) if split_requirement(line)[0] != NAME]
 meta["requirements"] = [*others, f"{NAME}{extra} @ {url}"]
+if options.scores:
+    scores = srsly.read_json(options.scores).items()
+    meta["performance"] = {key: score for key, score in scores if PART_SEPARATOR not in key}
 
 options.folder.mkdir(parents=True, exist_ok=True)
 with tempfile.TemporaryDirectory() as scratch:
