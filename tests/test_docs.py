@@ -142,8 +142,7 @@ def test_the_manuals_python_runs(name, workspace, monkeypatch):
     monkeypatch.setattr(
         spacy_lowres, "cross_validate", partial(spacy_lowres.cross_validate, folds=2)
     )
-    [code] = blocks(ROOT / "docs" / f"{name}.md", "python")
-    exec(code, {})
+    exec("".join(blocks(ROOT / "docs" / f"{name}.md", "python")), {})
 
 
 def test_the_manuals_config_trains(run, workspace):
