@@ -121,8 +121,10 @@ class Tokenizer:
             self.vocab.writing_system = {**self.vocab.writing_system, "direction": direction}
 
     def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
-        """spaCy's own scores of the Docs' tokens."""
-        return Scorer.score_tokenization(examples)
+        """spaCy's own scores of the Docs' tokens. It cannot compare `del` with a gold `de el`."""
+        return Scorer.score_tokenization(
+            each for each in examples if _letters(each.predicted) == _letters(each.reference)
+        )
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         state = {"kind": type(self).__name__, "fitted": self.segmenter.state()}
@@ -151,6 +153,10 @@ class Tokenizer:
 
         restore(data, source, type(self).__name__, load)
         return self
+
+
+def _letters(doc: Doc) -> str:
+    return "".join(doc.text.split())
 
 
 def _pieces(string: str, substrings: Iterable[Mapping[int | str, str]]) -> list[Piece]:

@@ -233,6 +233,15 @@ def test_a_streamed_corpus_is_refused_only_if_it_would_be_learned(treebank):
         nlp.initialize(lambda: treebank)
 
 
+def test_tokens_are_scored_where_the_gold_spells_the_text(trained):
+    def example(text, *words):
+        spaces = [False] * len(words)
+        return Example(trained.make_doc(text), Doc(trained.vocab, words=words, spaces=spaces))
+
+    found = trained.evaluate([example("del", "de", "el"), example("ibu,ab", "ibu", ",", "a", "b")])
+    assert (found["token_p"], found["token_r"]) == pytest.approx((2 / 3, 2 / 4))
+
+
 def direction(nlp):
     return displacy.parse_deps(Doc(nlp.vocab, ["a"], heads=[0], deps=["ROOT"]))["settings"][
         "direction"
