@@ -3,6 +3,7 @@
 Models over hashed features spend most of their time waiting for scattered rows of weights.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from numba import types
@@ -12,9 +13,11 @@ from numba.extending import intrinsic
 
 # The float32 values that `sum_rows` adds at a time, which fill one cache line.
 BLOCK = 16
+# numba supplies each function's first argument, which type checkers cannot know.
+_intrinsic: Callable[[Any], Callable[..., None]] = intrinsic
 
 
-@intrinsic
+@_intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to load `array.flat[index]` into the cache, without waiting. Any index is safe."""
 
@@ -29,7 +32,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-@intrinsic
+@_intrinsic
 def sum_rows(_: Any, matrix: Any, starts: Any, column: Any, out: Any) -> Any:
     """Sum a `BLOCK` of columns over some rows, in order, into `out[column : column + BLOCK]`.
 

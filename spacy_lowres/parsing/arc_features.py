@@ -5,6 +5,7 @@ import numpy as np
 from ..core.compiled import compiled, inlined
 from ..core.hashing import mix
 from .member import Sentences
+from .spelling_keys import spelling_keys
 
 # The views of a word, each of which is one hashed key, in the order of `_describe`'s columns.
 _VIEWS = (
@@ -57,7 +58,8 @@ def describe_words(sentences: Sentences) -> np.ndarray:
 
     The last row is the root's. This layout lets the compiler work out several keys at a time.
     """
-    return _describe(sentences.spelling_keys, sentences.tag_keys, sentences.words.offsets)
+    words = sentences.words
+    return _describe(spelling_keys(words), sentences.tag_keys, words.offsets)
 
 
 @compiled

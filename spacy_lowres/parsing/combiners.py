@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from ..core.compiled import compiled
 from ..core.linear import fit_svm
 from ..core.storage import State
 from ..core.words import NO_HEAD, Words
@@ -57,6 +58,20 @@ def _tally(words: Words, choices: np.ndarray, weights: np.ndarray) -> np.ndarray
     arcs = words.arc_offsets[:-1, None] + np.maximum(choices, 0)
     votes = weights * (choices != NO_HEAD)
     return np.bincount(arcs.ravel(), votes.ravel(), minlength=words.arc_offsets[-1])
+
+
+@compiled
+def _tally_pairs(arc_offsets: np.ndarray, choices: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Sum for each arc the `weights` (M, M) of the pairs of members that both chose it."""
+    scores = np.zeros(arc_offsets[-1])
+    for word in range(len(choices)):
+        for member in range(len(weights)):
+            head, total = choices[word, member], 0.0
+            for other in range(member, len(weights)):
+                total += weights[member, other] * (choices[word, other] == head)
+            if 0 <= head < arc_offsets[word + 1] - arc_offsets[word]:
+                scores[arc_offsets[word] + head] += total
+    return scores
 
 
 class Vote(Combiner):
@@ -195,8 +210,7 @@ class ArcSVM(Combiner):
         # Each member brings its own vote, and its agreement with each later member.
         matrix = np.diag(weights[:n_members])
         matrix[pairs] = weights[n_members:end]
-        agreement = choices[:, :, None] == choices[:, None, :]
-        scores = _tally(words, choices, (agreement * matrix).sum(2))
+        scores = _tally_pairs(words.arc_offsets, choices, matrix)
         for weight, arcs in zip(weights[end:], self._log_probs(proposals), strict=True):
             scores += weight * arcs
         return scores

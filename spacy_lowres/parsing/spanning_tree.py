@@ -29,14 +29,15 @@ def _best_trees(
     for sentence in range(len(offsets) - 1):
         start, end = offsets[sentence], offsets[sentence + 1]
         for word in range(start, end):
-            arcs = scores[arc_offsets[word] : arc_offsets[word + 1]]
-            arcs[word - start + 1] = -np.inf
+            first = arc_offsets[word]
+            scores[first + word - start + 1] = -np.inf
             if given[word] != NO_HEAD:
-                arcs[given[word]] += _GIVEN_BONUS
-            heads[word] = 0
-            for head in range(len(arcs)):
-                if arcs[head] > arcs[heads[word]]:
-                    heads[word] = head
+                scores[first + given[word]] += _GIVEN_BONUS
+            best, top = 0, scores[first]
+            for head in range(1, end - start + 1):
+                score = scores[first + head]
+                best, top = (head, score) if score > top else (best, top)
+            heads[word] = best
         if not _is_tree(heads[start:end]):
             _contract_and_expand(scores[arc_offsets[start] :], heads[start:end])
     return heads

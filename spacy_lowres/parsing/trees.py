@@ -1,7 +1,5 @@
 """Convert between a file's trees, which may have several roots, and trees with a single root."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from ..core.words import NO_HEAD, Words, is_punctuation
@@ -18,12 +16,16 @@ def single_rooted(words: Words, heads: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
     Returns the new heads and a mask of the words that were moved, both (N,).
     """
-    single, owners = heads.copy(), words.sentence_ids[heads == 0].tolist()
-    for sentence in {first for first, second in pairwise(owners) if first == second}:
-        start, end = words.offsets[sentence : sentence + 2]
-        roots = start + np.flatnonzero(heads[start:end] == 0)
-        main = min(roots, key=lambda row: is_punctuation(words.forms[row]))
-        single[roots[roots != main]] = main - start + 1
+    single, roots = heads.copy(), np.flatnonzero(heads == 0)
+    owners = words.sentence_ids[roots]
+    repeats = owners[1:] == owners[:-1]
+    if repeats.any():
+        roots = roots[np.append(repeats, False) | np.append(False, repeats)]
+        owners = words.sentence_ids[roots]
+        are_marks = np.fromiter(map(is_punctuation, words.forms[roots]), bool, len(roots))
+        roots = roots[np.lexsort((are_marks, owners))]
+        mains = roots[owners.searchsorted(owners)]
+        single[roots] = np.where(roots == mains, 0, words.positions[mains] + 1)
     return single, single != heads
 
 
