@@ -15,6 +15,8 @@ from .storage import State, check_arrays
 
 # Logistic regression drops smaller weights. They are the majority, and change few decisions.
 _MIN_WEIGHT = 0.005
+# How many examples `score_classes` should get at a time, for their weights to stay in the cache.
+FEW = 6
 
 
 class LinearModel:
@@ -147,39 +149,27 @@ def score(table: np.ndarray, weights: np.ndarray, keys: np.ndarray) -> float:
 
 
 @inlined
-def _prefetch_slots(table: np.ndarray, keys: np.ndarray) -> None:
-    for i in range(len(keys)):
-        prefetch(table, 2 * (keys[i] & (len(table) - 1)))
-
-
-@inlined
-def _find_rows(table: np.ndarray, weights: np.ndarray, keys: np.ndarray) -> None:
-    """Replace each key by the start of its row in `weights.flat`, and prefetch that row."""
-    n_rows, width = weights.shape
-    for i in range(len(keys)):
-        row = find(table, keys[i])
-        keys[i] = (row + n_rows * (row < 0)) * width
-        for column in range(0, width, BLOCK):
-            prefetch(weights, keys[i] + column)
-
-
-@inlined
-def _sum_rows(weights: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
-    for column in range(0, weights.shape[1], BLOCK):
-        sum_rows(weights, starts, column, out)
-
-
-@inlined
 def score_classes(
     table: np.ndarray, weights: np.ndarray, keys: np.ndarray, out: np.ndarray
 ) -> None:
-    """Score one example with a multiclass model. This overwrites `keys`.
+    """Score a few examples with a multiclass model. This overwrites their `keys`.
 
-    `out` must be as long as a row of `weights`, with its padding.
+    The rows of `out` are as long as those of `weights`, with the padding. Each pass over the
+    examples prefetches what the next will read, so that the waits for memory overlap.
     """
-    _prefetch_slots(table, keys)
-    _find_rows(table, weights, keys)
-    _sum_rows(weights, keys, out)
+    n_rows, width = weights.shape
+    for example in range(len(keys)):
+        for i in range(keys.shape[1]):
+            prefetch(table, 2 * (keys[example, i] & (len(table) - 1)))
+    for example in range(len(keys)):
+        for i in range(keys.shape[1]):
+            row = find(table, keys[example, i])
+            keys[example, i] = start = (row + n_rows * (row < 0)) * width
+            for column in range(0, width, BLOCK):
+                prefetch(weights, start + column)
+    for example in range(len(keys)):
+        for column in range(0, width, BLOCK):
+            sum_rows(weights, keys[example], column, out[example])
 
 
 @compiled
@@ -188,11 +178,5 @@ def _score_all(table: np.ndarray, weights: np.ndarray, keys: np.ndarray, out: np
         for i in range(len(keys)):
             out[i] = score(table, weights, keys[i])
     else:
-        # The steps of `score_classes`, staggered so that each finds its memory already loaded.
-        for i in range(len(keys) + 2):
-            if i < len(keys):
-                _prefetch_slots(table, keys[i])
-            if 1 <= i <= len(keys):
-                _find_rows(table, weights, keys[i - 1])
-            if i >= 2:
-                _sum_rows(weights, keys[i - 2], out[i - 2])
+        for i in range(0, len(keys), FEW):
+            score_classes(table, weights, keys[i : i + FEW], out[i : i + FEW])

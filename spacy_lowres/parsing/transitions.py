@@ -25,7 +25,8 @@ N_MOVES = 6
 
 # A state is one array of shape (8, n + 2). The first three rows are stacks, with their size in
 # the last cell; the buffer's top is its front. The next four hold a value for each word.
-STACK, OTHER_STACK, BUFFER, HEAD, LABEL, LEFTMOST, RIGHTMOST, FLAGS = range(8)
+N_ROWS = 8
+STACK, OTHER_STACK, BUFFER, HEAD, LABEL, LEFTMOST, RIGHTMOST, FLAGS = range(N_ROWS)
 # The cells of FLAGS: the highest word shifted so far, the last move, and the active plane.
 SHIFTED, LAST_MOVE, PLANE = range(3)
 NONE = -1
@@ -34,14 +35,24 @@ NONE = -1
 @inlined
 def start(n: int) -> np.ndarray:
     """Return the first state: the root on the stack, and all n words in the buffer."""
-    state = np.full((8, n + 2), NONE, dtype=np.int64)
+    state = np.empty((N_ROWS, n + 2), dtype=np.int64)
+    restart(state, n)
+    return state
+
+
+@inlined
+def restart(state: np.ndarray, n: int) -> None:
+    """Make `state` the first one for n words. It may be wider than they need."""
+    for row in range(N_ROWS):
+        for i in range(n + 1):
+            state[row, i] = NONE
+        state[row, -1] = NONE
     for row in (STACK, OTHER_STACK):
         state[row, 0], state[row, -1] = 0, 1
     for i in range(n):
         state[BUFFER, i] = n - i
     state[BUFFER, -1] = n
-    state[FLAGS, :3] = 0
-    return state
+    state[FLAGS, SHIFTED] = state[FLAGS, LAST_MOVE] = state[FLAGS, PLANE] = 0
 
 
 @inlined

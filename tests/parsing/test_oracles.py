@@ -89,4 +89,5 @@ def test_any_legal_moves_end_without_a_cycle(system):
 
 
 def test_systems_have_as_many_templates_as_maltparser():
-    assert [len(compile_templates(system)) for system in SYSTEMS] == [22, 21, 25, 28, 20, 21, 21]
+    counts = [len(compile_templates(system, "maltparser").seeds) for system in SYSTEMS]
+    assert counts == [22, 21, 25, 28, 20, 21, 21]
