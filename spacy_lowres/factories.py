@@ -20,6 +20,8 @@ _NEURAL_TAGGER = {
     **_PRIVATE_ENCODER,
     **_TAGGER,
 }
+# The neural components read it from a `lowres_encoder`, unless they have a private encoder.
+_LISTENS = ["doc.tensor"]
 _FINE_ASSIGNS = [
     "token.tag",
     "token.pos",
@@ -30,11 +32,16 @@ _FINE_ASSIGNS = [
 _FINE_SCORES: dict[str, float | None] = {"pos_acc": 0.0, "tag_acc": 0.0, "fine_acc": 1.0}
 
 
-@Language.factory("lowres_senter", assigns=["token.is_sent_start", "doc.sents"])
-def make_senter(nlp: Language, name: str) -> Pipe:
+@Language.factory(
+    "lowres_senter",
+    assigns=["token.is_sent_start", "doc.sents"],
+    default_config={"scorer": _ANNOTATOR["scorer"]},
+    default_score_weights={"sents_f": 0.0, "sents_p": None, "sents_r": None},
+)
+def make_senter(nlp: Language, name: str, scorer: Callable | None) -> Pipe:
     from .pipeline.senter import Senter
 
-    return Senter(name)
+    return Senter(name, scorer=scorer)
 
 
 @Language.factory(
@@ -61,13 +68,14 @@ def make_lemmatizer(nlp: Language, name: str, overwrite: bool, scorer: Callable 
 def make_encoder(nlp: Language, name: str, model: Model, schedule: Any, lexicon: _Lexicon) -> Pipe:
     from .pipeline.encoder import SharedEncoder
 
-    return SharedEncoder(name, model, schedule, lexicon)
+    return SharedEncoder(nlp.vocab, name, model, schedule, lexicon)
 
 
 @Language.factory(
     "coarse_tagger",
     assigns=["token.pos", "token._.lowres_coarse"],
-    default_config=_NEURAL_TAGGER,
+    requires=_LISTENS,
+    default_config={**_NEURAL_TAGGER, "weight": 0.1},
     default_score_weights={"pos_acc": 1.0},
 )
 def make_coarse_tagger(
@@ -76,6 +84,7 @@ def make_coarse_tagger(
     model: Model,
     encoder: Model | None,
     schedule: Any,
+    weight: float,
     coarse_map: str | None,
     lexicon: _Lexicon,
     overwrite: bool,
@@ -84,16 +93,29 @@ def make_coarse_tagger(
     from .pipeline.coarse_tagger import CoarseTagger
     from .pipeline.listener import Listener
 
-    listener = Listener(model, encoder, schedule)
     return CoarseTagger(
-        name, listener, coarse_map=coarse_map, lexicon=lexicon, overwrite=overwrite, scorer=scorer
+        nlp.vocab,
+        name,
+        Listener(model, encoder, schedule),
+        weight=weight,
+        coarse_map=coarse_map,
+        lexicon=lexicon,
+        overwrite=overwrite,
+        scorer=scorer,
     )
 
 
 @Language.factory(
     "fine_tagger",
     assigns=_FINE_ASSIGNS,
-    default_config={**_NEURAL_TAGGER, "crf": None, "crf_weight": 0.3, "start_from_coarse": True},
+    requires=_LISTENS,
+    default_config={
+        **_NEURAL_TAGGER,
+        "weight": 0.6,
+        "crf": None,
+        "crf_weight": 0.3,
+        "start_from_coarse": True,
+    },
     default_score_weights=_FINE_SCORES,
 )
 def make_fine_tagger(
@@ -105,6 +127,7 @@ def make_fine_tagger(
     crf: Any,
     crf_weight: float,
     start_from_coarse: bool,
+    weight: float,
     coarse_map: str | None,
     lexicon: _Lexicon,
     overwrite: bool,
@@ -114,11 +137,13 @@ def make_fine_tagger(
     from .pipeline.listener import Listener
 
     return FineTagger(
+        nlp.vocab,
         name,
         Listener(model, encoder, schedule),
         crf=crf,
         crf_weight=crf_weight,
         start_from_coarse=start_from_coarse,
+        weight=weight,
         coarse_map=coarse_map,
         lexicon=lexicon,
         overwrite=overwrite,
@@ -132,6 +157,8 @@ def make_fine_tagger(
     default_config={
         "crf": {"@misc": "spacy_lowres.CRF.v1", "algorithm": "ap"},
         "coarse_crf": {"@misc": "spacy_lowres.CRF.v1", "algorithm": "lbfgs"},
+        "main_tags_only": False,
+        "weight": 0.3,
         **_TAGGER,
     },
     default_score_weights=_FINE_SCORES,
@@ -141,6 +168,8 @@ def make_crf_tagger(
     name: str,
     crf: Any,
     coarse_crf: Any,
+    main_tags_only: bool,
+    weight: float,
     coarse_map: str | None,
     lexicon: _Lexicon,
     overwrite: bool,
@@ -152,6 +181,8 @@ def make_crf_tagger(
         name,
         crf,
         coarse_crf=coarse_crf,
+        main_tags_only=main_tags_only,
+        weight=weight,
         coarse_map=coarse_map,
         lexicon=lexicon,
         overwrite=overwrite,
@@ -218,6 +249,7 @@ def make_chunker(
 
     provide_noun_chunks(nlp.vocab, noun_types)
     return CRFChunker(
+        nlp.vocab,
         name,
         Chunker(crf, Templates(DEFAULT_TEMPLATES if templates is None else templates)),
         Listener(model, encoder, schedule) if model else None,
@@ -237,8 +269,15 @@ def make_chunker(
         "token._.lowres_head_prob",
         "token._.lowres_dep_prob",
     ],
+    requires=_LISTENS,
     default_config={
-        "members": ["biaffine", "reviser"],
+        "members": [
+            "biaffine",
+            "reviser",
+            "forward:nivreeager",
+            "forward:stacklazy",
+            "backward:nivrestandard",
+        ],
         "combiner": {"@misc": "spacy_lowres.ArcSVM.v1"},
         "tuning_share": 0.2,
         "refit": True,
@@ -271,6 +310,7 @@ def make_ensemble_parser(
 
     provide_noun_chunks(nlp.vocab)
     return EnsembleParser(
+        nlp.vocab,
         name,
         Ensemble(
             create_members(members),

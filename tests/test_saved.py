@@ -49,7 +49,12 @@ def parts(model):
 @pytest.mark.parametrize("name", MODELS)
 def test_they_give_what_they_gave_when_saved(any_format, name, tmp_path):
     expected = json.loads((any_format / f"{name}.json").read_text("utf-8"))
-    write([doc := spacy.load(any_format / name)(expected["text"])], tmp_path / "out.conllu")
+    nlp = spacy.load(any_format / name)
+    doc = nlp.make_doc(expected["text"])
+    if not nlp.has_pipe("lowres_senter"):  # The expected output has the text as one sentence.
+        for token in doc[1:]:
+            token.is_sent_start = False
+    write([doc := nlp(doc)], tmp_path / "out.conllu")
     assert (tmp_path / "out.conllu").read_bytes() == (any_format / f"{name}.conllu").read_bytes()
     for key, probabilities in expected["probabilities"].items():
         assert [token._.get(key) for token in doc] == pytest.approx(probabilities, abs=1e-3)

@@ -23,6 +23,10 @@ class Calibration(NamedTuple):
     def __call__(self, probs: np.ndarray) -> np.ndarray:
         return 1 / (1 + math.exp(-self.shift) * _odds_against(probs) ** self.slope)
 
+    def towards(self, other: "Calibration", share: float) -> "Calibration":
+        """Return the calibration that lies that share of the way to another."""
+        return Calibration(*(a + share * (b - a) for a, b in zip(self, other, strict=True)))
+
     def fitted(self, probs: np.ndarray, is_right: np.ndarray) -> "Calibration":
         """Fit to held-out predictions (n,), with this calibration as the mean of the prior."""
         from scipy.optimize import minimize

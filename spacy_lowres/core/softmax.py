@@ -35,3 +35,8 @@ def normalize_runs(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     for run in range(len(offsets) - 1):
         normalize(scores[offsets[run] : offsets[run + 1]])
     return scores
+
+
+def log_mask(allowed: np.ndarray) -> np.ndarray:
+    """Return log-probabilities that rule out all but the allowed options."""
+    return np.where(allowed, np.float32(0), np.float32(-np.inf))

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, pairwise, repeat
 from typing import Protocol, TypeVar
+from zlib import crc32
 
 import numpy as np
 
@@ -151,6 +152,11 @@ class Words:
     def spans(self) -> Iterator[slice]:
         """Each sentence's slice of the flat arrays."""
         return (slice(start, end) for start, end in pairwise(self.offsets.tolist()))
+
+    def digests(self, cells: np.ndarray | None = None) -> np.ndarray:
+        """(S,) a checksum of each sentence's forms, or of its `cells`, which are (N,) strings."""
+        cells = self.forms if cells is None else cells
+        return np.fromiter((crc32(" ".join(cells[s]).encode()) for s in self.spans()), np.int64)
 
     def count(self, flags: np.ndarray) -> np.ndarray:
         """(S,) how many words of each sentence are flagged."""

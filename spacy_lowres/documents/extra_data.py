@@ -7,10 +7,12 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
+from thinc.api import get_current_ops
 
 from ..core.errors import LowresError, check_choice
 from ..core.loading import load_model
 from ..core.progress import logger
+from ..neural.updating import refuse_thinc_gpu
 from .corpus import create_corpus_reader
 from .raw_corpus import create_raw_reader
 
@@ -110,8 +112,10 @@ def check_use(nlp: Language, learners: Sequence[Any]) -> None:
             )
     if not schedules and "init_from" in given:
         logger.warning("This config trains no network, so it learns everything anew")
-    if not schedules and _settings(nlp).get("device", "cpu") != "cpu":
-        logger.warning("This config trains no network, so it does not use the GPU")
+    if schedules:
+        refuse_thinc_gpu()
+    elif {_settings(nlp).get("device", "cpu"), get_current_ops().device_type} != {"cpu"}:
+        logger.warning("Our components in this config have no network, so they do not use the GPU")
 
 
 def _check_device(name: str) -> None:

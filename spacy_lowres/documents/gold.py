@@ -1,12 +1,15 @@
 """Annotated Docs as the components learn from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from spacy.tokens import Doc
+from spacy.training import Example
 
-from ..core.words import BLANK
+from ..core.orthography import Orthography
+from ..core.words import BLANK, strings
 from ..tagging.tag_columns import assign_tag_columns
+from ..tagging.tagset import Tags
 from ..tagging.unfinished_features import blank_unfinished_features
 from .batch import Batch
 
@@ -27,6 +30,23 @@ def gold_batch(docs: Sequence[Doc]) -> Batch:
             batch.read_as(column, values)
         _blank_split_words(batch)
     return batch
+
+
+def gold_minibatch(examples: Iterable[Example], orthography: Orthography | None) -> Batch:
+    """The gold of one update. Which tag column is which is left for a trained tagger to say."""
+    batch = Batch([example.reference for example in examples], orthography)
+    if len(batch.words):
+        batch.read_as("feats", blank_unfinished_features(batch.sentences, batch.tags()).feats)
+        _blank_split_words(batch)
+    return batch
+
+
+def annotation_digests(docs: Sequence[Doc]) -> np.ndarray:
+    """A checksum of the words and the annotation of each sentence, or window of a long one."""
+    batch = Batch(docs)
+    columns = [batch.read(name) for name in ("form", *Tags._fields, "deprel", "chunk")]
+    rows = zip(*columns, map(str, batch.heads()), strict=True)
+    return batch.words.digests(strings(map("\t".join, rows)))
 
 
 def _blank_split_words(batch: Batch) -> None:

@@ -16,6 +16,7 @@ from .layers import (
     Dropout,
     Embedding,
     Linear,
+    Padding,
     Rows,
     join,
     leaky_relu,
@@ -145,6 +146,14 @@ class BiaffineHead(Head):
         governors = take(label_vectors[:, self.label_width :], head_rows)
         pairs = join(dependents, governors, dependents * governors)
         return self.label(pairs) + take(self.label_distance.rows, distances)
+
+    def scores(self, vectors: Rows, words: Words) -> Rows:
+        """Return each word's log-probabilities (N, longest + 1) of the root and of each head."""
+        nothing = np.zeros((len(words), len(self.spec["parts"])), dtype=bool)
+        _, arcs, _ = self(vectors, words, TagEvidence(nothing, nothing))
+        padding = Padding(words.arc_offsets)
+        padded = padding.pad(torch.as_tensor(arcs))
+        return like(vectors, padded.masked_fill(torch.as_tensor(~padding.mask), IMPOSSIBLE))
 
     def loss(
         self, vectors: Tensor, words: Words, targets: TreeTargets, *, coarse_only: bool

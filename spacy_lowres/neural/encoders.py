@@ -98,3 +98,6 @@ class AffixLSTM(LexicalEncoder):
         vectors = join(pool_sums(self.embedding.rows, ids), spelled)
         vectors = self.dropout(self.add_external(vectors, words, moves))
         return join(self.context(vectors, words.offsets), vectors)
+
+
+ENCODERS = {kind.__name__: kind for kind in (CharWordGRU, AffixLSTM)}

@@ -44,7 +44,7 @@ class WordTargets(NamedTuple):
 class LanguageModelHead(Head):
     """Predicts the next word from the rightward states, and the previous from the leftward."""
 
-    def __init__(self, hidden_width: int) -> None:
+    def __init__(self, *, hidden_width: int) -> None:
         super().__init__()
         self.hidden_width = hidden_width
         self.dropout = Dropout(0.3)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from typing import Self
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 
 from ..core.errors import LowresError
 from ..core.storage import State
-from ..core.words import Words
+from ..core.words import Words, blanks
 from ..tagging.lexicon import Lexicon, entry_features
 from .characters import CharacterCNN, CharacterGRU
 from .layers import Dropout, Embedding, Linear, Rows, like, pool_sums, uniform
@@ -94,6 +95,11 @@ class LexicalEncoder(Encoder):
         self.word_width, self.char_width, self.hidden_width = word_width, char_width, hidden_width
         self.dropout = Dropout(dropout)
 
+    def blank(self) -> Self:
+        network = super().blank()
+        network.lexicon, network.transformer = self.lexicon, self.transformer
+        return network
+
     def describe_corpus(
         self, words: Words, tags: np.ndarray, others: Sequence[Words], earlier: State
     ) -> State:
@@ -102,6 +108,15 @@ class LexicalEncoder(Encoder):
             keys = [entry_features(self.lexicon[form]) for form in words.types]
             spec["entries"] = Counter(key for i in words.type_ids.tolist() for key in keys[i])
         return spec
+
+    def describe_more(self, words: Words) -> State:
+        spec = super().describe_more(words)
+        own = LexicalEncoder.describe_corpus(
+            self, words, blanks(len(words)), [], {"respelling": spec["respelling"]}
+        )
+        # The counts add up, so that a word is dropped less often as it becomes common.
+        counted = own.keys() & {"words", "entries"}
+        return spec | {key: Counter(self.spec[key]) + Counter(own[key]) for key in counted}
 
     def build_external(self, spec: State) -> None:
         """Build the layers for the lexicon and the transformer, which must be set by now."""

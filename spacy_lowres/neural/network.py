@@ -1,8 +1,8 @@
 """The base classes of encoders and heads: how they are built, inherited, frozen and saved."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -10,10 +10,12 @@ from torch import Tensor, nn
 
 from ..core.errors import LowresError
 from ..core.storage import State
-from ..core.words import Words, indices_of
+from ..core.words import Words, blanks, indices_of
 from .layers import Freezable, Rows, leave_inherited_threads
 
 _CHUNK_WORDS = 1000
+# Tensors by the names of the weights that they belong to: values, averages or gradients.
+Weights = dict[str, Tensor]
 
 
 class Network(nn.Module):
@@ -23,6 +25,27 @@ class Network(nn.Module):
     """
 
     spec: State
+    settings: State
+
+    def __new__(cls, **settings: Any) -> Self:
+        network = super().__new__(cls)
+        network.settings = settings
+        return network
+
+    @property
+    def is_built(self) -> bool:
+        return hasattr(self, "spec")
+
+    def blank(self) -> Self:
+        """Return a network of the same architecture that is not built yet."""
+        return type(self)(**self.settings)
+
+    def rebuilt(self, spec: State) -> Self:
+        """Return a network of the same architecture, built for `spec`, with fresh weights."""
+        network = self.blank()
+        with torch.random.fork_rng(devices=[]):
+            network.build(spec)
+        return network
 
     def build(self, spec: State) -> None:
         """Create fresh layers for `spec`, which is saved with the weights."""
@@ -34,22 +57,31 @@ class Network(nn.Module):
 
     def inherit(self, earlier: "Network") -> None:
         """Copy an earlier network's weights. New words and labels keep their fresh weights."""
+        self._copy_rows(earlier, earlier.state_dict(), self.state_dict())
+
+    def resized(self, values: Mapping[str, Tensor], earlier: "Network") -> Weights:
+        """Lay out an earlier network's `values` as our weights are, with zeros for what is new."""
+        zeros = {name: torch.zeros_like(weight) for name, weight in self.state_dict().items()}
+        self._copy_rows(earlier, values, zeros)
+        return zeros
+
+    def _copy_rows(self, earlier: "Network", values: Mapping[str, Tensor], into: Weights) -> None:
         ours, theirs = self.named_axes(), earlier.named_axes()
-        weights = self.state_dict()
-        for name, old in earlier.state_dict().items():
-            if name not in weights:
+        for name, old in values.items():
+            if name not in into:
                 continue
-            new, old = weights[name], old.to(weights[name].device)
+            new, old = into[name], old.to(into[name].device)
+            rows: Any = slice(None)
             if name in ours:
                 (axis, names), (_, old_names) = ours[name], theirs[name]
                 places = torch.as_tensor(indices_of(names, old_names))
-                old = old.movedim(axis, 0)[places.clamp(min=0)].movedim(0, -1)
-                new = new.movedim(axis, -1)
-            if new.shape != old.shape:
+                rows = places >= 0
+                new, old = new.movedim(axis, 0), old.movedim(axis, 0)[places[rows]]
+            if new[rows].shape != old.shape:
                 raise LowresError(
                     "The network to start from has other sizes. Use the same preset or config."
                 )
-            new.copy_(torch.where(places >= 0, old, new) if name in ours else old)
+            new[rows] = old
 
     def finish_training(self) -> None:
         """Round the weights as saving does, so that a reloaded model gives the same output."""
@@ -86,6 +118,11 @@ class Encoder(Network):
     input_width: int
     hidden_width: int
 
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether it reads a transformer's vectors."""
+        return getattr(self, "transformer", None) is not None
+
     def describe_corpus(
         self, words: Words, tags: np.ndarray, others: Sequence[Words], earlier: State
     ) -> State:
@@ -95,6 +132,10 @@ class Encoder(Network):
         others, earlier: the other training texts, and the spec of the encoder to start from.
         """
         raise NotImplementedError
+
+    def describe_more(self, words: Words) -> State:
+        """Return our `spec`, extended by the vocabulary of more sentences."""
+        return self.spec | self.describe_corpus(words, blanks(len(words)), [], self.spec)
 
     def training_on(self, texts: Sequence[Words]) -> AbstractContextManager:
         """Return a context for the training on those texts, in which work on them may be cached."""
@@ -107,16 +148,26 @@ class Encoder(Network):
         """Encode words. The adversary's `moves` (N, `input_width`) are added before the RNN."""
         raise NotImplementedError
 
-    def write_vectors(self, words: Words, out: np.ndarray, rows: np.ndarray) -> None:
-        """Encode the words a chunk at a time, and write word i's vector to `out[rows[i]]`."""
+    def write_vectors(self, words: Words, out: Any) -> None:
+        """Encode the words a chunk at a time, into `out`, which is indexed like (N, width)."""
         leave_inherited_threads()
         for chunk, places in words.chunks(_CHUNK_WORDS):
             vectors = self(chunk)
-            out[rows[places]] = vectors.numpy(force=True) if torch.is_tensor(vectors) else vectors
+            out[places] = vectors.numpy(force=True) if torch.is_tensor(vectors) else vectors
+
+
+def sentences_seen(spec: State) -> np.ndarray:
+    """Return the digests of the sentences that an encoder was fitted on or updated with."""
+    nothing = np.empty(0, dtype=np.int64)
+    return np.union1d(spec.get("seen", nothing), spec.get("updated_with", nothing))
 
 
 class Head(Network):
     """Predicts one task from an encoder's vectors, whose `width` is in its `spec`."""
+
+    def scores(self, vectors: Rows, words: Words) -> Rows:
+        """Return the scores (N, options) of each word's main choice: its tag, or its head."""
+        raise NotImplementedError
 
     def loss(self, vectors: Tensor, words: Words, targets: Any, *, coarse_only: bool) -> Tensor:
         """Sum the loss over the words. `coarse_only` is set while only coarse tags are trained."""

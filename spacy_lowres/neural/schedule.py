@@ -60,6 +60,9 @@ class Schedule:
         if not all(0 <= share < 1 for share in (self.raw_share, self.donor_shares[1])):
             raise LowresError("raw_share and the second of donor_shares must be from 0 to below 1.")
 
+    def decay(self, *, is_pretrained: bool) -> float:
+        return self.pretrained_weight_decay if is_pretrained else self.weight_decay
+
     def batch_size(self, n_words: int) -> int:
         return max(min(self.batch_words, n_words // 4), 1)
 

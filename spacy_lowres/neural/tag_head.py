@@ -16,38 +16,37 @@ from .network import Head, Network
 
 
 class TagTargets(NamedTuple):
-    """The labels that each word may have in each of the head's layers, with the labels' names.
-
-    parts: the parts of each fine tag, such as its UPOS and its features.
-    """
+    """The labels that each word may have in each of the head's layers."""
 
     options: dict[str, Options]
-    names: dict[str, Sequence[str]]
-    parts: Sequence[frozenset[str]] = ()
 
     @classmethod
     def from_tags(cls, tagset: Tagset, tags: Tags, *, coarse_only: bool) -> "TagTargets":
-        options = {"coarse": tagset.coarse_options(tags)}
+        fine = tagset.fine_options(tags)
+        options = {"coarse": tagset.coarsened(fine)}
         if not coarse_only:
-            options["fine"] = tagset.fine_options(tags)
+            options["fine"] = fine
             if tagset.xpos:
                 options["xpos"] = tagset.xpos_options(tags)
-        names = {"coarse": tagset.coarse_labels, "fine": tagset.labels, "xpos": tagset.xpos}
-        parts = () if coarse_only else tagset.parts
-        return cls(options, {layer: names[layer] for layer in options}, parts)
+        return cls(options)
 
     @property
     def known(self) -> np.ndarray:
         return np.logical_or.reduce([~own.masks().all(1) for own in self.options.values()])
 
-    def spec(self) -> State:
-        layers = {layer: list(names) for layer, names in self.names.items()}
-        return {"layers": layers, "parts": [sorted(parts) for parts in self.parts]}
-
     def take(self, rows: np.ndarray) -> "TagTargets":
         each = np.arange(len(rows))
         options = {layer: Options(each, own.masks(rows)) for layer, own in self.options.items()}
-        return self._replace(options=options)
+        return TagTargets(options)
+
+
+def describe_tagset(tagset: Tagset, *, coarse_only: bool) -> State:
+    """Return a `TagHead`'s spec: each layer's labels, and the parts of each fine tag."""
+    if coarse_only:
+        return {"layers": {"coarse": tagset.coarse_labels}, "parts": []}
+    layers = {"coarse": tagset.coarse_labels, "fine": tagset.labels}
+    layers |= {"xpos": tagset.xpos} if tagset.xpos else {}
+    return {"layers": layers, "parts": [sorted(parts) for parts in tagset.parts]}
 
 
 def partial_label_loss(logits: Tensor, allowed: Tensor, smoothing: float) -> Tensor:
@@ -81,14 +80,14 @@ class TagHead(Head):
             {layer: Linear(spec["width"], len(names)) for layer, names in spec["layers"].items()}
         )
         self.parts: Linear | None = None
-        if spec["parts"] and self.score_parts:
-            names = sorted(set().union(*spec["parts"]))
+        self.part_names = names = sorted(set().union(*spec["parts"]))
+        if names and self.score_parts:
             has_part = [[float(name in tag) for tag in spec["parts"]] for name in names]
             self.has_part = nn.Buffer(torch.tensor(has_part), persistent=False)
             self.parts = Linear(spec["width"], len(names), bias=False)
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
-        return {
+        return {"parts.weight": (0, self.part_names)} | {
             f"layers.{layer}.{kind}": (0, names)
             for layer, names in self.spec["layers"].items()
             for kind in ("weight", "bias")
@@ -113,6 +112,9 @@ class TagHead(Head):
         if layer == "fine" and self.parts:
             return logits + self.parts(vectors) @ self.has_part
         return logits
+
+    def scores(self, vectors: Rows, words: Words) -> Rows:
+        return self(self.dropout(vectors), "fine" if "fine" in self.layers else "coarse")
 
     def loss(
         self, vectors: Tensor, words: Words, targets: TagTargets, *, coarse_only: bool

@@ -1,89 +1,87 @@
 """The one trainer: an encoder and the heads that read it, on a corpus and on any extra data."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core.errors import LowresError
 from ..core.progress import logger
-from ..core.self_training import self_train
 from ..core.words import Words
 from ..tagging.tagset import Tags, Tagset
 from .lexical import LexicalEncoder
-from .network import Encoder, Network
+from .network import Encoder, Network, sentences_seen
 from .schedule import Schedule
-from .tag_head import TagHead, TagTargets
-from .training_loop import Dataset, HeldOutPredictions, Task, sentence_digests, train_network
+from .step import Dataset, Task
+from .tag_head import TagHead, TagTargets, describe_tagset
+from .training_loop import HeldOutPredictions, train_network
 from .transformer import Transformer
 
 
-class RawText(NamedTuple):
-    """Raw text for self-training.
+class Trainer(NamedTuple):
+    """Trains an encoder and the heads of a corpus's tasks, in place.
 
-    read: returns the text, with whatever labels it has by now.
-    label: gives the components their held-out predictions, and has them label the text.
-    """
-
-    read: Callable[[], Dataset]
-    label: Callable[[list[HeldOutPredictions | None]], None]
-
-
-def train_heads(
-    encoder: Encoder,
-    corpus: Dataset,
-    coarse_tags: np.ndarray,
-    schedule: Schedule,
-    *,
-    held_out: np.ndarray,
-    seed: int,
-    donor: Dataset | None,
-    raw: RawText | None,
-    earlier: Mapping[Network, Network],
-    device: str,
-) -> list[HeldOutPredictions | None]:
-    """Train the networks in place, and return each task's predictions for the held-out sentences.
-
+    coarse_tags: (N,) the corpus's coarse tags, or blanks.
     earlier: for each network that has one, the trained network that it starts from.
     """
-    fit = partial(train_network, encoder, corpus, coarse_tags, schedule, seed=seed)
-    fit = partial(fit, donor=donor, earlier=earlier, device=device)
-    predictions: list[HeldOutPredictions | None] = []
 
-    def train(labelled: list[Dataset]) -> None:
-        nonlocal predictions
-        if labelled:
-            fit(raw=labelled[-1])
-            # Keep the held-out predictions from before self-training. The model that labelled the
-            # raw text had seen those sentences, so later predictions would look too good.
-            predictions = [p and p._replace(precedes_self_training=True) for p in predictions]
-        else:
-            unlabelled = raw.read() if raw and schedule.language_model_epochs else None
-            predictions = fit(held_out=held_out, raw=unlabelled)
+    encoder: Encoder
+    corpus: Dataset
+    coarse_tags: np.ndarray
+    schedule: Schedule
+    seed: int
+    donor: Dataset | None
+    earlier: Mapping[Network, Network]
+    device: str
 
-    def label(text: RawText) -> Dataset:
-        logger.info("  Annotating the raw text")
-        text.label(predictions)
-        return text.read()
+    def train(self, held_out: np.ndarray, raw: Words | None) -> list[HeldOutPredictions | None]:
+        """Train the networks, and return each task's predictions for the held-out sentences.
 
-    self_train(train, label, [raw] * schedule.self_training_rounds if raw else [])
-    return predictions
+        raw: text for language modelling, which `self_train` is going to be given too.
+        """
+        text = Dataset(raw, []) if raw and self.schedule.language_model_epochs else None
+        predictions = self._run(held_out=held_out, raw=text)
+        goes_on = raw is not None and self.schedule.self_training_rounds > 0
+        return [own and own._replace(precedes_self_training=goes_on) for own in predictions]
+
+    def self_train(self, label: Callable[[], Dataset]) -> None:
+        """In each round, have the trained model `label` raw text, and train anew with that.
+
+        This gives no held-out predictions. The model that labels the text has seen those
+        sentences, so they would look too good.
+        """
+        for _ in range(self.schedule.self_training_rounds):
+            logger.info("  Annotating the raw text")
+            self._run(raw=label())
+
+    def _run(self, **data: Any) -> list[HeldOutPredictions | None]:
+        return train_network(
+            self.encoder,
+            self.corpus,
+            self.coarse_tags,
+            self.schedule,
+            seed=self.seed,
+            donor=self.donor,
+            earlier=self.earlier,
+            device=self.device,
+            **data,
+        )
 
 
 def donor_tag_tasks(tags: Tags) -> list[Task]:
     """Make a task for the donor's own tagset, if it has tags. Its head is not kept."""
     if not any(getattr(tags, tags.main_column)):
         return []
-    targets = TagTargets.from_tags(Tagset.from_corpus(tags), tags, coarse_only=False)
+    tagset = Tagset.from_corpus(tags)
+    targets = TagTargets.from_tags(tagset, tags, coarse_only=False)
     head = TagHead(dropout=0.4, label_smoothing=0.05, score_parts=True)
-    return [Task(head, targets.spec(), targets)]
+    return [Task(head, describe_tagset(tagset, coarse_only=False), targets)]
 
 
 def warn_of_forgetting(earlier: Network, words: Words) -> None:
     """Warn if the corpus lacks most of the sentences that the earlier network learned from."""
-    kept = np.isin(earlier.spec["seen"], sentence_digests(words))
+    kept = np.isin(sentences_seen(earlier.spec), words.digests())
     if kept.mean() < 0.5:
         logger.warning(
             "The corpus has %d of the %d sentences that the earlier model learned from. Words, "

@@ -1,22 +1,20 @@
 """The training loop, which interleaves batches of the corpus, a donor and raw text."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any, NamedTuple
-from zlib import crc32
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from ..core.progress import track
-from ..core.storage import State
 from ..core.words import Words
 from .adversary import Adversary
 from .language_model import LanguageModelHead, WordTargets
-from .network import Encoder, Head, Network
+from .network import Encoder, Head, Network, sentences_seen
 from .respelling import common_spelling
 from .schedule import (
     CORPUS,
@@ -29,39 +27,13 @@ from .schedule import (
     batches,
     plan_steps,
 )
+from .step import Dataset, Task, take_step
 
 _WARM_UP_STEPS = 30
 _MAX_GRADIENT_NORM = 2.0
 # The running average of the weights reaches back over this share of the updates.
 _AVERAGED_SHARE = 0.06
 _NO_SENTENCES = np.empty(0, dtype=np.int64)
-
-
-class Task(NamedTuple):
-    """A head, and what it is to learn from some words.
-
-    spec: the head's labels, without the encoder's width.
-    targets: what `head.loss` takes. `targets.take(rows)` selects words, and `targets.known` (N,)
-        flags those that have gold annotation.
-    """
-
-    head: Head
-    spec: State
-    targets: Any
-
-
-class Dataset(NamedTuple):
-    """Words, and the tasks that learn from them. A head may have a task in several datasets."""
-
-    words: Words
-    tasks: Sequence[Task]
-
-    def sentences_by_task(self) -> list[np.ndarray]:
-        """List, for each task, the sentences that have annotation for it."""
-        return [np.flatnonzero(self.words.count(task.targets.known)) for task in self.tasks]
-
-    def annotated_sentences(self) -> np.ndarray:
-        return np.unique(np.concatenate([_NO_SENTENCES, *self.sentences_by_task()]))
 
 
 class HeldOutPredictions(NamedTuple):
@@ -71,7 +43,7 @@ class HeldOutPredictions(NamedTuple):
     vectors: (n, width) the encoder's output.
     head: a copy of the task's head at that point of training.
     is_pretrained: whether the encoder reads a transformer's vectors.
-    precedes_self_training: whether the network was afterwards trained anew, with raw text.
+    precedes_self_training: whether the network is afterwards trained anew, with raw text.
     """
 
     sentences: np.ndarray
@@ -80,6 +52,10 @@ class HeldOutPredictions(NamedTuple):
     head: Head
     is_pretrained: bool
     precedes_self_training: bool = False
+
+    def vectors_at(self, rows: np.ndarray) -> np.ndarray:
+        """Return the vectors of held-out words, given their rows in the corpus."""
+        return self.vectors[self.rows.searchsorted(rows)]
 
 
 class _Source(NamedTuple):
@@ -123,7 +99,7 @@ def train_network(
     known = earlier[encoder].spec if earlier else {}
     if donor and not earlier:
         known = {"respelling": common_spelling(corpus.words, donor.words)}
-    digests, seen = sentence_digests(corpus.words), known.get("seen", _NO_SENTENCES)
+    digests, seen = corpus.words.digests(), sentences_seen(known)
     if any(task.head in earlier for task in corpus.tasks):
         held_out = held_out[~np.isin(digests[held_out], seen)]  # It has trained on those.
     texts = [dataset.words for dataset in datasets]
@@ -166,13 +142,8 @@ def _language_modelling(encoder: Encoder, texts: list[Words]) -> _Source:
         [words.forms[span].tolist() for words in texts for span in words.spans()]
     )
     targets = WordTargets.of(text)
-    task = Task(LanguageModelHead(encoder.hidden_width), targets.spec(), targets)
+    task = Task(LanguageModelHead(hidden_width=encoder.hidden_width), targets.spec(), targets)
     return _Source(Dataset(text, [task]), np.arange(text.n_sentences))
-
-
-def sentence_digests(words: Words) -> np.ndarray:
-    """Return a checksum (S,) of each sentence's text."""
-    return np.array([crc32(" ".join(words.forms[span]).encode()) for span in words.spans()])
 
 
 @contextmanager
@@ -201,7 +172,7 @@ class _TrainingLoop:
         self.schedule, self.steps, self.random = schedule, steps, random
         self.coarse_until = coarse_until
         self.encoder = modules[0]
-        self.is_pretrained = getattr(self.encoder, "transformer", None) is not None
+        self.is_pretrained = self.encoder.is_pretrained
         self.network = nn.ModuleList(modules).train()
         # The cast packs a copied RNN's weights together again, as cuDNN wants them.
         self.average = deepcopy(self.network).float().eval().requires_grad_(False)
@@ -212,13 +183,13 @@ class _TrainingLoop:
     ) -> list[HeldOutPredictions | None]:
         schedule, corpus = self.schedule, sources[CORPUS].dataset
         parameters, averages = list(self.network.parameters()), list(self.average.parameters())
-        decay = schedule.pretrained_weight_decay if self.is_pretrained else schedule.weight_decay
+        decay = schedule.decay(is_pretrained=self.is_pretrained)
         optimizer = torch.optim.AdamW(parameters, betas=(0.9, 0.95), weight_decay=decay, fused=True)
         update_averages = get_ema_multi_avg_fn(max(1 - 1 / (_AVERAGED_SHARE * len(self.steps)), 0))
         predictions: list[HeldOutPredictions | None] = [None] * len(corpus.tasks)
         streams = self._streams(sources, held_out)
         adversaries = {
-            words: Adversary(len(words), self.encoder.input_width, schedule.adversarial_size)
+            words: Adversary(self.encoder.input_width, schedule.adversarial_size)
             for words in {source.dataset.words for source in sources.values()}
             if schedule.adversarial_size
         }
@@ -230,13 +201,17 @@ class _TrainingLoop:
             if name not in streams:
                 continue
             dataset = sources[name].dataset
-            adversary = adversaries.get(dataset.words)
-            loss = self._loss(dataset, next(streams[name]), adversary, time)
-            if loss.requires_grad:
-                optimizer.zero_grad()
-                (loss / batch_words).backward()
-                if adversary:
-                    adversary.learn()
+            sentences = next(streams[name])
+            optimizer.zero_grad()
+            losses = take_step(
+                self.encoder,
+                dataset.select(sentences),
+                scale=1 / batch_words,
+                adversary=adversaries.get(dataset.words),
+                keys=sentences.tolist(),
+                coarse_only=0 <= time < self.coarse_until,
+            )
+            if losses:
                 nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT_NORM, foreach=True)
                 ramp = min((i + 1) / _WARM_UP_STEPS, 1, 2 * (1 - time))
                 optimizer.param_groups[0]["lr"] = schedule.learn_rate * ramp
@@ -257,23 +232,12 @@ class _TrainingLoop:
                 streams[name] = batches(source.dataset.words, sentences, size, self.random)
         return streams
 
-    def _loss(
-        self, dataset: Dataset, sentences: np.ndarray, adversary: Adversary | None, time: float
-    ) -> Tensor:
-        words, rows = dataset.words.select(sentences)
-        coarse_only = 0 <= time < self.coarse_until
-        vectors, total = self.encoder(words, adversary and adversary.moves(rows)), torch.zeros(())
-        for head, _, all_targets in dataset.tasks:
-            if (targets := all_targets.take(rows)).known.any():
-                total = total + head.loss(vectors, words, targets, coarse_only=coarse_only)
-        return total
-
     def _predict_held_out(
         self, corpus: Dataset, held_out: np.ndarray
     ) -> list[HeldOutPredictions | None]:
         words, rows = corpus.words.select(held_out)
         vectors = np.empty((len(words), self.encoder.width), dtype=np.float32)
-        self.averaged[self.encoder].write_vectors(words, vectors, np.arange(len(words)))
+        self.averaged[self.encoder].write_vectors(words, vectors)
         heads = [deepcopy(self.averaged[task.head]) for task in corpus.tasks]
         for head in heads:
             head.finish_training()

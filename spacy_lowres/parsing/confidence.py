@@ -57,6 +57,10 @@ class Scale(NamedTuple):
         """Return the probability (N,) that each choice is right."""
         return self.calibration(discount * choices.softmax_at(choices.chosen, self.sharpness))
 
+    def towards(self, other: "Scale", share: float) -> "Scale":
+        """Move the calibration that share of the way to another's. The sharpness stays."""
+        return self._replace(calibration=self.calibration.towards(other.calibration, share))
+
     def fitted(self, choices: Choices, discount: np.ndarray | float = 1.0) -> "Scale":
         """Fit a new scale to the gold choices, with this one as the prior."""
         from scipy.optimize import minimize_scalar
@@ -94,6 +98,10 @@ class Confidence(NamedTuple):
         for_heads = self.heads.fitted(heads)
         for_labels = self.labels.fitted(labels, _label_discount(for_heads(heads)))
         return Confidence(for_heads, for_labels)
+
+
+# What a network alone needs, once it has learned most of what it knows from updates.
+UPDATED_NETWORK = Confidence(Scale(1.0, Calibration(0.95, 0)), Scale(0.9, Calibration(1.05, 0.2)))
 
 
 def allow_for_given(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +10,10 @@ import numpy as np
 from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
 from ..core.errors import LowresError
 from ..core.progress import track
-from ..core.self_training import self_train
 from ..core.storage import State, check_setting
-from ..core.words import NO_HEAD, Words, blanks, is_punctuation
+from ..core.words import NO_HEAD, Words, blanks, is_punctuation, strings
 from .combiners import Combiner, Vote
-from .confidence import Choices, Confidence, Scale
+from .confidence import UPDATED_NETWORK, Choices, Confidence, Scale
 from .member import Member, Proposal, Sentences, Treebank
 from .relations import Relations
 from .self_training import SelfTraining
@@ -35,6 +34,20 @@ class Parse(NamedTuple):
     labels: np.ndarray
     head_probs: np.ndarray
     label_probs: np.ndarray
+
+
+class Tuning(NamedTuple):
+    """The held-out trees, on which the combiner and the probabilities are fitted.
+
+    sentences, trees: their numbers in the treebank, and the trees with the tags of run time.
+    ready: the proposals for them of any member that is trained apart from the others.
+    trust: (M,) the weights that tuning starts from.
+    """
+
+    sentences: np.ndarray
+    trees: Treebank
+    ready: Mapping[Member, Proposal]
+    trust: np.ndarray
 
 
 class Ensemble:
@@ -81,12 +94,12 @@ class Ensemble:
         usual = Confidence.usual(float(self.trust.sum()), has_reviser=has_reviser)
         return self.earlier_confidence or usual
 
-    def hold_out(self, treebank: Treebank, *, seed: int) -> np.ndarray:
+    def hold_out(self, words: Words, heads: np.ndarray, *, seed: int) -> np.ndarray:
         """Choose the sentences on which the combiner and the probabilities will be fitted."""
         # Without a refit the members lose those trees, which calibration alone does not justify.
         is_worth_it = self.refit or (len(self.members) > 1 and self.combiner.needs_tuning)
         return hold_out(
-            treebank.words.count(treebank.heads != NO_HEAD),
+            words.count(heads != NO_HEAD),
             self.tuning_share * is_worth_it,
             seed=seed,
             max_words=MAX_HELD_OUT_WORDS if self.refit else np.inf,
@@ -96,38 +109,39 @@ class Ensemble:
         self,
         treebank: Treebank,
         taggings: list[np.ndarray],
-        held_out: np.ndarray,
-        tuning: Treebank,
+        tuning: Tuning,
         raw: Sentences | None,
         *,
-        trust: np.ndarray,
         seed: int,
-    ) -> None:
-        """Train the members and tune the combiner.
+    ) -> dict[str, float]:
+        """Train the members and tune the combiner. Return the scores on any held-out trees.
 
         taggings: versions (N,) of the tags. The members learn each tree once under each version.
-        held_out, tuning: the held-out sentences' numbers, and those sentences with run-time tags.
         raw: sentences for `self_training`. They are never tuned on.
-        trust: (M,) the weights that tuning starts from.
         """
         self.confidence = self._expected_confidence()
         trees = np.flatnonzero(treebank.words.count(treebank.heads != NO_HEAD))
+        parsed: list[list[Treebank]] = []
 
-        def fit_members(sentences: np.ndarray, parsed: list[list[Treebank]]) -> None:
+        def fit_members(sentences: np.ndarray) -> None:
             rows = treebank.words.select(sentences)[1]
             gold = treebank.select(sentences).repeated([tags[rows] for tags in taggings])
             for i, member in enumerate(track(self.members, "Training the parsers")):
                 member.fit(reduce(Treebank.joined, (own[i] for own in parsed), gold), seed=seed)
 
-        def train(parsed: list[list[Treebank]]) -> None:
-            fit_members(np.setdiff1d(trees, held_out), parsed)
-            if len(held_out):
-                self.tune(tuning, trust, seed=seed)
+        def train() -> dict[str, float]:
+            fit_members(np.setdiff1d(trees, tuning.sentences))
+            if not len(tuning.sentences):
+                return {}
+            return self.tune(tuning.trees, tuning.trust, seed=seed, ready=tuning.ready)
 
-        batches = self.self_training.batches(raw) if self.self_training and raw else []
-        parsed = self_train(train, partial(self._parse_for_members, like=treebank), batches)
-        if self.refit and len(held_out):
-            fit_members(trees, parsed)
+        scores = train()
+        for batch in self.self_training.batches(raw) if self.self_training and raw else ():
+            parsed.append(self._parse_for_members(batch, like=treebank))
+            scores = train()
+        if self.refit and len(tuning.sentences):
+            fit_members(trees)
+        return scores
 
     def _parse_for_members(self, raw: Sentences, *, like: Treebank) -> list[Treebank]:
         """Parse raw sentences for each member to learn from, with the ensemble or with itself."""
@@ -147,23 +161,45 @@ class Ensemble:
         heads, labels = self.relations.number(words, parse.heads, parse.labels)
         return replace(like, sentences=sentences, heads=heads, labels=labels)
 
-    def tune(self, tuning: Treebank, trust: np.ndarray, *, seed: int) -> None:
-        """Fit the combiner and the probabilities on trees that the members have not seen."""
-        words, proposals = tuning.words, self._propose(tuning.sentences, are_held_out=True)
+    def tune(
+        self,
+        trees: Treebank,
+        trust: np.ndarray,
+        *,
+        seed: int,
+        ready: Mapping[Member, Proposal] | None = None,
+    ) -> dict[str, float]:
+        """Fit the combiner and the probabilities as `Tuning` says. Return attachment scores."""
+        words, proposals = trees.words, self._propose(trees.sentences, ready=ready)
         proposals = [self._settle_roots(words, proposal) for proposal in proposals]
         if len(self.members) > 1:
-            self.combiner.fit(words, proposals, trust, tuning.heads, seed=seed)
+            self.combiner.fit(words, proposals, trust, trees.heads, seed=seed)
         scores = self.combiner.score(words, proposals, self.trust)
         heads, no_heads = best_trees(words, scores), np.full(len(words), NO_HEAD)
         label_scores = self._score_labels(proposals, heads)
         labels = self._label_choices(words, label_scores, heads, no_heads)
         self.confidence = self._expected_confidence().fitted(
-            Choices.of_heads(words, scores, heads, tuning.heads),
-            labels._replace(gold=tuning.labels),
+            Choices.of_heads(words, scores, heads, trees.heads),
+            labels._replace(gold=trees.labels),
         )
+        types = strings(name.partition(":")[0] for name in self.relations.file_labels)
+        is_attached = heads == trees.heads
+        is_labelled = is_attached & (types[labels.chosen] == types[trees.labels])
+        return {
+            name: float(is_right[gold >= 0].mean())
+            for name, is_right, gold in (
+                ("dep_uas", is_attached, trees.heads),
+                ("dep_las", is_labelled, trees.labels),
+            )
+            if (gold >= 0).any()
+        }
 
     def _propose(
-        self, sentences: Sentences, given: np.ndarray | None = None, *, are_held_out: bool = False
+        self,
+        sentences: Sentences,
+        given: np.ndarray | None = None,
+        *,
+        ready: Mapping[Member, Proposal] | None = None,
     ) -> list[Proposal]:
         """Collect the members' proposals. Revisers go last, with `given` heads in their draft."""
         proposals: dict[int, Proposal] = {}
@@ -173,7 +209,7 @@ class Ensemble:
                 if given is not None:
                     draft = draft._replace(heads=np.where(given == NO_HEAD, draft.heads, given))
                 sentences = sentences.with_draft(draft)
-            proposals[i] = (member.parse_held_out if are_held_out else member.parse)(sentences)
+            proposals[i] = (ready or {}).get(member) or member.parse(sentences)
         return [proposals[i] for i in range(len(proposals))]
 
     def member_heads(self, sentences: Sentences) -> dict[str, np.ndarray]:
@@ -183,9 +219,21 @@ class Ensemble:
         return dict(zip(self.names, heads, strict=True))
 
     def parse(
-        self, whole: Words, sentences: Sentences, heads: np.ndarray, labels: np.ndarray
+        self,
+        whole: Words,
+        sentences: Sentences,
+        heads: np.ndarray,
+        labels: np.ndarray,
+        freshness: float = 1.0,
     ) -> Parse:
-        """Parse `whole`, whose windows are `sentences`, keeping the given `heads` and `labels`."""
+        """Parse `whole`, whose windows are `sentences`, keeping the given `heads` and `labels`.
+
+        freshness: the share of each score that is the ensemble's as it was tuned. The rest is the
+            network's alone, since updates teach only the network.
+        """
+        scales = list(zip(self.confidence, UPDATED_NETWORK, strict=True))
+        confidence = Confidence(*(own.towards(other, 1 - freshness) for own, other in scales))
+        arc_share, label_share = ((1 - freshness) * b.sharpness / a.sharpness for a, b in scales)
         windows = sentences.words
         root_sides = self.relations.root_sides(labels)
         given = np.where((root_sides > 0) & (heads == NO_HEAD), 0, heads)
@@ -198,17 +246,27 @@ class Ensemble:
             proposals = self._propose(sentences.take(words, rows), fixed_in_window[rows])
             proposals = [self._settle_roots(words, proposal) for proposal in proposals]
             scores = self.combiner.score(words, proposals, self.trust)
+            network = self._network_proposal(proposals) if freshness < 1 else None
+            if network and network.arcs is not None:
+                scores = freshness * scores + arc_share * network.arcs
             scores[words.arc_offsets[:-1][root_sides[rows] < 0]] -= _WRONG_ROOT_COST
             trees = best_trees(words, scores, fixed_in_window[rows])
             heads[rows] = _attach_unvoted(words, trees, proposals, fixed_in_window[rows])
-            head_probs[rows] = self.confidence.heads(Choices.of_heads(words, scores, heads[rows]))
+            head_probs[rows] = confidence.heads(Choices.of_heads(words, scores, heads[rows]))
             label_scores[rows] = self._score_labels(proposals, heads[rows])
+            if network and network.score_labels:
+                own = label_share * network.score_labels(heads[rows])
+                label_scores[rows] = freshness * label_scores[rows] + own
         joined = join_windows(whole, windows, heads, fixed)
         head_probs[joined != whole.renumber(heads, windows)] = 0
         choices = self._label_choices(whole, label_scores, joined, given)
         joined[self.relations.is_extra_root[choices.chosen] | (given == 0)] = 0
-        label_probs = self.confidence.of_labels(choices, np.where(given == NO_HEAD, head_probs, 1))
+        label_probs = confidence.of_labels(choices, np.where(given == NO_HEAD, head_probs, 1))
         return Parse(joined, self.relations.file_labels[choices.chosen], head_probs, label_probs)
+
+    def _network_proposal(self, proposals: Sequence[Proposal]) -> Proposal:
+        pairs = zip(self.members, proposals, strict=True)
+        return next(proposal for member, proposal in pairs if member.is_trainable)
 
     def _label_choices(
         self, words: Words, scores: np.ndarray, heads: np.ndarray, given: np.ndarray
@@ -232,7 +290,11 @@ class Ensemble:
         total = 0.0
         for i, (trust, proposal) in enumerate(zip(self.trust.tolist(), proposals, strict=True)):
             if proposal.score_labels is not None:
-                scores += trust * proposal.score_labels(heads)
+                logits = proposal.score_labels(heads)
+                n_known = logits.shape[1]
+                scores[:, :n_known] += trust * logits
+                if n_known < scores.shape[1]:  # It has nothing against labels added since its fit.
+                    scores[:, n_known:] += trust * logits.max(1, keepdims=True)
                 total += trust
             elif proposal.labels is not None:
                 rows = np.flatnonzero(proposal.labels >= 0)

@@ -40,13 +40,6 @@ class Sentences:
     def tag_keys(self) -> np.ndarray:
         return hash_strings(self.tags)
 
-    @cached_property
-    def spelling_keys(self) -> np.ndarray:
-        """(N, 4) each word in lowercase, its first four letters, its last two and last three."""
-        lower = map(str.lower, self.words.types)
-        parts = [part for form in lower for part in (form, form[:4], form[-2:], form[-3:])]
-        return hash_strings(parts).reshape(-1, 4).take(self.words.type_ids, 0)
-
     def with_draft(self, draft: "Proposal") -> "Sentences":
         """Add a draft. Unlike `replace`, this keeps the keys that other members have hashed."""
         drafted = copy(self)
@@ -134,12 +127,14 @@ class Member:
     columns: those of `form`, `lemma`, `upos`, `xpos` and `feats` that it wants in `cells`.
     is_pretrained: whether it can parse without learning from any tree.
     revises: whether it needs another member's proposal as a `draft`.
+    is_trainable: whether `nlp.update` trains it further, as it does the network.
     """
 
     trust = 0.4
     columns: tuple[str, ...] = ()
     is_pretrained = False
     revises = False
+    is_trainable = False
 
     def prepare(self, corpus: Sentences) -> list[str]:
         """See the whole corpus before any training, and return labels known from elsewhere."""
@@ -151,10 +146,6 @@ class Member:
 
     def parse(self, sentences: Sentences) -> Proposal:
         raise NotImplementedError
-
-    def parse_held_out(self, sentences: Sentences) -> Proposal:
-        """Parse the sentences that were kept from the last `fit`, to tune the combiner."""
-        return self.parse(sentences)
 
     def state(self) -> State:
         """Return what is to be saved, as JSON values and NumPy arrays."""

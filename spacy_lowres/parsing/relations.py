@@ -1,6 +1,6 @@
 """The dependency labels of a treebank, and where in a tree each may stand."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
@@ -60,6 +60,25 @@ class Relations:
         if is_root[on_root.argmax()]:
             on_root[np.arange(len(names)) != on_root.argmax()] = 0
         return cls(names, on_root, elsewhere)
+
+    def extended(self, words: Words, heads: np.ndarray, labels: np.ndarray) -> "Relations":
+        """Return these relations with the labels of more trees, each allowed where it stands."""
+        heads, moved = single_rooted(words, heads)
+        labels = mark_extra_roots(np.where(heads == NO_HEAD, BLANK, labels), moved)
+        return self.with_labels(labels[heads == 0], labels[(heads > 0) & ~moved], labels[moved])
+
+    def with_labels(
+        self, on_root: Iterable[str], elsewhere: Iterable[str], extra_roots: Iterable[str] = ()
+    ) -> "Relations":
+        """Append the labels that are new, so that the members' label numbers still hold."""
+        on_root, elsewhere = list(on_root), list(elsewhere)
+        new = distinct([*on_root, *elsewhere, *extra_roots])
+        names = list(dict.fromkeys([*self.names, *new]))
+        counts = (
+            np.maximum(np.pad(old, (0, len(names) - len(old))), [name in own for name in names])
+            for old, own in ((self.on_root, set(on_root)), (self.elsewhere, set(elsewhere)))
+        )
+        return Relations(names, *counts)
 
     def number(
         self, words: Words, heads: np.ndarray, labels: np.ndarray

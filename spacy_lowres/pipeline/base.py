@@ -1,4 +1,4 @@
-"""What all our components inherit: they train in `initialize`, and save JSON and arrays."""
+"""What all our components inherit: they are fitted in `initialize`, and save JSON and arrays."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -20,7 +20,9 @@ from ..core.words import BLANK
 from ..documents.batch import Batch, Column
 from ..documents.extra_data import check_use
 from ..documents.gold import gold_batch
+from ..documents.sentence_starts import split_unmarked
 from .saved_orthography import orthography_of_tagger
+from .training_run import TrainingRun, training_seed
 
 STATE_FILE = "model.npz"
 UNFITTED, SKIPPED, FITTED = "unfitted", "skipped", "fitted"
@@ -28,15 +30,18 @@ _HELD_OUT_SHARE = 0.2
 
 
 class Predictions(NamedTuple):
+    """A component's analysis of a batch, and any `note` for later components, such as vectors."""
+
     batch: Batch
     columns: Mapping[str, Column]
+    note: Any = None
 
 
 NOTHING = Predictions(Batch([]), {})
 
 
 class FittedPipe(Pipe):
-    """A component that learns from the whole corpus at once. `nlp.update` leaves it alone.
+    """A component that learns from the whole corpus at once.
 
     status: `unfitted` until it sees annotation, then `fitted`. If the corpus lacks its layer, it is
         `skipped` and does nothing.
@@ -48,7 +53,7 @@ class FittedPipe(Pipe):
     # The `Listener` of a component that has a network. Such a component is a `NeuralPipe`.
     listener: Any = None
     orthography: Orthography | None = None
-    # Whether the component sees the words as they were typed, and so has no `orthography`.
+    # Whether it sees the text as it was typed: not respelled, and not split into sentences.
     reads_typed_words = False
 
     def __init__(
@@ -62,7 +67,7 @@ class FittedPipe(Pipe):
     def can_learn(self, corpus: Batch) -> bool:
         raise NotImplementedError
 
-    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
+    def fit(self, corpus: Batch, run: TrainingRun) -> None:
         raise NotImplementedError
 
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
@@ -85,39 +90,53 @@ class FittedPipe(Pipe):
         """Fit on all the examples, or on the reader `corpus`, since `spacy assemble` has none."""
         examples = corpus(nlp) if corpus and nlp else get_examples()
         batch = gold_batch([example.reference for example in examples])
-        if self.can_learn(batch):
-            seed = training_seed(nlp)
-            if nlp:
-                self._check_extra_data(nlp, batch)
-            size = batch.sentences.n_sentences, len(batch.words)
-            logger.info("Training %s on %d sentences, %d words", self.name, *size)
-            # A pretrained parser is also initialized on a dummy Doc, which shows no orthography.
-            restores = not self.reads_typed_words and is_annotated(batch)
-            self.orthography = Orthography.of_corpus(batch.sentences) if restores else None
-            batch.spell(self.orthography)
-            self.fit(batch, nlp, seed=seed)
-            self.status = FITTED
-        elif self.status != FITTED and is_annotated(batch):
-            logger.warning("Skipping %s: the corpus has no %s", self.name, self.layer)
-            self.status = SKIPPED
+        ours = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, FittedPipe)] if nlp else []
+        with TrainingRun.joined(nlp, self, batch, is_last=self not in ours[:-1]) as run:
+            if not self.can_learn(batch):
+                if self.status != FITTED and is_annotated(batch):
+                    logger.warning("Skipping %s: the corpus has no %s", self.name, self.layer)
+                    self.status = SKIPPED
+            elif self not in run.fitted:
+                learners = [pipe for pipe in ours if pipe.can_learn(batch)]
+                if nlp and learners[:1] == [self]:  # The first to train checks for all.
+                    check_use(nlp, learners)
+                self.train_on(batch, run)
 
-    def _check_extra_data(self, nlp: Language, corpus: Batch) -> None:
-        """Refuse extra data that nothing would learn from. The first to train checks for all."""
-        ours = (pipe for _, pipe in nlp.pipeline if isinstance(pipe, FittedPipe))
-        learners = [pipe for pipe in ours if pipe.can_learn(corpus)]
-        if learners[:1] == [self]:
-            check_use(nlp, learners)
+    def train_on(self, corpus: Batch, run: TrainingRun) -> None:
+        """Fit on a corpus that has our layer."""
+        training_seed(run.nlp)  # Refuses a config that would show us part of the corpus.
+        size = corpus.sentences.n_sentences, len(corpus.words)
+        logger.info("Training %s on %d sentences, %d words", self.name, *size)
+        # A pretrained parser is also initialized on a dummy Doc, which shows no orthography.
+        if corpus.orthography is None and not self.reads_typed_words and is_annotated(corpus):
+            corpus.spell(Orthography.of_corpus(corpus.sentences))
+        self.orthography = corpus.orthography
+        self.fit(corpus, run)
+        self.status = FITTED
+        run.fitted.add(self)
 
-    def predict(self, docs: Sequence[Doc]) -> Predictions:
-        """Analyse Docs without changing them."""
-        if self.status == UNFITTED:
+    def require_fitted(self) -> None:
+        if self.status != FITTED:
             raise LowresError(
                 f"The component {self.name!r} is not trained. Train it with `spacy lowres train`, "
                 "`spacy train`, or `nlp.initialize` on annotated examples."
             )
+
+    def predict(self, docs: Sequence[Doc]) -> Predictions:
+        """Analyse Docs without changing them."""
         if self.status == SKIPPED:
             return NOTHING
+        self.require_fitted()
+        return self.predict_batch(self.batch_of(docs))
+
+    def batch_of(self, docs: Sequence[Doc]) -> Batch:
+        """The Docs as we see them. Those that nobody has split into sentences get the default."""
         batch = Batch(docs, self.orthography)
+        if not self.reads_typed_words:
+            split_unmarked(batch)
+        return batch
+
+    def predict_batch(self, batch: Batch) -> Predictions:
         return Predictions(batch, self.analyse(batch))
 
     def set_annotations(self, docs: Sequence[Doc], predictions: Predictions) -> None:
@@ -197,16 +216,3 @@ def is_annotated(corpus: Batch) -> bool:
     """Whether it has any layer. The dummy Doc that a bare `nlp.initialize()` passes has none."""
     columns = ("upos", "xpos", "lemma", "chunk")
     return any(any(corpus.read(column)) for column in columns) or has_trees(corpus)
-
-
-def training_seed(nlp: Language | None) -> int:
-    """The config's seed, after checking that the config shows us the whole corpus."""
-    if nlp is None:
-        return 0
-    training = nlp.config.interpolate()["training"]
-    if training["max_epochs"] == -1:
-        raise LowresError(
-            "With training.max_epochs = -1, spaCy shows components only the first 100 documents, "
-            "and ours learn from those alone. Set it to 0 or more."
-        )
-    return training["seed"] or 0

@@ -4,24 +4,27 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from spacy.language import Language
+from spacy.vocab import Vocab
 
 from ..core.calibration import Calibration
 from ..core.errors import LowresError, check_choice
 from ..core.progress import logger
+from ..core.softmax import log_mask
 from ..core.storage import State
-from ..core.words import BLANK, Vectors, Words, indices_of, strings
+from ..core.words import BLANK, Vectors, Words, distinct, indices_of, strings
 from ..documents.batch import Batch, Column
 from ..neural.network import Head
 from ..neural.tag_head import TagTargets
-from ..neural.training_loop import Task
-from ..tagging.bio import BOUNDARIES, to_iob2
+from ..neural.training_loop import HeldOutPredictions
+from ..tagging.bio import BEGIN, BOUNDARIES, INSIDE, label, to_iob2
 from ..tagging.chunker import Chunker
 from ..tagging.fallback_tagger import FallbackTagger
 from ..tagging.tagset import Options
-from .base import FittedPipe, calibration_sentences, load_calibrations
+from .base import calibration_sentences, load_calibrations
 from .listener import Listener
-from .tagger import BestLabels, log_mask
+from .neural_pipe import NeuralPipe
+from .tagger import BestLabels
+from .training_run import TrainingRun
 
 # The network's scores (n, L) for some rows of a batch.
 Logits = Callable[[np.ndarray], np.ndarray]
@@ -30,9 +33,11 @@ Logits = Callable[[np.ndarray], np.ndarray]
 _WORDS_AT_ONCE = 5000
 # The calibration that a chunker usually needs. Held-out sentences then adjust it.
 _USUAL_CALIBRATION = Calibration(0.9, -0.1)
+# However far updates take the network, the CRF keeps this weight, and so keeps chunks well formed.
+_LEAST_CRF_WEIGHT = 0.1
 
 
-class CRFChunker(FittedPipe):
+class CRFChunker(NeuralPipe):
     """Sets `doc.spans["chunks"]` from the words and their main tags.
 
     With a `listener`, a head on the encoder predicts the labels too. The two distributions are
@@ -43,6 +48,7 @@ class CRFChunker(FittedPipe):
 
     def __init__(
         self,
+        vocab: Vocab,
         name: str,
         chunker: Chunker,
         listener: Listener | None,
@@ -51,12 +57,12 @@ class CRFChunker(FittedPipe):
         crf_weight: float,
         **settings: Any,
     ) -> None:
-        super().__init__(name, **settings)
+        super().__init__(vocab, name, listener, **settings)
         check_choice("train_tags", train_tags, ("both", "predicted", "gold"))
         if not 0 < crf_weight <= 1:
             raise LowresError(f"crf_weight must be above 0 and at most 1, not {crf_weight}.")
         self.chunker, self.train_tags = chunker, train_tags
-        self.listener, self.crf_weight = listener, crf_weight if listener else 1.0
+        self.crf_weight = crf_weight if listener else 1.0
         self._tagger, self._tag_column = FallbackTagger(), "upos"
         # One is for words whose tag is `given`, and one for those whose tag is `predicted`.
         self.calibrations: dict[str, Calibration] = {}
@@ -65,36 +71,43 @@ class CRFChunker(FittedPipe):
     @property
     def labels(self) -> tuple[str, ...]:
         """The types of chunk."""
-        return tuple(sorted({label[2:] for label in self.chunker.labels} - {BLANK}))
+        return tuple(sorted({own[2:] for own in self.chunker.labels} - {BLANK}))
 
     def can_learn(self, corpus: Batch) -> bool:
         return any(corpus.read("chunk"))
 
     def learn_labels(self, corpus: Batch) -> None:
-        self.chunker.learn_labels(corpus.sentences, corpus.read("chunk"))
+        self.chunker.reset(_labels_of(corpus))
+
+    def extend_labels(self, batch: Batch) -> None:
+        self.chunker.add_labels(_labels_of(batch))
+
+    def include_label(self, chunk_type: str) -> None:
+        self.chunker.add_labels([label(BEGIN, chunk_type), label(INSIDE, chunk_type)])
 
     def start_from(self, earlier: "CRFChunker") -> None:
         self.earlier_calibrations = earlier.calibrations
 
-    def held_out(self, corpus: Batch, nlp: Language | None, *, seed: int) -> np.ndarray:
-        return calibration_sentences(corpus, "chunk", seed=seed)
+    def held_out(self, corpus: Batch, run: TrainingRun) -> np.ndarray:
+        return calibration_sentences(corpus, "chunk", seed=run.seed)
 
-    def neural_task(self, batch: Batch) -> Task:
-        """A tagging task whose fine tags are the BIO labels, and coarse tags their B, I or O."""
-        assert self.listener is not None
-        cells = to_iob2(batch.sentences, batch.read("chunk"))
-        labels = indices_of(cells, self.chunker.labels)
-        boundaries = indices_of([*(label[0] for label in self.chunker.labels), BLANK], BOUNDARIES)
+    def head_spec(self) -> State:
+        """A tagger's, whose fine tags are the BIO labels, and coarse tags their B, I or O."""
+        return {"layers": {"coarse": list(BOUNDARIES), "fine": self.chunker.labels}, "parts": []}
+
+    def targets(self, batch: Batch) -> TagTargets:
+        labels = indices_of(to_iob2(batch.sentences, batch.read("chunk")), self.chunker.labels)
+        boundaries = indices_of([*(own[0] for own in self.chunker.labels), BLANK], BOUNDARIES)
         options = {
             "coarse": Options.exactly(boundaries[labels], len(BOUNDARIES)),
             "fine": Options.exactly(labels, len(self.chunker.labels)),
         }
-        targets = TagTargets(options, {"coarse": BOUNDARIES, "fine": self.chunker.labels})
-        return Task(self.listener.head, targets.spec(), targets)
+        return TagTargets(options)
 
-    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
-        predictions = self.listener.train(self, corpus, nlp, seed=seed) if self.listener else None
-        self.learn_labels(corpus)
+    def fit_beside_head(
+        self, corpus: Batch, run: TrainingRun, predictions: HeldOutPredictions | None
+    ) -> None:
+        seed = run.seed
         self._tag_column = corpus.tags().main_column
         words, gold = corpus.sentences, corpus.read(self._tag_column)
         self._tagger.fit(words, gold, seed=seed)
@@ -107,7 +120,7 @@ class CRFChunker(FittedPipe):
         if predictions:
             logits = _logits_of(predictions.head, predictions.vectors)
             self._calibrate(corpus, taggings, predictions.sentences, logits, seed=seed)
-        elif not self.listener and len(held_out := self.held_out(corpus, nlp, seed=seed)):
+        elif not self.listener and len(held_out := self.held_out(corpus, run)):
             self._calibrate(corpus, taggings, held_out, None, seed=seed)
         self.chunker.fit(words, taggings, corpus.read("chunk"), seed=seed)
 
@@ -145,11 +158,14 @@ class CRFChunker(FittedPipe):
         """The best labels that agree with the `given` ones (N,), which are -1 where unknown."""
         options = Options.exactly(given, len(self.chunker.labels))
         labels, probs = np.zeros(len(given), dtype=np.int64), np.zeros(len(given))
+        fitted = self.crf_weight
+        weight = fitted / (fitted + (1 - fitted) / self.freshness)
+        weight = max(weight, min(fitted, _LEAST_CRF_WEIGHT))
         for words, rows in sentences.chunks(_WORDS_AT_ONCE):
             prior = log_mask(options.masks(rows))
             if logits:
-                prior += (1 - self.crf_weight) * logits(rows)
-            best, marginals = self.chunker.decode(words, tags[rows], prior, self.crf_weight)
+                prior += (1 - weight) * logits(rows)
+            best, marginals = self.chunker.decode(words, tags[rows], prior, weight)
             labels[rows], probs[rows] = best, marginals[np.arange(len(best)), best]
         return BestLabels(labels, probs)
 
@@ -176,7 +192,7 @@ class CRFChunker(FittedPipe):
             "tagger": self._tagger.state(),
             "tag_column": self._tag_column,
             "calibrations": self.calibrations,
-            "network": self.listener.state() if self.listener else None,
+            "network": self.network_state(),
         }
 
     def load_state(self, state: State) -> None:
@@ -184,8 +200,11 @@ class CRFChunker(FittedPipe):
         self._tagger.load_state(state["tagger"])
         self._tag_column = state["tag_column"]
         self.calibrations = load_calibrations(state.get("calibrations", {}))
-        if self.listener:
-            self.listener.load_state(state["network"])
+        self.load_network(state["network"])
+
+
+def _labels_of(batch: Batch) -> list[str]:
+    return distinct(to_iob2(batch.sentences, batch.read("chunk")))
 
 
 def _logits_of(head: Head, vectors: Vectors) -> Logits:

@@ -21,10 +21,13 @@ from ..tagging.rule_learner import RuleLearner
 from ..tagging.rules import Rule, TaggedWords
 from ..tagging.tagset import Tags, Tagset
 from .base import FITTED, STATE_FILE, FittedPipe, has_tags
-from .listener import components_before
+from .tag_notes import tagger_freshness
 from .tagger import Tagger
+from .training_run import TrainingRun
 
 RULES_FILE = "rules.txt"
+# Below this freshness, a network no longer makes the errors that the rules were learned from.
+_OUTGROWN = 0.5
 
 
 class Corrector(FittedPipe):
@@ -37,6 +40,7 @@ class Corrector(FittedPipe):
     """
 
     layer = "tags"
+    corrects_tags = True
     tagset: Tagset
 
     def __init__(self, name: str, learner: RuleLearner, **settings: Any) -> None:
@@ -52,8 +56,8 @@ class Corrector(FittedPipe):
     def can_learn(self, corpus: Batch) -> bool:
         return has_tags(corpus)
 
-    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
-        before = components_before(nlp, self)
+    def fit(self, corpus: Batch, run: TrainingRun) -> None:
+        before = run.before(self)
         tagger = next((p for p in before if isinstance(p, Tagger) and p.status == FITTED), None)
         if not tagger and not self.overwrite:
             logger.warning(
@@ -63,18 +67,16 @@ class Corrector(FittedPipe):
             )
         predicted = None
         if tagger and _has_seen(tagger, corpus):
-            labels = tagger.held_out_labels(corpus, seed=seed)
-            if labels is not None:
-                predicted = tagger.tagset.cells(labels, coarse_only=tagger.coarse_only)
-        elif nlp:
-            predicted = _run(before[::-1], corpus, nlp)
+            predicted = tagger.held_out_tags(corpus, run)
+        elif run.nlp:
+            predicted = _run(before[::-1], corpus, run.nlp)
         if predicted is None or not _is_informative(predicted, corpus.tags()):
             logger.warning(
                 "%s has no held-out tags from a trained tagger, so it learns from the errors of a "
                 "CRF instead. Better, train it apart from the tagger, on other sentences.",
                 self.name,
             )
-            predicted = _jackknifed(corpus, predicted, seed=seed)
+            predicted = _jackknifed(corpus, predicted, seed=run.seed)
 
         gold = _only_columns_of(predicted, corpus.tags())
         self.tagset = _tagset_of(gold, predicted, tagger)
@@ -96,12 +98,16 @@ class Corrector(FittedPipe):
 
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
         tagset = self.tagset
-        if not self.rules or not len(batch.words):
+        rules, rule_probs = self.rules, self._rule_probs
+        if tagger_freshness(batch.docs) < _OUTGROWN:  # Only a person's rules still apply.
+            rules = [rule for rule in rules if format_rule(rule) not in self._precisions]
+            rule_probs = np.ones(len(rules))
+        if not rules or not len(batch.words):
             return {}
         before = tagset.identify(batch.tags())
         options = None if self.overwrite else tagset.fine_options(batch.tags(given_only=True))
         tagging = TaggedWords(batch.sentences, tagset, before, options)
-        changed_by = tagging.apply(self.rules)
+        changed_by = tagging.apply(rules)
         rows = np.flatnonzero(tagging.labels != before)
         if not len(rows):
             return {}
@@ -117,7 +123,7 @@ class Corrector(FittedPipe):
             new = strings(sides[name])[tagging.labels[rows]]
             differs = new != strings(sides[name])[before[rows]]
             values[rows[differs]] = new[differs]
-            probs[rows[differs]] = self._rule_probs[changed_by[rows[differs]]]
+            probs[rows[differs]] = rule_probs[changed_by[rows[differs]]]
         return columns
 
     def state(self) -> State:

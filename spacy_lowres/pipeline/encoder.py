@@ -1,17 +1,20 @@
 """`lowres_encoder`: the network that the neural components after it share."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
-import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..core.errors import LowresError
 from ..core.storage import State
-from ..documents.batch import Batch, Column
+from ..documents.batch import Batch
+from ..documents.gold import gold_minibatch
 from ..documents.user_data import ENCODED_BY
 from ..formats.resources.lexicon_setting import (
     LexiconSetting,
@@ -22,90 +25,177 @@ from ..formats.resources.lexicon_setting import (
 from ..neural.lexical import give_lexicon
 from ..neural.network import Encoder
 from ..neural.schedule import Schedule
-from ..neural.training_loop import HeldOutPredictions
+from ..neural.shim import NetworkShim, shim_of
+from ..neural.updating import HeadGradient, Updater
 from ..tagging.lexicon import Lexicon
-from .base import FittedPipe, Predictions, has_tags, has_trees
-from .listener import components_after, encode, fingerprint
-from .neural_pipe import fit_networks
+from .base import FITTED, Predictions, has_tags, has_trees
+from .listener import encode
+from .network_fitting import fit_networks
+from .neural_pipe import NetworkPipe, NeuralPipe
+from .tagger import Tagger
+from .training_run import TrainingRun
 
 
-class SharedEncoder(FittedPipe):
+class SharedEncoder(NetworkPipe):
     """Trains itself with the heads of its listeners, and sets `doc.tensor` for them to read.
 
     Its listeners are the enabled neural components between it and the next `lowres_encoder`
     that have no `encoder` of their own.
+
+    fingerprint: tells one fit from another. Updates do not change it.
+    listener_map: the components that may listen, by name. spaCy fills it through `find_listeners`.
     """
 
     layer = "tags or trees"
 
     def __init__(
-        self, name: str, model: Model, schedule: Schedule, lexicon: LexiconSetting = None
+        self,
+        vocab: Vocab,
+        name: str,
+        encoder: Model,
+        schedule: Schedule,
+        lexicon: LexiconSetting = None,
     ) -> None:
-        super().__init__(name)
-        self.model, self.schedule = model, schedule
+        super().__init__(vocab, name)
+        self.encoder, self.schedule = encoder, schedule
+        self.create_model([encoder])
         self.lexicon_setting = lexicon
-        self.lexicon: Lexicon | None = None
-        self._fingerprint: str | None = None
+        self.listener_map: dict[str, NeuralPipe] = {}
+        self._reset(None)
+
+    def _reset(self, lexicon: Lexicon | None) -> Encoder:
+        """Forget the network and its updates, and return a blank one."""
+        self.lexicon = lexicon
+        self.fingerprint: str | None = None
+        self.updater = Updater(shim_of(self.encoder), self.schedule)
+        # The examples of the latest update, and their gradients for the listeners' heads.
+        self._latest: tuple[object, dict[NetworkShim, HeadGradient]] = None, {}
+        give_lexicon(network := shim_of(self.encoder).renew(), lexicon)
+        return network
 
     @property
     def own_encoder(self) -> Encoder | None:
-        return self.model.attrs["network"] if self._fingerprint else None
+        return shim_of(self.encoder).network if self.fingerprint else None
+
+    def layers(self) -> list[Model]:
+        return [self.encoder]
+
+    @property
+    def listeners(self) -> list[NeuralPipe]:
+        """The components whose heads were trained with this encoder."""
+        return list(filter(self._is_read_by, self.listener_map.values()))
+
+    @property
+    def listening_components(self) -> list[str]:
+        return [pipe.name for pipe in self.listeners]
+
+    def _is_read_by(self, pipe: Any) -> bool:
+        listener = pipe.listener if isinstance(pipe, NeuralPipe) else None
+        return bool(listener and self.fingerprint and listener.source == self.fingerprint)
+
+    def find_listeners(self, component: Any) -> None:
+        if isinstance(component, NeuralPipe) and component.listener:
+            self.add_listener(component, component.name)
+
+    def add_listener(self, listener: NeuralPipe, component_name: str) -> None:
+        self.listener_map[component_name] = listener
+        listener.listener.shared = self
+
+    def remove_listener(self, listener: NeuralPipe, component_name: str) -> bool:
+        return self.listener_map.pop(component_name, None) is not None
 
     def can_learn(self, corpus: Batch) -> bool:
         return has_tags(corpus) or has_trees(corpus)
 
-    def _listeners(self, nlp: Language | None, corpus: Batch) -> list[Any]:
-        later = components_after(nlp, self)
-        return [
-            pipe
-            for pipe in takewhile(lambda pipe: not isinstance(pipe, SharedEncoder), later)
-            if isinstance(pipe, FittedPipe)
-            and pipe.listener is not None
-            and pipe.listener.wants_shared
-            and pipe.can_learn(corpus)
-        ]
-
-    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
-        _check_order(nlp, self.name)
-        listeners = self._listeners(nlp, corpus)
-        if not listeners:
+    def fit(self, corpus: Batch, run: TrainingRun) -> None:
+        _check_order(run.nlp, self.name)
+        later = takewhile(lambda pipe: not isinstance(pipe, SharedEncoder), run.after(self))
+        pipes = [pipe for pipe in later if _annotates_with_us(pipe) and pipe.can_learn(corpus)]
+        while pipes and not pipes[-1].listener:
+            pipes.pop()
+        if not pipes:
             return
-        network = self.model.attrs["network"]
-        self.lexicon = open_lexicon(self.lexicon_setting)
-        give_lexicon(network, self.lexicon)
+        self._leave_copies(run, pipes)
+        network = self._reset(open_lexicon(self.lexicon_setting))
+        listeners = [pipe for pipe in pipes if pipe.listener]
+        for pipe in listeners:
+            pipe.prepare(corpus)
 
-        def adopt(all_predictions: list[HeldOutPredictions | None]) -> None:
-            self._fingerprint = fingerprint(network)
-            for pipe, predictions in zip(listeners, all_predictions, strict=True):
-                pipe.listener.adopt(self._fingerprint, predictions)
+        def link() -> None:
+            self.fingerprint = _fingerprint(network)
+            for pipe in listeners:
+                self.add_listener(pipe, pipe.name)
+                pipe.listener.source = self.fingerprint
 
-        fit_networks(self, network, listeners, corpus, nlp, self.schedule, seed=seed, adopt=adopt)
+        def fit_rest() -> None:
+            link()
+            for pipe in pipes:
+                pipe.train_on(corpus, run)
 
-    def analyse(self, batch: Batch) -> Mapping[str, Column]:
-        if self._fingerprint is None:  # Nothing listens.
-            return {}
-        return {"vectors": Column(encode(self.model, batch), np.empty(0))}
+        fit_networks(network, self.schedule, [self, *pipes], corpus, run, fit_rest)
+        link()  # Self-training has changed the weights.
+
+    def _leave_copies(self, run: TrainingRun, retrained: Sequence[Any]) -> None:
+        """Leave our network to the listeners that are not trained anew, so that they still run."""
+        pipes: list[Any] = [pipe for _, pipe in run.nlp.components] if run.nlp else []
+        for pipe in pipes:
+            if pipe not in retrained and self._is_read_by(pipe) and pipe.status == FITTED:
+                if self.lexicon and self.lexicon.is_analyser:
+                    raise LowresError(
+                        f"{pipe.name!r} needs {self.name!r} as it is, and cannot keep a copy of "
+                        f"one that calls an analyser. Train both, or remove {pipe.name!r}."
+                    )
+                pipe.listener.keep(self.own_encoder)
+
+    def learn(self, examples: Sequence[Example], *, drop: float) -> float:
+        """Take one step with all the listeners' heads, each of which then claims its gradient.
+
+        A frozen listener claims none, but its loss still keeps our vectors fit for its head.
+        """
+        batch = gold_minibatch(examples, self.orthography)
+        tasks = [pipe.head_task(batch) for pipe in self.listeners if pipe.can_learn(batch)]
+        gradients = self.updater.step(batch.words, tasks, dropout=drop, train_encoder=True)
+        self._latest = examples, gradients
+        return sum(gradient.loss for gradient in gradients.values())
+
+    def claim_gradient(self, pipe: NeuralPipe, examples: Sequence[Example]) -> HeadGradient | None:
+        """Return the gradient for a listener's head, if we just learned from those examples."""
+        self.add_listener(pipe, pipe.name)  # spaCy leaves out those that are disabled as it links.
+        latest, gradients = self._latest
+        return gradients.pop(shim_of(pipe.listener.model), None) if examples is latest else None
+
+    def predict_batch(self, batch: Batch) -> Predictions:
+        network = self.own_encoder  # There is none if nothing listens.
+        return Predictions(batch, {}, network and encode(network, batch).tensors)
 
     def set_annotations(self, docs: Sequence[Doc], predictions: Predictions) -> None:
-        batch, columns = predictions
-        if not columns:
-            return
-        vectors = columns["vectors"].values
-        for doc, (start, end) in zip(docs, batch.doc_bounds, strict=True):
-            # A copy, so that keeping one Doc does not keep its whole batch's vectors.
-            doc.tensor = vectors[start:end].copy() if len(docs) > 1 else vectors
-            doc.user_data[ENCODED_BY] = self._fingerprint
+        for doc, tensor in zip(docs, predictions.note or (), strict=False):
+            doc.tensor = tensor
+            doc.user_data[ENCODED_BY] = self.fingerprint
 
     def state(self) -> State:
-        network = self.model.attrs["network"].state() if self._fingerprint else None
-        return {"fingerprint": self._fingerprint, "network": network} | lexicon_state(self.lexicon)
+        network = self.own_encoder and self.own_encoder.state()
+        return {"fingerprint": self.fingerprint, "network": network} | lexicon_state(self.lexicon)
 
     def load_state(self, state: State) -> None:
-        self._fingerprint = state["fingerprint"]
-        self.lexicon = saved_lexicon(state, self.lexicon_setting)
-        give_lexicon(self.model.attrs["network"], self.lexicon)
-        if self._fingerprint:
-            self.model.attrs["network"].load_state(state["network"])
+        network = self._reset(saved_lexicon(state, self.lexicon_setting))
+        if state["fingerprint"]:
+            network.load_state(state["network"])
+        self.fingerprint = state["fingerprint"]
+
+
+def _annotates_with_us(pipe: Any) -> bool:
+    """Whether it would listen, or is a tagger with no network whose tags a listener's build on."""
+    if isinstance(pipe, NeuralPipe):
+        return bool(pipe.listener and pipe.listener.wants_shared)
+    return isinstance(pipe, Tagger)
+
+
+def _fingerprint(encoder: Encoder) -> str:
+    digest = hashlib.blake2b(digest_size=8)
+    for weights in encoder.state_dict().values():
+        digest.update(weights.numpy().tobytes())
+    return digest.hexdigest()
 
 
 def _check_order(nlp: Language | None, name: str) -> None:

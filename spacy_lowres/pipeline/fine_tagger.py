@@ -1,37 +1,37 @@
-"""`fine_tagger`: a neural tagger for full tags, optionally blended with a CRF."""
+"""`fine_tagger`: a neural tagger for full tags."""
 
 from typing import Any
 
 import numpy as np
-from spacy.language import Language
+from spacy.vocab import Vocab
 
 from ..core.errors import LowresError
-from ..core.progress import logger
 from ..core.storage import State
-from ..core.words import Words
 from ..documents.batch import Batch
+from ..formats.resources.lexicon_setting import open_lexicon
 from ..neural.network import Encoder
 from ..neural.training_loop import HeldOutPredictions
-from ..tagging.crf import CRF, Decoded
-from ..tagging.tagset import Options, Tags, feature_set
+from ..tagging.crf import CRF
+from ..tagging.lexicon import Lexicon
+from ..tagging.product import Opinion, multiply
+from ..tagging.tag_crfs import TagCRFs
+from ..tagging.tagset import Tags, Tagset
 from .coarse_tagger import CoarseTagger
-from .listener import Listener, components_before
+from .listener import Listener
 from .neural_tagger import NeuralTagger
-from .tagger import Decoder
-
-_LEAST_PROBABILITY = np.float32(1e-30)
+from .training_run import TrainingRun
 
 
 class FineTagger(NeuralTagger):
     """Sets the tag, the morphology and the coarse tag (Steimel et al. 2020, section 4.2.3).
 
-    A `crf` learns the main tags: UPOS, or a corpus's one tag column. The two models' distributions
-    over those are multiplied, the CRF's to the power of `crf_weight` and the network's to the rest
-    of 1. The network decides FEATS alone, since a CRF knows less of them.
+    A `crf` acts as a `crf_tagger` with `main_tags_only` would, right after the network. It takes
+    the share `crf_weight` of our weight.
     """
 
     def __init__(
         self,
+        vocab: Vocab,
         name: str,
         listener: Listener,
         *,
@@ -40,70 +40,54 @@ class FineTagger(NeuralTagger):
         start_from_coarse: bool,
         **settings: Any,
     ) -> None:
-        super().__init__(name, listener, **settings)
+        super().__init__(vocab, name, listener, **settings)
         if not 0 <= crf_weight <= 1:
             raise LowresError(f"crf_weight must be from 0 to 1, not {crf_weight}.")
         self._crf_template, self.crf_weight = crf, crf_weight
-        self.crf: CRF | None = None
+        self.crfs: TagCRFs | None = None
         self.start_from_coarse = start_from_coarse
 
-    def starting_encoder(self, nlp: Language | None) -> Encoder | None:
-        for pipe in components_before(nlp, self):
-            if isinstance(pipe, CoarseTagger) and pipe.listener.own_encoder:
-                return pipe.listener.own_encoder if self.start_from_coarse else None
-        return None
+    def private_encoder_inputs(self, run: TrainingRun) -> tuple[Lexicon | None, Encoder | None]:
+        lexicon, _ = super().private_encoder_inputs(run)
+        before = run.before(self) if self.start_from_coarse else []
+        encoders = (pipe.listener.own_encoder for pipe in before if isinstance(pipe, CoarseTagger))
+        return lexicon, next(filter(None, encoders), None)
 
-    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
-        super().fit(corpus, nlp, seed=seed)
-        self.crf = self._fit_crf(corpus, None, seed=seed)
-
-    def _fit_crf(self, corpus: Batch, held_out: np.ndarray | None, *, seed: int) -> CRF | None:
-        """Train the CRF to blend in, if there is one, on all sentences but the `held_out` ones."""
+    def held_out_opinion(
+        self, corpus: Batch, run: TrainingRun, predictions: HeldOutPredictions | None
+    ) -> Opinion | None:
+        opinion = super().held_out_opinion(corpus, run, predictions)
         if not self._crf_template:
-            return None
-        logger.info("  Training the CRF")
-        tagset, (firsts, _) = self.tagset, self.tagset.by_main_tag
-        kinds, allowed = tagset.fine_options(corpus.tags())
-        labels = Options(kinds, np.logical_or.reduceat(allowed, firsts, 1)).labels()
-        words = corpus.words
-        if held_out is not None:
-            words, rows = words.select(np.setdiff1d(np.arange(words.n_sentences), held_out))
-            labels = labels[rows]
-        if not (labels >= 0).any():
-            return None
-        crf = self._crf_template.with_lexicon(self.lexicon)
-        parts = [tagset.parts[i] - feature_set(tagset.feats[i]) for i in firsts]
-        crf.fit(words, labels, parts, seed=seed)
-        return crf
+            return opinion
+        self.lexicon = open_lexicon(self.lexicon_setting)
+        self.crfs = TagCRFs(
+            {"fine": self._crf_template}, self.tagset.main_tags_only(), self.lexicon
+        )
+        held_out = predictions.sentences if predictions else np.empty(0, dtype=np.int64)
+        crfs = self.crfs.fit(corpus.words, corpus.tags(), held_out, seed=run.seed)
+        return opinion and self._with_crf(opinion, crfs)
 
-    def decoder(self, batch: Batch, known: Tags) -> Decoder:
-        return self._blended(super().decoder(batch, known), self.crf)
+    def opinion(self, batch: Batch, known: Tags) -> Opinion:
+        return self._with_crf(super().opinion(batch, known), self.crfs)
 
-    def held_out_decoder(self, corpus: Batch, held_out: HeldOutPredictions, seed: int) -> Decoder:
-        crf = self._fit_crf(corpus, held_out.sentences, seed=seed)
-        return self._blended(super().held_out_decoder(corpus, held_out, seed), crf)
-
-    def _blended(self, network: Decoder, crf: CRF | None) -> Decoder:
-        """Rescale the network's fine tags, so that each main tag has both models' probability."""
-
-        def decode(layer: str, words: Words, rows: np.ndarray, prior: np.ndarray) -> Decoded:
-            _, probs = decoded = network(layer, words, rows, prior)
-            if not crf or layer != "fine":
-                return decoded
-            firsts, main_ids = self.tagset.by_main_tag
-            own = np.add.reduceat(probs, firsts, 1) + _LEAST_PROBABILITY
-            prior = np.where(own > _LEAST_PROBABILITY, (1 - self.crf_weight) * np.log(own), -np.inf)
-            blended = crf.decode(words, prior=prior, weight=self.crf_weight).probabilities
-            probs *= (blended / own).take(main_ids, 1)
-            return Decoded(probs.argmax(1), probs)
-
-        return decode
+    def _with_crf(self, network: Opinion, crfs: TagCRFs | None) -> Opinion:
+        if not crfs:
+            return network
+        network = network._replace(weight=network.weight * (1 - self.crf_weight))
+        return multiply(network, crfs.opinion(Tags.blank(0), self.weight * self.crf_weight))
 
     def state(self) -> State:
-        return super().state() | {"crf": self.crf.state() if self.crf else None}
+        if not self.crfs:
+            return super().state() | {"crf": None}
+        # Updates may have added to our own tagset since.
+        own = {"crf_tagset": self.crfs.tagset.state(), "crf_temperature": self.crfs.temperature}
+        return super().state() | {"crf": self.crfs.crfs["fine"].state()} | own
 
     def load_state(self, state: State) -> None:
         super().load_state(state)
+        self.crfs = None
         if self._crf_template and state["crf"]:
-            self.crf = self._crf_template.with_lexicon(self.lexicon)
-            self.crf.load_state(state["crf"])
+            tagset = Tagset(**state.get("crf_tagset") or state["tagset"]).main_tags_only()
+            self.crfs = TagCRFs({"fine": self._crf_template}, tagset, self.lexicon)
+            temperature = state.get("crf_temperature", 1.0)
+            self.crfs.load_state({"crfs": {"fine": state["crf"]}, "temperature": temperature})

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from unicodedata import normalize
 
 import numpy as np
-from spacy.language import Language
 
 from ..core.calibration import Calibration
 from ..core.spelling import visible
@@ -15,6 +14,7 @@ from ..documents.user_data import GIVEN
 from ..tagging.lemma_calibration import DEFAULT_CALIBRATIONS, calibrated, fit_calibrations
 from ..tagging.lemmas import Lemmatizer, Word
 from .base import FittedPipe, load_calibrations
+from .training_run import TrainingRun
 
 
 class EditLemmatizer(FittedPipe):
@@ -38,15 +38,15 @@ class EditLemmatizer(FittedPipe):
         columns = words.forms, batch.read(self._tag_column), feats, words.are_first
         return zip(*(column.tolist() for column in columns), strict=True)
 
-    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
+    def fit(self, corpus: Batch, run: TrainingRun) -> None:
         self._tag_column = corpus.tags().main_column
         self._has_features = any(corpus.read("feats"))
         words, cells = list(self._words(corpus)), corpus.read("lemma")
         spelled = {cell: self._spelled(cell) for cell in set(cells)}
         lemmas = strings(map(spelled.__getitem__, cells))
-        self.lemmatizer = Lemmatizer.fit(words, lemmas.tolist(), seed=seed)
+        self.lemmatizer = Lemmatizer.fit(words, lemmas.tolist(), seed=run.seed)
         sentence_ids = corpus.sentences.sentence_ids
-        self.calibrations = fit_calibrations(words, lemmas, sentence_ids, seed=seed)
+        self.calibrations = fit_calibrations(words, lemmas, sentence_ids, seed=run.seed)
 
     def _spelled(self, lemma: str) -> str:
         """Give a lemma the quotes and dashes that forms have, so that no edit changes those."""

@@ -1,152 +1,260 @@
-"""What a component with a network must provide, and how such components meet the trainer."""
+"""What the components with a network inherit: spaCy's contract for learning a batch at a time."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Self
 
 import numpy as np
-from spacy.language import Language
+from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
+from spacy.training import Example, validate_examples
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..core.errors import LowresError
-from ..core.orthography import Orthography
-from ..core.progress import logger
-from ..core.words import BLANK, blanks, strings
+from ..core.storage import State
 from ..documents.batch import Batch
-from ..documents.donor import punctuated_like
-from ..documents.extra_data import ExtraData
-from ..documents.gold import gold_batch
-from ..documents.records import batches
-from ..neural.network import Encoder, Network
-from ..neural.schedule import Schedule
-from ..neural.trainer import (
-    RawText,
-    donor_tag_tasks,
-    give_transformer,
-    train_heads,
-    warn_of_forgetting,
-)
-from ..neural.training_loop import Dataset, HeldOutPredictions, Task
-from ..tagging.tagset import Tagset
-from .base import FITTED, Predictions, has_tags
-from .tagger import Tagger
+from ..documents.gold import annotation_digests, gold_minibatch
+from ..neural.network import Encoder
+from ..neural.shim import shim_of
+from ..neural.training_loop import HeldOutPredictions
+from ..neural.updating import HeadTask, learner_for
+from ..tagging.lexicon import Lexicon
+from .base import FITTED, FittedPipe
+from .listener import Listener, run_on_docs
+from .network_fitting import fit_networks
+from .training_run import TrainingRun
+
+# After this many updates with other sentences than it was fitted on, a network's weight is double.
+_UPDATES_TO_OUTGROW = 50
 
 
-class NeuralPipe(Protocol):
-    """A component with a head on an encoder."""
+class NetworkPipe(FittedPipe, TrainablePipe):
+    """A component that `initialize` fits, and that `update` then goes on training.
 
-    name: str
-    listener: Any
+    model: takes Docs, and gives each an array with a row for each token.
+    """
+
+    def __init__(self, vocab: Vocab, name: str, **settings: Any) -> None:
+        TrainablePipe.__init__(self, vocab, None, name)
+        super().__init__(name, **settings)
+
+    @property
+    def is_trainable(self) -> bool:
+        return self.model is not None
+
+    def layers(self) -> list[Model]:
+        """The encoder, and any head, that `model` runs."""
+        raise NotImplementedError
+
+    def learn(self, examples: Sequence[Example], *, drop: float) -> float:
+        """Keep the gradients of a batch for `finish_update`, and return its loss."""
+        raise NotImplementedError
+
+    def create_model(self, owned: Sequence[Model]) -> None:
+        """Make `model`. An optimizer's step on it moves the `owned` layers, and no others."""
+        self.model: Model = Model(type(self).__name__, self._forward, layers=owned)
+
+    def _forward(self, model: Model, docs: Sequence[Doc], is_train: bool) -> tuple[list, Callable]:
+        self.require_fitted()
+        return run_on_docs(docs, self.orthography, self.layers(), is_train)
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Learn from the examples' reference Docs. Those with no gold for us change nothing."""
+        losses = {} if losses is None else losses
+        if not self.is_trainable:
+            return losses
+        examples = examples if isinstance(examples, list) else list(examples)
+        validate_examples(examples, f"{type(self).__name__}.update")
+        losses.setdefault(self.name, 0.0)
+        if self.status == FITTED:
+            set_dropout_rate(self.model, drop)
+            losses[self.name] += self.learn(examples, drop=drop)
+        elif self.can_learn(gold_minibatch(examples, None)):
+            raise LowresError(
+                f"The component {self.name!r} has never seen {self.layer}, so there is nothing to "
+                "update. First fit it with `nlp.initialize(lambda: examples)`."
+            )
+        if sgd:
+            self.finish_update(sgd)
+        return losses
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        if self.is_trainable:
+            self.model.finish_update(sgd)
+
+    def use_params(self, params: dict) -> Iterator[None]:
+        if self.is_trainable:
+            yield from super().use_params(params)
+
+
+class NeuralPipe(NetworkPipe):
+    """A component that has a head on an encoder, unless its `listener` is None.
+
+    What it has beside the head, such as a CRF, stays as fitted. So that this does not hold back a
+    head that has moved on, it counts for less as `freshness` falls.
+    """
+
+    def __init__(self, vocab: Vocab, name: str, listener: Listener | None, **settings: Any) -> None:
+        super().__init__(vocab, name, **settings)
+        self.listener = listener
+        if listener:
+            self.create_model([listener.model, listener.encoder])
+        # Labels from `add_label`, which a fit gives us as well as the corpus's.
+        self._added_labels: list[str] = []
+        # The digests of the annotated sentences that we were fitted on. Format 1 has none.
+        self._fitted_on: np.ndarray | None = None
+        # Each update adds the share of its words that are in other sentences than those.
+        self._n_new_updates = 0.0
 
     def learn_labels(self, corpus: Batch) -> None:
-        """Set the labels that the head can predict."""
+        """Set the labels that we can predict to the corpus's."""
+        raise NotImplementedError
 
-    def start_from(self, earlier: Any) -> None:
+    def extend_labels(self, batch: Batch) -> None:
+        """Add the labels that a batch has and we lack."""
+        raise NotImplementedError
+
+    def include_label(self, label: str) -> None:
+        """Add a label, written as in `labels`."""
+        raise NotImplementedError
+
+    def head_spec(self) -> State:
+        """The head's `spec` for our labels."""
+        raise NotImplementedError
+
+    def targets(self, batch: Batch) -> Any:
+        """What the head learns from a batch. Annotation outside our labels counts as blank."""
+        raise NotImplementedError
+
+    def update_targets(self, batch: Batch) -> Any:
+        """The same for the batch of an update, which no whole corpus has helped to interpret."""
+        return self.targets(batch)
+
+    def held_out(self, corpus: Batch, run: TrainingRun) -> np.ndarray:
+        """The numbers of the sentences on which we want `HeldOutPredictions`."""
+        raise NotImplementedError
+
+    def fit_beside_head(
+        self, corpus: Batch, run: TrainingRun, predictions: HeldOutPredictions | None
+    ) -> None:
+        """Train and calibrate all else, once the labels are set and any head is trained."""
+        raise NotImplementedError
+
+    def start_from(self, earlier: Self) -> None:
         """Take over what is worth keeping of an earlier model's component, besides its head."""
 
-    def neural_task(self, batch: Batch) -> Task:
-        """What the head learns from any batch. Annotation outside its labels counts as blank."""
+    def private_encoder_inputs(self, run: TrainingRun) -> tuple[Lexicon | None, Encoder | None]:
+        """The lexicon that a private encoder reads, and the encoder that it starts as a copy of."""
+        return None, None
 
-    def held_out(self, corpus: Batch, nlp: Language | None, *, seed: int) -> np.ndarray:
-        """The numbers of the sentences on which it wants `HeldOutPredictions`."""
+    def prepare(self, corpus: Batch, lexicon: Lexicon | None = None) -> None:
+        """Begin a fit: set the labels, and forget the networks and their updates."""
+        self.learn_labels(corpus)
+        for label in self._added_labels:
+            self.include_label(label)
+        if self.listener:
+            self.listener.reset(lexicon)
+            self._fitted_on = np.unique(annotation_digests(corpus.docs))
+            self._n_new_updates = 0.0
 
-    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None: ...
+    def fit(self, corpus: Batch, run: TrainingRun) -> None:
+        def fit_rest() -> None:
+            self.fit_beside_head(corpus, run, run.predictions.get(self))
 
+        if self in run.predictions:  # A shared encoder has trained our head.
+            fit_rest()
+        elif self.listener:
+            lexicon, start = self.private_encoder_inputs(run)
+            self.prepare(corpus, lexicon)
+            encoder, schedule = shim_of(self.listener.encoder).network, self.listener.schedule
+            fit_networks(encoder, schedule, [self], corpus, run, fit_rest, start_from=start)
+        else:
+            self.prepare(corpus)
+            fit_rest()
 
-def fit_networks(
-    owner: Any,
-    encoder: Encoder,
-    pipes: Sequence[NeuralPipe],
-    corpus: Batch,
-    nlp: Language | None,
-    schedule: Schedule,
-    *,
-    seed: int,
-    adopt: Callable[[list[HeldOutPredictions | None]], None],
-    start_from: Encoder | None = None,
-) -> None:
-    """Train an encoder and the heads of `pipes`, on the corpus and on the config's extra data.
+    @property
+    def freshness(self) -> float:
+        return 1 / (1 + self._n_new_updates / _UPDATES_TO_OUTGROW)
 
-    owner: the component that holds `encoder`.
-    adopt: tells the components that their heads are trained, and hands each its predictions.
-    start_from: an encoder to copy, unless there is an earlier pipeline.
-    """
-    extra_data = ExtraData.of(nlp)
-    earlier = _earlier_networks(owner, encoder, pipes, extra_data)
-    if earlier:
-        warn_of_forgetting(earlier[encoder], corpus.words)
-    elif start_from:
-        earlier = {encoder: start_from}
-    give_transformer(encoder, earlier.get(encoder), extra_data.encoder, corpus.words)
-    for pipe in pipes:
-        pipe.learn_labels(corpus)
+    @property
+    def is_resizable(self) -> bool:
+        return self.is_trainable
 
-    def dataset(batch: Batch) -> Dataset:
-        return Dataset(batch.words, [pipe.neural_task(batch) for pipe in pipes])
+    def add_label(self, label: str) -> int:
+        """Add a label for `update` to teach. Return 0 if we have it already, and otherwise 1."""
+        if not self.listener:
+            raise LowresError(f"{self.name!r} has no network, so only a fit can give it labels.")
+        if not isinstance(label, str) or not label.strip():
+            raise LowresError(f"A label must be a string that is not blank, not {label!r}.")
+        if label in (*self.labels, *self._added_labels):
+            return 0
+        if self.status == FITTED:
+            self.include_label(label)
+            self._grow_head()
+        else:
+            self._added_labels.append(label)
+        self.vocab.strings.add(label)
+        return 1
 
-    donor = None
-    if extra_data.donor:
-        batch = punctuated_like(corpus, gold_batch(extra_data.donor_docs(nlp)))
-        shared = [] if schedule.swap_heads else dataset(batch).tasks
-        donor = Dataset(batch.words, [*shared, *donor_tag_tasks(batch.tags())])
-        if not len(donor.annotated_sentences()):
-            raise LowresError(f"The donor has no annotation that {owner.name!r} can learn from.")
-    docs = extra_data.raw_docs(nlp)
+    def _grow_head(self) -> None:
+        shim = shim_of(self.listener.model)
+        before = shim.latest
+        if learner_for(shim, self.head_spec()) is not before:
+            shim.mark_changed()
 
-    def label_raw_text(all_predictions: list[HeldOutPredictions | None]) -> None:
-        adopt(all_predictions)
-        for pipe in pipes:
-            pipe.fit(corpus, nlp, seed=seed)
-        _annotate(docs, list(dict.fromkeys([owner, *pipes])), corpus.orthography)
+    def layers(self) -> list[Model]:
+        return [self.listener.holder(self.name).encoder, self.listener.model]
 
-    raw = RawText(lambda: dataset(Batch(docs, corpus.orthography)), label_raw_text)
-    all_predictions = train_heads(
-        encoder,
-        dataset(corpus),
-        _coarse_tags(corpus, pipes),
-        schedule,
-        held_out=np.unique(np.concatenate([p.held_out(corpus, nlp, seed=seed) for p in pipes])),
-        seed=seed,
-        donor=donor,
-        raw=raw if docs else None,
-        earlier=earlier,
-        device=extra_data.device,
-    )
-    adopt(all_predictions)
+    def head_task(self, batch: Batch) -> HeadTask:
+        targets, share = self.update_targets(batch), self._new_share(batch)
+        return HeadTask(shim_of(self.listener.model), self.head_spec(), targets, share)
 
+    def learn(self, examples: Sequence[Example], *, drop: float) -> float:
+        batch = gold_minibatch(examples, self.orthography)
+        if not self.can_learn(batch):
+            return 0.0
+        holder, shim = self.listener.holder(self.name), shim_of(self.listener.model)
+        is_private = holder is self.listener
+        gradient = None if is_private else holder.claim_gradient(self, examples)
+        share = self._new_share(batch)
+        if share or self._fitted_on is None:
+            self.extend_labels(batch)
+            self._grow_head()
+        if gradient is None or gradient.head is not shim.latest:
+            task = self.head_task(batch)
+            gradients = holder.updater.step(
+                batch.words, [task], dropout=drop, train_encoder=is_private
+            )
+            if not (gradient := gradients.get(shim)):
+                return 0.0
+        shim.add_gradients(gradient.weights)
+        self._n_new_updates += share
+        return gradient.loss
 
-def _coarse_tags(corpus: Batch, pipes: Sequence[NeuralPipe]) -> np.ndarray:
-    if not has_tags(corpus):
-        return blanks(len(corpus.words))
-    tags = corpus.tags()
-    tagsets = [pipe.tagset for pipe in pipes if isinstance(pipe, Tagger)]
-    tagset = tagsets[0] if tagsets else Tagset.from_corpus(tags)
-    return strings([*tagset.coarse_labels, BLANK])[tagset.coarse_options(tags).labels()]
+    def _new_share(self, batch: Batch) -> float:
+        """The share of a batch that the fit did not have, or had with other annotation."""
+        if self._fitted_on is None:
+            encoder = shim_of(self.listener.holder(self.name).encoder).latest
+            is_known = np.isin(batch.words.digests(), encoder.spec["seen"])
+        else:
+            is_known = np.isin(annotation_digests(batch.docs), self._fitted_on)
+        return float(np.average(~is_known, weights=batch.words.lengths))
 
+    def network_state(self) -> State | None:
+        if not self.listener:
+            return None
+        updates = {"fitted_on": self._fitted_on, "n_new_updates": self._n_new_updates}
+        return self.listener.state() | updates
 
-def _annotate(docs: list[Doc], pipes: Sequence[Any], orthography: Orthography | None) -> None:
-    """Annotate Docs with components that are still unfitted, and so refuse to be called."""
-    for group in batches(docs):
-        for pipe in pipes:
-            batch = Batch(group, orthography)
-            pipe.set_annotations(group, Predictions(batch, pipe.analyse(batch)))
-        for doc in group:
-            doc.tensor = np.empty(0, dtype=np.float32)
-
-
-def _earlier_networks(
-    owner: Any, encoder: Encoder, pipes: Sequence[NeuralPipe], extra_data: ExtraData
-) -> dict[Network, Network]:
-    old_owner, *old_pipes = extra_data.earlier([owner, *pipes])
-    holder = getattr(old_owner, "listener", None) or old_owner
-    old_encoder = getattr(holder, "own_encoder", None)
-    if old_encoder is None:
-        if extra_data.init_from:
-            message = "%s has no network for %s to start from"
-            logger.warning(message, extra_data.init_from, owner.name)
-        return {}
-    networks: dict[Network, Network] = {encoder: old_encoder}
-    for pipe, old in zip(pipes, old_pipes, strict=True):
-        if old and old.listener and old.status == FITTED:
-            networks[pipe.listener.head] = old.listener.head
-            pipe.start_from(old)
-    return networks
+    def load_network(self, state: State, lexicon: Lexicon | None = None) -> None:
+        if self.listener:
+            self.listener.load_state(state, lexicon)
+            self._fitted_on = state.get("fitted_on")
+            self._n_new_updates = state.get("n_new_updates", 0.0)

@@ -1,94 +1,120 @@
 """What `coarse_tagger` and `fine_tagger` inherit: a tagger that is a head on an encoder."""
 
-from itertools import takewhile
+import warnings
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from spacy.language import Language
+from spacy.vocab import Vocab
 
-from ..core.calibration import MAX_HELD_OUT_WORDS
 from ..core.softmax import softmax
 from ..core.storage import State
-from ..core.words import Vectors, Words
+from ..core.words import Words
 from ..documents.batch import Batch
 from ..formats.resources.lexicon_setting import open_lexicon
 from ..neural.network import Encoder, Head
-from ..neural.tag_head import TagTargets
-from ..neural.training_loop import HeldOutPredictions, Task
+from ..neural.tag_head import TagTargets, describe_tagset
+from ..neural.training_loop import HeldOutPredictions
 from ..tagging.crf import Decoded
+from ..tagging.lexicon import Lexicon
+from ..tagging.product import Opinion
+from ..tagging.tag_columns import in_columns_of, tags_of_label
 from ..tagging.tagset import Tags
-from .base import calibration_sentences
-from .corrector import Corrector
-from .listener import Listener, components_after
-from .tagger import Decoder, Tagger
+from ..tagging.unfinished_features import has_features
+from .listener import Listener
+from .neural_pipe import NeuralPipe
+from .tagger import Tagger
+from .training_run import TrainingRun
 
 # A self-trained network is surer of itself than it was before, by about this much in log-odds.
 _SELF_TRAINED_OPTIMISM = 0.8
 
 
-class NeuralTagger(Tagger):
+class NeuralTagger(Tagger, NeuralPipe):
     listener: Listener
 
-    def __init__(self, name: str, listener: Listener, **settings: Any) -> None:
-        super().__init__(name, **settings)
-        self.listener = listener
-        self._held_out_labels: np.ndarray | None = None
+    def __init__(self, vocab: Vocab, name: str, listener: Listener, **settings: Any) -> None:
+        super().__init__(vocab, name, listener, **settings)
 
     def start_from(self, earlier: Self) -> None:
         self.earlier_calibrations = earlier.calibrations
 
-    def neural_task(self, batch: Batch) -> Task:
-        targets = TagTargets.from_tags(self.tagset, batch.tags(), coarse_only=self.coarse_only)
-        return Task(self.listener.head, targets.spec(), targets)
-
-    def held_out(self, corpus: Batch, nlp: Language | None, *, seed: int) -> np.ndarray:
-        later = takewhile(lambda pipe: not isinstance(pipe, Tagger), components_after(nlp, self))
-        # A corrector learns from our errors, and needs all that it can get.
-        limit = np.inf if any(isinstance(pipe, Corrector) for pipe in later) else MAX_HELD_OUT_WORDS
-        return calibration_sentences(corpus, self.tagset.column, seed=seed, max_words=limit)
-
-    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
+    def private_encoder_inputs(self, run: TrainingRun) -> tuple[Lexicon | None, Encoder | None]:
         self.lexicon = open_lexicon(self.lexicon_setting)
-        self.listener.use_lexicon(self.lexicon)
-        start = self.starting_encoder(nlp)
-        held_out = self.listener.train(self, corpus, nlp, seed=seed, start_from=start)
-        self._held_out_labels = None
-        self.reset_calibrations(corpus)
-        if held_out:
-            decode = self.held_out_decoder(corpus, held_out, seed)
-            optimism = _SELF_TRAINED_OPTIMISM * held_out.precedes_self_training
-            tagged = self.calibrate(corpus, held_out.sentences, decode, optimism=optimism)
-            self._held_out_labels = np.full(len(corpus.words), -1)
-            self._held_out_labels[held_out.rows] = tagged[self.first_layer].labels
+        return self.lexicon, None
 
-    def held_out_labels(self, corpus: Batch, *, seed: int) -> np.ndarray | None:
-        labels, self._held_out_labels = self._held_out_labels, None
-        return labels
+    def extend_labels(self, batch: Batch) -> None:
+        tags, tagset = batch.tags(), self.tagset
+        lacking = {
+            "XPOS": tagset.column == "upos"
+            and not tagset.xpos
+            and any(tags.xpos[tags.xpos != tags.upos]),
+            "FEATS": not tagset.has_feats and has_features(tags.feats).any(),
+        }
+        for column in () if self.coarse_only else filter(lacking.get, lacking):
+            warnings.warn(
+                f"{self.name!r} was fitted without {column}, and an update cannot add a column. "
+                "To learn it, train again on the whole corpus.",
+                stacklevel=2,
+            )
+        self._extend(batch.words, in_columns_of(tagset, tags))
 
-    def starting_encoder(self, nlp: Language | None) -> Encoder | None:
-        """The encoder that our private one starts as a copy of, if any."""
-        return None
+    def include_label(self, label: str) -> None:
+        self.tagset = self.tagset.extended(tags_of_label(self.tagset, label, self.coarse_only))
+        self._extend(Words.from_sentences([]), Tags.blank(0))
 
-    def decoder(self, batch: Batch, known: Tags) -> Decoder:
-        return _decoder(self.listener.head, self.listener.vectors(batch, self.name))
+    def _extend(self, words: Words, tags: Tags) -> None:
+        self.tagset = self.tagset.extended(tags)
+        self.form_classes = self.form_classes.extended(words, tags, self.tagset)
+        tagged = words.forms[getattr(tags, self.tagset.column).astype(bool)]
+        self.known_words = sorted({*self.known_words, *tagged})
 
-    def held_out_decoder(self, corpus: Batch, held_out: HeldOutPredictions, seed: int) -> Decoder:
-        """A decoder for the held-out sentences, which has not been trained on them."""
-        return _decoder(held_out.head, held_out.vectors)
+    def head_spec(self) -> State:
+        return describe_tagset(self.tagset, coarse_only=self.coarse_only)
+
+    def targets(self, batch: Batch) -> TagTargets:
+        return TagTargets.from_tags(self.tagset, batch.tags(), coarse_only=self.coarse_only)
+
+    def update_targets(self, batch: Batch) -> TagTargets:
+        tags = in_columns_of(self.tagset, batch.tags())
+        return TagTargets.from_tags(self.tagset, tags, coarse_only=self.coarse_only)
+
+    def fit_beside_head(
+        self, corpus: Batch, run: TrainingRun, predictions: HeldOutPredictions | None
+    ) -> None:
+        opinion = self.held_out_opinion(corpus, run, predictions)
+        if predictions and opinion:
+            optimism = _SELF_TRAINED_OPTIMISM * predictions.precedes_self_training
+            self.calibrate(corpus, run, predictions.sentences, opinion, optimism=optimism)
+        else:
+            self.calibrate(corpus, run, np.empty(0, dtype=np.int64), None)
+
+    def held_out_opinion(
+        self, corpus: Batch, run: TrainingRun, predictions: HeldOutPredictions | None
+    ) -> Opinion | None:
+        """Our opinion of the held-out sentences, from before we were trained on them."""
+        return predictions and self._opinion_of(predictions.head, predictions.vectors_at)
+
+    def opinion(self, batch: Batch, known: Tags) -> Opinion:
+        vectors = self.listener.vectors(batch, self.name)
+        return self._opinion_of(self.listener.head, vectors.__getitem__)
+
+    def _opinion_of(self, head: Head, vectors: Callable[[np.ndarray], np.ndarray]) -> Opinion:
+        def decode(
+            layer: str, words: Words, rows: np.ndarray, prior: np.ndarray, power: float = 1.0
+        ) -> Decoded:
+            logits = head(vectors(rows), layer)
+            if power != 1:
+                logits *= power
+            probs = softmax(np.add(logits, prior, out=logits))
+            return Decoded(probs.argmax(1), probs)
+
+        freshness = self.freshness
+        return Opinion(self.tagset, self.coarse_only, decode, self.weight / freshness, freshness)
 
     def state(self) -> State:
-        return super().state() | {"network": self.listener.state()}
+        return super().state() | {"network": self.network_state()}
 
     def load_state(self, state: State) -> None:
         super().load_state(state)
-        self.listener.use_lexicon(self.lexicon)
-        self.listener.load_state(state["network"])
-
-
-def _decoder(head: Head, vectors: Vectors) -> Decoder:
-    def decode(layer: str, words: Words, rows: np.ndarray, prior: np.ndarray) -> Decoded:
-        logits = head(vectors[rows], layer)
-        probs = softmax(np.add(logits, prior, out=logits))
-        return Decoded(probs.argmax(1), probs)
-
-    return decode
+        self.load_network(state["network"], self.lexicon)

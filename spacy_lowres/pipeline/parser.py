@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..core.errors import LowresError, check_choice
@@ -17,22 +17,25 @@ from ..documents.batch import Batch, Column
 from ..documents.cells import DOC_ROOT
 from ..documents.extra_data import ExtraData
 from ..neural.architectures import biaffine_head
+from ..neural.biaffine import TreeTargets
 from ..neural.schedule import Schedule
-from ..neural.training_loop import HeldOutPredictions, Task
+from ..neural.training_loop import HeldOutPredictions
 from ..parsing.biaffine_member import BiaffineMember
 from ..parsing.confidence import allow_for_given
-from ..parsing.ensemble import Ensemble
+from ..parsing.ensemble import Ensemble, Tuning
 from ..parsing.graph_member import GraphMember, ReviserMember
 from ..parsing.malt_member import MaltMember
-from ..parsing.member import Member, Sentences, Treebank
+from ..parsing.member import Member, Proposal, Sentences, Treebank
 from ..parsing.relations import Relations
-from ..parsing.transition_member import TransitionMember
+from ..parsing.transition_member import VARIANTS, TransitionMember
 from ..parsing.transitions import SYSTEMS
 from ..tagging.fallback_tagger import FallbackTagger
 from ..tagging.tagset import Tags
-from .base import FITTED, UNFITTED, FittedPipe, has_trees
-from .listener import Listener, components_before
+from .base import FITTED, FittedPipe, has_trees
+from .listener import Listener
+from .neural_pipe import NeuralPipe
 from .senter import Senter
+from .training_run import TrainingRun
 
 # How much of their trust the other members keep beside a pretrained or self-trained network.
 _TRUST_BESIDE_STRONG_NETWORK = 0.4
@@ -45,6 +48,7 @@ def create_members(members: Sequence[str] | Mapping[str, Member | str]) -> dict[
         "graph": GraphMember,
         "reviser": ReviserMember,
         **{system: partial(TransitionMember, system) for system in SYSTEMS},
+        **VARIANTS,
         **{f"malt:{system}": partial(MaltMember, system) for system in SYSTEMS},
     }
     named: dict = dict(members) if isinstance(members, Mapping) else {m: m for m in members}
@@ -55,7 +59,7 @@ def create_members(members: Sequence[str] | Mapping[str, Member | str]) -> dict[
     return named
 
 
-class EnsembleParser(FittedPipe):
+class EnsembleParser(NeuralPipe):
     """Sets each sentence's tree: one root, and crossing arcs where they score best.
 
     Members read the main tag (UPOS, or the corpus's one tag column) from the Doc. The parser has
@@ -67,6 +71,7 @@ class EnsembleParser(FittedPipe):
 
     def __init__(
         self,
+        vocab: Vocab,
         name: str,
         ensemble: Ensemble,
         *,
@@ -77,7 +82,6 @@ class EnsembleParser(FittedPipe):
         overwrite: bool,
         scorer: Callable | None,
     ) -> None:
-        super().__init__(name, overwrite=overwrite, scorer=scorer)
         check_choice("train_tags", train_tags, ("both", "predicted", "gold"))
         self.ensemble = ensemble
         self.labelled, self.train_tags = labelled, train_tags
@@ -85,8 +89,8 @@ class EnsembleParser(FittedPipe):
         if len(networks) > 1:
             raise LowresError("An ensemble takes at most one biaffine member.")
         self._biaffine = networks[0] if networks else None
-        if self._biaffine:
-            self.listener = Listener(self._biaffine.model, encoder, schedule)
+        listener = Listener(self._biaffine.model, encoder, schedule) if self._biaffine else None
+        super().__init__(vocab, name, listener, overwrite=overwrite, scorer=scorer)
         self._reads_tags = len(networks) < len(ensemble.members)
         self._tagger, self._tag_column = FallbackTagger(), "upos"
 
@@ -117,6 +121,18 @@ class EnsembleParser(FittedPipe):
             corpus.sentences, corpus.heads(), self._labels(corpus), others if self.labelled else []
         )
 
+    def extend_labels(self, batch: Batch) -> None:
+        assert self._biaffine is not None
+        trees = batch.sentences, batch.heads(), self._labels(batch)
+        self.ensemble.relations = self.ensemble.relations.extended(*trees)
+        self._biaffine.extend_tagset(batch.tags())
+
+    def include_label(self, label: str) -> None:
+        if not self.labelled:
+            raise LowresError(f"{self.name!r} has labelled = false, so it takes no labels.")
+        if label != DOC_ROOT:
+            self.ensemble.relations = self.ensemble.relations.with_labels([], [label])
+
     def _labels(self, batch: Batch) -> np.ndarray:
         return batch.read("deprel") if self.labelled else blanks(len(batch.words))
 
@@ -125,55 +141,57 @@ class EnsembleParser(FittedPipe):
         main_tags = getattr(tags, tags.main_column)
         return Sentences(batch.words, main_tags, tags, cells=self._cells(batch))
 
-    def _treebank(self, batch: Batch) -> Treebank:
+    def _trees(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """The gold heads within the batch's windows, and the numbers of their labels."""
         relations = self.ensemble.relations
         heads, labels = relations.number(batch.sentences, batch.heads(), self._labels(batch))
-        return Treebank(
-            self._as_annotated(batch),
-            batch.words.renumber(heads, batch.sentences),
-            labels,
-            relations.names,
-            int(relations.on_root.argmax()),
-        )
+        return batch.words.renumber(heads, batch.sentences), labels
 
     def start_from(self, earlier: "EnsembleParser") -> None:
         self.ensemble.start_from(earlier.ensemble)
 
-    def neural_task(self, batch: Batch) -> Task:
+    def head_spec(self) -> State:
         assert self._biaffine is not None
-        return self._biaffine.task(self._treebank(batch))
+        return {"parts": self._biaffine.parts, "labels": self.ensemble.relations.names}
 
-    def held_out(self, corpus: Batch, nlp: Language | None, *, seed: int) -> np.ndarray:
-        return self.ensemble.hold_out(self._treebank(corpus), seed=seed)
+    def targets(self, batch: Batch) -> TreeTargets:
+        assert self._biaffine is not None
+        return TreeTargets(*self._trees(batch), self._biaffine.evidence(batch.tags()))
 
-    def fit(self, corpus: Batch, nlp: Language | None, *, seed: int) -> None:
-        predictions = self.listener.train(self, corpus, nlp, seed=seed) if self.listener else None
-        if not self.listener:
-            self.learn_labels(corpus)
-        treebank = self._treebank(corpus)
+    def held_out(self, corpus: Batch, run: TrainingRun) -> np.ndarray:
+        return self.ensemble.hold_out(corpus.words, corpus.heads(), seed=run.seed)
+
+    def fit_beside_head(
+        self, corpus: Batch, run: TrainingRun, predictions: HeldOutPredictions | None
+    ) -> None:
+        relations, seed = self.ensemble.relations, run.seed
+        root_label = int(relations.on_root.argmax())
+        treebank = Treebank(
+            self._as_annotated(corpus), *self._trees(corpus), relations.names, root_label
+        )
         taggings = self._taggings(treebank.sentences, seed=seed)
-        held_out = self.ensemble.hold_out(treebank, seed=seed)
+        held_out = self.held_out(corpus, run)
         if self._biaffine:
-            unlearned = predictions.sentences if predictions else held_out[:0]
-            held_out = np.intersect1d(held_out, unlearned)
-            self._biaffine.held_out_head = predictions and predictions.head
+            held_out = np.intersect1d(
+                held_out, predictions.sentences if predictions else held_out[:0]
+            )
         tuning = treebank.select(held_out)
         rows = corpus.words.select(held_out)[1]
         # Tune on what we will meet in use: predicted tags, unless people are going to give them.
         known = tuning.sentences.known if self.train_tags == "gold" else Tags.blank(len(rows))
-        vectors = predictions.vectors[predictions.rows.searchsorted(rows)] if predictions else None
-        unseen = replace(tuning.sentences, tags=taggings[0][rows], known=known, vectors=vectors)
-        self.ensemble.fit(
+        unseen = replace(tuning.sentences, tags=taggings[0][rows], known=known)
+        ready: dict[Member, Proposal] = {}
+        if self._biaffine and predictions and len(rows):
+            encoded = replace(unseen, vectors=predictions.vectors_at(rows))
+            ready[self._biaffine] = self._biaffine.parse_with(predictions.head, encoded)
+        scores = self.ensemble.fit(
             treebank,
             taggings,
-            held_out,
-            replace(tuning, sentences=unseen),
-            self._raw_sentences(nlp, seed=seed),
-            trust=self._trust(predictions),
+            Tuning(held_out, replace(tuning, sentences=unseen), ready, self._trust(predictions)),
+            self._raw_sentences(run),
             seed=seed,
         )
-        if self._biaffine:
-            self._biaffine.held_out_head = None
+        run.report(**{name: x for name, x in scores.items() if self.labelled or name != "dep_las"})
 
     def _trust(self, predictions: HeldOutPredictions | None) -> np.ndarray:
         """(members,) their weights. A network that has read more text than the rest gains."""
@@ -182,23 +200,18 @@ class EnsembleParser(FittedPipe):
         others = _TRUST_BESIDE_STRONG_NETWORK if strong else 1.0
         return self.ensemble.trust * np.where(is_network, 1, others)
 
-    def _raw_sentences(self, nlp: Language | None, *, seed: int) -> Sentences | None:
+    def _raw_sentences(self, run: TrainingRun) -> Sentences | None:
         """A sample of raw sentences for self-training, annotated by the earlier components."""
         self_training = self.ensemble.self_training
-        before = [
-            pipe
-            for pipe in components_before(nlp, self)[::-1]
-            if isinstance(pipe, FittedPipe) and not isinstance(pipe, Senter)
-        ]
-        # An encoder that self-trains fits us early, and we are fitted again once it is done.
-        if not self_training or any(pipe.status == UNFITTED for pipe in before):
+        if not self_training or not (docs := ExtraData.of(run.nlp).raw_docs(run.nlp)):
             return None
-        if not (docs := ExtraData.of(nlp).raw_docs(nlp)):
-            return None
-        chosen = np.random.default_rng(seed).permutation(len(docs))[: self_training.n_sentences]
-        docs = [docs[i] for i in chosen]
-        for pipe in before:
-            docs = list(pipe.pipe(docs))
+        order = np.random.default_rng(run.seed).permutation(len(docs))
+        docs = [docs[i] for i in order[: self_training.n_sentences]]
+        shared = self.listener and self.listener.source and self.listener.shared
+        for pipe in run.before(self)[::-1]:
+            is_ready = isinstance(pipe, FittedPipe) and (pipe.status == FITTED or pipe is shared)
+            if is_ready and not isinstance(pipe, Senter):
+                pipe.set_annotations(docs, pipe.predict_batch(Batch(docs, pipe.orthography)))
         return self.sentences(Batch(docs, self.orthography))
 
     def _taggings(self, sentences: Sentences, *, seed: int) -> list[np.ndarray]:
@@ -228,7 +241,7 @@ class EnsembleParser(FittedPipe):
         if self.overwrite:
             heads[:], labels[:] = NO_HEAD, BLANK
         sentences = self.sentences(batch)
-        parse = self.ensemble.parse(batch.sentences, sentences, heads, labels)
+        parse = self.ensemble.parse(batch.sentences, sentences, heads, labels, self.freshness)
         # A parser that was calibrated on gold tags already allows for given tags.
         has_tag = getattr(sentences.known, self._tag_column) != BLANK
         has_tag &= self.train_tags != "gold"
@@ -240,21 +253,20 @@ class EnsembleParser(FittedPipe):
 
     def member_heads(self, docs: Sequence[Doc]) -> dict[str, np.ndarray]:
         """Each member's own heads for the Docs' words, numbered as in a file."""
-        batch = Batch(docs, self.orthography)
+        batch = self.batch_of(docs)
         heads = self.ensemble.member_heads(self.sentences(batch))
         return {name: batch.sentences.renumber(own, batch.words) for name, own in heads.items()}
 
     def state(self) -> State:
         return {
             "ensemble": self.ensemble.state(),
-            "network": self.listener.state() if self.listener else None,
+            "network": self.network_state(),
             "tag_column": self._tag_column,
             **self._tagger.state(),
         }
 
     def load_state(self, state: State) -> None:
         self.ensemble.load_state(state["ensemble"])
-        if self.listener:
-            self.listener.load_state(state["network"])
+        self.load_network(state["network"])
         self._tag_column = state["tag_column"]
         self._tagger.load_state(state)

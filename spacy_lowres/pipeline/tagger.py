@@ -1,13 +1,19 @@
-"""What the three taggers share: the tagset, given tags as constraints, and the columns they set."""
+"""What the three taggers share: the tagset, given tags as constraints, and the columns they set.
+
+Each tagger multiplies its distribution with that of the taggers which were before it in training.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from spacy.tokens import Doc
 
-from ..core.calibration import Calibration
+from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration
+from ..core.errors import LowresError
+from ..core.softmax import log_mask, softmax
 from ..core.storage import State
 from ..core.words import BLANK, NO_FEATURES, Words
 from ..documents.batch import Batch, Column
@@ -16,16 +22,26 @@ from ..formats.resources.lexicon_setting import LexiconSetting, lexicon_state, s
 from ..tagging.crf import MAX_CELLS, Decoded
 from ..tagging.form_classes import FormClasses
 from ..tagging.lexicon import Lexicon
+from ..tagging.product import Decoder, Opinion, multiply
 from ..tagging.tagset import Options, Tags, Tagset
 from ..tagging.unfinished_features import unfinished_words
-from .base import FittedPipe, has_tags, load_calibrations
-
-# Decodes one layer (`coarse`, `fine` or `xpos`) for some words, given their rows in the batch and
-# a log-prior (words or 1, labels) that is -inf for the labels ruled out.
-Decoder = Callable[[str, Words, np.ndarray, np.ndarray], Decoded]
+from .base import (
+    FITTED,
+    FittedPipe,
+    Predictions,
+    calibration_sentences,
+    has_tags,
+    load_calibrations,
+)
+from .tag_notes import Note, leave_note, read_note
+from .training_run import TrainingRun
 
 # With more words at a time, allocating memory for their vectors costs more than the arithmetic.
 _MAX_WORDS = 2000
+# An earlier tagger leaves every label at least this probability, so that it has no veto.
+_LEAST_LEFT = np.float32(1e-4)
+# The calibration that a network needs once it has learned most of what it knows from updates.
+_UPDATED_CALIBRATION = Calibration(0.85, -0.3)
 
 
 class BestLabels(NamedTuple):
@@ -40,8 +56,26 @@ class BestLabels(NamedTuple):
     probs: np.ndarray
 
 
+class HeldOutTagging(NamedTuple):
+    """What the taggers up to one make of sentences that they have not been trained on.
+
+    lead: the tagger whose labels the product has.
+    opinion: the product, whose decoder takes the words' rows in the corpus.
+    tags: (N,) its tags for the corpus, which are blank outside those sentences.
+    """
+
+    sentences: np.ndarray
+    lead: "Tagger"
+    opinion: Opinion
+    tags: Tags
+
+
 class Tagger(FittedPipe):
-    """A tagger but for its model, which a subclass trains in `fit` and offers in `decoder`."""
+    """A tagger but for its model, which a subclass trains in `fit` and offers in `opinion`.
+
+    weight: how much it counts in a product of taggers.
+    place, is_followed: how many taggers were before it in training, and whether any was after it.
+    """
 
     layer = "tags"
     coarse_only = False
@@ -50,14 +84,16 @@ class Tagger(FittedPipe):
 
     def __init__(
         self,
-        name: str,
-        *,
+        *arguments: Any,
+        weight: float,
         coarse_map: str | None,
-        overwrite: bool,
-        scorer: Callable | None,
         lexicon: LexiconSetting,
+        **settings: Any,
     ) -> None:
-        super().__init__(name, overwrite=overwrite, scorer=scorer)
+        super().__init__(*arguments, **settings)
+        if not 0 <= weight < np.inf:
+            raise LowresError(f"A tagger's weight must be 0 or more, not {weight}.")
+        self.weight, self.place, self.is_followed = weight, 0, False
         # A file's name. `train` may put the table itself here instead.
         self.coarse_map: str | Mapping[str, str] | None = coarse_map
         self.lexicon_setting = lexicon
@@ -70,9 +106,12 @@ class Tagger(FittedPipe):
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """The coarse tags, or else the fine tags and then any other XPOS tags."""
         if not self.known_words:
             return ()
-        return tuple(self.tagset.coarse_labels if self.coarse_only else self.tagset.labels)
+        tagset = self.tagset
+        labels = tagset.coarse_labels if self.coarse_only else [*tagset.labels, *tagset.xpos]
+        return tuple(dict.fromkeys(labels))
 
     @property
     def first_layer(self) -> str:
@@ -82,63 +121,108 @@ class Tagger(FittedPipe):
     def can_learn(self, corpus: Batch) -> bool:
         return has_tags(corpus)
 
-    def learn_labels(self, corpus: Batch) -> None:
-        """Set `tagset`, `form_classes` and `known_words` from the corpus."""
-        tags = corpus.tags()
+    def tagset_of(self, tags: Tags) -> Tagset:
         table = self.coarse_map
         if isinstance(table, str):
             table = read_coarse_map(Path(table)) if table else None
-        self.tagset = Tagset.from_corpus(tags, table)
+        return Tagset.from_corpus(tags, table)
+
+    def learn_labels(self, corpus: Batch) -> None:
+        """Set `tagset`, `form_classes` and `known_words` from the corpus."""
+        tags = corpus.tags()
+        self.tagset = self.tagset_of(tags)
         self.form_classes = FormClasses.from_corpus(corpus.sentences, tags, self.tagset)
         main_tags = getattr(tags, self.tagset.column)
         self._n_analysed = dict(Counter(main_tags[tags.feats != BLANK]))
         self.known_words = sorted(set(corpus.words.forms[main_tags != BLANK]))
 
-    def reset_calibrations(self, corpus: Batch) -> None:
-        """Start from an earlier model's calibrations, or else from what such taggers need."""
-        self.calibrations = {
-            layer: self.earlier_calibrations.get(layer) or _usual_calibration(labels)
-            for layer, labels in self._gold_labels(corpus.tags()).items()
-        }
+    def held_out(self, corpus: Batch, run: TrainingRun) -> np.ndarray:
+        # A corrector learns from our errors, and needs all that it can get.
+        is_corrected = any(getattr(pipe, "corrects_tags", False) for pipe in run.after(self))
+        limit = np.inf if is_corrected else MAX_HELD_OUT_WORDS
+        return calibration_sentences(corpus, self.tagset.column, seed=run.seed, max_words=limit)
 
     def calibrate(
-        self, corpus: Batch, held_out: np.ndarray, decode: Decoder, *, optimism: float = 0.0
-    ) -> dict[str, BestLabels]:
-        """Tag the held-out sentences, fit the calibrations on them, and return their tags.
+        self,
+        corpus: Batch,
+        run: TrainingRun,
+        held_out: np.ndarray,
+        opinion: Opinion | None,
+        *,
+        optimism: float = 0.0,
+    ) -> None:
+        """Join the earlier taggers, and calibrate the product on the held-out sentences.
 
-        optimism: how much surer of itself the final tagger is than the decoder, in log-odds.
+        opinion: ours of the corpus, from a model that was not trained on those sentences.
+        optimism: how much surer of itself the final tagger is than that model, in log-odds.
         """
+        earlier = [p for p in run.before(self) if isinstance(p, Tagger) and p.status == FITTED]
+        self.place = max((tagger.place + 1 for tagger in earlier), default=0)
+        for tagger in earlier:
+            tagger.is_followed = True
+        lead = self
+        if opinion and (left := next(filter(None, map(run.taggings.get, earlier)), None)):
+            held_out = np.intersect1d(held_out, left.sentences)
+            lead = self if opinion.detail > left.opinion.detail else left.lead
+            opinion = multiply(_as_left(left.opinion), opinion)
+        gold = lead._gold_labels(corpus.tags())
+        self.calibrations = {
+            layer: self.earlier_calibrations.get(layer) or _usual_calibration(labels)
+            for layer, labels in gold.items()
+        }
+        if not opinion or not len(held_out):
+            return
         words, rows = corpus.words.select(held_out)
-        blank, gold = Tags.blank(len(words)), self._gold_labels(corpus.tags().take(rows))
-        tagged = self.tag(words, blank, self.form_classes.of(words, blank), decode)
-        for layer, answers in gold.items():
-            (labels, probs), known = tagged[layer], answers >= 0
+        blank, decode = Tags.blank(len(words)), opinion.decode
+        tagged = lead.tag(
+            words,
+            blank,
+            lead.form_classes.of(words, blank),
+            lambda layer, words, places, *rest: decode(layer, words, rows[places], *rest),
+        )
+        for layer, all_answers in gold.items():
+            (labels, probs), answers = tagged[layer], all_answers[rows]
+            known, is_right = answers >= 0, labels == answers
+            if known.any():
+                run.report(**dict.fromkeys(lead._score_names(layer), float(is_right[known].mean())))
             if layer == "xpos":  # Errors of the coarse tag are counted in `xpos_fits` instead.
-                known &= (gold["coarse"] < 0) | self.tagset.xpos_fits[gold["coarse"], labels]
-            slope, shift = self.calibrations[layer].fitted(probs[known], (labels == answers)[known])
+                coarse = gold["coarse"][rows]
+                known &= (coarse < 0) | lead.tagset.xpos_fits[coarse, labels]
+            slope, shift = self.calibrations[layer].fitted(probs[known], is_right[known])
             self.calibrations[layer] = Calibration(slope, shift - optimism)
-        return tagged
+        labels = np.full(len(corpus.words), -1)
+        labels[rows] = tagged[lead.first_layer].labels
+        tags = lead.tagset.cells(labels, coarse_only=lead.coarse_only)
+        run.taggings[self] = HeldOutTagging(held_out, lead, opinion, tags)
 
     def _gold_labels(self, tags: Tags) -> dict[str, np.ndarray]:
-        """(N,) the gold labels of each layer that we predict, with -1 where they are unknown."""
+        """(N,) the gold labels of each layer that we write, with -1 where they are unknown."""
         tagset = self.tagset
         gold = {"coarse": tagset.coarse_options(tags).labels()}
         if not self.coarse_only:
-            gold["fine"] = fine = tagset.fine_options(tags).labels()
-            if any(tagset.feats):
+            fine = tagset.fine_options(tags).labels()
+            if tagset.has_feats or tagset.column == "xpos":
+                gold["fine"] = fine
+            if tagset.has_feats:
                 gold["feats"] = np.where(fine >= 0, tagset.feats_ids[fine], -1)
             if tagset.xpos:
                 gold["xpos"] = tagset.xpos_options(tags).labels()
         return gold
 
-    def held_out_labels(self, corpus: Batch, *, seed: int) -> np.ndarray | None:
-        """(N,) tags for the training corpus from a model that was not trained on those words.
+    def _score_names(self, layer: str) -> list[str]:
+        """The scores that are a layer's accuracy."""
+        names = {"fine": ["fine_acc"], "feats": ["morph_acc"], "xpos": ["tag_acc"]}
+        return names.get(layer, ["pos_acc"] if self.tagset.column == "upos" else [])
 
-        They index `labels`, with -1 for a word that has none. None means that no word has one.
+    def held_out_tags(self, corpus: Batch, run: TrainingRun) -> Tags | None:
+        """(N,) tags for the training corpus from models that were not trained on those words.
+
+        A word that has none is blank. None means that no word has any.
         """
-        raise NotImplementedError
+        return run.taggings[self].tags if self in run.taggings else None
 
-    def decoder(self, batch: Batch, known: Tags) -> Decoder:
+    def opinion(self, batch: Batch, known: Tags) -> Opinion:
+        """Our own opinion of a batch, whose `known` cells are to be kept."""
         raise NotImplementedError
 
     def tag(
@@ -149,7 +233,7 @@ class Tagger(FittedPipe):
         layers = ["coarse"]
         if not self.coarse_only:
             layers.append("fine")
-            layers += ["feats"] if any(tagset.feats) else []
+            layers += ["feats"] if tagset.has_feats else []
             layers += ["xpos", "xpos_fits"] if tagset.xpos else []
         tagged = {
             layer: BestLabels(np.zeros(len(words), dtype=np.int64), np.zeros(len(words)))
@@ -198,9 +282,9 @@ class Tagger(FittedPipe):
         if not is_bare.any():
             return given
         others = given._replace(feats=np.where(is_bare, BLANK, given.feats))
-        if self.coarse_only or not any(self.tagset.feats):
+        if self.coarse_only or not self.tagset.has_feats:
             return others
-        decode, chances = self.decoder(batch, others), np.zeros(len(is_bare))
+        decode, chances = self.opinion(batch, others).decode, np.zeros(len(is_bare))
         has_none = self.tagset.names["feats"] == NO_FEATURES
         options = self._options(others, self.form_classes.of(batch.words, others))
         for chunk, rows, prior in self._chunks(batch.words, options):
@@ -212,14 +296,60 @@ class Tagger(FittedPipe):
         batch.read_as("feats", np.where(unfinished, BLANK, batch.read("feats")))
         return batch.tags(given_only=True)
 
-    def analyse(self, batch: Batch) -> Mapping[str, Column]:
+    def predict_batch(self, batch: Batch) -> Predictions:
+        known = self._known_tags(batch)
+        lead, opinion = self, self.opinion(batch, known)
+        if note := read_note(batch, self.place) if self.place else None:
+            left = self._opinion_in(note, batch, known)
+            if left.detail >= opinion.detail:
+                lead = note.lead
+                if lead.tagset.has_feats and not lead.coarse_only and not self.overwrite:
+                    known = lead._given_tags(batch)
+            opinion = multiply(left, opinion)
+        decode, probs = opinion.decode, None
+        if self.is_followed:
+            probs = np.empty((len(batch.words), opinion.detail[2]), dtype=np.float32)
+            decode = _recording(opinion, probs)
+        calibrations = {
+            layer: calibration.towards(_UPDATED_CALIBRATION, 1 - opinion.freshness)
+            for layer, calibration in (lead.calibrations | self.calibrations).items()
+        }
+        columns = lead._columns(batch, known, decode, calibrations)
+        note = Note(self.place, lead, probs, opinion.weight, opinion.freshness)
+        return Predictions(batch, columns, note if self.is_followed or note.freshness < 1 else None)
+
+    def set_annotations(self, docs: Sequence[Doc], predictions: Predictions) -> None:
+        super().set_annotations(docs, predictions)
+        leave_note(predictions.batch, predictions.note)
+
+    def _known_tags(self, batch: Batch) -> Tags:
+        return Tags.blank(len(batch.words)) if self.overwrite else self._given_tags(batch)
+
+    def _opinion_in(self, note: Note, batch: Batch, known: Tags) -> Opinion:
+        """The earlier taggers' opinion. A note has no XPOS, so its tagger decodes that again."""
+        lead, probs = note.lead, note.probs
+        assert probs is not None
+        if self.overwrite:  # The earlier taggers may have kept the very tags that we replace.
+            probs[np.any([cells != BLANK for cells in batch.tags(given_only=True)], 0)] = 1
+
+        def decode(
+            layer: str, words: Words, rows: np.ndarray, prior: np.ndarray, power: float = 1.0
+        ) -> Decoded:
+            if layer == "xpos":
+                return lead.opinion(batch, known).decode(layer, words, rows, prior, power)
+            return _softened(probs[rows], prior, power)
+
+        return Opinion(lead.tagset, lead.coarse_only, decode, note.weight, note.freshness)
+
+    def _columns(
+        self, batch: Batch, known: Tags, decode: Decoder, calibrations: Mapping[str, Calibration]
+    ) -> Mapping[str, Column]:
         tagset = self.tagset
-        known = Tags.blank(len(batch.words)) if self.overwrite else self._given_tags(batch)
         classes = self.form_classes.of(batch.words, known)
-        tagged = self.tag(batch.words, known, classes, self.decoder(batch, known))
+        tagged = self.tag(batch.words, known, classes, decode)
 
         def chances(layer: str, calibration: str) -> np.ndarray:
-            return self.calibrations.get(calibration, Calibration())(tagged[layer].probs)
+            return calibrations.get(calibration, Calibration())(tagged[layer].probs)
 
         is_derived = tagset.column == "xpos"
         coarse = tagset.names["coarse_labels"][tagged["coarse"].labels]
@@ -230,7 +360,7 @@ class Tagger(FittedPipe):
         if "feats" in tagged:
             feats = tagset.names["feats"][tagged["fine"].labels]
             # A model of format 1 has no calibration for FEATS alone.
-            calibration = "feats" if "feats" in self.calibrations else "fine"
+            calibration = "feats" if "feats" in calibrations else "fine"
             columns["feats"] = Column(feats, chances("feats", calibration))
             # `fine` must be written first, or the tokens' new tags would look like a user's edits.
             columns = {"fine": Column(feats.copy(), chances("fine", "fine"))} | columns
@@ -250,6 +380,8 @@ class Tagger(FittedPipe):
             "known_words": self.known_words,
             "n_analysed": self._n_analysed,
             "calibrations": self.calibrations,
+            "place": self.place,
+            "is_followed": self.is_followed,
         }
         return state | lexicon_state(self.lexicon)
 
@@ -262,6 +394,8 @@ class Tagger(FittedPipe):
         else:
             self.form_classes = FormClasses.from_tagset(self.tagset, self.known_words)
         self.calibrations = load_calibrations(state["calibrations"])
+        # The taggers of format 1 were trained and calibrated apart.
+        self.place, self.is_followed = state.get("place", 0), state.get("is_followed", False)
         self.lexicon = saved_lexicon(state, self.lexicon_setting)
 
 
@@ -274,5 +408,38 @@ def _usual_calibration(labels: np.ndarray) -> Calibration:
     return Calibration(0.8, -0.2 - 5 * float((counts == 1).sum() / max(counts.sum(), 1)))
 
 
-def log_mask(allowed: np.ndarray) -> np.ndarray:
-    return np.where(allowed, np.float32(0), np.float32(-np.inf))
+def _softened(probs: np.ndarray, prior: np.ndarray, power: float) -> Decoded:
+    """Decode probabilities (n, L) that an earlier tagger has left."""
+    scores = np.log(probs + _LEAST_LEFT)
+    if power != 1:
+        scores *= power
+    probs = softmax(np.add(scores, prior, out=scores))
+    return Decoded(probs.argmax(1), probs)
+
+
+def _as_left(opinion: Opinion) -> Opinion:
+    """Return an opinion as a later tagger would find it in a note."""
+
+    def decode(
+        layer: str, words: Words, rows: np.ndarray, prior: np.ndarray, power: float = 1.0
+    ) -> Decoded:
+        if layer == "xpos":
+            return opinion.decode(layer, words, rows, prior, power)
+        probs = opinion.decode(layer, words, rows, np.zeros_like(prior[:1])).probabilities
+        return _softened(probs, prior, power)
+
+    return opinion._replace(decode=decode)
+
+
+def _recording(opinion: Opinion, probs: np.ndarray) -> Decoder:
+    """Return the opinion's decoder, which also copies its first layer's result into `probs`."""
+
+    def decode(
+        layer: str, words: Words, rows: np.ndarray, prior: np.ndarray, power: float = 1.0
+    ) -> Decoded:
+        decoded = opinion.decode(layer, words, rows, prior, power)
+        if layer == opinion.first_layer:
+            probs[rows] = decoded.probabilities
+        return decoded
+
+    return decode

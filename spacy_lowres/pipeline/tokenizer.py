@@ -27,7 +27,8 @@ from ..segmentation.ignored_characters import as_seen, has_unseen_space
 from ..segmentation.segmenter import Segmenter
 from ..segmentation.spacing import GoldSentence, GoldToken
 from ..segmentation.special_cases import Piece, SpecialCases
-from .base import FITTED, FittedPipe, is_annotated, training_seed
+from .base import FITTED, FittedPipe, is_annotated
+from .training_run import training_seed
 
 _LAYERS = ("upos", "xpos", "lemma", "chunk")
 

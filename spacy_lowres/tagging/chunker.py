@@ -1,6 +1,6 @@
 """Label chunks from words and their tags with a CRF."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -26,13 +26,21 @@ class Chunker:
 
     def __init__(self, crf: CRF, templates: Templates) -> None:
         self.crf, self.templates = crf, templates
-        self.labels: list[str] = []
+        self.reset([])
         self._hmm: BoundaryHMM | None = None
         self._sections = CRF(iterations=30, c2=1.0) if templates.uses("section") else None
 
-    def learn_labels(self, words: Words, labels: np.ndarray) -> None:
-        """Set `labels` from a corpus's (N,) strings. This comes before `fit`."""
-        self.labels = distinct(to_iob2(words, labels))
+    def reset(self, labels: list[str]) -> None:
+        """Set the labels that `fit` is going to learn."""
+        self.labels, self._is_fitted = labels, False
+
+    def add_labels(self, labels: Iterable[str]) -> None:
+        """Append the labels that are new. A fitted CRF neither favours them nor rules them out."""
+        if new := [label for label in distinct(labels) if label not in self.labels]:
+            self.labels = [*self.labels, *new]
+            if self._is_fitted:
+                self.crf.add_labels(len(new))
+                self._restrict_moves()
 
     def fit(
         self, words: Words, taggings: Sequence[np.ndarray], labels: np.ndarray, *, seed: int
@@ -57,6 +65,7 @@ class Chunker:
         self._restrict_moves()
 
     def _restrict_moves(self) -> None:
+        self._is_fitted = True
         self.crf.forbid(~legal_transitions(self.labels), _FORBIDDEN)
         if self._sections:
             self._sections.forbid(~np.eye(_SECTIONS, dtype=bool), _FORBIDDEN)

@@ -33,6 +33,22 @@ def coarse_by_table(tag: str, table: Mapping[str, str]) -> str:
     return INFLECTION if all(found) else UNKNOWN
 
 
+def coarse_like(tag: str, known: Mapping[str, str]) -> str:
+    """Derive a new tag's coarse tag from the `known` tags' coarse tags.
+
+    A part that is itself a coarse tag decides. Otherwise the first part does that is new, and so a
+    coarse tag of its own, or that has only ever occurred under one coarse tag.
+    """
+    under: dict[str, set[str]] = {}
+    for other, coarse in known.items():
+        for part in split_tag(other):
+            under.setdefault(part, set()).add(coarse)
+    parts = split_tag(tag)
+    named = [part for part in parts if part in under.get(part, ())]
+    stems = [min(own) for part in parts if len(own := under.get(part, {part})) == 1]
+    return [*named, *stems, INFLECTION][0]
+
+
 def induce_table(counts: Counter[str]) -> dict[str, str]:
     """Induce a table for `coarse_by_table` from the frequency of each tag alone.
 

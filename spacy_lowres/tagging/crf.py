@@ -149,6 +149,14 @@ class CRF:
             self.transitions += state["transitions"][factor].take(factor, 1)
         self._spread = float(np.ptp(self.transitions))
 
+    def add_labels(self, n_labels: int) -> None:
+        """Append labels that the CRF has no weights for, so that a `prior` can choose them."""
+        state, unused = self._state, len(self._state["transitions"])
+        factors = np.pad(state["factors"], ((0, n_labels), (0, 0)), constant_values=unused)
+        seen = np.pad(state["seen"], (0, n_labels), constant_values=True)
+        transitions = np.pad(state["transitions"], (0, 1))
+        self.load_state(state | {"factors": factors, "seen": seen, "transitions": transitions})
+
     def forbid(self, moves: np.ndarray, score: float) -> None:
         """Give a very low score to the transitions flagged in (L, L), until the next load."""
         self.transitions[moves] = score

@@ -7,12 +7,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.memo import Memo
 from ..core.spelling import plain_punctuation, visible
 from ..core.storage import State
 from ..core.words import BLANK, NO_FEATURES, Words, commonest, distinct, strings
@@ -40,7 +39,7 @@ _UNLEARNED_CHANCE = 0.95
 
 def class_of(form: str) -> int:
     """Classify a form. A number has any script's digits, perhaps grouped as in `2,500`."""
-    if form.isalpha():
+    if form.isalpha() or unicodedata.category(form[:1] or " ") in ("Ll", "Lu", "Lo"):
         return WORD
     characters = plain_punctuation(visible(form))
     kinds = "".join("S" if c in _SYMBOLS else unicodedata.category(c)[0] for c in characters)
@@ -53,6 +52,12 @@ def class_of(form: str) -> int:
 
 def _classes_of(forms: Iterable[str]) -> np.ndarray:
     return np.fromiter(map(class_of, forms), np.int64)
+
+
+@lru_cache(maxsize=1)
+def _type_classes(words: Words) -> np.ndarray:
+    """(T,) the class of each type. The taggers of a pipeline ask for the same words in turn."""
+    return _classes_of(words.types)
 
 
 class FormClasses:
@@ -75,10 +80,6 @@ class FormClasses:
         self.tagset, self.tags, self.learned = tagset, tags, learned
         self.number_chances = number_chances or {}
         self._learned = frozenset(learned)
-        self._classes = Memo(self._class_of)
-
-    def _class_of(self, form: str) -> int:
-        return WORD if form in self._learned else class_of(form)
 
     @classmethod
     def from_corpus(cls, words: Words, tags: Tags, tagset: Tagset) -> "FormClasses":
@@ -130,13 +131,27 @@ class FormClasses:
                 own[SYMBOL] = []
         return cls(tagset, table, strings(known_words)[known != WORD].tolist())
 
+    def extended(self, words: Words, tags: Tags, tagset: Tagset) -> "FormClasses":
+        """Return these classes for a grown tagset. A form with a tag not open to it is a word."""
+        classes, learned = self.of(words, Tags.blank(len(words))), set(self.learned)
+        for row in np.flatnonzero(classes).tolist():
+            for column, lists in self.tags.items():
+                cell, allowed = getattr(tags, column)[row], lists[classes[row]]
+                if cell and allowed and cell not in allowed:
+                    learned.add(words.forms[row])
+        if tagset is self.tagset and len(learned) == len(self.learned):
+            return self
+        return FormClasses(tagset, self.tags, sorted(learned), self.number_chances)
+
     def state(self) -> State:
         return {"tags": self.tags, "learned": self.learned, "number_chances": self.number_chances}
 
     def of(self, words: Words, given: Tags) -> np.ndarray:
         """(N,) each word's class. One that is given a tag from outside its class is a `WORD`."""
-        types = words.types
-        classes = np.fromiter(map(self._classes.__getitem__, types), np.int64, len(types))
+        classes = _type_classes(words).copy()
+        classes[[i for i in classes.nonzero()[0].tolist() if words.types[i] in self._learned]] = (
+            WORD
+        )
         classes = classes[words.type_ids]
         rows = classes.nonzero()[0]
         for column in self.tags.keys() - {"feats"}:

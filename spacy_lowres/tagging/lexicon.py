@@ -26,6 +26,10 @@ class Lexicon:
     def __init__(self, source: Mapping[str, Entry] | Analyser) -> None:
         self._source = source
 
+    @property
+    def is_analyser(self) -> bool:
+        return not isinstance(self._source, Mapping)
+
     def __deepcopy__(self, memo: Any) -> Self:
         """Copies of a network share their lexicon, which never changes and may be large."""
         return self

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..core.words import BLANK, Words
-from .tagset import Tags
+from ..core.errors import LowresError
+from ..core.words import BLANK, NO_FEATURES, Words, blanks, indices_of, strings
+from .tagset import FEATS, Tags, Tagset
 
 UPOS = frozenset(
     {
@@ -50,6 +51,39 @@ def assign_tag_columns(sentences: Words, tags: Tags) -> Tags:
         if (column != BLANK).sum() < min(_FEW_CELLS, _STRAY_SHARE * (other != BLANK).sum()):
             column[:] = BLANK
     return Tags(upos, xpos, tags.feats)
+
+
+def in_columns_of(tagset: Tagset, tags: Tags) -> Tags:
+    """Put tags in the columns where a model has their kind, which a small batch cannot tell.
+
+    A column that the model lacks is blank.
+    """
+    upos, xpos, feats = tags
+    nothing = blanks(len(upos))
+    if tagset.column == "xpos":
+        upos = nothing
+    elif tagset.xpos_is_copy:
+        upos = xpos = np.where(upos == BLANK, xpos, upos)
+    else:
+        is_copy = (upos == xpos) & (indices_of(xpos, tagset.xpos) < 0)
+        xpos = np.where(is_copy | (not tagset.xpos), nothing, xpos)
+    return Tags(upos, xpos, feats if tagset.has_feats else nothing)
+
+
+def tags_of_label(tagset: Tagset, label: str, coarse_only: bool) -> Tags:
+    """Return the cells of a word that has a label such as `NOUN`, `NOUN|Case=Nom` or `NN`.
+
+    Where XPOS is a column of its own, a label that is no UPOS and has no FEATS is an XPOS tag.
+    """
+    tag, _, feats = label.partition("|")
+    if not FEATS.fullmatch(feats):
+        tag, feats = label, NO_FEATURES
+    elif not tagset.has_feats:
+        raise LowresError(f"The label {label!r} has FEATS, but the tagger was trained without any.")
+    is_main = coarse_only or tag != label or tag in UPOS or tag in tagset.main
+    is_xpos = tagset.column == "xpos" or (tagset.xpos and not is_main)
+    cells = (BLANK, tag, feats) if is_xpos else (tag, BLANK, feats)
+    return in_columns_of(tagset, Tags(*(strings([cell]) for cell in cells)))
 
 
 def _are_ud_sentences(sentences: Words, tags: np.ndarray) -> np.ndarray:

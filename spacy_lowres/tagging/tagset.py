@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core.storage import State
 from ..core.words import BLANK, NO_FEATURES, blanks, distinct, indices_of, strings
-from .coarse import coarse_by_table, induce_table, split_tag
+from .coarse import coarse_by_table, coarse_like, induce_table, split_tag
 
 # Features as UD writes them, such as `Case=Nom|Number=Sing`.
 FEATS = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
@@ -112,18 +112,49 @@ class Tagset:
 
         xpos = distinct(tags.xpos) if column == "upos" else []
         fits = np.zeros((len(set(coarse)), len(xpos)), dtype=bool)
-        rows, columns = indices_of(tags.upos, distinct(coarse)), indices_of(tags.xpos, xpos)
-        both = (rows >= 0) & (columns >= 0)
-        fits[rows[both], columns[both]] = True
-        fits[~fits.any(1)] = True
-        fits[:, ~fits.any(0)] = True
+        _add_fits(fits, indices_of(tags.upos, distinct(coarse)), indices_of(tags.xpos, xpos))
         return cls(column, main, [feats for _, feats in sorted(fine)], coarse, xpos, fits)
+
+    def extended(self, tags: Tags) -> "Tagset":
+        """Return this tagset with any new tags added, or itself. Fine tags keep their places."""
+        has_feats, main, feats = self.has_feats, list(self.main), list(self.feats)
+        known = set(zip(*self._main_and_feats, strict=True))
+        cells = set(zip(getattr(tags, self.column), tags.feats, strict=True))
+        # A tag without FEATS gets a label of its own only if it has no other, so it goes last.
+        for tag, own in sorted(cells, key=lambda cell: (not cell[1], cell)):
+            is_new = (tag, feature_set(own)) not in known if own and has_feats else tag not in main
+            if tag and is_new:
+                main.append(tag)
+                feats.append((own or NO_FEATURES) if has_feats else BLANK)
+                known.add((tag, feature_set(own)))
+        coarse = main
+        if self.column == "xpos":
+            table = dict(zip(self.main, self.coarse, strict=True))
+            coarse = [table.get(tag) or coarse_like(tag, table) for tag in main]
+        xpos = distinct([*self.xpos, *tags.xpos]) if self.xpos else []
+        fits = np.zeros((len(set(coarse)), len(xpos)), dtype=bool)
+        old = indices_of(self.coarse_labels, distinct(coarse)), indices_of(self.xpos, xpos)
+        fits[np.ix_(*old)] = self.xpos_fits
+        _add_fits(fits, indices_of(tags.upos, distinct(coarse)), indices_of(tags.xpos, xpos))
+        if len(main) == len(self) and np.array_equal(fits, self.xpos_fits):
+            return self
+        return Tagset(self.column, main, feats, coarse, xpos, fits)
+
+    def main_tags_only(self) -> "Tagset":
+        """Return the tagset without FEATS and without a separate XPOS column."""
+        table = dict(sorted(zip(self.main, self.coarse, strict=True)))
+        sides = list(table), [BLANK] * len(table), list(table.values())
+        return Tagset(self.column, *sides, [], self.xpos_fits[:, :0])
 
     def state(self) -> State:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __len__(self) -> int:
         return len(self.main)
+
+    @cached_property
+    def has_feats(self) -> bool:
+        return any(self.feats)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -185,11 +216,6 @@ class Tagset:
         ]
 
     @cached_property
-    def by_main_tag(self) -> tuple[np.ndarray, np.ndarray]:
-        """The first fine tag of each main tag (M,), and the main tag of each fine tag (L,)."""
-        return np.unique(self.names["main"], return_index=True, return_inverse=True)[1:]
-
-    @cached_property
     def names(self) -> dict[str, np.ndarray]:
         """The lists of strings as arrays, to be indexed by many labels at once."""
         sides = "coarse_labels", "main", "feats", "xpos"
@@ -217,7 +243,7 @@ class Tagset:
         """Return each word's fine tag (N,), or -1 where its cells do not match one exactly."""
         index = {cells: i for i, cells in enumerate(zip(*self._main_and_feats, strict=True))}
         kinds, known = _group(getattr(tags, self.column), tags.feats)
-        has_feats = any(self.feats)
+        has_feats = self.has_feats
         labels = [
             index.get((tag, feature_set(feats if has_feats else BLANK)), -1)
             if feats or not has_feats
@@ -243,6 +269,14 @@ class Tagset:
 
     def xpos_options(self, tags: Tags) -> Options:
         return Options.exactly(indices_of(tags.xpos.tolist(), self.xpos), len(self.xpos))
+
+
+def _add_fits(fits: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
+    """Mark in `fits` the pairs of tags that words have. A tag in no pair fits everything."""
+    both = (rows >= 0) & (columns >= 0)
+    fits[rows[both], columns[both]] = True
+    fits[~fits.any(1)] = True
+    fits[:, ~fits.any(0)] = True
 
 
 def _group(*columns: np.ndarray) -> tuple[np.ndarray, list[tuple[str, ...]]]:

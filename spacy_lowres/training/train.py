@@ -27,13 +27,18 @@ from ..pipeline.base import FITTED, FittedPipe, is_annotated
 from ..pipeline.senter import Senter
 from ..tagging.lexicon import Entry, Lexicon
 from .earlier_model import read_settings, record_settings
+from .finetuning import restore_learn_rate
 
 DEFAULT_PRESET = "accurate"
+# This config is for `spacy train`, and needs a model to go on from.
+_NO_PRESET = {"finetune"}
 
 
 def preset_names() -> list[str]:
     names = (file.name for file in files("spacy_lowres.configs").iterdir())
-    return sorted(name.removesuffix(".cfg") for name in names if name.endswith(".cfg"))
+    return sorted(
+        {name.removesuffix(".cfg") for name in names if name.endswith(".cfg")} - _NO_PRESET
+    )
 
 
 def config_text(preset: str | None, path: PathLike | None) -> str:
@@ -138,7 +143,11 @@ def train(
     if lang is not None and nlp.lang == NEUTRAL:
         nlp.meta["lang"] = lang.replace("-", "_")  # It starts the name of a Python package.
     pipes = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, FittedPipe)]
-    spacy_trained = [name for name, pipe in nlp.pipeline if getattr(pipe, "is_trainable", False)]
+    spacy_trained = [
+        name
+        for name, pipe in nlp.pipeline
+        if pipe not in pipes and getattr(pipe, "is_trainable", False)
+    ]
     if spacy_trained:
         raise LowresError(
             f"The components {spacy_trained} learn by spaCy's own loop. Run `spacy train` with "
@@ -163,6 +172,7 @@ def train(
     examples = list(as_examples(docs, nlp.vocab))
     nlp.initialize(lambda: examples)
     nlp.config[SECTION] = configured  # Models get shared, so the user's own paths are not saved.
+    nlp.resume_training(sgd=restore_learn_rate(nlp).create_optimizer())
     record_settings(nlp, coarse_table, has_lexicon=loaded_lexicon is not None)
     # The senter can learn from any corpus, so it does not show that the config suits this one.
     annotators = [pipe for pipe in pipes if not isinstance(pipe, Senter)]

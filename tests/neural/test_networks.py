@@ -18,7 +18,7 @@ def test_blank_cells_give_no_loss_and_partial_ones_share_it():
 @pytest.mark.parametrize("architecture", [affix_lstm, lambda: char_word_gru(depth=2)])
 def test_a_sentences_vectors_do_not_depend_on_its_batch(architecture):
     model = architecture()
-    network = model.attrs["network"]
+    network = model.shims[0].network
     words = Words.from_sentences([["a", "Bé"], ["unheard-of" * 50, "a", "c", "d"]])
     network.build(network.describe_corpus(words, words.forms, [], {}))
     network.finish_training()
@@ -29,10 +29,10 @@ def test_a_sentences_vectors_do_not_depend_on_its_batch(architecture):
 def test_frozen_networks_give_on_arrays_what_they_gave_on_tensors():
     torch.manual_seed(0)
     words = Words.from_sentences([["a"], list("bcdefgh"), ["Bé", "unseen", "a"]] * 7)
-    encoder = affix_lstm(word_width=5, char_width=6, hidden_width=7).attrs["network"]
+    encoder = affix_lstm(word_width=5, char_width=6, hidden_width=7).shims[0].network
     corpus, _ = words.select(np.arange(2))
     encoder.build(encoder.describe_corpus(corpus, corpus.forms, [], {}))
-    head = biaffine_head(hidden_width=6, arc_width=5, label_width=3).attrs["network"]
+    head = biaffine_head(hidden_width=6, arc_width=5, label_width=3).shims[0].network
     head.build({"width": encoder.width, "parts": list("xy"), "labels": list("abc")})
     for weights in (*encoder.parameters(), *head.parameters()):
         weights.data = torch.randn_like(weights).half().float() / 2

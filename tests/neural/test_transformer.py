@@ -100,7 +100,7 @@ def test_a_pipeline_holds_its_encoder_and_runs_it_once(folder, sample, brief, tm
 
 
 def test_a_large_corpus_is_measured_on_a_sample(transformer, monkeypatch):
-    encoder, sizes = affix_lstm().attrs["network"], []
+    encoder, sizes = affix_lstm().shims[0].network, []
     encoder.transformer = transformer
     words = Words.from_sentences([["ab", "c"]] * 50)
     encoder.build(encoder.describe_corpus(words, words.forms, [], {}))

@@ -177,7 +177,9 @@ def test_probabilities_survive_docbin(any_nlp, texts, expected):
 
 def test_excluding_one_listener_leaves_the_other_working(model_folder):
     tagged = spacy.load(model_folder, exclude=["ensemble_parser"])("Ibu membeli ikan.")
-    parsed = spacy.load(model_folder, exclude=["fine_tagger"])("Ibu membeli ikan.")
+    parsed = spacy.load(model_folder, exclude=["coarse_tagger", "crf_tagger", "fine_tagger"])(
+        "Ibu membeli ikan."
+    )
     assert (tagged[1].pos_, tagged[1].dep_) == ("VERB", "")
     assert (parsed[1].pos_, parsed[1].dep_) == ("", "ROOT")
 

@@ -6,7 +6,7 @@ from spacy.tokens import Doc
 
 from spacy_lowres import read
 from spacy_lowres.documents.batch import Batch
-from spacy_lowres.pipeline.senter import split_unmarked
+from spacy_lowres.documents.sentence_starts import split_unmarked
 from spacy_lowres.pipeline.tokenizer import Tokenizer
 
 WORDS = ["Ibu", "tidur", ".", "Ayah", "makan", ".", "Adik", "main"]

@@ -90,9 +90,7 @@ def test_fine_starts_as_a_copy_of_coarse(sample, start_from_coarse):
     nlp = trained(
         sample / "test.conllu", coarse_tagger={"schedule": schedule(5)}, fine_tagger=frozen
     )
-    coarse, fine = (
-        next(pipe.listener.encoder.attrs["network"].parameters()) for _, pipe in nlp.pipeline
-    )
+    coarse, fine = (next(pipe.listener.own_encoder.parameters()) for _, pipe in nlp.pipeline)
     assert torch.equal(coarse, fine) == start_from_coarse
 
 
@@ -119,3 +117,47 @@ def test_overwrite_replaces_given_tags(model_folder):
 def test_a_crf_weight_that_is_no_share_is_refused(weight):
     with pytest.raises(LowresError, match="crf_weight"):
         spacy.blank("xx").add_pipe("fine_tagger", config={"crf_weight": weight})
+
+
+ORDERS = {
+    "crf first": ["crf_tagger", "fine_tagger"],
+    "crf last": ["fine_tagger", "crf_tagger"],
+    "coarse last": ["fine_tagger", "coarse_tagger"],
+}
+
+
+def chain(sample, names, **crf):
+    settings = {"crf_tagger": {"coarse_crf": None, "crf": {"@misc": "spacy_lowres.CRF.v1"}, **crf}}
+    taggers = {name: settings.get(name, {}) for name in names}
+    return trained(sample / "test.conllu", lowres_encoder={"schedule": schedule(40)}, **taggers)
+
+
+def tags_of(nlp, sample, **settings):
+    docs = nlp.pipe((doc.text for doc in read(sample / "train.conllu")), **settings)
+    return [(token.pos_, str(token.morph)) for doc in docs for token in doc]
+
+
+@pytest.mark.parametrize("main_tags_only", [True, False])
+@pytest.mark.parametrize("order", ORDERS)
+def test_each_tagger_builds_on_those_before_it(sample, order, main_tags_only):
+    nlp = chain(sample, ORDERS[order], main_tags_only=main_tags_only)
+    both = tags_of(nlp, sample)
+    for name in ORDERS[order]:
+        assert tags_of(nlp, sample, disable=[name]) != both
+    # The features follow a changed UPOS.
+    assert {"|".join(filter(None, tag)) for tag in both} <= set(nlp.pipe_labels["fine_tagger"])
+    assert tags_of(nlp, sample, component_cfg={ORDERS[order][0]: {"batch_size": 3}}) == both
+    once = nlp("Petani itu menjual berasnya di pasar.")
+    probs = [token._.lowres_tag_prob for token in once]
+    assert [token._.lowres_tag_prob for token in nlp(once)] == pytest.approx(probs)
+
+
+def test_a_tagger_of_no_weight_leaves_the_next_as_it_is_alone(sample):
+    nlp = chain(sample, ORDERS["crf first"], weight=0.0)
+    assert tags_of(nlp, sample) == tags_of(nlp, sample, disable=["crf_tagger"])
+
+
+@pytest.mark.parametrize("name", ["coarse_tagger", "crf_tagger", "fine_tagger"])
+def test_the_default_runs_without_any_one_tagger(model_folder, name):
+    doc = spacy.load(model_folder, exclude=[name])("Ibu membeli ikan.")
+    assert [token.pos_ for token in doc[1:]] == ["VERB", "NOUN", "PUNCT"]

@@ -238,7 +238,8 @@ def test_tokens_are_scored_where_the_gold_spells_the_text(trained):
         spaces = [False] * len(words)
         return Example(trained.make_doc(text), Doc(trained.vocab, words=words, spaces=spaces))
 
-    found = trained.evaluate([example("del", "de", "el"), example("ibu,ab", "ibu", ",", "a", "b")])
+    examples = [example("del", "de", "el"), example("ibu,ab", "ibu", ",", "a", "b")]
+    found = trained.tokenizer.score(examples)
     assert (found["token_p"], found["token_r"]) == pytest.approx((2 / 3, 2 / 4))
 
 

@@ -63,9 +63,9 @@ def test_spacy_train_learns_from_raw_text_and_tunes_on_gold_alone(
 ):
     tuned, tune = set(), Ensemble.tune
 
-    def record(self, tuning, trust, *, seed):
-        tuned.update(tuple(tuning.words.forms[span]) for span in tuning.words.spans())
-        tune(self, tuning, trust, seed=seed)
+    def record(self, trees, trust, **settings):
+        tuned.update(tuple(trees.words.forms[span]) for span in trees.words.spans())
+        return tune(self, trees, trust, **settings)
 
     monkeypatch.setattr(Ensemble, "tune", record)
     overrides = brief | {

@@ -49,6 +49,9 @@ def test_each_preset_works_with_spacy_train(sample, tmp_path, preset):
     nlp = spacy.load(tmp_path / "model-best")
     scores = evaluate(nlp, sample / "test.conllu")
     assert scores["pos_acc"] > 0.5
+    direct = spacy_lowres.train(sample / "train.conllu", preset, overrides=shortened(preset))
+    for name, pipe in direct.pipeline:
+        assert nlp.get_pipe(name).to_bytes() == pipe.to_bytes(), name
     if preset == "accurate":
         assert nlp.meta["performance"]["dep_las"] == pytest.approx(scores["dep_las"])
 

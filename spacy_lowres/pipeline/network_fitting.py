@@ -1,0 +1,117 @@
+"""Hand the trainer an encoder, its listeners' tasks, and the config's extra data."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc
+
+from ..core.errors import LowresError
+from ..core.progress import logger
+from ..core.words import BLANK, blanks, strings
+from ..documents.batch import Batch
+from ..documents.donor import punctuated_like
+from ..documents.extra_data import ExtraData
+from ..documents.gold import gold_batch
+from ..documents.records import batches
+from ..neural.network import Encoder, Network
+from ..neural.schedule import Schedule
+from ..neural.step import Dataset, Task
+from ..neural.trainer import Trainer, donor_tag_tasks, give_transformer, warn_of_forgetting
+from ..tagging.tagset import Tagset
+from .base import FITTED, has_tags
+from .tagger import Tagger
+from .training_run import TrainingRun
+
+
+def fit_networks(
+    encoder: Encoder,
+    schedule: Schedule,
+    pipes: Sequence[Any],
+    corpus: Batch,
+    run: TrainingRun,
+    fit_rest: Callable[[], None],
+    *,
+    start_from: Encoder | None = None,
+) -> None:
+    """Train a blank encoder and its heads, and put their held-out predictions in the run.
+
+    pipes: the component that holds the encoder, and then the others that annotate with it.
+    fit_rest: trains all but the networks in those components, so that they can label raw text.
+    start_from: an encoder to copy, unless there is an earlier pipeline.
+    """
+    owner, listeners = pipes[0], [pipe for pipe in pipes if pipe.listener]
+    extra_data = ExtraData.of(run.nlp)
+    earlier = _earlier_networks(owner, encoder, listeners, extra_data)
+    if earlier:
+        warn_of_forgetting(earlier[encoder], corpus.words)
+    elif start_from:
+        earlier = {encoder: start_from}
+    give_transformer(encoder, earlier.get(encoder), extra_data.encoder, corpus.words)
+
+    def dataset(batch: Batch) -> Dataset:
+        tasks = [Task(p.listener.head, p.head_spec(), p.targets(batch)) for p in listeners]
+        return Dataset(batch.words, tasks)
+
+    donor = None
+    if extra_data.donor:
+        batch = punctuated_like(corpus, gold_batch(extra_data.donor_docs(run.nlp)))
+        shared = [] if schedule.swap_heads else dataset(batch).tasks
+        donor = Dataset(batch.words, [*shared, *donor_tag_tasks(batch.tags())])
+        if not len(donor.annotated_sentences()):
+            raise LowresError(f"The donor has no annotation that {owner.name!r} can learn from.")
+    docs = extra_data.raw_docs(run.nlp)
+    trainer = Trainer(
+        encoder,
+        dataset(corpus),
+        _coarse_tags(corpus, listeners),
+        schedule,
+        run.seed,
+        donor,
+        earlier,
+        extra_data.device,
+    )
+    held_out = np.unique(np.concatenate([pipe.held_out(corpus, run) for pipe in listeners]))
+    raw_words = Batch(docs, corpus.orthography).words if docs else None
+    run.predictions.update(zip(listeners, trainer.train(held_out, raw_words), strict=True))
+    fit_rest()
+    if docs:
+        trainer.self_train(lambda: dataset(_annotated(docs, pipes, corpus)))
+
+
+def _coarse_tags(corpus: Batch, pipes: Sequence[Any]) -> np.ndarray:
+    if not has_tags(corpus):
+        return blanks(len(corpus.words))
+    tags = corpus.tags()
+    tagsets = [pipe.tagset for pipe in pipes if isinstance(pipe, Tagger)]
+    tagset = tagsets[0] if tagsets else Tagset.from_corpus(tags)
+    return strings([*tagset.coarse_labels, BLANK])[tagset.coarse_options(tags).labels()]
+
+
+def _annotated(docs: list[Doc], pipes: Sequence[Any], corpus: Batch) -> Batch:
+    """Annotate Docs with components whose fit is not over, and which so refuse to be called."""
+    for group in batches(docs):
+        for pipe in pipes:
+            pipe.set_annotations(group, pipe.predict_batch(Batch(group, corpus.orthography)))
+        for doc in group:
+            doc.tensor = np.empty(0, dtype=np.float32)
+    return Batch(docs, corpus.orthography)
+
+
+def _earlier_networks(
+    owner: Any, encoder: Encoder, pipes: Sequence[Any], extra_data: ExtraData
+) -> dict[Network, Network]:
+    old_owner, *old_pipes = extra_data.earlier([owner, *pipes])
+    holder = getattr(old_owner, "listener", None) or old_owner
+    old_encoder = getattr(holder, "own_encoder", None)
+    if old_encoder is None:
+        if extra_data.init_from:
+            message = "%s has no network for %s to start from"
+            logger.warning(message, extra_data.init_from, owner.name)
+        return {}
+    networks: dict[Network, Network] = {encoder: old_encoder}
+    for pipe, old in zip(pipes, old_pipes, strict=True):
+        if old and old.listener and old.status == FITTED:
+            networks[pipe.listener.head] = old.listener.head
+            pipe.start_from(old)
+    return networks
