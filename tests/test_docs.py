@@ -5,7 +5,9 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+import spacy
 from typer.main import get_command
+from typer.testing import CliRunner
 
 import spacy_lowres
 from spacy_lowres import read, write
@@ -37,6 +39,27 @@ def test_an_example_that_loads_the_model_runs(name, model_folder, monkeypatch):
 def test_a_pages_examples_run_one_after_another(name, model_folder, monkeypatch):
     monkeypatch.chdir(model_folder.parent)
     exec("".join(blocks(ROOT / "docs" / f"{name}.md", "python")), {})
+
+
+def test_the_developers_page_runs(sample, few_steps, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(sample, "corpus")
+    shutil.copytree(ROOT / "configs", "configs")
+    spacy_lowres.train("corpus/test.conllu", lang="id").to_disk("model")
+    config = Path("configs/fast.cfg")
+    config.write_text(
+        re.sub(r"(?m)^(m.._steps) = \d{4}", r"\1 = 10", config.read_text("utf-8")), "utf-8"
+    )
+    page = ROOT / "docs" / "spacy.md"
+    exec("".join(blocks(page, "python")), {})
+    assert "(Bogor,)" in capsys.readouterr().out
+    Path("sourced.cfg").write_text(blocks(page, "ini")[0], encoding="utf-8")
+    for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
+        result = CliRunner().invoke(spacy.cli.app, shlex.split(line)[3:], catch_exceptions=False)
+        assert result.exit_code == 0, (line, result.output)
+    for name in ("updated", "finetuned/model-best", "training/model-best", "sourced/model-best"):
+        assert spacy.load(name)("Ibu tidur.").has_annotation("DEP")
+    assert "spacy-lowres" in next(Path().glob("id_lowres-*/meta.json")).read_text("utf-8")
 
 
 def test_the_readme_has_a_row_for_each_page():
