@@ -54,8 +54,11 @@ def update(small: Task, full: Task, work: Path) -> None:
 def finetune(small: Task, full: Task, work: Path) -> None:
     if not (output := full.folder(work, "finetuned")).exists():
         paths = {"paths.model": small.folder(work, PRESET) / "model", "paths.train": full.train}
+        limits = {"training.max_epochs": EPOCHS, "training.max_steps": 0}
         spacy_train(
-            CONFIGS / "finetune.cfg", output, overrides={k: str(v) for k, v in paths.items()}
+            CONFIGS / "finetune.cfg",
+            output,
+            overrides={k: str(v) for k, v in paths.items()} | limits,
         )
 
 

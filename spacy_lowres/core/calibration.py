@@ -56,3 +56,22 @@ def hold_out(n_known: np.ndarray, share: float, *, seed: int, max_words: float) 
     order = order[n_known[order] > 0]
     order = order[: int(len(order) * share)]
     return np.sort(order[np.cumsum(n_known[order]) <= max_words])
+
+
+class Updates(NamedTuple):
+    """How far updates have taken a network from its fit.
+
+    fitted_share: the fit's share of all the words that it has learned.
+    passes: how often, on average, it has been updated with each of the other sentences.
+    """
+
+    fitted_share: float = 1.0
+    passes: float = 0.0
+
+    @property
+    def log_passes(self) -> float:
+        """A network grows surer of itself in step with this, within the range that was measured."""
+        return math.log(min(max(self.passes, 2), 120))
+
+
+NO_UPDATES = Updates()

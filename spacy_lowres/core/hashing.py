@@ -7,6 +7,7 @@ import numpy as np
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 
 from .compiled import compiled, inlined
+from .intrinsics import prefetch
 from .words import offsets_of
 
 
@@ -85,6 +86,12 @@ def find(table: np.ndarray, key: int) -> int:
     while (table[slot, 1] >= 0) & (table[slot, 0] != key):
         slot = (slot + 1) & (len(table) - 1)
     return table[slot, 1]
+
+
+@inlined
+def prefetch_slot(table: np.ndarray, key: int) -> None:
+    """Start to load the slot at which `find` will begin."""
+    prefetch(table, 2 * (key & (len(table) - 1)))
 
 
 @inlined

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from .compiled import compiled, inlined
-from .hashing import build_table, find, find_each, one_hot
+from .hashing import build_table, find, find_each, one_hot, prefetch_slot
 from .intrinsics import BLOCK, prefetch, sum_rows
 from .storage import State, check_arrays
 
@@ -160,7 +160,7 @@ def score_classes(
     n_rows, width = weights.shape
     for example in range(len(keys)):
         for i in range(keys.shape[1]):
-            prefetch(table, 2 * (keys[example, i] & (len(table) - 1)))
+            prefetch_slot(table, keys[example, i])
     for example in range(len(keys)):
         for i in range(keys.shape[1]):
             row = find(table, keys[example, i])

@@ -241,9 +241,7 @@ class Batch:
         offsets = self._attributes[HEAD][tokens].astype(np.int64).tolist()
         owners = (self.doc_offsets.searchsorted(tokens, "right") - 1).tolist()
         # A token with no head is its own head, like a root. Its label or its Doc tells which.
-        is_parsed = {
-            i: self.docs[i].has_annotation(DEP, require_complete=True) for i in set(owners)
-        }
+        is_parsed = {i: _is_parsed(self.docs[i]) for i in set(owners)}
         heads: list[int | str] = []
         for offset, label, owner in zip(offsets, map(texts.__getitem__, ids), owners, strict=True):
             is_known = offset or label.upper() == DOC_ROOT or is_parsed[owner]
@@ -302,7 +300,9 @@ class Batch:
             old_values, old_probs = self._load(column)
             rows: Any = self._words
             if not overwrite and column not in self._blank_columns:
-                free = (old_probs[rows] != GIVEN) | (old_values[rows] == BLANK)
+                # `fine` is only as given as FEATS is: a tagger of UPOS alone makes it look edited.
+                kept = self._load("feats" if column == "fine" else column)
+                free = (kept.probs[rows] != GIVEN) | (kept.values[rows] == BLANK)
                 rows, values, probs = self.rows[free], values[free], probs[free]
             old_values[rows], old_probs[rows] = values, probs
             self._blank_columns.discard(column)
@@ -369,3 +369,9 @@ class Batch:
             new[TOKENS] = texts[ids], offsets[ids]
             for column, cells, data in stored:
                 new[column] = cells[start:end], data[size * start : size * end]
+
+
+def _is_parsed(doc: Doc) -> bool:
+    """Whether every token has a head. Labels alone, which a user may set, do not show that."""
+    has_labels = doc.has_annotation(DEP, require_complete=True)
+    return has_labels and (len(doc) == 1 or bool(doc.to_array(HEAD).any()))

@@ -7,12 +7,11 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
-from thinc.api import get_current_ops
 
+from ..core.devices import require_cpu, thinc_device
 from ..core.errors import LowresError, check_choice
 from ..core.loading import load_model
 from ..core.progress import logger
-from ..neural.updating import refuse_thinc_gpu
 from .corpus import create_corpus_reader
 from .raw_corpus import create_raw_reader
 
@@ -113,8 +112,8 @@ def check_use(nlp: Language, learners: Sequence[Any]) -> None:
     if not schedules and "init_from" in given:
         logger.warning("This config trains no network, so it learns everything anew")
     if schedules:
-        refuse_thinc_gpu()
-    elif {_settings(nlp).get("device", "cpu"), get_current_ops().device_type} != {"cpu"}:
+        require_cpu(thinc_device())
+    elif {_settings(nlp).get("device", "cpu"), thinc_device()} != {"cpu"}:
         logger.warning("Our components in this config have no network, so they do not use the GPU")
 
 

@@ -9,7 +9,6 @@ from spacy.training import Example
 from ..core.orthography import Orthography
 from ..core.words import BLANK, strings
 from ..tagging.tag_columns import assign_tag_columns
-from ..tagging.tagset import Tags
 from ..tagging.unfinished_features import blank_unfinished_features
 from .batch import Batch
 
@@ -41,12 +40,14 @@ def gold_minibatch(examples: Iterable[Example], orthography: Orthography | None)
     return batch
 
 
-def annotation_digests(docs: Sequence[Doc]) -> np.ndarray:
-    """A checksum of the words and the annotation of each sentence, or window of a long one."""
+def annotation_digests(docs: Sequence[Doc], columns: Sequence[str]) -> np.ndarray:
+    """A checksum of the words and those columns of each sentence, or window of a long one.
+
+    It is of the cells as they are on the Docs, so it is the same in any batch.
+    """
     batch = Batch(docs)
-    columns = [batch.read(name) for name in ("form", *Tags._fields, "deprel", "chunk")]
-    rows = zip(*columns, map(str, batch.heads()), strict=True)
-    return batch.words.digests(strings(map("\t".join, rows)))
+    cells = [map(str, batch.read(name)) for name in ("form", *columns)]
+    return batch.words.digests(strings(map("\t".join, zip(*cells, strict=True))))
 
 
 def _blank_split_words(batch: Batch) -> None:

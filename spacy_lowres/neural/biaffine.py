@@ -115,6 +115,9 @@ class BiaffineHead(Head):
             "label.bias": (0, labels),
         }
 
+    def scores_labels(self, name: str) -> bool:
+        return name.startswith("label")
+
     def forward(self, vectors: Rows, words: Words, tags: TagEvidence) -> tuple[Rows, Rows, Rows]:
         """Return the tag parts' logits (N, P), the arcs' log-probabilities, and label vectors.
 

@@ -91,11 +91,17 @@ class AffixLSTM(LexicalEncoder):
 
     def forward(self, words: Words, moves: Tensor | None = None) -> Rows:
         parts = word_parts(respell(words.types, self.spec["respelling"]), self.stems)
-        ids = self.vocabulary.number_names(parts).reshape(len(words.types), -1)[words.type_ids]
+        ids = self.vocabulary.number_names(parts).reshape(len(words.types), -1)
+        spelled = self.characters(words.types)
+        if type(spelled) is np.ndarray and not (self.entries or self.projection):
+            # With no dropout and nothing added, a word has the same input wherever it stands.
+            types = join(pool_sums(self.embedding.rows, ids), spelled)
+            states = self.context.run_on_types(types, words.type_ids, words.offsets)
+            return join(states, take(types, words.type_ids))
+        ids = ids[words.type_ids]
         if self.training:
             ids *= uniform(*ids.shape) >= self.dropout_rates[ids]
-        spelled = take(self.characters(words.types), words.type_ids)
-        vectors = join(pool_sums(self.embedding.rows, ids), spelled)
+        vectors = join(pool_sums(self.embedding.rows, ids), take(spelled, words.type_ids))
         vectors = self.dropout(self.add_external(vectors, words, moves))
         return join(self.context(vectors, words.offsets), vectors)
 

@@ -81,21 +81,24 @@ def _sigmoid(x: np.float32) -> np.float32:
 
 
 @vectorised
-def run_lstms(gates: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+def run_lstms(
+    gates: np.ndarray, ids: np.ndarray, weights: np.ndarray, offsets: np.ndarray
+) -> np.ndarray:
     """Return the states (N, 2 × H) of a rightward and a leftward LSTM over each run of rows.
 
-    gates: (N, 2 × 4H) what the inputs and biases add to the gates, in PyTorch's order.
+    gates: (T, 2 × 4H) what each distinct input and the biases add to the gates, in PyTorch's order.
+    ids: (N,) each row's input.
     weights: (2, H, 4H) from states to gates, padded as for `affine`.
 
     BLOCK runs advance together, each in a lane that takes up the next run when it has finished.
     """
     width = gates.shape[1] // 8
-    out = np.empty((len(gates), 2 * width), dtype=np.float32)
+    out = np.empty((len(ids), 2 * width), dtype=np.float32)
     states, sums, cells = _scratch(weights.shape[1]), _scratch(weights.shape[2]), _scratch(width)
     rows, left = np.zeros(BLOCK, dtype=np.int64), np.zeros(BLOCK, dtype=np.int64)
     for side in range(2):
         run = done = 0
-        while done < len(gates):
+        while done < len(ids):
             for lane in range(BLOCK):
                 if not left[lane] and run < len(offsets) - 1:
                     rows[lane] = offsets[run + side] - side
@@ -103,7 +106,7 @@ def run_lstms(gates: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> np
                     run += 1
                     for j in range(width):
                         states[lane, j] = cells[lane, j] = 0
-                _copy(gates[rows[lane], side * 4 * width :], sums[lane], 4 * width)
+                _copy(gates[ids[rows[lane]], side * 4 * width :], sums[lane], 4 * width)
             _add_product(states, weights[side], sums)
             for lane in range(BLOCK):
                 if left[lane]:

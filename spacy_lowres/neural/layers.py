@@ -226,8 +226,12 @@ class BiLSTM(BiRNN, Freezable):
 
     def forward(self, flat: Rows, offsets: np.ndarray) -> Rows:
         if type(flat) is np.ndarray:
-            return kernels.run_lstms(self._gates(flat), self._weights, offsets)
+            return self.run_on_types(flat, np.arange(len(flat)), offsets)
         return super().forward(flat, offsets)
+
+    def run_on_types(self, types: np.ndarray, ids: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """Run the frozen layer on `types[ids]`, and multiply each of the `types` only once."""
+        return kernels.run_lstms(self._gates(types), ids, self._weights, offsets)
 
 
 class Dropout(nn.Dropout):

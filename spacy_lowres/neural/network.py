@@ -13,7 +13,7 @@ from ..core.storage import State
 from ..core.words import Words, blanks, indices_of
 from .layers import Freezable, Rows, leave_inherited_threads
 
-_CHUNK_WORDS = 1000
+_CHUNK_WORDS = 2000
 # Tensors by the names of the weights that they belong to: values, averages or gradients.
 Weights = dict[str, Tensor]
 
@@ -64,6 +64,23 @@ class Network(nn.Module):
         zeros = {name: torch.zeros_like(weight) for name, weight in self.state_dict().items()}
         self._copy_rows(earlier, values, zeros)
         return zeros
+
+    def grown_from(self, weights: Mapping[str, Tensor], earlier: "Network") -> Weights:
+        """Return weights for us that predict what an earlier network does with `weights`.
+
+        A new word adds nothing. A new label scores the mean of the others, so it is never the best.
+        """
+        grown = self.resized(weights, earlier)
+        ours, theirs = self.named_axes(), earlier.named_axes()
+        for name in filter(self.scores_labels, ours.keys() & weights.keys()):
+            (axis, names), (_, old_names) = ours[name], theirs[name]
+            is_new = torch.as_tensor(indices_of(names, old_names) < 0)
+            grown[name].movedim(axis, 0)[is_new] = weights[name].mean(axis)
+        return grown
+
+    def scores_labels(self, name: str) -> bool:
+        """Whether a weight's named axis is that of the labels of a softmax."""
+        return False
 
     def _copy_rows(self, earlier: "Network", values: Mapping[str, Tensor], into: Weights) -> None:
         ours, theirs = self.named_axes(), earlier.named_axes()

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from thinc.api import Model, Optimizer, Shim
 
+from ..core.devices import require_cpu
 from ..core.errors import LowresError
 from ..core.storage import State, state_from_bytes, state_to_bytes
 from .layers import Dropout, leave_inherited_threads
@@ -19,11 +20,6 @@ from .network import Head, Network, Weights
 
 # The average reaches back over this share of the steps so far, and over at most this many.
 _AVERAGED_SHARE, _MOST_AVERAGED = 0.1, 500
-GPU_REFUSAL = (
-    "The networks of spacy-lowres cannot learn on thinc's GPU, which `--gpu-id` and "
-    "`spacy.require_gpu` choose. Leave that out, or freeze our components. To fit ours on a GPU, "
-    "use `--extras.device cuda`."
-)
 _NO_LEARN_RATE = (
     "The optimizer's learning rate is 0, as it is in the presets, so updates teach nothing. "
     "Set training.optimizer.learn_rate to 0.001."
@@ -35,8 +31,6 @@ class NetworkShim(Shim):
 
     The frozen one has the running average of the learner's weights. A fit ends by lowering its
     learning rate to zero. Updates may stop at any step, and the average does the same for them.
-
-    weight_decay: what the next step adds to the optimizer's own.
     """
 
     def __init__(self, network: Network) -> None:
@@ -49,7 +43,7 @@ class NetworkShim(Shim):
         self._learner: Any = None
         self._average: Weights = {}
         self._gradients: Weights = {}
-        self._n_steps, self.weight_decay = 0, 0.0
+        self._n_steps, self._weight_decay = 0, 0.0
 
     @property
     def network(self) -> Any:
@@ -72,15 +66,12 @@ class NetworkShim(Shim):
         return self._model
 
     def learner(self, spec: State | None = None) -> Any:
-        """Return the network that learns, after growing it to `spec` if that is given.
-
-        New words and labels start at zero, so they change no prediction until they are learned.
-        """
+        """Return the network that learns, after growing it to `spec` if that is given."""
         old = self.latest
         if self._learner is None or spec is not None:
             new = old.rebuilt(spec or old.spec)
-            new.load_state_dict(new.resized(old.state_dict(), old))
-            self._average = new.resized(self._average or old.state_dict(), old)
+            new.load_state_dict(new.grown_from(old.state_dict(), old))
+            self._average = new.grown_from(self._average or old.state_dict(), old)
             self._gradients = new.resized(self._gradients, old) if self._gradients else {}
             self._learner = new.train()
         return self._learner
@@ -96,8 +87,9 @@ class NetworkShim(Shim):
         self._learner.zero_grad()
         return gradients
 
-    def add_gradients(self, gradients: Weights) -> None:
-        """Keep gradients for the next `finish_update`."""
+    def add_gradients(self, gradients: Weights, weight_decay: float = 0.0) -> None:
+        """Keep gradients for the next step, and a weight decay to add to the optimizer's."""
+        self._weight_decay = weight_decay
         for name, gradient in gradients.items():
             kept = self._gradients.get(name)
             self._gradients[name] = gradient if kept is None else kept + gradient
@@ -118,7 +110,7 @@ class NetworkShim(Shim):
                 key, values = (self.id, name), weight.data.numpy()
                 _forget_if_resized(optimizer, key, values.size)
                 gradient: Any = gradients[name].contiguous().numpy()
-                values *= 1 - optimizer.learn_rate * self.weight_decay
+                values *= 1 - optimizer.learn_rate * self._weight_decay
                 values[...], _ = optimizer(key, values, gradient)
             self._average[name].lerp_(weight.data, 1 / reach)
         self._is_stale = True
@@ -158,8 +150,7 @@ class NetworkShim(Shim):
         return output.detach().numpy(), backprop
 
     def to_device(self, device_type: str, device_id: int) -> None:
-        if device_type != "cpu":
-            raise LowresError(GPU_REFUSAL)
+        require_cpu(device_type)
 
     def to_bytes(self) -> bytes:
         return state_to_bytes(self.network.state() if self.latest.is_built else {})

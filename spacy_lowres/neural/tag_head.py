@@ -93,6 +93,9 @@ class TagHead(Head):
             for kind in ("weight", "bias")
         }
 
+    def scores_labels(self, name: str) -> bool:
+        return name.startswith("layers.")
+
     def inherit(self, earlier: Network) -> None:
         super().inherit(earlier)
         # `finish_training` added the earlier parts' weights to the tags', so ours start at zero.

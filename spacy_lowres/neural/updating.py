@@ -5,16 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from thinc.api import get_current_ops
 
-from ..core.errors import LowresError
+from ..core.devices import require_cpu, thinc_device
 from ..core.storage import State
 from ..core.words import Words
 from .adversary import Adversary
 from .layers import leave_inherited_threads
 from .network import Encoder, Weights, sentences_seen
 from .schedule import Schedule
-from .shim import GPU_REFUSAL, NetworkShim
+from .shim import NetworkShim
 from .step import Dataset, Task, take_step
 
 # The adversary keeps half a kilobyte for each word.
@@ -24,7 +23,7 @@ _MAX_REMEMBERED_WORDS = 200_000
 class HeadTask(NamedTuple):
     """As `Task`, for the head in a shim.
 
-    new_share: the share of the words that the fit did not have, or had with other annotation.
+    new_share: the share of its annotated words that the fit lacked, or had annotated otherwise.
     """
 
     shim: NetworkShim
@@ -39,11 +38,7 @@ class HeadGradient(NamedTuple):
     loss: float
     head: Any
     weights: Weights
-
-
-def refuse_thinc_gpu() -> None:
-    if get_current_ops().device_type != "cpu":
-        raise LowresError(GPU_REFUSAL)
+    weight_decay: float
 
 
 def learner_for(shim: NetworkShim, spec: State) -> Any:
@@ -69,7 +64,7 @@ class Updater:
         tasks = [task for task in tasks if task.targets.known.any()]
         if not tasks:
             return {}
-        refuse_thinc_gpu()
+        require_cpu(thinc_device())
         leave_inherited_threads()
         heads = {learner_for(task.shim, task.spec): task for task in tasks}
         batch = Dataset(words, [Task(head, own.spec, own.targets) for head, own in heads.items()])
@@ -90,13 +85,10 @@ class Updater:
         decay = self.schedule.decay(is_pretrained=encoder.is_pretrained) * (
             1 - max(task.new_share for task in tasks)
         )
-        for task in tasks:
-            task.shim.weight_decay = decay
         if train_encoder:
-            self.encoder.weight_decay = decay
-            self.encoder.add_gradients(self.encoder.take_gradients())
+            self.encoder.add_gradients(self.encoder.take_gradients(), decay)
         return {
-            heads[head].shim: HeadGradient(loss, head, heads[head].shim.take_gradients())
+            heads[head].shim: HeadGradient(loss, head, heads[head].shim.take_gradients(), decay)
             for head, loss in losses.items()
         }
 

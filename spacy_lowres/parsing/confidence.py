@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.calibration import Calibration
+from ..core.calibration import Calibration, Updates
 from ..core.softmax import normalize_runs
 from ..core.words import Words
 
@@ -91,6 +91,16 @@ class Confidence(NamedTuple):
         labels = 0.8 * min(total_trust, 3) ** 0.8
         return cls(Scale(heads, Calibration(0.95, 0)), Scale(labels, Calibration(1.05, 0.2)))
 
+    @classmethod
+    def updated(cls, updates: Updates) -> "Confidence":
+        """Return the scales that usually suit a network alone, once it has had those updates."""
+        heads, labels = np.exp(np.multiply([-0.34, -0.155], updates.log_passes)) * [2.3, 1.35]
+        usual = cls.usual(1)
+        return cls(
+            usual.heads._replace(sharpness=float(heads)),
+            usual.labels._replace(sharpness=float(labels)),
+        )
+
     def of_labels(self, labels: Choices, head_probs: np.ndarray) -> np.ndarray:
         return self.labels(labels, _label_discount(head_probs))
 
@@ -98,10 +108,6 @@ class Confidence(NamedTuple):
         for_heads = self.heads.fitted(heads)
         for_labels = self.labels.fitted(labels, _label_discount(for_heads(heads)))
         return Confidence(for_heads, for_labels)
-
-
-# What a network alone needs, once it has learned most of what it knows from updates.
-UPDATED_NETWORK = Confidence(Scale(1.0, Calibration(0.95, 0)), Scale(0.9, Calibration(1.05, 0.2)))
 
 
 def allow_for_given(

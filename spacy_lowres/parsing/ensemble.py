@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
+from ..core.calibration import MAX_HELD_OUT_WORDS, NO_UPDATES, Calibration, Updates, hold_out
 from ..core.errors import LowresError
 from ..core.progress import track
 from ..core.storage import State, check_setting
 from ..core.words import NO_HEAD, Words, blanks, is_punctuation, strings
 from .combiners import Combiner, Vote
-from .confidence import UPDATED_NETWORK, Choices, Confidence, Scale
+from .confidence import Choices, Confidence, Scale
 from .member import Member, Proposal, Sentences, Treebank
 from .relations import Relations
 from .self_training import SelfTraining
@@ -224,16 +224,17 @@ class Ensemble:
         sentences: Sentences,
         heads: np.ndarray,
         labels: np.ndarray,
-        freshness: float = 1.0,
+        updates: Updates = NO_UPDATES,
     ) -> Parse:
         """Parse `whole`, whose windows are `sentences`, keeping the given `heads` and `labels`.
 
-        freshness: the share of each score that is the ensemble's as it was tuned. The rest is the
-            network's alone, since updates teach only the network.
+        updates: the network's. The tuned ensemble gives `updates.fitted_share` of each score, and
+            the network alone gives the rest, since the other members know only the fit.
         """
-        scales = list(zip(self.confidence, UPDATED_NETWORK, strict=True))
-        confidence = Confidence(*(own.towards(other, 1 - freshness) for own, other in scales))
-        arc_share, label_share = ((1 - freshness) * b.sharpness / a.sharpness for a, b in scales)
+        fitted_share = updates.fitted_share
+        scales = list(zip(self.confidence, Confidence.updated(updates), strict=True))
+        confidence = Confidence(*(own.towards(other, 1 - fitted_share) for own, other in scales))
+        arc_share, label_share = ((1 - fitted_share) * b.sharpness / a.sharpness for a, b in scales)
         windows = sentences.words
         root_sides = self.relations.root_sides(labels)
         given = np.where((root_sides > 0) & (heads == NO_HEAD), 0, heads)
@@ -246,9 +247,9 @@ class Ensemble:
             proposals = self._propose(sentences.take(words, rows), fixed_in_window[rows])
             proposals = [self._settle_roots(words, proposal) for proposal in proposals]
             scores = self.combiner.score(words, proposals, self.trust)
-            network = self._network_proposal(proposals) if freshness < 1 else None
+            network = self._network_proposal(proposals) if fitted_share < 1 else None
             if network and network.arcs is not None:
-                scores = freshness * scores + arc_share * network.arcs
+                scores = fitted_share * scores + arc_share * network.arcs
             scores[words.arc_offsets[:-1][root_sides[rows] < 0]] -= _WRONG_ROOT_COST
             trees = best_trees(words, scores, fixed_in_window[rows])
             heads[rows] = _attach_unvoted(words, trees, proposals, fixed_in_window[rows])
@@ -256,7 +257,7 @@ class Ensemble:
             label_scores[rows] = self._score_labels(proposals, heads[rows])
             if network and network.score_labels:
                 own = label_share * network.score_labels(heads[rows])
-                label_scores[rows] = freshness * label_scores[rows] + own
+                label_scores[rows] = fitted_share * label_scores[rows] + own
         joined = join_windows(whole, windows, heads, fixed)
         head_probs[joined != whole.renumber(heads, windows)] = 0
         choices = self._label_choices(whole, label_scores, joined, given)
@@ -293,8 +294,11 @@ class Ensemble:
                 logits = proposal.score_labels(heads)
                 n_known = logits.shape[1]
                 scores[:, :n_known] += trust * logits
-                if n_known < scores.shape[1]:  # It has nothing against labels added since its fit.
-                    scores[:, n_known:] += trust * logits.max(1, keepdims=True)
+                if n_known < scores.shape[1]:
+                    # For a label added since its fit, it repeats the network's log-odds.
+                    own = self._network_proposal(proposals).score_labels(heads)  # type: ignore[misc]
+                    odds = own[:, n_known:] - own[:, :n_known].max(1, keepdims=True)
+                    scores[:, n_known:] += trust * (logits.max(1, keepdims=True) + odds)
                 total += trust
             elif proposal.labels is not None:
                 rows = np.flatnonzero(proposal.labels >= 0)

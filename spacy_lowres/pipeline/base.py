@@ -1,6 +1,7 @@
 """What all our components inherit: they are fitted in `initialize`, and save JSON and arrays."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -13,6 +14,7 @@ from spacy.util import minibatch
 
 from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
 from ..core.errors import LowresError
+from ..core.garbage_collection import collector_paused
 from ..core.orthography import Orthography
 from ..core.progress import logger
 from ..core.storage import State, read_saved, restore, state_to_bytes
@@ -147,10 +149,15 @@ class FittedPipe(Pipe):
         self.set_annotations([doc], self.predict([doc]))
         return doc
 
+    def batches(self, docs: list[Doc]) -> Iterable[list[Doc]]:
+        """Split Docs, in their order, into those that can be analysed together."""
+        return [docs]
+
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in minibatch(stream, batch_size):
+        for docs in chain.from_iterable(map(self.batches, minibatch(stream, batch_size))):
             try:
-                self.set_annotations(docs, self.predict(docs))
+                with collector_paused():
+                    self.set_annotations(docs, self.predict(docs))
             except Exception as error:
                 self.get_error_handler()(self.name, self, docs, error)
             else:

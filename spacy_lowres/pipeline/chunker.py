@@ -19,11 +19,11 @@ from ..neural.training_loop import HeldOutPredictions
 from ..tagging.bio import BEGIN, BOUNDARIES, INSIDE, label, to_iob2
 from ..tagging.chunker import Chunker
 from ..tagging.fallback_tagger import FallbackTagger
+from ..tagging.tag_decoding import BestLabels
 from ..tagging.tagset import Options
 from .base import calibration_sentences, load_calibrations
 from .listener import Listener
 from .neural_pipe import NeuralPipe
-from .tagger import BestLabels
 from .training_run import TrainingRun
 
 # The network's scores (n, L) for some rows of a batch.
@@ -45,6 +45,7 @@ class CRFChunker(NeuralPipe):
     """
 
     layer = "chunks"
+    gold_columns = ("chunk",)
 
     def __init__(
         self,
@@ -78,6 +79,7 @@ class CRFChunker(NeuralPipe):
 
     def learn_labels(self, corpus: Batch) -> None:
         self.chunker.reset(_labels_of(corpus))
+        self.earlier_calibrations = {}
 
     def extend_labels(self, batch: Batch) -> None:
         self.chunker.add_labels(_labels_of(batch))
@@ -159,7 +161,7 @@ class CRFChunker(NeuralPipe):
         options = Options.exactly(given, len(self.chunker.labels))
         labels, probs = np.zeros(len(given), dtype=np.int64), np.zeros(len(given))
         fitted = self.crf_weight
-        weight = fitted / (fitted + (1 - fitted) / self.freshness)
+        weight = fitted / (fitted + (1 - fitted) / self.updates.fitted_share)
         weight = max(weight, min(fitted, _LEAST_CRF_WEIGHT))
         for words, rows in sentences.chunks(_WORDS_AT_ONCE):
             prior = log_mask(options.masks(rows))

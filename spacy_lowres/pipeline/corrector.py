@@ -21,12 +21,12 @@ from ..tagging.rule_learner import RuleLearner
 from ..tagging.rules import Rule, TaggedWords
 from ..tagging.tagset import Tags, Tagset
 from .base import FITTED, STATE_FILE, FittedPipe, has_tags
-from .tag_notes import tagger_freshness
+from .tag_notes import origin_of
 from .tagger import Tagger
 from .training_run import TrainingRun
 
 RULES_FILE = "rules.txt"
-# Below this freshness, a network no longer makes the errors that the rules were learned from.
+# With less than this share of its words from the fit, a network makes other errors than it did.
 _OUTGROWN = 0.5
 
 
@@ -99,7 +99,9 @@ class Corrector(FittedPipe):
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
         tagset = self.tagset
         rules, rule_probs = self.rules, self._rule_probs
-        if tagger_freshness(batch.docs) < _OUTGROWN:  # Only a person's rules still apply.
+        origins = filter(None, map(origin_of, batch.docs))
+        if any(origin.updates.fitted_share < _OUTGROWN for origin in origins):
+            # Only a person's rules still apply.
             rules = [rule for rule in rules if format_rule(rule) not in self._precisions]
             rule_probs = np.ones(len(rules))
         if not rules or not len(batch.words):

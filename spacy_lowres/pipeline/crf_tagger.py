@@ -44,7 +44,9 @@ class CRFTagger(Tagger):
             self.held_out(corpus, run),
         )
         others = self.crfs.fit(corpus.words, corpus.tags(), held_out, seed=run.seed)
-        opinion = others.opinion(Tags.blank(len(corpus.words)), self.weight) if others else None
+        opinion = (
+            others.opinion(Tags.blank(len(corpus.words)), self.weight, self) if others else None
+        )
         self.calibrate(corpus, run, held_out, opinion)
 
     def held_out_tags(self, corpus: Batch, run: TrainingRun) -> Tags | None:
@@ -55,7 +57,7 @@ class CRFTagger(Tagger):
         return self.tagset.cells(self.crfs.jackknife(corpus.words, corpus.tags(), seed=run.seed))
 
     def opinion(self, batch: Batch, known: Tags) -> Opinion:
-        return self.crfs.opinion(known, self.weight)
+        return self.crfs.opinion(known, self.weight, self)
 
     def state(self) -> State:
         return super().state() | self.crfs.state()

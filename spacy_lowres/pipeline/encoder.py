@@ -68,7 +68,7 @@ class SharedEncoder(NetworkPipe):
         self.lexicon = lexicon
         self.fingerprint: str | None = None
         self.updater = Updater(shim_of(self.encoder), self.schedule)
-        # The examples of the latest update, and their gradients for the listeners' heads.
+        # What identifies the latest update's batch, and its gradients for the listeners' heads.
         self._latest: tuple[object, dict[NetworkShim, HeadGradient]] = None, {}
         give_lexicon(network := shim_of(self.encoder).renew(), lexicon)
         return network
@@ -107,13 +107,22 @@ class SharedEncoder(NetworkPipe):
     def can_learn(self, corpus: Batch) -> bool:
         return has_tags(corpus) or has_trees(corpus)
 
-    def fit(self, corpus: Batch, run: TrainingRun) -> None:
-        _check_order(run.nlp, self.name)
+    def train_on(self, corpus: Batch, run: TrainingRun) -> None:
+        # With no listener to train, a fitted encoder stays as it is, and so does its orthography.
+        if self._pipes_to_fit(corpus, run) or not self.fingerprint:
+            super().train_on(corpus, run)
+
+    def _pipes_to_fit(self, corpus: Batch, run: TrainingRun) -> list[Any]:
+        """The listeners that can learn from the corpus, and the CRF taggers among them."""
         later = takewhile(lambda pipe: not isinstance(pipe, SharedEncoder), run.after(self))
         pipes = [pipe for pipe in later if _annotates_with_us(pipe) and pipe.can_learn(corpus)]
         while pipes and not pipes[-1].listener:
             pipes.pop()
-        if not pipes:
+        return pipes
+
+    def fit(self, corpus: Batch, run: TrainingRun) -> None:
+        _check_order(run.nlp, self.name)
+        if not (pipes := self._pipes_to_fit(corpus, run)):
             return
         self._leave_copies(run, pipes)
         network = self._reset(open_lexicon(self.lexicon_setting))
@@ -153,16 +162,19 @@ class SharedEncoder(NetworkPipe):
         A frozen listener claims none, but its loss still keeps our vectors fit for its head.
         """
         batch = gold_minibatch(examples, self.orthography)
-        tasks = [pipe.head_task(batch) for pipe in self.listeners if pipe.can_learn(batch)]
+        tasks = [pipe.head_task(batch) for pipe in self.listeners if pipe.has_gold(batch)]
         gradients = self.updater.step(batch.words, tasks, dropout=drop, train_encoder=True)
-        self._latest = examples, gradients
+        self._latest = _batch_id(examples, batch), gradients
         return sum(gradient.loss for gradient in gradients.values())
 
-    def claim_gradient(self, pipe: NeuralPipe, examples: Sequence[Example]) -> HeadGradient | None:
+    def claim_gradient(
+        self, pipe: NeuralPipe, examples: Sequence[Example], batch: Batch
+    ) -> HeadGradient | None:
         """Return the gradient for a listener's head, if we just learned from those examples."""
         self.add_listener(pipe, pipe.name)  # spaCy leaves out those that are disabled as it links.
         latest, gradients = self._latest
-        return gradients.pop(shim_of(pipe.listener.model), None) if examples is latest else None
+        gradient = gradients.pop(shim_of(pipe.listener.model), None)
+        return gradient if latest == _batch_id(examples, batch) else None
 
     def predict_batch(self, batch: Batch) -> Predictions:
         network = self.own_encoder  # There is none if nothing listens.
@@ -185,10 +197,15 @@ class SharedEncoder(NetworkPipe):
 
 
 def _annotates_with_us(pipe: Any) -> bool:
-    """Whether it would listen, or is a tagger with no network whose tags a listener's build on."""
+    """Whether it would listen, or is a CRF tagger, which a later tagger may build on."""
     if isinstance(pipe, NeuralPipe):
         return bool(pipe.listener and pipe.listener.wants_shared)
     return isinstance(pipe, Tagger)
+
+
+def _batch_id(examples: Sequence[Example], batch: Batch) -> tuple[int, bytes]:
+    """Tell one update's examples from another's, without keeping them."""
+    return id(examples), batch.words.digests().tobytes()
 
 
 def _fingerprint(encoder: Encoder) -> str:

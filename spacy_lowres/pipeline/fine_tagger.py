@@ -74,7 +74,7 @@ class FineTagger(NeuralTagger):
         if not crfs:
             return network
         network = network._replace(weight=network.weight * (1 - self.crf_weight))
-        return multiply(network, crfs.opinion(Tags.blank(0), self.weight * self.crf_weight))
+        return multiply(network, crfs.opinion(Tags.blank(0), self.weight * self.crf_weight, self))
 
     def state(self) -> State:
         if not self.crfs:

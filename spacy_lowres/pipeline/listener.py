@@ -33,20 +33,24 @@ def encode(encoder: Encoder, batch: Batch) -> WordVectors:
 
 
 def run_on_docs(
-    docs: Sequence[Doc], orthography: Orthography | None, layers: Sequence[Model], is_train: bool
+    docs: Sequence[Doc],
+    orthography: Orthography | None,
+    layers: Sequence[Model],
+    learning: Sequence[Model],
 ) -> tuple[list[np.ndarray], Callable]:
     """Run an encoder, and perhaps a head on it, as a thinc Model runs.
 
-    Each Doc gets an array with a row for each token, which is zero for whitespace.
+    Each Doc gets an array with a row for each token, which is zero for whitespace. Only the
+    layers that are also in `learning` run as in training, and get gradients.
     """
     batch, backprops = Batch(docs, orthography), []
     if not len(batch.words):
         return [np.zeros((len(doc), 0), dtype=np.float32) for doc in docs], lambda gradients: []
     inputs: tuple = (batch.words,)
     for layer in layers:
-        output, backprop = layer(inputs, is_train)
+        output, backprop = layer(inputs, layer in learning)
         inputs = output, batch.words
-        backprops.append(backprop)
+        backprops += [backprop] if layer in learning else []
     rows = np.zeros((batch.n_tokens, output.shape[1]), dtype=np.float32)
     rows[batch.rows] = output
 

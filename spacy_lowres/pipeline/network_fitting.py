@@ -60,10 +60,12 @@ def fit_networks(
         donor = Dataset(batch.words, [*shared, *donor_tag_tasks(batch.tags())])
         if not len(donor.annotated_sentences()):
             raise LowresError(f"The donor has no annotation that {owner.name!r} can learn from.")
-    docs = extra_data.raw_docs(run.nlp)
+    docs, gold = extra_data.raw_docs(run.nlp), dataset(corpus)
+    for pipe, task in zip(listeners, gold.tasks, strict=True):
+        pipe.record_fit(corpus, task.targets)
     trainer = Trainer(
         encoder,
-        dataset(corpus),
+        gold,
         _coarse_tags(corpus, listeners),
         schedule,
         run.seed,
@@ -89,7 +91,7 @@ def _coarse_tags(corpus: Batch, pipes: Sequence[Any]) -> np.ndarray:
 
 
 def _annotated(docs: list[Doc], pipes: Sequence[Any], corpus: Batch) -> Batch:
-    """Annotate Docs with components whose fit is not over, and which so refuse to be called."""
+    """Annotate Docs without calling the components, which refuse that until their fit is over."""
     for group in batches(docs):
         for pipe in pipes:
             pipe.set_annotations(group, pipe.predict_batch(Batch(group, corpus.orthography)))

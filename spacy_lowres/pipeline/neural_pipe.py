@@ -8,10 +8,12 @@ from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
 from spacy.vocab import Vocab
-from thinc.api import Model, Optimizer, set_dropout_rate
+from thinc.api import Model, Optimizer
 
+from ..core.calibration import Updates
 from ..core.errors import LowresError
 from ..core.storage import State
+from ..core.words import BLANK
 from ..documents.batch import Batch
 from ..documents.gold import annotation_digests, gold_minibatch
 from ..neural.network import Encoder
@@ -23,9 +25,7 @@ from .base import FITTED, FittedPipe
 from .listener import Listener, run_on_docs
 from .network_fitting import fit_networks
 from .training_run import TrainingRun
-
-# After this many updates with other sentences than it was fitted on, a network's weight is double.
-_UPDATES_TO_OUTGROW = 50
+from .update_history import UpdateHistory
 
 
 class NetworkPipe(FittedPipe, TrainablePipe):
@@ -56,7 +56,7 @@ class NetworkPipe(FittedPipe, TrainablePipe):
 
     def _forward(self, model: Model, docs: Sequence[Doc], is_train: bool) -> tuple[list, Callable]:
         self.require_fitted()
-        return run_on_docs(docs, self.orthography, self.layers(), is_train)
+        return run_on_docs(docs, self.orthography, self.layers(), model.layers if is_train else ())
 
     def update(
         self,
@@ -72,9 +72,10 @@ class NetworkPipe(FittedPipe, TrainablePipe):
             return losses
         examples = examples if isinstance(examples, list) else list(examples)
         validate_examples(examples, f"{type(self).__name__}.update")
+        if not 0 <= drop < 1:
+            raise LowresError(f"The dropout must be from 0 to below 1, not {drop}.")
         losses.setdefault(self.name, 0.0)
         if self.status == FITTED:
-            set_dropout_rate(self.model, drop)
             losses[self.name] += self.learn(examples, drop=drop)
         elif self.can_learn(gold_minibatch(examples, None)):
             raise LowresError(
@@ -98,8 +99,11 @@ class NeuralPipe(NetworkPipe):
     """A component that has a head on an encoder, unless its `listener` is None.
 
     What it has beside the head, such as a CRF, stays as fitted. So that this does not hold back a
-    head that has moved on, it counts for less as `freshness` falls.
+    head that has moved on, it counts for less as `updates.fitted_share` falls.
     """
+
+    # The columns that the head learns to predict.
+    gold_columns: tuple[str, ...]
 
     def __init__(self, vocab: Vocab, name: str, listener: Listener | None, **settings: Any) -> None:
         super().__init__(vocab, name, **settings)
@@ -108,10 +112,7 @@ class NeuralPipe(NetworkPipe):
             self.create_model([listener.model, listener.encoder])
         # Labels from `add_label`, which a fit gives us as well as the corpus's.
         self._added_labels: list[str] = []
-        # The digests of the annotated sentences that we were fitted on. Format 1 has none.
-        self._fitted_on: np.ndarray | None = None
-        # Each update adds the share of its words that are in other sentences than those.
-        self._n_new_updates = 0.0
+        self._history = UpdateHistory()
 
     def learn_labels(self, corpus: Batch) -> None:
         """Set the labels that we can predict to the corpus's."""
@@ -134,7 +135,7 @@ class NeuralPipe(NetworkPipe):
         raise NotImplementedError
 
     def update_targets(self, batch: Batch) -> Any:
-        """The same for the batch of an update, which no whole corpus has helped to interpret."""
+        """The same for an update, whose batch is too small to show which tag column is which."""
         return self.targets(batch)
 
     def held_out(self, corpus: Batch, run: TrainingRun) -> np.ndarray:
@@ -161,8 +162,11 @@ class NeuralPipe(NetworkPipe):
             self.include_label(label)
         if self.listener:
             self.listener.reset(lexicon)
-            self._fitted_on = np.unique(annotation_digests(corpus.docs))
-            self._n_new_updates = 0.0
+
+    def record_fit(self, corpus: Batch, targets: Any) -> None:
+        """Remember the sentences that the head is being fitted on, given its `targets` for them."""
+        digests = np.unique(annotation_digests(corpus.docs, self.gold_columns))
+        self._history = UpdateHistory(digests, int(targets.known.sum()))
 
     def fit(self, corpus: Batch, run: TrainingRun) -> None:
         def fit_rest() -> None:
@@ -180,8 +184,8 @@ class NeuralPipe(NetworkPipe):
             fit_rest()
 
     @property
-    def freshness(self) -> float:
-        return 1 / (1 + self._n_new_updates / _UPDATES_TO_OUTGROW)
+    def updates(self) -> Updates:
+        return self._history.updates
 
     @property
     def is_resizable(self) -> bool:
@@ -193,15 +197,15 @@ class NeuralPipe(NetworkPipe):
             raise LowresError(f"{self.name!r} has no network, so only a fit can give it labels.")
         if not isinstance(label, str) or not label.strip():
             raise LowresError(f"A label must be a string that is not blank, not {label!r}.")
-        if label in (*self.labels, *self._added_labels):
-            return 0
-        if self.status == FITTED:
-            self.include_label(label)
-            self._grow_head()
-        else:
-            self._added_labels.append(label)
         self.vocab.strings.add(label)
-        return 1
+        if self.status != FITTED:
+            is_new = label not in self._added_labels
+            self._added_labels.append(label)
+            return int(is_new)
+        n_labels = len(self.labels)
+        self.include_label(label)
+        self._grow_head()
+        return int(len(self.labels) > n_labels)
 
     def _grow_head(self) -> None:
         shim = shim_of(self.listener.model)
@@ -212,19 +216,25 @@ class NeuralPipe(NetworkPipe):
     def layers(self) -> list[Model]:
         return [self.listener.holder(self.name).encoder, self.listener.model]
 
+    def has_gold(self, batch: Batch) -> bool:
+        """Whether any of the head's columns is filled, which is less than a fit would need."""
+        return any((batch.read(column) != BLANK).any() for column in self.gold_columns)
+
     def head_task(self, batch: Batch) -> HeadTask:
-        targets, share = self.update_targets(batch), self._new_share(batch)
-        return HeadTask(shim_of(self.listener.model), self.head_spec(), targets, share)
+        targets = self.update_targets(batch)
+        sizes = batch.words.count(targets.known)
+        new_share = sizes[self._new_sentences(batch)[0]].sum() / max(sizes.sum(), 1)
+        return HeadTask(shim_of(self.listener.model), self.head_spec(), targets, float(new_share))
 
     def learn(self, examples: Sequence[Example], *, drop: float) -> float:
         batch = gold_minibatch(examples, self.orthography)
-        if not self.can_learn(batch):
+        if not self.has_gold(batch):
             return 0.0
         holder, shim = self.listener.holder(self.name), shim_of(self.listener.model)
         is_private = holder is self.listener
-        gradient = None if is_private else holder.claim_gradient(self, examples)
-        share = self._new_share(batch)
-        if share or self._fitted_on is None:
+        gradient = None if is_private else holder.claim_gradient(self, examples, batch)
+        is_new, digests = self._new_sentences(batch)
+        if is_new.any() or self._history.fitted_on is None:
             self.extend_labels(batch)
             self._grow_head()
         if gradient is None or gradient.head is not shim.latest:
@@ -234,27 +244,30 @@ class NeuralPipe(NetworkPipe):
             )
             if not (gradient := gradients.get(shim)):
                 return 0.0
-        shim.add_gradients(gradient.weights)
-        self._n_new_updates += share
+        shim.add_gradients(gradient.weights, gradient.weight_decay)
+        if is_new.any():
+            sizes = batch.words.count(self.update_targets(batch).known)
+            self._history.expect(digests[is_new & (sizes > 0)], sizes[is_new & (sizes > 0)])
         return gradient.loss
 
-    def _new_share(self, batch: Batch) -> float:
-        """The share of a batch that the fit did not have, or had with other annotation."""
-        if self._fitted_on is None:
-            encoder = shim_of(self.listener.holder(self.name).encoder).latest
-            is_known = np.isin(batch.words.digests(), encoder.spec["seen"])
-        else:
-            is_known = np.isin(annotation_digests(batch.docs), self._fitted_on)
-        return float(np.average(~is_known, weights=batch.words.lengths))
+    def finish_update(self, sgd: Optimizer) -> None:
+        super().finish_update(sgd)
+        self._history.finish_update(has_learned=sgd.learn_rate != 0)
+
+    def _new_sentences(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """Flag the sentences that the fit lacked or had annotated otherwise, and give digests."""
+        digests, history = annotation_digests(batch.docs, self.gold_columns), self._history
+        if history.fitted_on is not None:
+            return ~np.isin(digests, history.fitted_on), digests
+        # In format 1 only the encoder knows of the fit, and only its words.
+        spec = shim_of(self.listener.holder(self.name).encoder).latest.spec
+        history.n_fitted_words = history.n_fitted_words or sum(spec["words"].values())
+        return ~np.isin(batch.words.digests(), spec["seen"]), digests
 
     def network_state(self) -> State | None:
-        if not self.listener:
-            return None
-        updates = {"fitted_on": self._fitted_on, "n_new_updates": self._n_new_updates}
-        return self.listener.state() | updates
+        return self.listener.state() | {"history": self._history.state()} if self.listener else None
 
     def load_network(self, state: State, lexicon: Lexicon | None = None) -> None:
         if self.listener:
             self.listener.load_state(state, lexicon)
-            self._fitted_on = state.get("fitted_on")
-            self._n_new_updates = state.get("n_new_updates", 0.0)
+            self._history = UpdateHistory.from_state(state.get("history"))

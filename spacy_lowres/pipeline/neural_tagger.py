@@ -9,7 +9,7 @@ from spacy.vocab import Vocab
 
 from ..core.softmax import softmax
 from ..core.storage import State
-from ..core.words import Words
+from ..core.words import BLANK, Words
 from ..documents.batch import Batch
 from ..formats.resources.lexicon_setting import open_lexicon
 from ..neural.network import Encoder, Head
@@ -32,6 +32,7 @@ _SELF_TRAINED_OPTIMISM = 0.8
 
 class NeuralTagger(Tagger, NeuralPipe):
     listener: Listener
+    gold_columns = Tags._fields
 
     def __init__(self, vocab: Vocab, name: str, listener: Listener, **settings: Any) -> None:
         super().__init__(vocab, name, listener, **settings)
@@ -45,11 +46,12 @@ class NeuralTagger(Tagger, NeuralPipe):
 
     def extend_labels(self, batch: Batch) -> None:
         tags, tagset = batch.tags(), self.tagset
+        kept = in_columns_of(tagset, tags)
+        is_dropped = (tags.xpos != kept.xpos) & (tags.xpos != tags.upos)
         lacking = {
-            "XPOS": tagset.column == "upos"
-            and not tagset.xpos
-            and any(tags.xpos[tags.xpos != tags.upos]),
-            "FEATS": not tagset.has_feats and has_features(tags.feats).any(),
+            "UPOS": tagset.column == "xpos" and any(tags.upos[tags.xpos == BLANK]),
+            "XPOS": any(tag[:1] not in "!" for tag in tags.xpos[is_dropped]),
+            "FEATS": has_features(tags.feats[tags.feats != kept.feats]).any(),
         }
         for column in () if self.coarse_only else filter(lacking.get, lacking):
             warnings.warn(
@@ -57,7 +59,7 @@ class NeuralTagger(Tagger, NeuralPipe):
                 "To learn it, train again on the whole corpus.",
                 stacklevel=2,
             )
-        self._extend(batch.words, in_columns_of(tagset, tags))
+        self._extend(batch.words, kept)
 
     def include_label(self, label: str) -> None:
         self.tagset = self.tagset.extended(tags_of_label(self.tagset, label, self.coarse_only))
@@ -109,8 +111,9 @@ class NeuralTagger(Tagger, NeuralPipe):
             probs = softmax(np.add(logits, prior, out=logits))
             return Decoded(probs.argmax(1), probs)
 
-        freshness = self.freshness
-        return Opinion(self.tagset, self.coarse_only, decode, self.weight / freshness, freshness)
+        updates = self.updates
+        weight = self.weight / updates.fitted_share
+        return Opinion(self.tagset, self.coarse_only, decode, weight, updates, self)
 
     def state(self) -> State:
         return super().state() | {"network": self.network_state()}

@@ -68,6 +68,7 @@ class EnsembleParser(NeuralPipe):
     """
 
     layer = "heads"
+    gold_columns = ("head", "deprel")
 
     def __init__(
         self,
@@ -115,7 +116,7 @@ class EnsembleParser(NeuralPipe):
         return cells
 
     def learn_labels(self, corpus: Batch) -> None:
-        sentences = self._as_annotated(corpus)
+        self.ensemble.earlier_confidence, sentences = None, self._as_annotated(corpus)
         others = [label for member in self.ensemble.members for label in member.prepare(sentences)]
         self.ensemble.relations = Relations.of_corpus(
             corpus.sentences, corpus.heads(), self._labels(corpus), others if self.labelled else []
@@ -130,8 +131,9 @@ class EnsembleParser(NeuralPipe):
     def include_label(self, label: str) -> None:
         if not self.labelled:
             raise LowresError(f"{self.name!r} has labelled = false, so it takes no labels.")
-        if label != DOC_ROOT:
-            self.ensemble.relations = self.ensemble.relations.with_labels([], [label])
+        relations = self.ensemble.relations
+        if label != DOC_ROOT and relations.root_sides(strings([label]))[0] <= 0:
+            self.ensemble.relations = relations.with_labels([], [label])
 
     def _labels(self, batch: Batch) -> np.ndarray:
         return batch.read("deprel") if self.labelled else blanks(len(batch.words))
@@ -241,7 +243,7 @@ class EnsembleParser(NeuralPipe):
         if self.overwrite:
             heads[:], labels[:] = NO_HEAD, BLANK
         sentences = self.sentences(batch)
-        parse = self.ensemble.parse(batch.sentences, sentences, heads, labels, self.freshness)
+        parse = self.ensemble.parse(batch.sentences, sentences, heads, labels, self.updates)
         # A parser that was calibrated on gold tags already allows for given tags.
         has_tag = getattr(sentences.known, self._tag_column) != BLANK
         has_tag &= self.train_tags != "gold"

@@ -10,67 +10,61 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from spacy.tokens import Doc
 
+from ..core.calibration import Updates
 from ..documents.batch import Batch
 
 
-class Note(NamedTuple):
-    """The product of the taggers so far, for a batch of N words.
+class Origin(NamedTuple):
+    """Which taggers a note is from.
 
-    place: how many taggers came before the one that left it.
-    lead: the tagger whose labels it has.
-    probs: (N, L), or None if no tagger follows.
-    weight, freshness: as in an `Opinion`.
+    places: the `place` of each, in the order in which they ran.
+    tagger, weight, updates: those of their product, as in an `Opinion`.
     """
 
-    place: int
-    lead: Any
-    probs: np.ndarray | None
+    places: tuple[int, ...]
+    tagger: Any
     weight: float
-    freshness: float
+    updates: Updates
 
 
-# Each Doc's note, and where in it the Doc's words start and end.
-_NOTES: WeakKeyDictionary[Doc, tuple[Note, int, int]] = WeakKeyDictionary()
+class Note(NamedTuple):
+    """The product of the taggers so far: (N, L) probabilities, or None from the last one."""
+
+    origin: Origin
+    probs: np.ndarray | None
 
 
-def _word_bounds(batch: Batch) -> list[tuple[Doc, int, int]]:
-    offsets = batch.rows.searchsorted(batch.doc_offsets).tolist()
-    return list(zip(batch.docs, offsets, offsets[1:], strict=False))
+# Each Doc's note, where its words start and end in that, and how many tokens it had.
+_NOTES: WeakKeyDictionary[Doc, tuple[Note, int, int, int]] = WeakKeyDictionary()
 
 
 def leave_note(batch: Batch, note: Note | None) -> None:
     """Leave a note with each Doc of a batch, in place of any that it had."""
     if note:
-        for doc, start, end in _word_bounds(batch):
-            _NOTES[doc] = note, start, end
+        offsets = batch.rows.searchsorted(batch.doc_offsets).tolist()
+        for doc, start, end in zip(batch.docs, offsets, offsets[1:], strict=False):
+            _NOTES[doc] = note, start, end, len(doc)
     elif _NOTES:
         for doc in batch.docs:
             _NOTES.pop(doc, None)
 
 
-def read_note(batch: Batch, place: int) -> Note | None:
-    """Return what the taggers before that place left with a batch's Docs, however batched then.
+def origin_of(doc: Doc) -> Origin | None:
+    """Where a Doc's note is from. It has none if it was copied or retokenized since."""
+    entry = _NOTES.get(doc)
+    return entry[0].origin if entry and entry[3] == len(doc) else None
 
-    The words of a Doc with no note, or retokenized since, get the same probability for each label.
-    """
-    entries = list(map(_NOTES.get, batch.docs))
-    notes = (entry[0] for entry in entries if entry)
-    first = next((note for note in notes if note.place < place and note.probs is not None), None)
-    if first is None:
+
+def read_note(docs: Sequence[Doc]) -> Note | None:
+    """Return the note of some Docs, if the same taggers have left one with each."""
+    origin = origin_of(docs[0]) if docs else None
+    if origin is None:
         return None
-    assert first.probs is not None
     parts = []
-    for (_, start, end), entry in zip(_word_bounds(batch), entries, strict=True):
-        note, old_start, old_end = entry or (first, 0, -1)
-        is_alike = note.lead is first.lead and note.place == first.place
-        if is_alike and note.probs is not None and old_end - old_start == end - start:
-            parts.append(note.probs[old_start:old_end])
-        else:
-            parts.append(np.ones((end - start, first.probs.shape[1]), dtype=np.float32))
-    return first._replace(probs=np.concatenate(parts))
-
-
-def tagger_freshness(docs: Sequence[Doc]) -> float:
-    """The lowest `freshness` of the taggers that have tagged the Docs."""
-    entries = map(_NOTES.get, docs) if _NOTES else ()
-    return min((entry[0].freshness for entry in entries if entry), default=1.0)
+    for doc in docs:
+        note, start, end, n_tokens = _NOTES.get(doc) or (None, 0, 0, 0)
+        if note is None or note.origin != origin or n_tokens != len(doc):
+            return None
+        if note.probs is not None:
+            parts.append(note.probs[start:end])
+    return Note(origin, np.concatenate(parts) if parts else None)

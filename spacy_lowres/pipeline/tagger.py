@@ -1,29 +1,30 @@
 """What the three taggers share: the tagset, given tags as constraints, and the columns they set.
 
-Each tagger multiplies its distribution with that of the taggers which were before it in training.
+A tagger that was fitted after others multiplies its distribution with theirs.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc
 
-from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration
+from ..core.calibration import MAX_HELD_OUT_WORDS, NO_UPDATES, Calibration, Updates
 from ..core.errors import LowresError
-from ..core.softmax import log_mask, softmax
 from ..core.storage import State
 from ..core.words import BLANK, NO_FEATURES, Words
 from ..documents.batch import Batch, Column
 from ..formats.resources.coarse_map import read_coarse_map
 from ..formats.resources.lexicon_setting import LexiconSetting, lexicon_state, saved_lexicon
-from ..tagging.crf import MAX_CELLS, Decoded
+from ..tagging.crf import Decoded
 from ..tagging.form_classes import FormClasses
 from ..tagging.lexicon import Lexicon
-from ..tagging.product import Decoder, Opinion, multiply
-from ..tagging.tagset import Options, Tags, Tagset
+from ..tagging.product import Opinion, multiply
+from ..tagging.tag_decoding import best_tags, chunks_with_priors
+from ..tagging.tagset import Tags, Tagset
 from ..tagging.unfinished_features import unfinished_words
 from .base import (
     FITTED,
@@ -33,39 +34,18 @@ from .base import (
     has_tags,
     load_calibrations,
 )
-from .tag_notes import Note, leave_note, read_note
+from .tag_notes import Note, Origin, leave_note, origin_of, read_note
 from .training_run import TrainingRun
-
-# With more words at a time, allocating memory for their vectors costs more than the arithmetic.
-_MAX_WORDS = 2000
-# An earlier tagger leaves every label at least this probability, so that it has no veto.
-_LEAST_LEFT = np.float32(1e-4)
-# The calibration that a network needs once it has learned most of what it knows from updates.
-_UPDATED_CALIBRATION = Calibration(0.85, -0.3)
-
-
-class BestLabels(NamedTuple):
-    """A layer's best labels and their probabilities, both (N,).
-
-    The layers are `coarse`, `fine`, `feats` (numbered as in `Tagset.feats_ids`), `xpos` and
-    `xpos_fits`. XPOS is chosen among the tags that fit the predicted coarse tag, so it is right
-    with the probability in `xpos` times that in `xpos_fits`: that it fits the true coarse tag.
-    """
-
-    labels: np.ndarray
-    probs: np.ndarray
 
 
 class HeldOutTagging(NamedTuple):
     """What the taggers up to one make of sentences that they have not been trained on.
 
-    lead: the tagger whose labels the product has.
-    opinion: the product, whose decoder takes the words' rows in the corpus.
+    opinion: their product, whose decoder takes the words' rows in the corpus.
     tags: (N,) its tags for the corpus, which are blank outside those sentences.
     """
 
     sentences: np.ndarray
-    lead: "Tagger"
     opinion: Opinion
     tags: Tags
 
@@ -113,11 +93,6 @@ class Tagger(FittedPipe):
         labels = tagset.coarse_labels if self.coarse_only else [*tagset.labels, *tagset.xpos]
         return tuple(dict.fromkeys(labels))
 
-    @property
-    def first_layer(self) -> str:
-        """The layer that is decoded first. The others follow from it, or are constrained by it."""
-        return "coarse" if self.coarse_only else "fine"
-
     def can_learn(self, corpus: Batch) -> bool:
         return has_tags(corpus)
 
@@ -130,7 +105,7 @@ class Tagger(FittedPipe):
     def learn_labels(self, corpus: Batch) -> None:
         """Set `tagset`, `form_classes` and `known_words` from the corpus."""
         tags = corpus.tags()
-        self.tagset = self.tagset_of(tags)
+        self.tagset, self.earlier_calibrations = self.tagset_of(tags), {}
         self.form_classes = FormClasses.from_corpus(corpus.sentences, tags, self.tagset)
         main_tags = getattr(tags, self.tagset.column)
         self._n_analysed = dict(Counter(main_tags[tags.feats != BLANK]))
@@ -160,11 +135,10 @@ class Tagger(FittedPipe):
         self.place = max((tagger.place + 1 for tagger in earlier), default=0)
         for tagger in earlier:
             tagger.is_followed = True
-        lead = self
         if opinion and (left := next(filter(None, map(run.taggings.get, earlier)), None)):
             held_out = np.intersect1d(held_out, left.sentences)
-            lead = self if opinion.detail > left.opinion.detail else left.lead
-            opinion = multiply(_as_left(left.opinion), opinion)
+            opinion = multiply(left.opinion.as_left(), opinion)
+        lead = opinion.tagger if opinion else self
         gold = lead._gold_labels(corpus.tags())
         self.calibrations = {
             layer: self.earlier_calibrations.get(layer) or _usual_calibration(labels)
@@ -174,12 +148,11 @@ class Tagger(FittedPipe):
             return
         words, rows = corpus.words.select(held_out)
         blank, decode = Tags.blank(len(words)), opinion.decode
-        tagged = lead.tag(
-            words,
-            blank,
-            lead.form_classes.of(words, blank),
-            lambda layer, words, places, *rest: decode(layer, words, rows[places], *rest),
+        of_selection = opinion._replace(
+            decode=lambda layer, words, places, *rest: decode(layer, words, rows[places], *rest)
         )
+        classes = lead.form_classes.of(words, blank)
+        tagged = best_tags(of_selection, lead.form_classes, words, blank, classes)
         for layer, all_answers in gold.items():
             (labels, probs), answers = tagged[layer], all_answers[rows]
             known, is_right = answers >= 0, labels == answers
@@ -191,9 +164,9 @@ class Tagger(FittedPipe):
             slope, shift = self.calibrations[layer].fitted(probs[known], is_right[known])
             self.calibrations[layer] = Calibration(slope, shift - optimism)
         labels = np.full(len(corpus.words), -1)
-        labels[rows] = tagged[lead.first_layer].labels
+        labels[rows] = tagged[opinion.first_layer].labels
         tags = lead.tagset.cells(labels, coarse_only=lead.coarse_only)
-        run.taggings[self] = HeldOutTagging(held_out, lead, opinion, tags)
+        run.taggings[self] = HeldOutTagging(held_out, opinion, tags)
 
     def _gold_labels(self, tags: Tags) -> dict[str, np.ndarray]:
         """(N,) the gold labels of each layer that we write, with -1 where they are unknown."""
@@ -225,56 +198,6 @@ class Tagger(FittedPipe):
         """Our own opinion of a batch, whose `known` cells are to be kept."""
         raise NotImplementedError
 
-    def tag(
-        self, words: Words, known: Tags, classes: np.ndarray, decode: Decoder
-    ) -> dict[str, BestLabels]:
-        """Predict each layer, in keeping with the `known` cells and the (N,) form `classes`."""
-        tagset = self.tagset
-        layers = ["coarse"]
-        if not self.coarse_only:
-            layers.append("fine")
-            layers += ["feats"] if tagset.has_feats else []
-            layers += ["xpos", "xpos_fits"] if tagset.xpos else []
-        tagged = {
-            layer: BestLabels(np.zeros(len(words), dtype=np.int64), np.zeros(len(words)))
-            for layer in layers
-        }
-
-        def keep(layer: str, rows: np.ndarray, best: np.ndarray, probs: np.ndarray) -> None:
-            tagged[layer].labels[rows], tagged[layer].probs[rows] = best, probs
-
-        xpos_options = tagset.xpos_options(known) if "xpos" in tagged else None
-        for chunk, rows, prior in self._chunks(words, self._options(known, classes)):
-            each = np.arange(len(rows))
-            best, probs = decode(self.first_layer, chunk, rows, prior)
-            if not self.coarse_only:
-                keep("fine", rows, best, probs[each, best])
-                if "feats" in tagged:
-                    keep("feats", rows, tagset.feats_ids[best], tagset.feats_probs(probs, best))
-                best, probs = tagset.coarse_ids[best], probs @ tagset.coarse_matrix
-            keep("coarse", rows, best, probs[each, best])
-            if xpos_options:
-                allowed = xpos_options.masks(rows)
-                fitting = self.form_classes.xpos_masks[classes[rows], best]
-                allowed &= fitting | ~allowed.all(1, keepdims=True)
-                xpos, xpos_probs = decode("xpos", chunk, rows, log_mask(allowed))
-                keep("xpos", rows, xpos, xpos_probs[each, xpos])
-                keep("xpos_fits", rows, xpos, (probs * tagset.xpos_fits.T[xpos]).sum(1))
-        return tagged
-
-    def _options(self, known: Tags, classes: np.ndarray) -> Options:
-        """The labels that each word may have in `first_layer`."""
-        options = self.form_classes.narrow(self.tagset.fine_options(known), classes)
-        return self.tagset.coarsened(options) if self.coarse_only else options
-
-    def _chunks(
-        self, words: Words, options: Options
-    ) -> Iterator[tuple[Words, np.ndarray, np.ndarray]]:
-        """Yield a few sentences at a time, with their rows and the log-prior from `options`."""
-        priors = log_mask(options.allowed)
-        for chunk, rows in words.chunks(min(MAX_CELLS // len(self.tagset), _MAX_WORDS)):
-            yield chunk, rows, priors[options.kinds[rows]] if len(priors) > 1 else priors
-
     def _given_tags(self, batch: Batch) -> Tags:
         """The cells to keep. FEATS `_` counts as blank where the word surely has features."""
         given = batch.tags(given_only=True)
@@ -284,11 +207,12 @@ class Tagger(FittedPipe):
         others = given._replace(feats=np.where(is_bare, BLANK, given.feats))
         if self.coarse_only or not self.tagset.has_feats:
             return others
-        decode, chances = self.opinion(batch, others).decode, np.zeros(len(is_bare))
+        opinion, chances = self.opinion(batch, others), np.zeros(len(is_bare))
         has_none = self.tagset.names["feats"] == NO_FEATURES
-        options = self._options(others, self.form_classes.of(batch.words, others))
-        for chunk, rows, prior in self._chunks(batch.words, options):
-            chances[rows] = decode("fine", chunk, rows, prior).probabilities[:, has_none].sum(1)
+        known = self.form_classes, batch.words, others, self.form_classes.of(batch.words, others)
+        for chunk, rows, prior in chunks_with_priors(opinion, *known):
+            probs = opinion.decode("fine", chunk, rows, prior).probabilities
+            chances[rows] = probs[:, has_none].sum(1)
         # A few examples of a tag cannot rule out empty FEATS, so the chance is at least 1/(n+2).
         counts = [self._n_analysed.get(tag, np.inf) for tag in getattr(given, self.tagset.column)]
         chances = np.maximum(chances, 1 / (np.array(counts) + 2))
@@ -296,27 +220,50 @@ class Tagger(FittedPipe):
         batch.read_as("feats", np.where(unfinished, BLANK, batch.read("feats")))
         return batch.tags(given_only=True)
 
+    @property
+    def _is_factor(self) -> bool:
+        """Whether we were fitted as one of several taggers."""
+        return self.place > 0 or self.is_followed
+
+    def _builds_on(self, origin: Origin) -> bool:
+        """Whether a note is from our fellow taggers, and not from an earlier run of a pipeline."""
+        if self.place in origin.places:
+            return False
+        ours, theirs = self.orthography, origin.tagger.orthography
+        return origin.places[-1] < self.place or bool(
+            ours and theirs and ours.digest == theirs.digest
+        )
+
+    def batches(self, docs: list[Doc]) -> Iterable[list[Doc]]:
+        """Keep Docs apart that have different notes, so that none depends on its batch."""
+        return (list(group) for _, group in groupby(docs, origin_of)) if self._is_factor else [docs]
+
     def predict_batch(self, batch: Batch) -> Predictions:
         known = self._known_tags(batch)
-        lead, opinion = self, self.opinion(batch, known)
-        if note := read_note(batch, self.place) if self.place else None:
-            left = self._opinion_in(note, batch, known)
-            if left.detail >= opinion.detail:
-                lead = note.lead
-                if lead.tagset.has_feats and not lead.coarse_only and not self.overwrite:
-                    known = lead._given_tags(batch)
-            opinion = multiply(left, opinion)
-        decode, probs = opinion.decode, None
+        opinion = self.opinion(batch, known)
+        places: tuple[int, ...] = (self.place,)
+        if self._is_factor and (note := read_note(batch.docs)) and self._builds_on(note.origin):
+            places = note.origin.places + places
+            opinion = multiply(self._opinion_in(note, batch, known, opinion.updates), opinion)
+        lead, updates, probs = opinion.tagger, opinion.updates, None
+        if (
+            lead is not self
+            and opinion.tagset.has_feats
+            and not (self.overwrite or lead.coarse_only)
+        ):
+            known = lead._given_tags(batch)  # Only it can tell which FEATS are unfinished.
         if self.is_followed:
-            probs = np.empty((len(batch.words), opinion.detail[2]), dtype=np.float32)
-            decode = _recording(opinion, probs)
+            probs = np.empty((len(batch.words), opinion.n_labels), dtype=np.float32)
+            opinion = opinion.recording(probs)
         calibrations = {
-            layer: calibration.towards(_UPDATED_CALIBRATION, 1 - opinion.freshness)
+            layer: calibration.towards(_updated_calibration(updates), 1 - updates.fitted_share)
             for layer, calibration in (lead.calibrations | self.calibrations).items()
         }
-        columns = lead._columns(batch, known, decode, calibrations)
-        note = Note(self.place, lead, probs, opinion.weight, opinion.freshness)
-        return Predictions(batch, columns, note if self.is_followed or note.freshness < 1 else None)
+        columns = lead._columns(batch, known, opinion, calibrations)
+        own = Note(Origin(places, lead, opinion.weight, updates), probs)
+        return Predictions(
+            batch, columns, own if self._is_factor or updates != NO_UPDATES else None
+        )
 
     def set_annotations(self, docs: Sequence[Doc], predictions: Predictions) -> None:
         super().set_annotations(docs, predictions)
@@ -325,28 +272,29 @@ class Tagger(FittedPipe):
     def _known_tags(self, batch: Batch) -> Tags:
         return Tags.blank(len(batch.words)) if self.overwrite else self._given_tags(batch)
 
-    def _opinion_in(self, note: Note, batch: Batch, known: Tags) -> Opinion:
-        """The earlier taggers' opinion. A note has no XPOS, so its tagger decodes that again."""
-        lead, probs = note.lead, note.probs
-        assert probs is not None
-        if self.overwrite:  # The earlier taggers may have kept the very tags that we replace.
+    def _opinion_in(self, note: Note, batch: Batch, known: Tags, own: Updates) -> Opinion:
+        """The earlier taggers' opinion. What the note lacks, such as XPOS, is decoded again."""
+        (_, lead, weight, updates), probs = note
+        if probs is not None and self.overwrite:  # They kept the very tags that we replace.
             probs[np.any([cells != BLANK for cells in batch.tags(given_only=True)], 0)] = 1
+        if probs is not None and own != NO_UPDATES:
+            # Updates have taught us tags for these forms that the earlier taggers rule out.
+            taught = set(self.form_classes.learned) - set(lead.form_classes.learned)
+            probs[np.array([form in taught for form in batch.words.forms], dtype=bool)] = 1
 
         def decode(
             layer: str, words: Words, rows: np.ndarray, prior: np.ndarray, power: float = 1.0
         ) -> Decoded:
-            if layer == "xpos":
-                return lead.opinion(batch, known).decode(layer, words, rows, prior, power)
-            return _softened(probs[rows], prior, power)
+            return lead.opinion(batch, known).decode(layer, words, rows, prior, power)
 
-        return Opinion(lead.tagset, lead.coarse_only, decode, note.weight, note.freshness)
+        return Opinion(lead.tagset, lead.coarse_only, decode, weight, updates, lead).as_left(probs)
 
     def _columns(
-        self, batch: Batch, known: Tags, decode: Decoder, calibrations: Mapping[str, Calibration]
+        self, batch: Batch, known: Tags, opinion: Opinion, calibrations: Mapping[str, Calibration]
     ) -> Mapping[str, Column]:
         tagset = self.tagset
         classes = self.form_classes.of(batch.words, known)
-        tagged = self.tag(batch.words, known, classes, decode)
+        tagged = best_tags(opinion, self.form_classes, batch.words, known, classes)
 
         def chances(layer: str, calibration: str) -> np.ndarray:
             return calibrations.get(calibration, Calibration())(tagged[layer].probs)
@@ -408,38 +356,6 @@ def _usual_calibration(labels: np.ndarray) -> Calibration:
     return Calibration(0.8, -0.2 - 5 * float((counts == 1).sum() / max(counts.sum(), 1)))
 
 
-def _softened(probs: np.ndarray, prior: np.ndarray, power: float) -> Decoded:
-    """Decode probabilities (n, L) that an earlier tagger has left."""
-    scores = np.log(probs + _LEAST_LEFT)
-    if power != 1:
-        scores *= power
-    probs = softmax(np.add(scores, prior, out=scores))
-    return Decoded(probs.argmax(1), probs)
-
-
-def _as_left(opinion: Opinion) -> Opinion:
-    """Return an opinion as a later tagger would find it in a note."""
-
-    def decode(
-        layer: str, words: Words, rows: np.ndarray, prior: np.ndarray, power: float = 1.0
-    ) -> Decoded:
-        if layer == "xpos":
-            return opinion.decode(layer, words, rows, prior, power)
-        probs = opinion.decode(layer, words, rows, np.zeros_like(prior[:1])).probabilities
-        return _softened(probs, prior, power)
-
-    return opinion._replace(decode=decode)
-
-
-def _recording(opinion: Opinion, probs: np.ndarray) -> Decoder:
-    """Return the opinion's decoder, which also copies its first layer's result into `probs`."""
-
-    def decode(
-        layer: str, words: Words, rows: np.ndarray, prior: np.ndarray, power: float = 1.0
-    ) -> Decoded:
-        decoded = opinion.decode(layer, words, rows, prior, power)
-        if layer == opinion.first_layer:
-            probs[rows] = decoded.probabilities
-        return decoded
-
-    return decode
+def _updated_calibration(updates: Updates) -> Calibration:
+    """The calibration that a network usually needs if it has learned all it knows from updates."""
+    return Calibration(1.0, 0.5 - 0.25 * updates.log_passes)

@@ -12,11 +12,13 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ..core.errors import LowresError
+from ..core.loading import load_model
 from ..core.progress import logger
 from ..core.storage import State, read_saved, restore, state_to_bytes
 from ..documents.batch import Batch
 from ..documents.cells import record_of
 from ..documents.chunk_spans import CHUNKS
+from ..documents.extra_data import ExtraData
 from ..documents.gold import is_later_part
 from ..documents.multiwords import mark
 from ..documents.records import to_sentences
@@ -114,6 +116,10 @@ class Tokenizer:
             self.segmenter = Segmenter.fit(surface_tokens(batch))
             self.segmenter.special_cases = special_cases
             self._set_direction(writing_direction(batch.sentences.types))
+            if (earlier := ExtraData.of(nlp).init_from) is not None:
+                old = load_model(earlier).tokenizer
+                rules = old.segmenter.special_cases.rules if isinstance(old, Tokenizer) else {}
+                self.segmenter.special_cases = SpecialCases(rules | special_cases.rules)
 
     def _set_direction(self, direction: str | None) -> None:
         self.direction = direction

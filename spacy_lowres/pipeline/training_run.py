@@ -12,9 +12,10 @@ from ..core.errors import LowresError
 from ..documents.batch import Batch
 from ..neural.training_loop import HeldOutPredictions
 
+_COLUMNS = ("form", "upos", "xpos", "feats", "head", "deprel", "chunk")
 # spaCy initializes components one by one and passes nothing between them, so a pipeline's runs wait
 # here for the next. There is one for each corpus, since a component may have a reader of its own.
-_UNDER_WAY: WeakKeyDictionary[Language, dict[tuple, "TrainingRun"]] = WeakKeyDictionary()
+_UNDER_WAY: WeakKeyDictionary[Language, dict[int, "TrainingRun"]] = WeakKeyDictionary()
 
 
 class TrainingRun:
@@ -41,10 +42,8 @@ class TrainingRun:
         runs = {} if nlp is None else _UNDER_WAY.pop(nlp, {})
         if any(pipe in run._initialized for run in runs.values()):
             runs = {}
-        words = corpus.typed_words
-        run = runs.setdefault(
-            (*words.types, words.type_ids.tobytes(), words.offsets.tobytes()), cls()
-        )
+        cells = (corpus.read(column).tolist() for column in _COLUMNS)
+        run = runs.setdefault(hash((corpus.words.offsets.tobytes(), *map(tuple, cells))), cls())
         run.nlp = nlp
         yield run
         run.nlp = None  # Or a run that is never finished would keep the pipeline alive.

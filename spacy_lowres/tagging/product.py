@@ -5,16 +5,20 @@ only shifts probability between the groups of labels that it can tell apart.
 """
 
 from functools import lru_cache
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ..core.calibration import NO_UPDATES, Updates
 from ..core.compiled import compiled
+from ..core.softmax import softmax
 from ..core.words import Words, indices_of
 from .crf import Decoded
 from .tagset import Tagset
 
 _LEAST_PROBABILITY = np.float32(1e-30)
+# An earlier tagger leaves every label at least this probability, so that it has no veto.
+_LEAST_LEFT = np.float32(1e-3)
 
 
 class Decoder(Protocol):
@@ -33,14 +37,16 @@ class Opinion(NamedTuple):
     """What a tagger, or a product of taggers, makes of a batch.
 
     weight: its weight in a product.
-    freshness: 1 as fitted. It falls towards 0 as a network is updated with other sentences.
+    updates: those of the network among its taggers that has moved furthest.
+    tagger: the component whose labels it has.
     """
 
     tagset: Tagset
     coarse_only: bool
     decode: Decoder
     weight: float
-    freshness: float = 1.0
+    updates: Updates = NO_UPDATES
+    tagger: Any = None
 
     @property
     def first_layer(self) -> str:
@@ -52,17 +58,54 @@ class Opinion(NamedTuple):
         return bool(self.tagset.xpos) and not self.coarse_only
 
     @property
+    def n_labels(self) -> int:
+        return len(self.tagset.coarse_labels) if self.coarse_only else len(self.tagset)
+
+    @property
     def detail(self) -> tuple[bool, bool, int]:
-        """A key that is greater for an opinion that fills more columns, or knows more labels."""
-        tagset = self.tagset
-        if self.coarse_only:
-            return False, False, len(tagset.coarse_labels)
-        return tagset.has_feats, self.has_xpos or tagset.column == "xpos", len(tagset)
+        """A key that is greater if it fills more columns, or knows more labels."""
+        is_fine = not self.coarse_only
+        fills_xpos = self.has_xpos or (is_fine and self.tagset.column == "xpos")
+        return is_fine and self.tagset.has_feats, fills_xpos, self.n_labels
+
+    def recording(self, probs: np.ndarray) -> "Opinion":
+        """Return the same opinion, which also copies its first layer into `probs` (N, L)."""
+
+        def decode(
+            layer: str, words: Words, rows: np.ndarray, prior: np.ndarray, power: float = 1.0
+        ) -> Decoded:
+            decoded = self.decode(layer, words, rows, prior, power)
+            if layer == self.first_layer:
+                probs[rows] = decoded.probabilities
+            return decoded
+
+        return self._replace(decode=decode)
+
+    def as_left(self, probs: np.ndarray | None = None) -> "Opinion":
+        """Return the opinion as a later tagger gets it, given any `probs` that were recorded."""
+
+        def decode(
+            layer: str, words: Words, rows: np.ndarray, prior: np.ndarray, power: float = 1.0
+        ) -> Decoded:
+            if layer == "xpos":
+                return self.decode(layer, words, rows, prior, power)
+            if probs is None:
+                left = self.decode(layer, words, rows, np.zeros_like(prior[:1])).probabilities
+            else:
+                left = probs[rows]
+            scores = np.log(left + _LEAST_LEFT)
+            scores *= power
+            result = softmax(np.add(scores, prior, out=scores))
+            return Decoded(result.argmax(1), result)
+
+        return self._replace(decode=decode)
 
 
 def multiply(earlier: Opinion, later: Opinion) -> Opinion:
-    """Return the product. It has the `earlier` one's labels, unless the `later` has more detail."""
-    lead, other = (later, earlier) if later.detail > earlier.detail else (earlier, later)
+    """Return the product. It has the labels of the one with more detail."""
+    # On a tie, an updated tagger knows more of which tags a form may have.
+    leads = (later.detail, later.updates != NO_UPDATES) > (earlier.detail, False)
+    lead, other = (later, earlier) if leads else (earlier, later)
     weight = lead.weight + other.weight
     share = other.weight / weight if weight else float(other is later)
 
@@ -82,12 +125,9 @@ def multiply(earlier: Opinion, later: Opinion) -> Opinion:
         prior = np.where(is_open, (1 - share) * np.log(shared), -np.inf)
         blended = other.decode(theirs, words, rows, prior, share * power).probabilities
         own[:, :-1], own[:, -1] = blended * total / shared, 1
-        probs *= own.take(groups, 1)
-        return Decoded(probs.argmax(1), probs)
+        return Decoded(_scale_groups(probs, groups, own), probs)
 
-    return lead._replace(
-        decode=decode, weight=weight, freshness=min(lead.freshness, other.freshness)
-    )
+    return lead._replace(decode=decode, weight=weight, updates=min(lead.updates, other.updates))
 
 
 @lru_cache(maxsize=16)
@@ -105,13 +145,35 @@ def _groups(ours: Tagset, layer: str, theirs: Tagset, their_layer: str) -> tuple
         names, their_names = ours.labels, theirs.labels
     else:
         names, their_names = ours.coarse_labels if layer == "coarse" else ours.main, theirs.main
-    return indices_of(names, their_names) % (len(their_names) + 1), len(their_names)
+    return (indices_of(names, their_names) % (len(their_names) + 1)).astype(np.uint32), len(
+        their_names
+    )
 
 
 @compiled
 def _sum_groups(probs: np.ndarray, groups: np.ndarray, n_groups: int) -> np.ndarray:
+    """Return the sums (N, n_groups + 1) of `probs` (N, L) over each group of labels."""
     sums = np.zeros((len(probs), n_groups + 1), dtype=np.float32)
     for word in range(len(probs)):
+        # A group's labels mostly stand together, and a register sums them faster than memory.
+        total, group = np.float32(0), groups[0]
         for label in range(len(groups)):
-            sums[word, groups[label]] += probs[word, label]
+            if groups[label] != group:
+                sums[word, group] += total
+                total, group = np.float32(0), groups[label]
+            total += probs[word, label]
+        sums[word, group] += total
     return sums
+
+
+@compiled
+def _scale_groups(probs: np.ndarray, groups: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """Multiply `probs` (N, L) in place by their groups' factors, and return the best labels."""
+    best = np.zeros(len(probs), dtype=np.int64)
+    for word in range(len(probs)):
+        top = np.float32(-1)
+        for label in range(len(groups)):
+            probs[word, label] = value = probs[word, label] * factors[word, groups[label]]
+            if value > top:
+                top, best[word] = value, label
+    return best

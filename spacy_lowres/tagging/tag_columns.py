@@ -59,11 +59,17 @@ def in_columns_of(tagset: Tagset, tags: Tags) -> Tags:
     A column that the model lacks is blank.
     """
     upos, xpos, feats = tags
-    nothing = blanks(len(upos))
+    nothing, known = blanks(len(upos)), {*tagset.main, *tagset.xpos}
+    # In spaCy's examples, `!NN` says only that a word is not NN.
+    is_denial = np.array(
+        [tag[:1] == "!" and tag not in known and tag[1:] in known for tag in xpos], bool
+    )
+    xpos = np.where(is_denial, BLANK, xpos)
     if tagset.column == "xpos":
         upos = nothing
     elif tagset.xpos_is_copy:
-        upos = xpos = np.where(upos == BLANK, xpos, upos)
+        is_upos = indices_of(xpos, [*UPOS, *tagset.main]) >= 0
+        upos = xpos = np.where((upos == BLANK) & is_upos, xpos, upos)
     else:
         is_copy = (upos == xpos) & (indices_of(xpos, tagset.xpos) < 0)
         xpos = np.where(is_copy | (not tagset.xpos), nothing, xpos)
@@ -81,7 +87,7 @@ def tags_of_label(tagset: Tagset, label: str, coarse_only: bool) -> Tags:
     elif not tagset.has_feats:
         raise LowresError(f"The label {label!r} has FEATS, but the tagger was trained without any.")
     is_main = coarse_only or tag != label or tag in UPOS or tag in tagset.main
-    is_xpos = tagset.column == "xpos" or (tagset.xpos and not is_main)
+    is_xpos = tagset.column == "xpos" or (tagset.xpos and not tagset.xpos_is_copy and not is_main)
     cells = (BLANK, tag, feats) if is_xpos else (tag, BLANK, feats)
     return in_columns_of(tagset, Tags(*(strings([cell]) for cell in cells)))
 

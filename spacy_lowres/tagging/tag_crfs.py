@@ -76,8 +76,8 @@ class TagCRFs:
         labels, parts = self.tagset.fine_options(tags).labels(), self.tagset.parts
         return self.crfs["fine"].jackknife(words, labels, parts, seed=seed, extra=extra)
 
-    def opinion(self, known: Tags, weight: float) -> Opinion:
-        """Their opinion of a batch, of whose tags those are `known`."""
+    def opinion(self, known: Tags, weight: float, tagger: object) -> Opinion:
+        """Their opinion of a batch that has those `known` tags, on behalf of a `tagger`."""
         options = self.tagset.coarse_options(known) if "coarse" in self.crfs else None
 
         def decode(
@@ -95,7 +95,7 @@ class TagCRFs:
                 temperature=self.temperature,
             )
 
-        return Opinion(self.tagset, False, decode, weight)
+        return Opinion(self.tagset, False, decode, weight, tagger=tagger)
 
     def state(self) -> State:
         crfs = {layer: crf.state() for layer, crf in self.crfs.items()}

@@ -20,9 +20,18 @@ def restore_learn_rate(nlp: Language) -> Language:
     return nlp
 
 
-def create_learn_rate_restorer() -> Callback:
-    """`spacy_lowres.RestoreLearnRate.v1`, which a preset calls before it is saved."""
-    return restore_learn_rate
+def create_save_preparer() -> Callback:
+    """`spacy_lowres.PrepareToSave.v1`, which our configs call before a model is saved."""
+
+    def prepare_to_save(nlp: Language) -> Language:
+        # With no development set, spaCy records every score as 0.
+        performance = nlp.meta.get("performance", {})
+        losses = {name: value for name, value in performance.items() if name.endswith("_loss")}
+        if not any(performance[name] for name in performance.keys() - losses.keys()):
+            nlp.meta["performance"] = losses
+        return restore_learn_rate(nlp)
+
+    return prepare_to_save
 
 
 def create_pipeline_loader() -> Callback:

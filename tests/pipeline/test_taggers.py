@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 import spacy
 import torch
@@ -161,3 +163,26 @@ def test_a_tagger_of_no_weight_leaves_the_next_as_it_is_alone(sample):
 def test_the_default_runs_without_any_one_tagger(model_folder, name):
     doc = spacy.load(model_folder, exclude=[name])("Ibu membeli ikan.")
     assert [token.pos_ for token in doc[1:]] == ["VERB", "NOUN", "PUNCT"]
+
+
+def test_a_doc_that_lost_its_note_is_tagged_alike_in_any_batch(nlp):
+    def probabilities(others):
+        with nlp.select_pipes(enable=["lowres_encoder", "coarse_tagger", "crf_tagger"]):
+            docs = [nlp("Ibu membeli ikan.").copy(), *nlp.pipe(others)]
+        return [t._.lowres_tag_prob for t in next(nlp.get_pipe("fine_tagger").pipe(docs))]
+
+    assert probabilities(["Ayah tidur."]) == pytest.approx(probabilities([]), abs=1e-4)
+
+
+def test_a_second_run_gives_the_same_probabilities(nlp, sample):
+    docs = list(nlp.pipe(doc.text for doc in read(sample / "test.conllu")))
+    first = [token._.lowres_tag_prob for doc in docs for token in doc]
+    assert [t._.lowres_tag_prob for doc in nlp.pipe(docs) for t in doc] == pytest.approx(first)
+
+
+def test_reordered_taggers_still_give_whole_tags(nlp, sample):
+    reordered = spacy.blank("xx")
+    for name in ("lowres_encoder", "fine_tagger", "crf_tagger", "coarse_tagger"):
+        reordered.add_pipe(name, source=pickle.loads(pickle.dumps(nlp)))
+    tags = {"|".join(filter(None, tag)) for tag in tags_of(reordered, sample)}
+    assert tags <= set(nlp.pipe_labels["fine_tagger"])

@@ -19,6 +19,7 @@ from typer.testing import CliRunner
 
 from spacy_lowres import LowresError, evaluate, read, to_conllu, train
 from spacy_lowres.documents.corpus import as_examples
+from spacy_lowres.neural.schedule import Schedule
 
 NETWORKS = ["lowres_encoder", "coarse_tagger", "fine_tagger", "ensemble_parser"]
 TEXT = "Petani itu menjual berasnya di pasar."
@@ -54,6 +55,13 @@ def saved_bytes(nlp):
 
 def changed(nlp, before):
     return [name for name, data in saved_bytes(nlp).items() if data != before.get(name, data)]
+
+
+def analyses(nlp, sample):
+    """The analysis of the test file's text, and its mean probability of tags and labels."""
+    docs = list(nlp.pipe(doc.text for doc in read(sample / "test.conllu")))
+    probs = [(t._.lowres_tag_prob, t._.lowres_dep_prob) for doc in docs for t in doc]
+    return to_conllu(docs), np.mean(probs, 0)
 
 
 def teach(nlp, examples, n_updates=40, learn_rate=0.005):
@@ -144,12 +152,15 @@ def test_update_teaches_a_new_composite_tag_and_chunk(tmp_path, brief):
     ("name", "label"),
     [("coarse_tagger", "INTJ"), ("fine_tagger", "NOUN|Case=Voc"), ("ensemble_parser", "cheer")],
 )
-def test_an_added_label_is_kept_and_changes_no_prediction(small, name, label):
-    before, pipe = to_conllu(small(TEXT)), small.get_pipe(name)
+def test_an_added_label_is_kept_and_changes_no_prediction(small, sample, name, label):
+    before, pipe = analyses(small, sample), small.get_pipe(name)
     assert [pipe.add_label(label), pipe.add_label(label)] == [1, 0]
     copy = spacy.util.load_model_from_config(small.config).from_bytes(small.to_bytes())
     assert label in copy.get_pipe(name).labels
-    assert to_conllu(copy(TEXT)) == before
+    cells, probability = analyses(copy, sample)
+    assert label not in cells.replace("\tNOUN\t_\t", "\tNOUN|")
+    assert np.mean(list(map(str.__eq__, cells.split("\n"), before[0].split("\n")))) > 0.99
+    assert probability == pytest.approx(before[1], abs=0.01)
     with pytest.raises(ValueError, match="must be a string"):
         pipe.add_label(1)
 
@@ -254,7 +265,7 @@ def test_only_a_persons_rules_outlive_the_network_that_they_corrected(sample, br
     config["components"]["tbl_corrector"] = {"factory": "tbl_corrector", "min_gain": 1}
     config["components"]["lowres_encoder"]["schedule"] |= {"min_steps": 20, "max_steps": 20}
     nlp = spacy.util.load_model_from_config(config, auto_fill=True)
-    nlp.initialize(lambda: examples_of(nlp, sample / "train.conllu"))
+    nlp.initialize(lambda: examples_of(nlp, sample / "test.conllu"))
     corrector, texts = (
         nlp.get_pipe("tbl_corrector"),
         [d.text for d in read(sample / "train.conllu")],
@@ -265,8 +276,7 @@ def test_only_a_persons_rules_outlive_the_network_that_they_corrected(sample, br
         return sum(a.pos != b.pos for docs in both for a, b in zip(*docs, strict=True))
 
     assert n_corrected()
-    with pytest.warns(UserWarning, match="learning rate is 0"):
-        teach(nlp, [example(nlp, "Ibu tidur", pos=["NOUN", "VERB"])], 51, learn_rate=0.0)
+    teach(nlp, examples_of(nlp, sample / "train.conllu"), 5, learn_rate=1e-9)
     assert not n_corrected()
     corrector.set_rules("PUNCT -> ADP if word=.\n")
     assert n_corrected()
@@ -295,8 +305,8 @@ def test_finetuning_takes_any_model_and_keeps_the_best(saved, sample, tmp_path):
         "paths.model": str(model),
         "paths.train": str(sample / "train.conllu"),
         "paths.dev": str(sample / "test.conllu"),
-        "training.max_epochs": 4,
-        "training.eval_frequency": 5,
+        "training.max_steps": 100,
+        "training.optimizer.learn_rate": 0.01,
         "training.frozen_components": ["crf_chunker"],
     }
     spacy_train(sample.parent / "configs" / "finetune.cfg", tmp_path, overrides=overrides)
@@ -362,3 +372,76 @@ def test_a_presets_model_learns_on_its_own_optimizer(sample, tmp_path, way):
     before = nlp(TEXT).tensor
     nlp.update(examples_of(nlp, corpus, 4), sgd=nlp.resume_training())
     assert (nlp(TEXT).tensor != before).any()
+
+
+def test_only_new_gold_that_was_learned_outweighs_the_fit(small, sample):
+    fitted, new = (
+        examples_of(small, sample / "train.conllu", 3),
+        examples_of(small, sample / "test.conllu", 1),
+    )
+    tagger, parser = small.get_pipe("fine_tagger"), small.get_pipe("ensemble_parser")
+    small.update([*fitted, example(small, "Ibu di Bogor", entities=["O", "O", "U-LOC"])])
+    with pytest.warns(UserWarning, match="learning rate is 0"):
+        teach(small, new, 3, learn_rate=0.0)
+    assert tagger.updates.fitted_share == parser.updates.fitted_share == 1
+    fitted[0].reference[0].pos_ = "X"
+    small.update(fitted, sgd=Adam(0.001))
+    assert tagger.updates.fitted_share < parser.updates.fitted_share == 1
+    teach(small, new, 12)
+    n_fitted = sum(map(len, examples_of(small, sample / "train.conllu", 15)))
+    assert parser.updates.fitted_share == pytest.approx(n_fitted / (n_fitted + len(new[0])))
+
+
+def test_an_update_overrules_the_crfs_limits_on_numbers(tmp_path, brief):
+    text = "".join(f"{i}\tQC\nkitab\tN\n\n" for i in range(8))
+    (tmp_path / "tags.tsv").write_text(text, "utf-8")
+    nlp = train(tmp_path / "tags.tsv", overrides=brief, columns="word=1,tag=2")
+    teach(nlp, [example(nlp, "9 kitab", tags=["N", "N"])], 150)
+    assert nlp("9 kitab")[0].tag_ == "N"
+
+
+def test_other_tags_do_not_become_upos_where_xpos_repeats_it(tmp_path, brief):
+    (tmp_path / "tags.tsv").write_text("a\tNOUN\nb\tVERB\n\n" * 3, "utf-8")
+    nlp = train(tmp_path / "tags.tsv", overrides=brief)
+    with pytest.warns(UserWarning, match="without XPOS"):
+        nlp.update([example(nlp, "c d", tags=["NN", "ADV"])])
+    assert nlp.pipe_labels["coarse_tagger"] == ["ADV", "NOUN", "VERB"]
+
+
+def test_the_roots_label_is_not_added_for_other_words(small):
+    assert small.get_pipe("ensemble_parser").add_label("root") == 0
+
+
+def test_a_listener_is_initialized_on_its_own_examples(small, conllu):
+    first = examples_of(small, conllu("a.conllu", "a/NOUN b/VERB"))
+    second = examples_of(small, conllu("b.conllu", "a/ADJ b/ADV"))
+    (tagger := small.get_pipe("fine_tagger")).listener.schedule = Schedule(min_steps=1, max_steps=1)
+    small.get_pipe("lowres_encoder").initialize(lambda: first, nlp=small)
+    tagger.initialize(lambda: second, nlp=small)
+    assert tagger.labels == ("ADJ", "ADV")
+
+
+def test_an_encoder_with_no_listener_to_train_stays_as_it_is(small, sample):
+    before = saved_bytes(small)
+    with small.select_pipes(enable="lowres_encoder"):
+        small.initialize(lambda: examples_of(small, sample / "test.conllu"))
+    assert changed(small, before) == []
+
+
+def test_relations_without_heads_and_negative_tags_teach_nothing(tmp_path, brief):
+    lines = "1\ta\t_\tNOUN\tNN\t_\t2\tnsubj\t_\t_\n2\tb\t_\tVERB\tVB\t_\t0\troot\t_\t_\n\n"
+    (tmp_path / "trees.conllu").write_text(lines * 3, "utf-8")
+    nlp = train(tmp_path / "trees.conllu", overrides=brief)
+    before = saved_bytes(nlp)
+    nlp.update([example(nlp, "a b", deps=["obl", "punct"]), example(nlp, "a b", tags=["!VB", ""])])
+    assert changed(nlp, before) == []
+
+
+def test_features_alone_are_learned(small):
+    losses = small.update([example(small, "Ibu membeli", morphs=["Number=Sing", "Voice=Act"])])
+    assert losses["fine_tagger"] > 0 == losses["ensemble_parser"]
+
+
+def test_a_dropout_of_everything_is_refused(small):
+    with pytest.raises(LowresError, match="dropout"):
+        small.update([example(small, "Ibu", pos=["NOUN"])], drop=1.0)

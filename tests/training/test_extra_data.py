@@ -263,3 +263,11 @@ def test_a_donor_loses_its_punctuation_only_beside_a_corpus_with_none(sample):
         return batch.words.forms[batch.words.starts + batch.heads() - 1][batch.heads() > 0].tolist()
 
     assert head_forms(bare) == np.array(head_forms(donor))[kept[donor.heads() > 0]].tolist()
+
+
+def test_retraining_keeps_the_tokenizers_special_cases(conllu, tmp_path):
+    corpus = conllu("tags.conllu", "a/NOUN b/VERB", "c/NOUN")
+    nlp = spacy_lowres.train(corpus, "fast", overrides=INSTANT)
+    nlp.tokenizer.add_special_case("Prof.", [{"ORTH": "Prof."}])
+    nlp.to_disk(tmp_path / "model")
+    assert spacy_lowres.train(corpus, init_from=tmp_path / "model")("Prof. a")[0].text == "Prof."
