@@ -15,7 +15,7 @@ ORDER = [
     "pipeline",
     "documents",
     "formats",
-    "parsing",
+    "glossing parsing",
     "neural",
     "tagging segmentation",
     "core",

@@ -1,0 +1,108 @@
+"""Where the corpus uses each gloss: beside which words, and in which of its passages.
+
+A text keeps to its own senses and its annotator to their own labels, so a gloss is likelier in a
+sentence that resembles the passages that have it (the topic mixture of Iyer and Ostendorf 1999).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.compiled import vectorised
+from ..core.hashing import build_table, find_all, hash_strings
+from ..core.softmax import softmax
+from ..core.words import offsets_of
+from .alignment import AlignedWord
+from .translations import runs
+
+N_NUMBERS = 6
+_MAX_PASSAGES = 64
+_MIN_PASSAGE_WORDS = 100
+# The words of a sentence are not independent evidence of its passage.
+_TEMPERATURE = 2.0
+# The share of a gloss's uses that is taken to be spread evenly.
+_SMOOTHING = 0.2
+
+
+class Concordance:
+    def __init__(self, sentences: Sequence[Sequence[AlignedWord]]) -> None:
+        """The sentences are in the corpus's order."""
+        index: dict[AlignedWord, int] = {}
+        tokens = [word for sentence in sentences for word in sentence]
+        ids = np.array([index.setdefault(word, len(index)) for word in tokens], np.int64)
+        types = list(index)
+        glosses = hash_strings(gloss_name(m.form, m.gloss) for word in types for m in word.morphs)
+        offsets = offsets_of([len(word.morphs) for word in types])
+        analyses = analysis_keys(glosses, offsets)[ids]
+        spellings = hash_strings(word.spelling for word in types)[ids]
+        left, right = _neighbours(spellings, offsets_of([len(own) for own in sentences]))
+        known, counts = np.unique(_phrase_keys(analyses, left, right), return_counts=True)
+        self._phrases, self._phrase_counts = build_table(known), np.append(counts, 0)
+        n_passages = min(1 + len(ids) // _MIN_PASSAGE_WORDS, _MAX_PASSAGES)
+        passages = np.arange(len(ids)) * n_passages // max(len(ids), 1)
+        owners, steps = runs(offsets[ids], offsets[ids + 1])
+        known, rows = np.unique(np.concatenate([spellings, analyses, glosses[steps]]), False, True)
+        cells = rows * n_passages + np.concatenate([passages, passages, passages[owners]])
+        counts = np.bincount(cells, minlength=(len(known) + 1) * n_passages).reshape(-1, n_passages)
+        # How many times likelier each key is in each passage than at large. The last is unknown.
+        lifts = (counts * n_passages + 1) / (counts.sum(1, keepdims=True) + 1)
+        self._lifts = ((1 - _SMOOTHING) * lifts + _SMOOTHING).astype(np.float32)
+        self._terms = build_table(known)
+
+    def describe(
+        self,
+        spellings: np.ndarray,
+        offsets: np.ndarray,
+        word_ids: np.ndarray,
+        analyses: np.ndarray,
+        stems: np.ndarray,
+    ) -> np.ndarray:
+        """Return numbers (O, N_NUMBERS) for options, from the keys of their glosses and stems (O,).
+
+        spellings, offsets: the keys of the words (N,), and where the sentences start (S + 1,).
+        word_ids: (O,) each option's word.
+        """
+        left, right = _neighbours(spellings, offsets)
+        phrases = _phrase_keys(analyses, left[word_ids], right[word_ids])
+        counts = self._phrase_counts[find_all(self._phrases, phrases.ravel())].reshape(3, -1)
+        evidence = np.log(self._lifts[find_all(self._terms, spellings)]) / _TEMPERATURE
+        totals = np.add.reduceat(evidence, offsets[:-1]).repeat(np.diff(offsets), axis=0)
+        passages = softmax(totals - evidence)
+        lifts = [
+            np.log(_mix_passages(self._lifts, find_all(self._terms, keys), passages, word_ids))
+            for keys in (analyses, stems)
+        ]
+        return np.stack([*np.log1p(counts) / 2, *lifts, passages.max(1)[word_ids]], axis=1)
+
+
+def gloss_name(form: str, gloss: str) -> str:
+    """Return what stands for a morpheme's meaning: its gloss, or else its form."""
+    return gloss or f"\t{form.lower()}"
+
+
+def analysis_keys(glosses: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Return a key for each run of glosses' keys."""
+    return np.diff(offsets_of(glosses)[offsets]) + 1
+
+
+def _neighbours(spellings: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    padded = np.insert(spellings, offsets, 0)
+    places = np.arange(len(spellings)) + np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+    return padded[places], padded[places + 2]
+
+
+def _phrase_keys(analyses: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return analyses + np.stack([3 * left + 1, 5 * right + 2, 7 * left + 11 * right + 3])
+
+
+@vectorised
+def _mix_passages(
+    lifts: np.ndarray, rows: np.ndarray, passages: np.ndarray, word_ids: np.ndarray
+) -> np.ndarray:
+    mixed = np.empty(len(rows), np.float32)
+    for i in range(len(rows)):
+        total, own, weights = np.float32(0), lifts[rows[i]], passages[word_ids[i]]
+        for passage in range(len(own)):
+            total += own[passage] * weights[passage]
+        mixed[i] = total
+    return mixed

@@ -1,0 +1,435 @@
+"""Describe each analysis of each word to the ranker: by itself, in context and by the translation.
+
+A word's neighbours are represented by their drafts, which are the analyses that seem best so far.
+"""
+
+import numpy as np
+
+from ..core.compiled import compiled, inlined
+from ..core.hashing import extend, find, mix
+from ..core.softmax import normalize_runs
+from . import concordance
+from .candidates import Candidates, Context
+from .inventory import (
+    CLASS,
+    EDGE,
+    FORM,
+    GLOSS,
+    IDENTITY,
+    IS_CAPITALISED,
+    IS_STEM,
+    LOG_SHARE_OF_FORM,
+    LOG_TOKENS,
+    LOG_TYPES,
+    UNKNOWN,
+    USUAL_NEXT,
+    USUAL_PREVIOUS,
+    Tables,
+    pair_key,
+)
+from .lattice import Paths, transition
+from .ranker import Choices
+from .translations import link_prob, resemblance
+
+_N_PATH_NUMBERS = 22
+_N_WORD_NUMBERS = 5 + concordance.N_NUMBERS
+_N_EVIDENCE = 7
+_N_TRANSLATION_NUMBERS = 3 * _N_EVIDENCE + 1
+N_NUMBERS = _N_PATH_NUMBERS + _N_WORD_NUMBERS + _N_TRANSLATION_NUMBERS
+# The weights that training starts from, which rank well enough for a corpus of a few words.
+PRIOR = np.zeros(N_NUMBERS)
+PRIOR[[0, 1, 2, _N_PATH_NUMBERS, -_N_TRANSLATION_NUMBERS]] = 3.0, 2.0, 1.0, -2.0, 2.0
+# Columns of a path's summary: the keys of all its glosses, of its classes, and of single glosses.
+GLOSSES, SHAPE, STEM_GLOSS, FIRST_CLASS, LAST_CLASS, STEM = range(6)
+# So many words on each side count as a bag.
+_WINDOW = 4
+# So many words of the translation, about where the word should be, are paired with each gloss.
+_TRANSLATION_WINDOW = 16
+_MIN_ANCHOR = 0.05
+_KEYS_PER_STEP = 64 + 4 * _WINDOW + _TRANSLATION_WINDOW
+
+
+def describe(candidates: Candidates, drafts: np.ndarray) -> Choices:
+    """`drafts` (N,) has a path for each word."""
+    tables, paths = candidates.knowledge.inventory.tables, candidates.paths
+    context, offsets, path_ids = candidates.context, candidates.offsets, candidates.path_ids
+    path_numbers, summaries, scores = _describe_paths(tables, paths)
+    best = np.maximum.reduceat(scores, paths.offsets[:-1]).repeat(np.diff(paths.offsets))
+    path_numbers[:, 0] = np.maximum(scores - best, -20) / 5
+    path_numbers[:, 3] = np.exp(normalize_runs(scores, paths.offsets))
+    numbers = np.zeros((len(path_ids), N_NUMBERS), np.float32)
+    numbers[:, :_N_PATH_NUMBERS] = path_numbers[path_ids] * (path_ids >= 0)[:, None]
+    totals, words = paths.totals[candidates.query_ids], candidates.words
+    is_name = context.are_capitalised & ~words.are_first
+    own = np.stack([np.log1p(totals) / 3, totals == 0, is_name, context.are_capitalised], axis=1)
+    numbers[:, _N_PATH_NUMBERS] = path_ids < 0
+    numbers[:, _N_PATH_NUMBERS + 1 : _N_PATH_NUMBERS + 5] = own[candidates.word_ids]
+    analyses = concordance.analysis_keys(tables.keys[paths.steps[:, 0], GLOSS], paths.step_offsets)
+    numbers[:, _N_PATH_NUMBERS + 5 : -_N_TRANSLATION_NUMBERS] = (
+        candidates.knowledge.concordance.describe(
+            context.spellings,
+            context.offsets,
+            candidates.word_ids,
+            np.append(analyses, 0)[path_ids],
+            np.append(summaries[:, STEM_GLOSS], 0)[path_ids],
+        )
+    )
+    anchors = _add_evidence(
+        tables, paths, context, summaries[:, STEM].copy(), drafts, offsets, numbers
+    )
+    n_steps = np.diff(paths.step_offsets)[path_ids]
+    keys = np.empty(_KEYS_PER_STEP * int(n_steps.sum()), np.int64)
+    key_offsets, n_translation_keys = _fill_keys(
+        tables, paths, context, summaries, drafts, anchors, keys
+    )
+    keys.resize(key_offsets[-1], refcheck=False)
+    return Choices(offsets, numbers, keys, key_offsets, n_translation_keys, _N_TRANSLATION_NUMBERS)
+
+
+@compiled
+def _describe_paths(tables: Tables, paths: Paths) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return what does not depend on context: numbers (P, 22), summaries (P, 6) and scores (P,)."""
+    n_paths, keys, statistics = len(paths.counts), tables.keys, tables.statistics
+    numbers = np.zeros((n_paths, _N_PATH_NUMBERS), np.float32)
+    summaries, scores = np.zeros((n_paths, 6), np.int64), np.empty(n_paths)
+    for query in range(len(paths.totals)):
+        n_letters = paths.code_offsets[query + 1] - paths.code_offsets[query]
+        for path in range(paths.offsets[query], paths.offsets[query + 1]):
+            first, end = paths.step_offsets[path], paths.step_offsets[path + 1]
+            previous, stem_step, log_prob, weakest, rarest = EDGE, first, 0.0, 0.0, 10.0
+            n_new_pairs, n_stems, n_silent, shares = 0, 0.0, 0, 0.0
+            for step in range(first, end + 1):
+                morpheme = paths.steps[step, 0] if step < end else EDGE
+                term = transition(tables, previous, morpheme)
+                log_prob += term
+                n_new_pairs += find(tables.bigram_table, pair_key(previous, morpheme)) < 0
+                previous = morpheme
+                if step == end or not statistics[morpheme, IS_STEM]:
+                    weakest = min(weakest, term)
+                if step == end:
+                    break
+                if (
+                    statistics[morpheme, LOG_TYPES]
+                    < statistics[paths.steps[stem_step, 0], LOG_TYPES]
+                ):
+                    stem_step = step
+                n_stems += statistics[morpheme, IS_STEM]
+                n_silent += paths.steps[step, 1] == paths.steps[step, 2]
+                shares += statistics[morpheme, LOG_SHARE_OF_FORM]
+                if morpheme != UNKNOWN:
+                    rarest = min(rarest, statistics[morpheme, LOG_TOKENS])
+                summaries[path, GLOSSES] = mix(summaries[path, GLOSSES], keys[morpheme, GLOSS])
+                summaries[path, SHAPE] = mix(summaries[path, SHAPE], keys[morpheme, CLASS])
+            stem, count = paths.steps[stem_step, 0], paths.counts[path]
+            summaries[path, STEM], summaries[path, STEM_GLOSS] = stem, keys[stem, GLOSS]
+            summaries[path, FIRST_CLASS] = keys[paths.steps[first, 0], CLASS]
+            summaries[path, LAST_CLASS] = keys[paths.steps[end - 1, 0], CLASS]
+            scores[path] = log_prob + paths.spelling_scores[path]
+            own = numbers[path]
+            own[1] = count / (paths.totals[query] + 0.5)
+            own[2] = np.log1p(count) / 2
+            own[4] = count > 0
+            own[5] = log_prob / 15
+            own[6] = max(paths.spelling_scores[path], -60) / 10
+            own[7] = weakest / 5
+            own[8] = min(end - first, 10) / 3
+            own[9] = min(n_new_pairs, 6) / 2
+            own[10] = min(n_stems, 4) - 1
+            own[11] = n_silent
+            own[12] = stem == UNKNOWN
+            own[13] = min(paths.steps[stem_step, 2] - paths.steps[stem_step, 1], 15) / 5
+            own[14] = statistics[stem, LOG_TOKENS] / 3
+            own[15] = statistics[stem, LOG_TYPES] / 3
+            own[16] = statistics[stem, LOG_SHARE_OF_FORM] / 2
+            own[17] = (shares - statistics[stem, LOG_SHARE_OF_FORM]) / 3
+            own[18] = statistics[stem, IS_CAPITALISED]
+            own[19] = rarest / 4 if rarest < 10 else 0
+            own[20] = min(n_letters, 20) / 8
+            own[21] = np.log((count + 0.1) / (paths.totals[query] + 0.2)) / 3
+    return numbers, summaries, scores
+
+
+@inlined
+def add_claims(
+    tables: Tables,
+    paths: Paths,
+    context: Context,
+    path: int,
+    types: np.ndarray,
+    claims: np.ndarray,
+    sign: int,
+) -> None:
+    """Add a path's claims (2, words) on a translation's words: by links, and by resemblance."""
+    for step in range(paths.step_offsets[path], paths.step_offsets[path + 1]):
+        morpheme = paths.steps[step, 0]
+        gloss = tables.keys[morpheme, GLOSS]
+        for t in range(len(types)):
+            claims[0, t] += sign * link_prob(
+                context.links, gloss, context.translation_keys[types[t]]
+            )
+            match = resemblance(
+                context.gloss_letters, morpheme, context.translation_letters, types[t]
+            )
+            claims[1, t] += sign * match
+
+
+@compiled
+def _add_evidence(
+    tables: Tables,
+    paths: Paths,
+    context: Context,
+    stems: np.ndarray,
+    drafts: np.ndarray,
+    offsets: np.ndarray,
+    numbers: np.ndarray,
+) -> np.ndarray:
+    """Fill in how well the translation supports each option's stem and its other morphemes.
+
+    A word of the translation counts for less if the sentence's other words account for it.
+    Return the anchors (O,): the word of the translations that each stem goes with best, or -1.
+    """
+    base, n_morphemes = N_NUMBERS - _N_TRANSLATION_NUMBERS, len(tables.keys)
+    evidence, done_for = np.zeros((n_morphemes, _N_EVIDENCE)), np.full(n_morphemes, -1)
+    best, places, anchors = (
+        np.zeros(_N_EVIDENCE),
+        np.zeros(n_morphemes, np.int64),
+        np.full(len(numbers), -1),
+    )
+    for sentence in range(len(context.offsets) - 1):
+        start, end = context.offsets[sentence], context.offsets[sentence + 1]
+        limits = context.translation_offsets[sentence : sentence + 2]
+        types = context.translation_ids[limits[0] : limits[1]]
+        if not len(types):
+            continue
+        claims, nearness = np.zeros((2, len(types))), np.empty(len(types))
+        for word in range(start, end):
+            add_claims(tables, paths, context, drafts[word], types, claims, 1)
+        for word in range(start, end):
+            add_claims(tables, paths, context, drafts[word], types, claims, -1)
+            for t in range(len(types)):
+                distance = (word - start + 0.5) / (end - start) - (t + 0.5) / len(types)
+                nearness[t] = 1 / (1 + 16 * distance * distance)
+            best[:] = 0
+            for option in range(offsets[word], offsets[word + 1] - 1):
+                path = paths.offsets[context.queries[word]] + option - offsets[word]
+                for step in range(paths.step_offsets[path], paths.step_offsets[path + 1]):
+                    morpheme = paths.steps[step, 0]
+                    if done_for[morpheme] != word:
+                        done_for[morpheme] = word
+                        gloss = tables.keys[morpheme, GLOSS]
+                        places[morpheme] = _weigh(
+                            context, morpheme, gloss, types, claims, nearness, evidence[morpheme]
+                        )
+                    column = base if morpheme == stems[path] else base + _N_EVIDENCE
+                    for k in range(_N_EVIDENCE):
+                        numbers[option, column + k] += evidence[morpheme, k]
+                if places[stems[path]] >= 0:
+                    anchors[option] = limits[0] + places[stems[path]]
+                for k in range(_N_EVIDENCE):
+                    best[k] = max(best[k], numbers[option, base + k])
+            for option in range(offsets[word], offsets[word + 1]):
+                for k in range(_N_EVIDENCE):
+                    numbers[option, base + 2 * _N_EVIDENCE + k] = (
+                        best[k] - numbers[option, base + k]
+                    )
+                numbers[option, -1] = 1
+            add_claims(tables, paths, context, drafts[word], types, claims, 1)
+    return anchors
+
+
+@inlined
+def _weigh(
+    context: Context,
+    morpheme: int,
+    gloss: int,
+    types: np.ndarray,
+    claims: np.ndarray,
+    nearness: np.ndarray,
+    out: np.ndarray,
+) -> int:
+    """Write the evidence for a morpheme, and return the word that gives the most, or -1."""
+    out[:] = 0
+    anchor, strongest = -1, _MIN_ANCHOR
+    for t in range(len(types)):
+        strength = 0.0
+        match = resemblance(context.gloss_letters, morpheme, context.translation_letters, types[t])
+        if match:
+            unclaimed = match / (1 + 2 * max(claims[1, t], 0))
+            out[0], out[1] = max(out[0], match), max(out[1], unclaimed)
+            out[2] = max(out[2], unclaimed * nearness[t])
+            strength += match * nearness[t]
+        link = link_prob(context.links, gloss, context.translation_keys[types[t]])
+        if link:
+            rivals = max(claims[0, t], 0) + 2 * context.translation_frequencies[types[t]]
+            out[3] = max(out[3], link / (link + rivals) * nearness[t])
+            out[4] = max(out[4], np.sqrt(link) * link / (link + rivals))
+            out[5] += np.log1p(link / rivals) / 5
+            out[6] = max(out[6], link)
+            strength += np.sqrt(link) * link / (link + rivals) * nearness[t]
+        if strength > strongest:
+            anchor, strongest = t, strength
+    return anchor
+
+
+@inlined
+def _put(keys: np.ndarray, n: int, subject: int, values: tuple) -> int:
+    """Write a key for the subject with each of the values, from index `n`. Return the next."""
+    for template, value in enumerate(values):
+        keys[n + template] = mix(subject + template, value)
+    return n + len(values)
+
+
+@inlined
+def _around(context: Context, anchor: int, start: int, end: int) -> tuple:
+    """Return keys for a word of a translation and its neighbours, which show its tense or case."""
+    keys, ids, marks = context.translation_keys, context.translation_ids, context.translation_marks
+    if anchor < 0:
+        return 0, 0, 0, 0, 0, 0, 0, 0, 0
+    letters = context.translation_letters[ids[anchor]]
+    clause, clause_end = anchor, anchor
+    while clause > start and marks[clause - 1] == 0:
+        clause -= 1
+    while clause_end < end - 1 and marks[clause_end] == 0:
+        clause_end += 1
+    return (
+        keys[ids[anchor]],
+        extend(0, letters, max(letters[-1] - 2, 0), letters[-1]),
+        keys[ids[anchor - 1]] if anchor - 1 >= start else 0,
+        keys[ids[anchor - 2]] if anchor - 2 >= start else 0,
+        keys[ids[anchor - 3]] if anchor - 3 >= start else 0,
+        keys[ids[anchor + 1]] if anchor + 1 < end else 0,
+        keys[ids[clause]],
+        marks[clause_end],
+        mix(min(end - anchor, 12) // 2, marks[anchor]),
+    )
+
+
+@compiled
+def _fill_keys(
+    tables: Tables,
+    paths: Paths,
+    context: Context,
+    summaries: np.ndarray,
+    drafts: np.ndarray,
+    anchors: np.ndarray,
+    keys: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the offsets of each option's keys, and how many of them come from the translation."""
+    n_options = 0
+    for query in context.queries:
+        n_options += paths.offsets[query + 1] - paths.offsets[query] + 1
+    key_offsets, n_translated = np.zeros(n_options + 1, np.int64), np.zeros(n_options, np.int64)
+    names, steps, spellings, marks = (
+        tables.keys,
+        paths.steps,
+        context.spellings,
+        context.punctuation,
+    )
+    n, option, outside = 0, 0, np.zeros(summaries.shape[1], np.int64)
+    for sentence in range(len(context.offsets) - 1):
+        start, end = context.offsets[sentence], context.offsets[sentence + 1]
+        limits = context.translation_offsets[sentence : sentence + 2]
+        for word in range(start, end):
+            query = context.queries[word]
+            codes = paths.codes[paths.code_offsets[query] : paths.code_offsets[query + 1]]
+            left = summaries[drafts[word - 1]] if word > start else outside
+            right = summaries[drafts[word + 1]] if word + 1 < end else outside
+            left_word = spellings[word - 1] if word > start else 0
+            right_word = spellings[word + 1] if word + 1 < end else 0
+            before = mix(marks[word - 1, 1] if word > start else 0, marks[word, 0])
+            after = mix(marks[word, 1], marks[word + 1, 0] if word + 1 < end else 0)
+            surroundings = (
+                0,
+                left_word,
+                right_word,
+                left[LAST_CLASS],
+                right[FIRST_CLASS],
+                left[SHAPE],
+                right[SHAPE],
+                left[STEM_GLOSS],
+                right[STEM_GLOSS],
+                mix(before, context.are_capitalised[word]),
+                after,
+                mix(after, right[LAST_CLASS]),
+                spellings[word - 2] if word - 2 >= start else 0,
+                spellings[word + 2] if word + 2 < end else 0,
+                mix(mix(after, before), min(end - word, 8)),
+                mix(left_word, right_word),
+                mix(after, summaries[drafts[end - 1], LAST_CLASS] if word + 1 < end else 0),
+            )
+            middle = limits[0] + (limits[1] - limits[0]) * (word - start) // (end - start)
+            low = max(
+                min(middle - _TRANSLATION_WINDOW // 2, limits[1] - _TRANSLATION_WINDOW), limits[0]
+            )
+            nearby = context.translation_ids[low : min(low + _TRANSLATION_WINDOW, limits[1])]
+            for path in range(paths.offsets[query], paths.offsets[query + 1]):
+                first, last = paths.step_offsets[path], paths.step_offsets[path + 1] - 1
+                stem, shape = summaries[path, STEM], summaries[path, SHAPE]
+                n = _put(keys, n, mix(shape, 1), surroundings[:7] + surroundings[9:11])
+                if paths.counts[path]:
+                    n = _put(
+                        keys, n, mix(summaries[path, GLOSSES], spellings[word]), surroundings[:5]
+                    )
+                for step in range(first, last + 1):
+                    morpheme, head, tail = steps[step, 0], steps[step, 1], steps[step, 2]
+                    previous = steps[step - 1, 0] if step > first else EDGE
+                    following = steps[step + 1, 0] if step < last else EDGE
+                    gloss = names[morpheme, GLOSS]
+                    letter_before = codes[head - 1] if head else 0
+                    letter_after = codes[tail] if tail < len(codes) else 0
+                    n = _put(keys, n, mix(gloss, 2), surroundings)
+                    if morpheme == UNKNOWN:
+                        ending = extend(0, codes, max(tail - 2, head), tail)
+                        inside = (
+                            extend(0, codes, head, min(head + 1, tail)),
+                            extend(0, codes, head, min(head + 2, tail)),
+                            extend(0, codes, max(tail - 1, head), tail),
+                            ending,
+                            mix(ending, names[following, GLOSS]),
+                            tail - head,
+                        )
+                        n = _put(keys, n, 3, inside)
+                        continue
+                    stretch = extend(0, codes, head, tail)
+                    n = _put(
+                        keys,
+                        n,
+                        mix(names[morpheme, FORM], stretch),
+                        (
+                            letter_before,
+                            letter_after,
+                            names[following, FORM],
+                            names[previous, FORM],
+                        ),
+                    )
+                    within = (
+                        stretch,
+                        names[previous, GLOSS],
+                        names[following, GLOSS],
+                        names[stem, GLOSS],
+                        names[stem, USUAL_NEXT],
+                        names[stem, USUAL_PREVIOUS],
+                    )
+                    n = _put(keys, n, names[morpheme, IDENTITY], within)
+                    for other in range(max(word - _WINDOW, start), min(word + _WINDOW + 1, end)):
+                        if other != word:
+                            draft = summaries[drafts[other]]
+                            keys[n] = mix(mix(gloss, 4), draft[STEM_GLOSS])
+                            keys[n + 1] = mix(mix(gloss, 5 + (other > word)), draft[LAST_CLASS])
+                            n += 2
+                untranslated = n
+                around = _around(context, anchors[option], limits[0], limits[1])
+                if anchors[option] >= 0:
+                    n = _put(keys, n, mix(shape, 8), around)
+                for step in range(first, last + 1):
+                    subject = mix(names[steps[step, 0], GLOSS], 7)
+                    if anchors[option] >= 0:
+                        n = _put(keys, n, subject + 1, around)
+                    for type_id in nearby:
+                        keys[n] = mix(subject, context.translation_keys[type_id])
+                        n += 1
+                key_offsets[option + 1], n_translated[option] = n, n - untranslated
+                option += 1
+            key_offsets[option + 1] = n
+            option += 1
+    return key_offsets, n_translated

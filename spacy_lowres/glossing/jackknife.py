@@ -1,0 +1,87 @@
+"""Training examples in which each sentence is analysed with what the other sentences teach.
+
+So the rankers meet unknown words and stems as often as they will later (Collins and Koo 2005).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .candidates import Candidates
+from .decoding import new_stem, spell_out, stem_as_written
+from .features import describe
+from .inventory import COPY, UNKNOWN
+from .new_stems import StemGlosses
+from .ranker import Choices
+from .spelling import lowered
+from .tiers import Morphs
+
+
+class Fold:
+    """Some sentences, their candidates from the rest of the corpus, and which of those are right.
+
+    examples, stem_examples: for the ranker of analyses, and for that of new stems' glosses.
+    """
+
+    def __init__(self, candidates: Candidates, gold: Sequence[Morphs]) -> None:
+        self.candidates, self.gold = candidates, gold
+        self.stem_glosses = StemGlosses(candidates.knowledge)
+        self.drafts = candidates.paths.offsets[candidates.query_ids]
+        is_right = self._find_right_options()
+        self.examples = describe(candidates, self.drafts), is_right
+        self.stem_examples = self._find_new_stems(is_right)
+
+    def _find_right_options(self) -> np.ndarray:
+        """Flag each word's closest options to the gold (O,), or else its last."""
+        candidates, flags = self.candidates, []
+        done: dict[tuple[int, Morphs], list[bool]] = {}
+        for query, gold in zip(candidates.query_ids.tolist(), self.gold, strict=True):
+            if (query, gold) not in done:
+                paths = range(*candidates.paths.offsets[query : query + 2])
+                grades = [self._grade(query, path, gold) for path in paths]
+                best = max(grades)
+                done[query, gold] = [
+                    *(0 < best == grade for grade in grades),
+                    bool(gold) and not best,
+                ]
+            flags += done[query, gold]
+        return np.array(flags, bool)
+
+    def _grade(self, query: int, path: int, gold: Morphs) -> int:
+        """Return 0 for a wrong gloss. More is for a known stem, and then for the right forms."""
+        steps, inventory = self.candidates.paths.of(path), self.candidates.knowledge.inventory
+        if len(steps) != len(gold):
+            return 0
+        is_known = has_forms = True
+        for (morpheme, start, end), morph in zip(steps, gold, strict=True):
+            form, gloss = inventory.forms[morpheme], inventory.glosses[morpheme]
+            if morpheme == UNKNOWN or form == COPY:
+                form = self.candidates.queries[query].spelling[start:end]
+            is_same_form = not morph.form or lowered(form) == lowered(morph.form)
+            if morpheme == UNKNOWN:
+                is_known = False
+            elif gloss != morph.gloss if gloss and morph.gloss else not is_same_form:
+                return 0
+            has_forms &= is_same_form
+        return 1 + 2 * is_known + has_forms
+
+    def _find_new_stems(self, is_right: np.ndarray) -> tuple[Choices, np.ndarray]:
+        candidates, options, stems, answers = self.candidates, [], [], []
+        paths, inventory = candidates.paths, candidates.knowledge.inventory
+        is_blank = np.array([not gloss for gloss in inventory.glosses])
+        has_gap = np.logical_or.reduceat(is_blank[paths.steps[:, 0]], paths.step_offsets[:-1])
+        is_path = candidates.path_ids >= 0
+        for option in np.flatnonzero(is_right & is_path & has_gap[candidates.path_ids]).tolist():
+            morphs, gold = spell_out(candidates, option), self.gold[candidates.word_ids[option]]
+            stem = new_stem(candidates, option, morphs)
+            if stem is not None and gold[stem].gloss:
+                options.append(option)
+                stems.append(stem_as_written(candidates, option, morphs, stem))
+                answers.append(gold[stem].gloss)
+        offers = self.stem_glosses.offer(
+            candidates, self.drafts, np.array(options, np.int64), stems
+        )
+        offsets = offers.choices.offsets
+        is_answer = offers.glosses == np.array(answers, object).repeat(np.diff(offsets))
+        is_answer[offsets[1:] - 1] = ~np.logical_or.reduceat(is_answer, offsets[:-1])
+        return offers.choices, is_answer
