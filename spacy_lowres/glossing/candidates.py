@@ -31,6 +31,7 @@ class Context(NamedTuple):
 
     offsets: np.ndarray  # (S + 1,)
     queries: np.ndarray  # (N,) each word's query
+    drafts: np.ndarray  # (N,)
     spellings: np.ndarray  # (N,) keys
     punctuation: np.ndarray  # (N, 2) keys of what touches a word on its left and its right
     are_capitalised: np.ndarray  # (N,)
@@ -41,6 +42,7 @@ class Context(NamedTuple):
     translation_letters: np.ndarray  # (T, letters)
     translation_frequencies: np.ndarray  # (T,)
     gloss_letters: np.ndarray  # (M, 2, letters) for each morpheme of the inventory
+    peaks: np.ndarray  # (M,) the probability of each morpheme's likeliest translation
     links: Links
 
 
@@ -58,6 +60,7 @@ class Knowledge:
         self.inventory = Inventory(Counter(chain.from_iterable(sentences)), dictionary)
         self.concordance = Concordance(sentences)
         self.translation_model, self.letter_marks = translation_model, letter_marks
+        self.peaks = np.array([translation_model.peaks.get(g, 0.0) for g in self.inventory.glosses])
         self.gloss_letters = gloss_letters(self.inventory.glosses)
 
 
@@ -66,6 +69,7 @@ class Candidates:
 
     offsets: (N + 1,) each word's options.
     word_ids, path_ids: (O,) each option's word and path. The last option's path is -1.
+    drafts: (N,) each word's first path, which stands for it when its neighbours are ranked.
     """
 
     def __init__(
@@ -85,7 +89,7 @@ class Candidates:
         self.queries = [Query(*pair) for pair in index]
         self.paths = search(knowledge.inventory.tables, self.queries)
         starts, ends = self.paths.offsets[self.query_ids], self.paths.offsets[self.query_ids + 1]
-        self.offsets = offsets_of(ends + 1 - starts)
+        self.drafts, self.offsets = starts, offsets_of(ends + 1 - starts)
         self.word_ids, self.path_ids = runs(starts, ends + 1)
         self.path_ids[self.offsets[1:] - 1] = -1
 
@@ -103,6 +107,7 @@ class Candidates:
         return Context(
             self.words.offsets,
             self.query_ids,
+            self.drafts,
             hash_strings(query.spelling for query in self.queries)[self.query_ids],
             marks[type_ids],
             np.array([letters[:1].isupper() for _, letters, _ in self._pieces], bool)[type_ids],
@@ -113,5 +118,6 @@ class Candidates:
             letter_rows(translations.types),
             model.frequencies(translations.types),
             self.knowledge.gloss_letters,
+            self.knowledge.peaks,
             model.links,
         )

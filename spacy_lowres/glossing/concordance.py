@@ -15,9 +15,11 @@ from ..core.words import offsets_of
 from .alignment import AlignedWord
 from .translations import runs
 
-N_NUMBERS = 6
-_MAX_PASSAGES = 64
-_MIN_PASSAGE_WORDS = 100
+N_NUMBERS = 12
+# Added to the key of a spelling, which may be the same string as a gloss.
+_SPELLING = 2
+_MAX_PASSAGES = 128
+_MIN_PASSAGE_WORDS = 50
 # The words of a sentence are not independent evidence of its passage.
 _TEMPERATURE = 2.0
 # The share of a gloss's uses that is taken to be spread evenly.
@@ -41,13 +43,19 @@ class Concordance:
         n_passages = min(1 + len(ids) // _MIN_PASSAGE_WORDS, _MAX_PASSAGES)
         passages = np.arange(len(ids)) * n_passages // max(len(ids), 1)
         owners, steps = runs(offsets[ids], offsets[ids + 1])
-        known, rows = np.unique(np.concatenate([spellings, analyses, glosses[steps]]), False, True)
-        cells = rows * n_passages + np.concatenate([passages, passages, passages[owners]])
+        terms = np.concatenate(
+            [spellings + _SPELLING, analyses, analyses + spellings, glosses[steps]]
+        )
+        known, rows = np.unique(terms, return_inverse=True)
+        cells = rows * n_passages + np.concatenate([np.tile(passages, 3), passages[owners]])
         counts = np.bincount(cells, minlength=(len(known) + 1) * n_passages).reshape(-1, n_passages)
         # How many times likelier each key is in each passage than at large. The last is unknown.
         lifts = (counts * n_passages + 1) / (counts.sum(1, keepdims=True) + 1)
         self._lifts = ((1 - _SMOOTHING) * lifts + _SMOOTHING).astype(np.float32)
         self._terms = build_table(known)
+        # What many passages have is likelier to recur than what one of them has many times.
+        spreads = np.stack([counts.sum(1), (counts > 0).sum(1)], axis=1)
+        self._spreads = np.log1p(spreads, dtype=np.float32) / 2
 
     def describe(
         self,
@@ -65,14 +73,22 @@ class Concordance:
         left, right = _neighbours(spellings, offsets)
         phrases = _phrase_keys(analyses, left[word_ids], right[word_ids])
         counts = self._phrase_counts[find_all(self._phrases, phrases.ravel())].reshape(3, -1)
-        evidence = np.log(self._lifts[find_all(self._terms, spellings)]) / _TEMPERATURE
+        word_rows = find_all(self._terms, spellings + _SPELLING)
+        evidence = np.log(self._lifts[word_rows]) / _TEMPERATURE
         totals = np.add.reduceat(evidence, offsets[:-1]).repeat(np.diff(offsets), axis=0)
         passages = softmax(totals - evidence)
-        lifts = [
-            np.log(_mix_passages(self._lifts, find_all(self._terms, keys), passages, word_ids))
-            for keys in (analyses, stems)
+        rows = [find_all(self._terms, keys) for keys in (analyses, stems)]
+        lifts = [np.log(_mix_passages(self._lifts, own, passages, word_ids)) for own in rows]
+        own_spread = self._spreads[find_all(self._terms, analyses + spellings[word_ids]), 1]
+        columns = [
+            *np.log1p(counts) / 2,
+            *lifts,
+            passages.max(1)[word_ids],
+            *(self._spreads[own] for own in rows),
+            own_spread,
+            own_spread - self._spreads[word_rows[word_ids], 1],
         ]
-        return np.stack([*np.log1p(counts) / 2, *lifts, passages.max(1)[word_ids]], axis=1)
+        return np.column_stack(columns)
 
 
 def gloss_name(form: str, gloss: str) -> str:

@@ -51,13 +51,9 @@ def spell_out(candidates: Candidates, option: int) -> Morphs:
 
 def new_stem(candidates: Candidates, option: int, morphs: Morphs) -> int | None:
     """Return which morpheme is a stem with no gloss, if there is just one."""
-    steps, inventory = (
-        candidates.paths.of(candidates.path_ids[option]),
-        candidates.knowledge.inventory,
-    )
-    gaps = [
-        k for k, morph in enumerate(morphs) if not morph.gloss and inventory.is_stem[steps[k][0]]
-    ]
+    steps = candidates.paths.of(candidates.path_ids[option])
+    is_stem = candidates.knowledge.inventory.is_stem
+    gaps = [k for k, morph in enumerate(morphs) if not morph.gloss and is_stem[steps[k][0]]]
     return gaps[0] if len(gaps) == 1 else None
 
 
@@ -69,7 +65,6 @@ def stem_as_written(candidates: Candidates, option: int, morphs: Morphs, stem: i
 
 def decode(
     candidates: Candidates,
-    drafts: np.ndarray,
     probs: np.ndarray,
     stem_glosses: StemGlosses,
     guesser: Ranker,
@@ -79,67 +74,54 @@ def decode(
     is_path = candidates.path_ids >= 0
     probs = np.where(is_path, probs + 1e-12, 0)
     best = np.maximum.reduceat(probs, candidates.offsets[:-1])[candidates.word_ids]
-    options = np.flatnonzero(probs > best * _NEGLIGIBLE if n == 1 else is_path)
     is_leading = probs > best * _NEGLIGIBLE
-    spelled: dict[tuple[int, int, bool], Morphs] = {}
-    words = candidates.words
-    word_ids = candidates.word_ids[options]
-    keys = zip(
-        candidates.path_ids[options].tolist(),
-        words.type_ids[word_ids].tolist(),
-        words.are_first[word_ids].tolist(),
-        strict=True,
-    )
-    analyses, stems = {}, {}
-    for option, key in zip(options.tolist(), keys, strict=True):
-        if key not in spelled:
-            spelled[key] = spell_out(candidates, option)
-        analyses[option] = morphs = spelled[key]
-        if probs[option] >= _MIN_PROB_TO_GUESS and not all(morph.gloss for morph in morphs):
-            stem = new_stem(candidates, option, morphs)
-            if stem is not None:
-                stems[option] = stem
+    analyses = _spell_out_all(candidates, np.flatnonzero(is_leading if n == 1 else is_path))
+    stems = {}
+    for option in np.flatnonzero(probs >= _MIN_PROB_TO_GUESS).tolist():
+        if (stem := new_stem(candidates, option, analyses[option])) is not None:
+            stems[option] = stem
     written = [stem_as_written(candidates, i, analyses[i], k) for i, k in stems.items()]
-    offers = stem_glosses.offer(candidates, drafts, np.array(list(stems), np.int64), written)
+    offers = stem_glosses.offer(candidates, np.array(list(stems), np.int64), written)
     guesses = dict(zip(stems, _likely_glosses(offers, guesser), strict=True))
-    groups: list[dict[tuple, list]] = [{} for _ in range(len(words))]
+    groups: list[dict[tuple, Reading]] = [{} for _ in range(len(candidates.words))]
+    options = np.array(list(analyses))
     order = options[np.argsort(-probs[options], kind="stable")]
-    columns = (
-        column.tolist()
-        for column in (order, candidates.word_ids[order], probs[order], is_leading[order])
-    )
-    for option, word, prob, counts in zip(*columns, strict=True):
+    columns = order, candidates.word_ids[order], probs[order], is_leading[order]
+    for option, word, prob, leads in zip(*(own.tolist() for own in columns), strict=True):
         morphs, rest = analyses[option], 1.0
         for gloss, share in guesses.get(option, ()):
             k = stems[option]
-            form = morphs[k].form
+            stem_morph = morphs[k]._replace(gloss=gloss)
             if gloss.istitle() and not candidates.given[word]:
-                form = stem_as_written(candidates, option, morphs, k)
-            guess = (*morphs[:k], morphs[k]._replace(form=form, gloss=gloss), *morphs[k + 1 :])
-            _add(groups[word], guess, prob * share, counts)
+                name = stem_as_written(candidates, option, morphs, k)
+                stem_morph = stem_morph._replace(form=name)
+            _add(groups[word], (*morphs[:k], stem_morph, *morphs[k + 1 :]), prob * share, leads)
             rest -= share
-        _add(groups[word], morphs, prob * max(rest, 0), counts)
-    return [
-        [Reading(morphs, prob) for _, prob, morphs in sorted(group.values(), key=_merit)[:n]]
-        for group in groups
-    ]
+        _add(groups[word], morphs, prob * max(rest, 0), leads)
+    return [sorted(group.values(), key=_merit, reverse=True)[:n] for group in groups]
 
 
-def _merit(entry: list) -> float:
-    return -entry[0]
+def _spell_out_all(candidates: Candidates, options: np.ndarray) -> dict[int, Morphs]:
+    """Like `spell_out`, but once for all the words that are written alike."""
+    words, word_ids = candidates.words, candidates.word_ids[options]
+    columns = candidates.path_ids[options], words.type_ids[word_ids], words.are_first[word_ids]
+    keys = list(zip(*(own.tolist() for own in columns), strict=True))
+    examples = dict(zip(keys, options.tolist(), strict=True))
+    spelled = {key: spell_out(candidates, option) for key, option in examples.items()}
+    return dict(zip(options.tolist(), map(spelled.__getitem__, keys), strict=True))
 
 
-def _add(group: dict[tuple, list], morphs: Morphs, prob: float, counts: bool) -> None:
-    """Add an analysis to those of its word, which are [merit, probability, morphemes] by gloss."""
-    glosses = tuple([morph.gloss for morph in morphs])
-    is_whole = all(glosses)
-    merit = prob if is_whole else prob * _GAP_WEIGHT
-    key = glosses if is_whole else tuple([morph.gloss or morph[:1] for morph in morphs])
+def _merit(reading: Reading) -> float:
+    return reading.prob * (1 if all(morph.gloss for morph in reading.morphs) else _GAP_WEIGHT)
+
+
+def _add(group: dict[tuple, Reading], morphs: Morphs, prob: float, leads: bool) -> None:
+    """Add an analysis to its word's readings. Of those with one gloss, the first is kept."""
+    key = tuple([morph.gloss or (morph.form,) for morph in morphs])
     if key not in group:
-        group[key] = [merit, prob, morphs]
-    elif counts:  # So that the first analysis and its probability do not depend on `n`.
-        group[key][0] += merit
-        group[key][1] += prob
+        group[key] = Reading(morphs, prob)
+    elif leads:  # So that the first reading and its probability do not depend on `n`.
+        group[key] = Reading(group[key].morphs, group[key].prob + prob)
 
 
 def _likely_glosses(offers: Offers, guesser: Ranker) -> Iterator[list[tuple[str, float]]]:

@@ -1,6 +1,7 @@
 """Describe each analysis of each word to the ranker: by itself, in context and by the translation.
 
-A word's neighbours are represented by their drafts, which are the analyses that seem best so far.
+A word's neighbours are represented by their drafts. Ranking twice, with the first results as the
+drafts, gained nothing.
 """
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from ..core.compiled import compiled, inlined
 from ..core.hashing import extend, find, mix
 from ..core.softmax import normalize_runs
-from . import concordance
+from . import concordance, evidence
 from .candidates import Candidates, Context
 from .inventory import (
     CLASS,
@@ -29,61 +30,57 @@ from .inventory import (
 )
 from .lattice import Paths, transition
 from .ranker import Choices
-from .translations import link_prob, resemblance
 
+# An option's numbers are of its path, its word, the concordance and the translation, in that order.
 _N_PATH_NUMBERS = 22
-_N_WORD_NUMBERS = 5 + concordance.N_NUMBERS
-_N_EVIDENCE = 7
-_N_TRANSLATION_NUMBERS = 3 * _N_EVIDENCE + 1
-N_NUMBERS = _N_PATH_NUMBERS + _N_WORD_NUMBERS + _N_TRANSLATION_NUMBERS
+_N_WORD_NUMBERS = 5
+N_NUMBERS = _N_PATH_NUMBERS + _N_WORD_NUMBERS + concordance.N_NUMBERS + evidence.N_NUMBERS
+_LAG, _SHARE_OF_WORD, _LOG_COUNT, _LATTICE_PROB = range(4)
+_NONE_IS_RIGHT, _STEM_MATCH = _N_PATH_NUMBERS, N_NUMBERS - evidence.N_NUMBERS
 # The weights that training starts from, which rank well enough for a corpus of a few words.
 PRIOR = np.zeros(N_NUMBERS)
-PRIOR[[0, 1, 2, _N_PATH_NUMBERS, -_N_TRANSLATION_NUMBERS]] = 3.0, 2.0, 1.0, -2.0, 2.0
+PRIOR[[_LAG, _SHARE_OF_WORD, _LOG_COUNT, _NONE_IS_RIGHT, _STEM_MATCH]] = 3, 2, 1, -2, 2
 # Columns of a path's summary: the keys of all its glosses, of its classes, and of single glosses.
 GLOSSES, SHAPE, STEM_GLOSS, FIRST_CLASS, LAST_CLASS, STEM = range(6)
 # So many words on each side count as a bag.
 _WINDOW = 4
 # So many words of the translation, about where the word should be, are paired with each gloss.
 _TRANSLATION_WINDOW = 16
-_MIN_ANCHOR = 0.05
+# No step has more keys than this, with those of its whole path. Compiled loops do not check.
 _KEYS_PER_STEP = 64 + 4 * _WINDOW + _TRANSLATION_WINDOW
 
 
-def describe(candidates: Candidates, drafts: np.ndarray) -> Choices:
-    """`drafts` (N,) has a path for each word."""
+def describe(candidates: Candidates) -> Choices:
     tables, paths = candidates.knowledge.inventory.tables, candidates.paths
     context, offsets, path_ids = candidates.context, candidates.offsets, candidates.path_ids
     path_numbers, summaries, scores = _describe_paths(tables, paths)
     best = np.maximum.reduceat(scores, paths.offsets[:-1]).repeat(np.diff(paths.offsets))
-    path_numbers[:, 0] = np.maximum(scores - best, -20) / 5
-    path_numbers[:, 3] = np.exp(normalize_runs(scores, paths.offsets))
-    numbers = np.zeros((len(path_ids), N_NUMBERS), np.float32)
-    numbers[:, :_N_PATH_NUMBERS] = path_numbers[path_ids] * (path_ids >= 0)[:, None]
-    totals, words = paths.totals[candidates.query_ids], candidates.words
-    is_name = context.are_capitalised & ~words.are_first
-    own = np.stack([np.log1p(totals) / 3, totals == 0, is_name, context.are_capitalised], axis=1)
-    numbers[:, _N_PATH_NUMBERS] = path_ids < 0
-    numbers[:, _N_PATH_NUMBERS + 1 : _N_PATH_NUMBERS + 5] = own[candidates.word_ids]
+    path_numbers[:, _LAG] = np.maximum(scores - best, -20) / 5
+    path_numbers[:, _LATTICE_PROB] = np.exp(normalize_runs(scores, paths.offsets))
+    totals, word_ids = paths.totals[candidates.query_ids], candidates.word_ids
+    is_name = context.are_capitalised & ~candidates.words.are_first
+    of_words = np.stack([np.log1p(totals) / 3, totals == 0, is_name, context.are_capitalised], 1)
     analyses = concordance.analysis_keys(tables.keys[paths.steps[:, 0], GLOSS], paths.step_offsets)
-    numbers[:, _N_PATH_NUMBERS + 5 : -_N_TRANSLATION_NUMBERS] = (
+    glosses = (np.append(own, 0)[path_ids] for own in (analyses, summaries[:, STEM_GLOSS]))
+    support, anchors = evidence.weigh_options(
+        tables, paths, context, summaries[:, STEM].copy(), offsets
+    )
+    is_none = path_ids[:, None] < 0
+    columns = [
+        path_numbers[path_ids] * ~is_none,
+        is_none,
+        of_words[word_ids],
         candidates.knowledge.concordance.describe(
-            context.spellings,
-            context.offsets,
-            candidates.word_ids,
-            np.append(analyses, 0)[path_ids],
-            np.append(summaries[:, STEM_GLOSS], 0)[path_ids],
-        )
-    )
-    anchors = _add_evidence(
-        tables, paths, context, summaries[:, STEM].copy(), drafts, offsets, numbers
-    )
+            context.spellings, context.offsets, word_ids, *glosses
+        ),
+        support,
+    ]
+    numbers = np.hstack(columns, dtype=np.float32)
     n_steps = np.diff(paths.step_offsets)[path_ids]
     keys = np.empty(_KEYS_PER_STEP * int(n_steps.sum()), np.int64)
-    key_offsets, n_translation_keys = _fill_keys(
-        tables, paths, context, summaries, drafts, anchors, keys
-    )
+    key_offsets, n_translation_keys = _fill_keys(tables, paths, context, summaries, anchors, keys)
     keys.resize(key_offsets[-1], refcheck=False)
-    return Choices(offsets, numbers, keys, key_offsets, n_translation_keys, _N_TRANSLATION_NUMBERS)
+    return Choices(offsets, numbers, keys, key_offsets, n_translation_keys, evidence.N_NUMBERS)
 
 
 @compiled
@@ -125,9 +122,9 @@ def _describe_paths(tables: Tables, paths: Paths) -> tuple[np.ndarray, np.ndarra
             summaries[path, FIRST_CLASS] = keys[paths.steps[first, 0], CLASS]
             summaries[path, LAST_CLASS] = keys[paths.steps[end - 1, 0], CLASS]
             scores[path] = log_prob + paths.spelling_scores[path]
-            own = numbers[path]
-            own[1] = count / (paths.totals[query] + 0.5)
-            own[2] = np.log1p(count) / 2
+            own = numbers[path]  # Each number is scaled to be about 1 in size.
+            own[_SHARE_OF_WORD] = count / (paths.totals[query] + 0.5)
+            own[_LOG_COUNT] = np.log1p(count) / 2
             own[4] = count > 0
             own[5] = log_prob / 15
             own[6] = max(paths.spelling_scores[path], -60) / 10
@@ -147,128 +144,6 @@ def _describe_paths(tables: Tables, paths: Paths) -> tuple[np.ndarray, np.ndarra
             own[20] = min(n_letters, 20) / 8
             own[21] = np.log((count + 0.1) / (paths.totals[query] + 0.2)) / 3
     return numbers, summaries, scores
-
-
-@inlined
-def add_claims(
-    tables: Tables,
-    paths: Paths,
-    context: Context,
-    path: int,
-    types: np.ndarray,
-    claims: np.ndarray,
-    sign: int,
-) -> None:
-    """Add a path's claims (2, words) on a translation's words: by links, and by resemblance."""
-    for step in range(paths.step_offsets[path], paths.step_offsets[path + 1]):
-        morpheme = paths.steps[step, 0]
-        gloss = tables.keys[morpheme, GLOSS]
-        for t in range(len(types)):
-            claims[0, t] += sign * link_prob(
-                context.links, gloss, context.translation_keys[types[t]]
-            )
-            match = resemblance(
-                context.gloss_letters, morpheme, context.translation_letters, types[t]
-            )
-            claims[1, t] += sign * match
-
-
-@compiled
-def _add_evidence(
-    tables: Tables,
-    paths: Paths,
-    context: Context,
-    stems: np.ndarray,
-    drafts: np.ndarray,
-    offsets: np.ndarray,
-    numbers: np.ndarray,
-) -> np.ndarray:
-    """Fill in how well the translation supports each option's stem and its other morphemes.
-
-    A word of the translation counts for less if the sentence's other words account for it.
-    Return the anchors (O,): the word of the translations that each stem goes with best, or -1.
-    """
-    base, n_morphemes = N_NUMBERS - _N_TRANSLATION_NUMBERS, len(tables.keys)
-    evidence, done_for = np.zeros((n_morphemes, _N_EVIDENCE)), np.full(n_morphemes, -1)
-    best, places, anchors = (
-        np.zeros(_N_EVIDENCE),
-        np.zeros(n_morphemes, np.int64),
-        np.full(len(numbers), -1),
-    )
-    for sentence in range(len(context.offsets) - 1):
-        start, end = context.offsets[sentence], context.offsets[sentence + 1]
-        limits = context.translation_offsets[sentence : sentence + 2]
-        types = context.translation_ids[limits[0] : limits[1]]
-        if not len(types):
-            continue
-        claims, nearness = np.zeros((2, len(types))), np.empty(len(types))
-        for word in range(start, end):
-            add_claims(tables, paths, context, drafts[word], types, claims, 1)
-        for word in range(start, end):
-            add_claims(tables, paths, context, drafts[word], types, claims, -1)
-            for t in range(len(types)):
-                distance = (word - start + 0.5) / (end - start) - (t + 0.5) / len(types)
-                nearness[t] = 1 / (1 + 16 * distance * distance)
-            best[:] = 0
-            for option in range(offsets[word], offsets[word + 1] - 1):
-                path = paths.offsets[context.queries[word]] + option - offsets[word]
-                for step in range(paths.step_offsets[path], paths.step_offsets[path + 1]):
-                    morpheme = paths.steps[step, 0]
-                    if done_for[morpheme] != word:
-                        done_for[morpheme] = word
-                        gloss = tables.keys[morpheme, GLOSS]
-                        places[morpheme] = _weigh(
-                            context, morpheme, gloss, types, claims, nearness, evidence[morpheme]
-                        )
-                    column = base if morpheme == stems[path] else base + _N_EVIDENCE
-                    for k in range(_N_EVIDENCE):
-                        numbers[option, column + k] += evidence[morpheme, k]
-                if places[stems[path]] >= 0:
-                    anchors[option] = limits[0] + places[stems[path]]
-                for k in range(_N_EVIDENCE):
-                    best[k] = max(best[k], numbers[option, base + k])
-            for option in range(offsets[word], offsets[word + 1]):
-                for k in range(_N_EVIDENCE):
-                    numbers[option, base + 2 * _N_EVIDENCE + k] = (
-                        best[k] - numbers[option, base + k]
-                    )
-                numbers[option, -1] = 1
-            add_claims(tables, paths, context, drafts[word], types, claims, 1)
-    return anchors
-
-
-@inlined
-def _weigh(
-    context: Context,
-    morpheme: int,
-    gloss: int,
-    types: np.ndarray,
-    claims: np.ndarray,
-    nearness: np.ndarray,
-    out: np.ndarray,
-) -> int:
-    """Write the evidence for a morpheme, and return the word that gives the most, or -1."""
-    out[:] = 0
-    anchor, strongest = -1, _MIN_ANCHOR
-    for t in range(len(types)):
-        strength = 0.0
-        match = resemblance(context.gloss_letters, morpheme, context.translation_letters, types[t])
-        if match:
-            unclaimed = match / (1 + 2 * max(claims[1, t], 0))
-            out[0], out[1] = max(out[0], match), max(out[1], unclaimed)
-            out[2] = max(out[2], unclaimed * nearness[t])
-            strength += match * nearness[t]
-        link = link_prob(context.links, gloss, context.translation_keys[types[t]])
-        if link:
-            rivals = max(claims[0, t], 0) + 2 * context.translation_frequencies[types[t]]
-            out[3] = max(out[3], link / (link + rivals) * nearness[t])
-            out[4] = max(out[4], np.sqrt(link) * link / (link + rivals))
-            out[5] += np.log1p(link / rivals) / 5
-            out[6] = max(out[6], link)
-            strength += np.sqrt(link) * link / (link + rivals) * nearness[t]
-        if strength > strongest:
-            anchor, strongest = t, strength
-    return anchor
 
 
 @inlined
@@ -310,7 +185,6 @@ def _fill_keys(
     paths: Paths,
     context: Context,
     summaries: np.ndarray,
-    drafts: np.ndarray,
     anchors: np.ndarray,
     keys: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -332,8 +206,8 @@ def _fill_keys(
         for word in range(start, end):
             query = context.queries[word]
             codes = paths.codes[paths.code_offsets[query] : paths.code_offsets[query + 1]]
-            left = summaries[drafts[word - 1]] if word > start else outside
-            right = summaries[drafts[word + 1]] if word + 1 < end else outside
+            left = summaries[context.drafts[word - 1]] if word > start else outside
+            right = summaries[context.drafts[word + 1]] if word + 1 < end else outside
             left_word = spellings[word - 1] if word > start else 0
             right_word = spellings[word + 1] if word + 1 < end else 0
             before = mix(marks[word - 1, 1] if word > start else 0, marks[word, 0])
@@ -355,7 +229,7 @@ def _fill_keys(
                 spellings[word + 2] if word + 2 < end else 0,
                 mix(mix(after, before), min(end - word, 8)),
                 mix(left_word, right_word),
-                mix(after, summaries[drafts[end - 1], LAST_CLASS] if word + 1 < end else 0),
+                mix(after, summaries[context.drafts[end - 1], LAST_CLASS] if word + 1 < end else 0),
             )
             middle = limits[0] + (limits[1] - limits[0]) * (word - start) // (end - start)
             low = max(
@@ -413,7 +287,7 @@ def _fill_keys(
                     n = _put(keys, n, names[morpheme, IDENTITY], within)
                     for other in range(max(word - _WINDOW, start), min(word + _WINDOW + 1, end)):
                         if other != word:
-                            draft = summaries[drafts[other]]
+                            draft = summaries[context.drafts[other]]
                             keys[n] = mix(mix(gloss, 4), draft[STEM_GLOSS])
                             keys[n + 1] = mix(mix(gloss, 5 + (other > word)), draft[LAST_CLASS])
                             n += 2
@@ -421,6 +295,8 @@ def _fill_keys(
                 around = _around(context, anchors[option], limits[0], limits[1])
                 if anchors[option] >= 0:
                     n = _put(keys, n, mix(shape, 8), around)
+                elif len(nearby):
+                    n = _put(keys, n, 9, (names[stem, GLOSS], names[stem, CLASS]))
                 for step in range(first, last + 1):
                     subject = mix(names[steps[step, 0], GLOSS], 7)
                     if anchors[option] >= 0:

@@ -18,22 +18,17 @@ from ..core.garbage_collection import collector_paused
 from ..core.storage import BuiltFromState, State, are_indices, check_arrays
 from ..core.words import BLANK, Words, blanks, has_alphanumeric, offsets_of
 from . import features, new_stems
-from .alignment import AlignedWord, align
+from .alignment import AlignedWord
 from .candidates import Candidates, Knowledge
 from .decoding import Reading, decode
 from .inventory import Stem
-from .jackknife import Fold
+from .jackknife import Corpus, Fold
 from .ranker import Ranker
-from .spelling import find_letter_marks, lowered, split_punctuation
 from .tiers import Morph, Morphs, read_tiers, write_tiers
-from .translations import TranslationModel, Translations
+from .translations import TranslationModel
 
-_N_FOLDS = 10
-_STRETCHES_PER_FOLD = 4
 # The rankers are calibrated on one in so many folds at a time.
 _CALIBRATION_STRIDE = 5
-# The rankers train on at most about so many words. All the words are counted in any case.
-_MAX_RANKED_WORDS = 60_000
 _BATCH_WORDS = 2000
 
 
@@ -110,11 +105,11 @@ class Glosser(BuiltFromState):
             raise LowresError("No word has morphemes or a gloss to learn from.")
         dictionary = [stem for stem in dictionary if stem.form]
         with collector_paused():
-            corpus = _Corpus(words, gold, _texts(words, translations))
+            corpus = Corpus(words, gold, _texts(words, translations))
             folds = corpus.folds(dictionary, seed)
             has_glosses = any(morph.gloss for morphs in gold for morph in morphs)
             calibration = _calibrate(folds, has_glosses, seed)
-            ranker, guesser = _fit_rankers(folds, seed)
+            ranker, guesser = _fit_rankers(folds + corpus.halves(dictionary, seed), seed)
         index: dict[AlignedWord, int] = {}
         tokens = [index.setdefault(word, len(index)) for own in corpus.sentences for word in own]
         is_mark = ~np.array(list(map(has_alphanumeric, words.types)))[words.type_ids]
@@ -159,9 +154,8 @@ class Glosser(BuiltFromState):
                 candidates = Candidates(
                     self._knowledge, batch, own_texts, [morphs[i] for i in rows]
                 )
-                drafts = candidates.paths.offsets[candidates.query_ids]
-                probs = self._ranker.probs(features.describe(candidates, drafts))
-                readings = decode(candidates, drafts, probs, self._stem_glosses, self._guesser, n)
+                probs = self._ranker.probs(features.describe(candidates))
+                readings = decode(candidates, probs, self._stem_glosses, self._guesser, n)
                 for row, own in zip(
                     rows.tolist(), self._present(readings, candidates.given), strict=True
                 ):
@@ -198,48 +192,6 @@ class Glosser(BuiltFromState):
         return analyses
 
 
-class _Corpus:
-    def __init__(self, words: Words, gold: list[Morphs], translations: Sequence[str]) -> None:
-        self.words, self.gold, self.texts = words, gold, translations
-        self.translations = Translations.from_texts(translations)
-        done = [pair for pair in zip(words.forms, gold, strict=True) if pair[1]]
-        self.letter_marks = find_letter_marks(dict.fromkeys(done))
-        spellings = {f: lowered(split_punctuation(f, self.letter_marks)[1]) for f in words.types}
-        pairs = list(dict.fromkeys((spellings[form], morphs) for form, morphs in done))
-        aligned = dict(zip(pairs, align(pairs), strict=True))
-        self.sentences = [
-            [
-                aligned[spellings[f], morphs]
-                for f, morphs in zip(words.forms[s], gold[s], strict=True)
-                if morphs
-            ]
-            for s in words.spans()
-        ]
-
-    def translation_model(self, sentences: list[list[AlignedWord]]) -> TranslationModel:
-        """`sentences` are the corpus's, of which any may have been emptied."""
-        glosses = [[m.gloss for word in own for m in word.morphs if m.gloss] for own in sentences]
-        return TranslationModel.fit(glosses, self.translations)
-
-    def folds(self, dictionary: Sequence[Stem], seed: int) -> list[Fold]:
-        """Cut the corpus into stretches, so that a fold's texts are as new as a later one's."""
-        done = np.flatnonzero([len(own) for own in self.sentences])
-        share = _MAX_RANKED_WORDS / self.words.lengths[done].sum()
-        rng, folds = np.random.default_rng(seed), []
-        stretches = np.array_split(done, min(_N_FOLDS * _STRETCHES_PER_FOLD, len(done)))
-        for first in range(min(_N_FOLDS, len(done))):
-            held_out, rest = np.concatenate(stretches[first::_N_FOLDS]), self.sentences.copy()
-            for sentence in held_out:
-                rest[sentence] = []
-            knowledge = Knowledge(rest, dictionary, self.translation_model(rest), self.letter_marks)
-            sentences = np.sort(rng.permutation(held_out)[: 1 + int(share * len(held_out))])
-            words, rows = self.words.select(sentences)
-            texts = [self.texts[i] for i in sentences]
-            candidates = Candidates(knowledge, words, texts, [()] * len(words))
-            folds.append(Fold(candidates, [self.gold[row] for row in rows]))
-        return folds
-
-
 def _texts(words: Words, translations: Sequence[str] | None) -> Sequence[str]:
     if translations is not None and len(translations) != words.n_sentences:
         raise ValueError(f"Expected {words.n_sentences} translations, not {len(translations)}.")
@@ -265,9 +217,7 @@ def _calibrate(folds: list[Fold], has_glosses: bool, seed: int) -> Calibration:
         ranker, guesser = _fit_rankers(rest, seed)
         for fold in held_out:
             option_probs = ranker.probs(fold.examples[0])
-            readings = decode(
-                fold.candidates, fold.drafts, option_probs, fold.stem_glosses, guesser, 1
-            )
+            readings = decode(fold.candidates, option_probs, fold.stem_glosses, guesser, 1)
             for [(morphs, prob)], gold in zip(readings, fold.gold, strict=True):
                 predicted, wanted = (
                     [m.gloss if has_glosses else m.form for m in own] for own in (morphs, gold)

@@ -7,14 +7,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .candidates import Candidates
+from ..core.words import Words
+from .alignment import AlignedWord, align
+from .candidates import Candidates, Knowledge
 from .decoding import new_stem, spell_out, stem_as_written
 from .features import describe
-from .inventory import COPY, UNKNOWN
+from .inventory import COPY, UNKNOWN, Stem
 from .new_stems import StemGlosses
 from .ranker import Choices
-from .spelling import lowered
+from .spelling import find_letter_marks, lowered, split_punctuation
 from .tiers import Morphs
+from .translations import TranslationModel, Translations
+
+_N_FOLDS = 10
+_STRETCHES_PER_FOLD = 4
+# The rankers train on at most about so many words. All the words are counted in any case.
+_MAX_RANKED_WORDS = 60_000
+_MAX_SMALL_WORDS = 5000
 
 
 class Fold:
@@ -26,9 +35,8 @@ class Fold:
     def __init__(self, candidates: Candidates, gold: Sequence[Morphs]) -> None:
         self.candidates, self.gold = candidates, gold
         self.stem_glosses = StemGlosses(candidates.knowledge)
-        self.drafts = candidates.paths.offsets[candidates.query_ids]
         is_right = self._find_right_options()
-        self.examples = describe(candidates, self.drafts), is_right
+        self.examples = describe(candidates), is_right
         self.stem_examples = self._find_new_stems(is_right)
 
     def _find_right_options(self) -> np.ndarray:
@@ -78,10 +86,67 @@ class Fold:
                 options.append(option)
                 stems.append(stem_as_written(candidates, option, morphs, stem))
                 answers.append(gold[stem].gloss)
-        offers = self.stem_glosses.offer(
-            candidates, self.drafts, np.array(options, np.int64), stems
-        )
+        offers = self.stem_glosses.offer(candidates, np.array(options, np.int64), stems)
         offsets = offers.choices.offsets
         is_answer = offers.glosses == np.array(answers, object).repeat(np.diff(offsets))
         is_answer[offsets[1:] - 1] = ~np.logical_or.reduceat(is_answer, offsets[:-1])
         return offers.choices, is_answer
+
+
+class Corpus:
+    """The training sentences, with each word that is done aligned with its morphemes."""
+
+    def __init__(self, words: Words, gold: list[Morphs], translations: Sequence[str]) -> None:
+        self.words, self.gold, self.texts = words, gold, translations
+        self.translations = Translations.from_texts(translations)
+        done = [pair for pair in zip(words.forms, gold, strict=True) if pair[1]]
+        self.letter_marks = find_letter_marks(dict.fromkeys(done))
+        spellings = {f: lowered(split_punctuation(f, self.letter_marks)[1]) for f in words.types}
+        pairs = list(dict.fromkeys((spellings[form], morphs) for form, morphs in done))
+        aligned = dict(zip(pairs, align(pairs), strict=True))
+        self.sentences = [
+            [
+                aligned[spellings[f], morphs]
+                for f, morphs in zip(words.forms[s], gold[s], strict=True)
+                if morphs
+            ]
+            for s in words.spans()
+        ]
+        self.done = np.flatnonzero([len(own) for own in self.sentences])
+        self.n_words = int(words.lengths[self.done].sum())
+
+    def translation_model(self, sentences: list[list[AlignedWord]]) -> TranslationModel:
+        """`sentences` are the corpus's, of which any may have been emptied."""
+        glosses = [[m.gloss for word in own for m in word.morphs if m.gloss] for own in sentences]
+        return TranslationModel.fit(glosses, self.translations)
+
+    def folds(self, dictionary: Sequence[Stem], seed: int) -> list[Fold]:
+        """Cut the corpus into stretches, so that a fold is almost as new as a later text."""
+        stretches = np.array_split(self.done, min(_N_FOLDS * _STRETCHES_PER_FOLD, len(self.done)))
+        share, rng, folds = _MAX_RANKED_WORDS / self.n_words, np.random.default_rng(seed), []
+        for first in range(min(_N_FOLDS, len(stretches))):
+            held_out = np.concatenate(stretches[first::_N_FOLDS])
+            ranked = rng.permutation(held_out)[: 1 + int(share * len(held_out))]
+            folds.append(self._fold(held_out, np.sort(ranked), dictionary))
+        return folds
+
+    def halves(self, dictionary: Sequence[Stem], seed: int) -> list[Fold]:
+        """Return more folds for a small corpus, each of which knows only half of it.
+
+        Such a corpus is often a single text, and the next will have far more new stems.
+        """
+        if self.n_words > _MAX_SMALL_WORDS or len(self.done) < 2:
+            return []
+        rotated = np.roll(self.done, np.random.default_rng(seed).integers(len(self.done)))
+        return [self._fold(half, half, dictionary) for half in np.array_split(rotated, 2)]
+
+    def _fold(self, held_out: np.ndarray, ranked: np.ndarray, dictionary: Sequence[Stem]) -> Fold:
+        rest = self.sentences.copy()
+        for sentence in held_out:
+            rest[sentence] = []
+        knowledge = Knowledge(rest, dictionary, self.translation_model(rest), self.letter_marks)
+        words, rows = self.words.select(ranked)
+        candidates = Candidates(
+            knowledge, words, [self.texts[i] for i in ranked], [()] * len(words)
+        )
+        return Fold(candidates, [self.gold[row] for row in rows])

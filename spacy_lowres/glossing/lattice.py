@@ -28,6 +28,7 @@ _BEAM = 16
 _MAX_KNOWN, _MAX_UNKNOWN = 16, 5
 # Paths are dropped if their log-probability is this far below the best.
 _MARGIN = 11.0
+_BEAM_MARGIN = 9.0
 _MAX_ARCS = 4096
 _COPY_SCORE = -1.0
 # Columns of the arcs. A host arc has a hole for an infix, and may only follow that infix.
@@ -240,13 +241,21 @@ def _fill_beams(
     scores[: n_beams * _BEAM] = -np.inf
     scores[0], sizes[0], n_arcs = 0.0, 1, 0
     hypotheses[0, _KEY], hypotheses[0, _ARC], hypotheses[0, _DEPTH] = 0, -1, 0
-    keys, reduplicants = tables.keys, tables.reduplicants
+    keys, reduplicants, backoffs = tables.keys, tables.reduplicants, tables.backoffs
+    classes, class_shares, class_bigrams = tables.classes, tables.class_shares, tables.class_bigrams
+    bigram_table, bigram_probs = tables.bigram_table, tables.bigram_probs
     for position in range(len(codes) + 1):
         first_arc = n_arcs
         n_arcs = _add_arcs_from(tables, codes, bare, slots, position, arcs, arc_scores, n_arcs)
         for beam in range(4 * position, 4 * position + 4):
+            if not sizes[beam]:
+                continue
+            # A path that is this far behind its beam's best would not catch up.
+            cutoff = scores[beam * _BEAM : beam * _BEAM + sizes[beam]].max() - _BEAM_MARGIN
             stayed, has_unknown = beam // 2 % 2, beam % 2
             for row in range(beam * _BEAM, beam * _BEAM + sizes[beam]):
+                if scores[row] < cutoff and not len(slots):
+                    continue
                 last, depth = hypotheses[row, _ARC], hypotheses[row, _DEPTH]
                 previous = arcs[last, _MORPHEME] if last >= 0 else EDGE
                 infix = last if stayed and arcs[last, _START] > position else -1
@@ -263,13 +272,17 @@ def _fill_beams(
                     score = scores[row] + arc_scores[arc]
                     if score <= floor:
                         continue
-                    if not _fits(keys, slots, depth, morpheme, _is_among(morpheme, reduplicants)):
-                        continue
-                    if arcs[arc, _START] == arcs[arc, _END] and (
-                        find(tables.bigram_table, pair_key(previous, morpheme)) < 0
+                    if len(slots) and not _fits(
+                        keys, slots, depth, morpheme, _is_among(morpheme, reduplicants)
                     ):
+                        continue
+                    bigram = find(bigram_table, pair_key(previous, morpheme))
+                    if bigram < 0 and arcs[arc, _START] == arcs[arc, _END]:
                         continue  # A morpheme that is not spelled could otherwise go anywhere.
-                    score += transition(tables, previous, morpheme)
+                    # This is `transition`, which takes several times as long with its `tables`.
+                    prob = class_bigrams[classes[previous], classes[morpheme]]
+                    prob *= backoffs[previous] * class_shares[morpheme]
+                    score += np.log(prob + bigram_probs[bigram] if bigram >= 0 else prob)
                     if score <= floor:
                         continue
                     key = mix(hypotheses[row, _KEY], morpheme)

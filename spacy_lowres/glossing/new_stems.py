@@ -11,19 +11,25 @@ from ..core.memo import Memo
 from ..core.words import BLANK, offsets_of
 from .allomorphs import EndingRules
 from .candidates import Candidates, Context, Knowledge
-from .features import add_claims
+from .evidence import BY_LINK, BY_MATCH, add_claims
 from .inventory import CLASS, Tables
 from .lattice import Paths
 from .ranker import Choices
 from .translations import N_LETTERS, letter_rows, runs
 
+# An option's numbers are of its word in the translation, its gloss and the stem, in that order.
 _N_OFFER_NUMBERS = 6
-_N_PLACE_NUMBERS = 13
-N_NUMBERS = _N_OFFER_NUMBERS + _N_PLACE_NUMBERS + 7
+_N_STEM_NUMBERS = 7
+_N_PLACE_NUMBERS = 18
+N_NUMBERS = _N_OFFER_NUMBERS + _N_PLACE_NUMBERS + _N_STEM_NUMBERS
 _N_KEYS = 8
+_MATCHED, _LINKED, _LIKENESS, _DISTANCE, _FREQUENCY = range(5)
+_REPEAT_MISMATCH, _IS_TINY, _IS_SHORT = range(5, 8)
+_RULE_PROB, _IS_COPY, _IS_BLANK = _N_PLACE_NUMBERS, -2, -1
 # The weights that training starts from: a rare word that nothing else accounts for, or a loan.
 PRIOR = np.zeros(N_NUMBERS)
-PRIOR[[0, 6, 7, 8, 9, 10, -1]] = 1.0, -2.0, -2.0, 3.0, -2.0, -2.0, 1.0
+PRIOR[[_MATCHED, _LINKED, _DISTANCE, _FREQUENCY, _IS_TINY]] = -2
+PRIOR[[_REPEAT_MISMATCH, _IS_SHORT, _RULE_PROB, _IS_BLANK, _LIKENESS]] = -1, -1, 1, 1, 3
 _MAX_LEMMAS = 2
 
 
@@ -72,9 +78,7 @@ class StemGlosses:
             for gloss, prob in probs.items()
         ]
 
-    def offer(
-        self, candidates: Candidates, drafts: np.ndarray, options: np.ndarray, stems: Sequence[str]
-    ) -> Offers:
+    def offer(self, candidates: Candidates, options: np.ndarray, stems: Sequence[str]) -> Offers:
         """Offer glosses for the `stems` of some of the candidates' `options`, which are sorted."""
         translations, words = candidates.translations, candidates.word_ids[options]
         sentences = candidates.words.sentence_ids[words]
@@ -89,7 +93,6 @@ class StemGlosses:
             candidates.knowledge.inventory.tables,
             candidates.paths,
             candidates.context,
-            drafts,
             words,
             sentences,
             candidates.path_ids[options],
@@ -106,7 +109,9 @@ class StemGlosses:
         glosses[copies] = np.where((ends > starts) | ~is_alphabetic, np.array(stems, object), BLANK)
         numbers = np.zeros((offsets[-1], N_NUMBERS), np.float32)
         own_numbers = np.array([own for _, own in flat], np.float32).reshape(-1, _N_OFFER_NUMBERS)
-        numbers[from_translation, :-7] = np.hstack([own_numbers[rows], place_numbers[places]])
+        numbers[from_translation, :-_N_STEM_NUMBERS] = np.hstack(
+            [place_numbers[places], own_numbers[rows]]
+        )
         context = candidates.context
         is_capitalised = context.are_capitalised[words]
         of_stems = [
@@ -116,8 +121,10 @@ class StemGlosses:
             np.minimum(list(map(len, stems)), N_LETTERS) / 6,
             ends == starts,
         ]
-        numbers[:, -7:-2] = np.stack(of_stems, axis=1).repeat(np.diff(offsets), axis=0)
-        numbers[copies, -2] = numbers[blanks, -1] = 1
+        numbers[:, -_N_STEM_NUMBERS:_IS_COPY] = np.stack(of_stems, axis=1).repeat(
+            np.diff(offsets), axis=0
+        )
+        numbers[copies, _IS_COPY] = numbers[blanks, _IS_BLANK] = 1
         keys = np.zeros((offsets[-1], _N_KEYS), np.int64)
         changes = [
             _change(translations.words[token], gloss)
@@ -156,7 +163,6 @@ def _describe_places(
     tables: Tables,
     paths: Paths,
     context: Context,
-    drafts: np.ndarray,
     words: np.ndarray,
     sentences: np.ndarray,
     path_ids: np.ndarray,
@@ -174,35 +180,41 @@ def _describe_places(
         if i == 0 or sentences[i] != sentences[i - 1]:
             all_claims, n_unknown = np.zeros((2, len(types))), 0
             for other in range(start, end):
-                add_claims(tables, paths, context, drafts[other], types, all_claims, 1)
+                add_claims(tables, paths, context, other, types, all_claims, 1)
                 n_unknown += paths.totals[context.queries[other]] == 0
         claims, neighbours = all_claims.copy(), np.zeros((2, 2, len(types)))
-        add_claims(tables, paths, context, drafts[word], types, claims, -1)
+        add_claims(tables, paths, context, word, types, claims, -1)
         for side, other in enumerate((word - 1, word + 1)):
             if start <= other < end:
-                add_claims(tables, paths, context, drafts[other], types, neighbours[side], 1)
-        shape = 0
+                add_claims(tables, paths, context, other, types, neighbours[side], 1)
+        shape, n_own = 0, (context.spellings[start:end] == context.spellings[word]).sum()
         for step in range(paths.step_offsets[path_ids[i]], paths.step_offsets[path_ids[i] + 1]):
             shape = mix(shape, tables.keys[paths.steps[step, 0], CLASS])
         for t, type_id in enumerate(types):
             own, letters = numbers[place], context.translation_letters[type_id]
             frequency = context.translation_frequencies[type_id]
             distance = (t + 0.5) / len(types) - (word - start + 0.5) / (end - start)
-            own[0] = min(claims[1, t], 1)
-            own[1] = claims[0, t] / (claims[0, t] + 0.1)
-            own[2] = _likeness(stems[i], letters, row)
-            own[3] = abs(distance)
-            own[4] = np.log1p(300 * frequency) / 2
-            own[5] = distance
-            own[6] = letters[N_LETTERS] / 6
-            own[7] = np.log(len(types)) / 3
-            own[8] = np.log1p(n_unknown) / 2
+            own[_MATCHED] = min(claims[BY_MATCH, t], 1)
+            own[_LINKED] = claims[BY_LINK, t] / (claims[BY_LINK, t] + 0.1)
+            own[_LIKENESS] = _likeness(stems[i], letters, row)
+            own[_DISTANCE] = abs(distance)
+            own[_FREQUENCY] = np.log1p(300 * frequency) / 2
+            own[8] = distance
+            own[9] = letters[N_LETTERS] / 6
+            own[10] = np.log(len(types)) / 3
+            own[11] = np.log1p(n_unknown) / 2
+            repeats = (types == type_id).sum()
+            own[12] = np.log(repeats)
+            own[_REPEAT_MISMATCH] = abs(np.log(repeats / n_own))
+            own[_IS_TINY] = letters[N_LETTERS] <= 2
+            own[_IS_SHORT] = letters[N_LETTERS] == 3
+            own[13] = max(own[_LIKENESS] - 0.5, 0) * 2
             # What translates the neighbouring words tends to stand next to what translates this.
             for side in range(2):
                 for other in range(max(t - 3, 0), min(t + 4, len(types))):
                     if other != t:
-                        column = 9 + 2 * side + (other > t)
-                        claim = min(neighbours[side, 0, other] + neighbours[side, 1, other], 1)
+                        column = 14 + 2 * side + (other > t)
+                        claim = min(neighbours[side, :, other].sum(), 1)
                         own[column] = max(own[column], claim / np.sqrt(abs(other - t)))
             before = context.translation_keys[types[t - 1]] if t else 0
             after = context.translation_keys[types[t + 1]] if t + 1 < len(types) else 0

@@ -17,10 +17,17 @@ from ..core.softmax import normalize, normalize_runs
 from ..core.storage import State, check_arrays
 from ..core.words import offsets_of
 
-_WIDTH = 32
-_EPOCHS = 6
+_N_MEMBERS = 3
+# With the direct weights, a row of a network fills whole vector registers.
+_WIDTH = 31
+_INITIAL_DEVIATION = 0.2
+# A key gets a weight if so many right options have it.
+_MIN_KEY_COUNT = 2
+_EPOCHS = 5
 _NUMBER_RATE = 0.05
 _KEY_RATE = 0.04
+# What the sum of a key's squared gradients starts from. It slows the keys that are rare.
+_KEY_INERTIA = 4.0
 _KEY_DROPOUT = 0.3
 # How often training hides the translation, so that the model also works without one.
 _TRANSLATION_DROPOUT = 0.15
@@ -39,15 +46,21 @@ class Choices(NamedTuple):
 
 
 class Ranker:
-    """network: (D + 1, width + 1), as `_forward` reads it."""
+    """The mean of several such scorers, which differ in their random starts and orders.
+
+    networks: (members, D + 1, width + 1), each as `_forward` reads it.
+    """
 
     def __init__(self, state: State, n_numbers: int) -> None:
-        self._network = state["network"].astype(np.float32)
+        networks = self._networks = state["networks"]
+        check_arrays(networks.shape[1:] == (n_numbers + 1, _WIDTH + 1))
+        self._hidden = np.hstack(networks[:, :-1, :-1])
+        self._output = networks[:, -1, :-1].ravel() / len(networks)
+        self._direct = networks[:, :-1, -1].mean(0)
         self._linear = LinearModel(state["linear"])
-        check_arrays(self._network.shape == (n_numbers + 1, _WIDTH + 1))
 
     def state(self) -> State:
-        return {"network": self._network, "linear": self._linear.state()}
+        return {"networks": self._networks, "linear": self._linear.state()}
 
     @classmethod
     def fit(
@@ -57,81 +70,102 @@ class Ranker:
 
         A choice with no right option is skipped. `prior` (D,) has the direct weights to start from.
         """
-        rng = np.random.default_rng(seed)
-        network = rng.normal(0, 0.2, (len(prior) + 1, _WIDTH + 1)).astype(np.float32)
-        network[-1] *= 0.1
-        network[:-1, -1] = prior
         parts = [choices for choices, _ in examples]
         supported = [c.keys[right.repeat(np.diff(c.key_offsets))] for c, right in examples]
         known, counts = np.unique(np.concatenate(supported), return_counts=True)
-        known = known[counts > 1]
+        known = known[counts >= _MIN_KEY_COUNT]
         table = build_table(known)
+        rows, sizes = zip(*(_known_rows(table, part) for part in parts), strict=True)
+        n_plain, n_translated = np.concatenate(sizes).T
         choices = Choices(
             offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
             np.concatenate([part.numbers for part in parts]),
-            np.concatenate([_rows_of(table, part.keys) for part in parts]),
-            offsets_of(np.concatenate([np.diff(part.key_offsets) for part in parts])),
-            np.concatenate([part.n_translation_keys for part in parts]),
+            np.concatenate(rows),
+            offsets_of(n_plain + n_translated),
+            n_translated.copy(),
             parts[0].n_translation_numbers,
         )
         is_right = np.concatenate([right for _, right in examples])
-        usable = np.flatnonzero(np.diff(offsets_of(is_right)[choices.offsets]))
-        network_squares = np.full_like(network, 0.1)
-        weights = np.zeros((len(known) + 1, 2), np.float32)
-        weights[:, 1] = 0.1
-        mean_network, mean_weights = np.zeros_like(network), np.zeros(len(known), np.float32)
-        n_averaged = _EPOCHS // 2
-        for epoch in range(_EPOCHS):
-            order = rng.permutation(usable)
-            hides = rng.random(len(order)) < _TRANSLATION_DROPOUT
-            keeps = (rng.random(2**16) >= _KEY_DROPOUT) / np.float32(1 - _KEY_DROPOUT)
-            _train_epoch(choices, is_right, order, hides, keeps, network, network_squares, weights)
-            if epoch >= _EPOCHS - n_averaged:
-                mean_network += network / n_averaged
-                mean_weights += weights[:-1, 0] / n_averaged
-        used = np.abs(mean_weights) > _MIN_WEIGHT
-        linear = {"keys": known[used], "weights": mean_weights[used].astype(np.float16)}
-        return cls({"network": mean_network, "linear": linear}, len(prior))
+        rng = np.random.default_rng(seed)
+        members = [
+            _fit_member(choices, is_right, prior, len(known), rng) for _ in range(_N_MEMBERS)
+        ]
+        weights = np.mean([weights for _, weights in members], axis=0)
+        used = np.abs(weights) > _MIN_WEIGHT
+        linear = {"keys": known[used], "weights": weights[used].astype(np.float16)}
+        networks = np.stack([network for network, _ in members])
+        return cls({"networks": networks, "linear": linear}, len(prior))
 
     def probs(self, choices: Choices) -> np.ndarray:
         """Return each option's probability (O,)."""
-        scores = _score_all(choices, self._network, self._linear.table, self._linear.weights)
+        linear, hidden = self._linear, choices.numbers @ self._hidden
+        scores = _score_keys(linear.table, linear.weights, choices.keys.copy(), choices.key_offsets)
+        scores += np.maximum(hidden, 0, out=hidden) @ self._output + choices.numbers @ self._direct
         return np.exp(normalize_runs(scores, choices.offsets))
 
 
+def _fit_member(
+    choices: Choices, is_right: np.ndarray, prior: np.ndarray, n_keys: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a network and the keys' weights, averaged over the later epochs."""
+    network = rng.normal(0, _INITIAL_DEVIATION, (len(prior) + 1, _WIDTH + 1)).astype(np.float32)
+    network[-1] *= 0.1
+    network[:-1, -1] = prior
+    squares, weights = np.full_like(network, 0.1), np.zeros((n_keys, 2), np.float32)
+    weights[:, 1] = _KEY_INERTIA
+    usable = np.flatnonzero(np.diff(offsets_of(is_right)[choices.offsets]))
+    snapshots = []
+    for _ in range(_EPOCHS):
+        order = rng.permutation(usable)
+        hides = rng.random(len(order)) < _TRANSLATION_DROPOUT
+        keeps = (rng.random(2**13) >= _KEY_DROPOUT) / np.float32(1 - _KEY_DROPOUT)
+        _train_epoch(choices, is_right, order, hides, keeps, network, squares, weights)
+        snapshots.append((network.copy(), weights[:, 0].copy()))
+    networks, key_weights = zip(*snapshots[_EPOCHS // 2 :], strict=True)
+    return np.mean(networks, axis=0), np.mean(key_weights, axis=0)
+
+
 @compiled
-def _rows_of(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Like `find_all`, in half the memory."""
-    rows = np.empty(len(keys), np.int32)
-    for i in range(len(keys)):
-        rows[i] = find(table, keys[i])
-    return rows
+def _known_rows(table: np.ndarray, choices: Choices) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows of the keys that a table has, and each option's numbers of them (O, 2).
+
+    The second number is of those that come from the translation.
+    """
+    keys, offsets = choices.keys, choices.key_offsets
+    rows, sizes, n = np.empty(len(keys), np.int32), np.zeros((len(offsets) - 1, 2), np.int64), 0
+    for option in range(len(sizes)):
+        first_translated = offsets[option + 1] - choices.n_translation_keys[option]
+        for i in range(offsets[option], offsets[option + 1]):
+            rows[n] = find(table, keys[i])
+            sizes[option, int(i >= first_translated)] += rows[n] >= 0
+            n += rows[n] >= 0
+    return rows[:n].copy(), sizes
 
 
 @vectorised_helper
 def _forward(network: np.ndarray, numbers: np.ndarray, hidden: np.ndarray) -> float:
     """The network's last column has the direct weights, and its last row the output weights."""
-    for j in range(_WIDTH + 1):
+    for j in range(len(hidden)):
         hidden[j] = 0
     for i in range(len(numbers)):
-        if numbers[i]:
-            for j in range(_WIDTH + 1):
-                hidden[j] += numbers[i] * network[i, j]
+        number = numbers[i]
+        if number:
+            for j in range(len(hidden)):
+                hidden[j] += number * network[i, j]
     total = hidden[_WIDTH]
     for j in range(_WIDTH):
         total += max(hidden[j], np.float32(0)) * network[-1, j]
     return total
 
 
-@vectorised
-def _score_all(
-    choices: Choices, network: np.ndarray, table: np.ndarray, weights: np.ndarray
+@compiled
+def _score_keys(
+    table: np.ndarray, weights: np.ndarray, keys: np.ndarray, offsets: np.ndarray
 ) -> np.ndarray:
-    scores, hidden = np.empty(len(choices.numbers)), np.empty(_WIDTH + 1, np.float32)
-    keys, offsets = choices.keys.copy(), choices.key_offsets
+    """Sum the weights of each option's keys. This overwrites `keys`."""
+    scores = np.empty(len(offsets) - 1)
     for option in range(len(scores)):
-        scores[option] = _forward(network, choices.numbers[option], hidden)
-        scores[option] += score(table, weights, keys[offsets[option] : offsets[option + 1]])
+        scores[option] = score(table, weights, keys[offsets[option] : offsets[option + 1]])
     return scores
 
 
@@ -148,10 +182,11 @@ def _train_epoch(
 ) -> None:
     """Take a step for each choice in `order`. Here the choices' keys are rows of `weights`.
 
-    weights: (F + 1, 2) each key's weight, and the sum of its squared gradients.
+    weights: (F, 2) each key's weight, and the sum of its squared gradients.
     keeps: a random dropout mask. A key reads the same cell for all the options of a choice.
     """
     offsets, rows, key_offsets = choices.offsets, choices.keys, choices.key_offsets
+    numbers = choices.numbers
     most, mask = 1, len(keeps) - 1
     for choice in order:
         most = max(most, offsets[choice + 1] - offsets[choice])
@@ -164,7 +199,7 @@ def _train_epoch(
         n_numbers = choices.numbers.shape[1] - hides * choices.n_translation_numbers
         for k in range(size):
             option = first + k
-            total = _forward(network, choices.numbers[option, :n_numbers], hidden[k])
+            total = _forward(network, numbers[option, :n_numbers], hidden[k])
             end = key_offsets[option + 1] - hides * choices.n_translation_keys[option]
             for i in range(key_offsets[option], end):
                 total += weights[rows[i], 0] * keeps[(rows[i] + shift) & mask]
@@ -187,15 +222,16 @@ def _train_epoch(
                 back[j] = error * network[-1, j] * (hidden[k, j] > 0)
             back[_WIDTH] = error
             for i in range(n_numbers):
-                for j in range(_WIDTH + 1):
-                    gradient[i, j] += choices.numbers[option, i] * back[j]
+                number = numbers[option, i]
+                for j in range(len(back)):
+                    gradient[i, j] += number * back[j]
             end = key_offsets[option + 1] - hides * choices.n_translation_keys[option]
             for i in range(key_offsets[option], end):
                 key_gradients[rows[i]] += error * keeps[(rows[i] + shift) & mask]
         for k in range(size):
             if abs(scores[k]) >= 1e-3:
                 for row in rows[key_offsets[first + k] : key_offsets[first + k + 1]]:
-                    if row >= 0 and key_gradients[row]:
+                    if key_gradients[row]:
                         weights[row, 1] += key_gradients[row] ** 2
                         weights[row, 0] += _KEY_RATE * key_gradients[row] / np.sqrt(weights[row, 1])
                         key_gradients[row] = 0

@@ -115,6 +115,10 @@ class TranslationModel(BuiltFromState):
         totals = np.bincount(gloss_ids, counts, len(glosses)) + _SMOOTHING
         keys = hash_strings(glosses)[gloss_ids] * 31 + hash_strings(words)[word_ids]
         self.links = Links(build_table(keys), counts / totals[gloss_ids])
+        peaks = np.zeros(len(glosses))
+        np.maximum.at(peaks, gloss_ids, self.links.probs)
+        # The probability of each gloss's likeliest word. If that is high, its absence tells.
+        self.peaks = dict(zip(glosses, peaks.tolist(), strict=True))
         self._word_counts = dict(zip(words, word_counts.tolist(), strict=True))
         self._n_words = int(word_counts.sum())
         # For each word, the gloss that it most often comes from, and the share of times it does.

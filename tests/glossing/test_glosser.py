@@ -211,7 +211,7 @@ def test_training_is_repeatable():
 def test_arrays_that_do_not_fit_are_refused(glosser):
     ranker = glosser.state()["ranker"]
     for damage in (
-        {"ranker": ranker | {"network": ranker["network"][1:]}},
+        {"ranker": ranker | {"networks": ranker["networks"][:, 1:]}},
         {"tokens": np.array([10**6])},
     ):
         with pytest.raises(LowresError, match="damaged"):
