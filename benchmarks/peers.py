@@ -11,7 +11,6 @@ from pathlib import Path
 from statistics import geometric_mean, mean
 
 import numpy as np
-import spacy
 import torch
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
@@ -19,7 +18,6 @@ from threadpoolctl import threadpool_limits
 from spacy_lowres.evaluation.scores import score_sentences
 
 from .plot import plot_tradeoff
-from .systems import lowres
 from .tables import print_table, size_columns, with_means
 from .tasks import PEERS, Task, module_of, train_once, treebank_tasks
 
@@ -49,14 +47,6 @@ def words_a_second(task: Task, systems: list[str], work: Path) -> dict[str, floa
     return speeds
 
 
-def member_uas(task: Task, preset: str, work: Path) -> dict[str, float]:
-    nlp, gold = spacy.load(task.folder(work, preset) / "model"), task.gold()
-    docs = list(nlp.pipe(lowres.gold_word_docs(nlp, [sentence.forms for sentence in gold])))
-    heads = np.concatenate([sentence.heads for sentence in gold])
-    members = nlp.get_pipe("ensemble_parser").member_heads(docs)
-    return {name: 100 * float((own == heads).mean()) for name, own in members.items()}
-
-
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("data", type=Path)
@@ -81,7 +71,6 @@ def main() -> None:
         Parallel(options.jobs, batch_size=1)(delayed(train_once)(*run, work) for run in runs)
         results = {run: measure(*run, work) for run in sorted(runs)}
         timings = [words_a_second(task, parsers, work) for task in full]
-    first_seed = results.copy()
     for task, preset in product(small, presets):
         seeds = [results[task, preset + seed] for seed in ("", *more_seeds)]
         results[task, preset] = {key: mean(own[key] for own in seeds) for key in seeds[0]}
@@ -100,11 +89,6 @@ def main() -> None:
             if key in results[tasks[0], system]
         }
         print_table(title, columns, rows, digits=int(key != "cpu_seconds"))
-
-    members = [member_uas(task, presets[0], work) for task in tasks]
-    rows = {name: with_means([scores[name] for scores in members]) for name in members[0]}
-    rows["ensemble"] = with_means([first_seed[task, presets[0]]["dep_uas"] for task in tasks])
-    print_table(f"UAS in `{presets[0]}`", columns, rows)
 
     lemmatized = [task for task in tasks if "lemma_acc" in results[task, presets[0]]]
     rows = {
