@@ -32,6 +32,7 @@ from .base import FITTED, Predictions, has_tags, has_trees
 from .listener import encode
 from .network_fitting import fit_networks
 from .neural_pipe import NetworkPipe, NeuralPipe
+from .tag_notes import drop_notes
 from .tagger import Tagger
 from .training_run import TrainingRun
 
@@ -181,6 +182,7 @@ class SharedEncoder(NetworkPipe):
         return Predictions(batch, {}, network and encode(network, batch).tensors)
 
     def set_annotations(self, docs: Sequence[Doc], predictions: Predictions) -> None:
+        drop_notes(docs, self.listeners)  # They are from an earlier run.
         for doc, tensor in zip(docs, predictions.note or (), strict=False):
             doc.tensor = tensor
             doc.user_data[ENCODED_BY] = self.fingerprint

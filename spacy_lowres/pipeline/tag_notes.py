@@ -49,6 +49,13 @@ def leave_note(batch: Batch, note: Note | None) -> None:
             _NOTES.pop(doc, None)
 
 
+def drop_notes(docs: Sequence[Doc], taggers: Sequence[Any]) -> None:
+    """Drop the notes that have the labels of one of those taggers."""
+    for doc in docs if _NOTES else ():
+        if (origin := origin_of(doc)) and origin.tagger in taggers:
+            del _NOTES[doc]
+
+
 def origin_of(doc: Doc) -> Origin | None:
     """Where a Doc's note is from. It has none if it was copied or retokenized since."""
     entry = _NOTES.get(doc)

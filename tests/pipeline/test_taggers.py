@@ -186,3 +186,9 @@ def test_reordered_taggers_still_give_whole_tags(nlp, sample):
         reordered.add_pipe(name, source=pickle.loads(pickle.dumps(nlp)))
     tags = {"|".join(filter(None, tag)) for tag in tags_of(reordered, sample)}
     assert tags <= set(nlp.pipe_labels["fine_tagger"])
+
+
+def test_a_run_of_some_taggers_does_not_affect_the_next(nlp):
+    text = "Petani itu menjual berasnya di pasar."
+    doc = nlp(nlp(text, disable=["coarse_tagger", "crf_tagger"]))
+    assert [t._.lowres_tag_prob for t in doc] == [t._.lowres_tag_prob for t in nlp(text)]
