@@ -19,7 +19,7 @@ _GAP_WEIGHT = 0.1
 # No gloss is sought for the stem of an analysis that is less likely than this.
 _MIN_PROB_TO_GUESS = 0.04
 # Options with less than this share of the best one's probability cannot change which is first.
-_NEGLIGIBLE = 0.02
+_NEGLIGIBLE = 0.04
 
 
 class Reading(NamedTuple):

@@ -26,9 +26,11 @@ from .tiers import Morphs
 _BEAM = 16
 # The most paths to keep that training did not have, without and with an unknown stem.
 _MAX_KNOWN, _MAX_UNKNOWN = 16, 5
-# Paths are dropped if their log-probability is this far below the best.
-_MARGIN = 11.0
-_BEAM_MARGIN = 9.0
+# Paths are dropped if their log-probability is this far below the best. The margin shrinks with a
+# word's log count, since a common word seldom has an analysis that training lacked.
+_MARGIN, _MIN_MARGIN, _MARGIN_SLOPE = 11.0, 5.0, 1.5
+# Within a beam the margin is so much narrower.
+_BEAM_NARROWING = 2.0
 _MAX_ARCS = 4096
 _COPY_SCORE = -1.0
 # Columns of the arcs. A host arc has a hole for an infix, and may only follow that infix.
@@ -226,6 +228,7 @@ def _fill_beams(
     codes: np.ndarray,
     bare: np.ndarray,
     slots: np.ndarray,
+    margin: float,
     arcs: np.ndarray,
     arc_scores: np.ndarray,
     hypotheses: np.ndarray,
@@ -238,6 +241,7 @@ def _fill_beams(
     """
     n_beams = 4 * (len(codes) + 1)
     sizes, worst = np.zeros(n_beams, np.int64), np.zeros(n_beams, np.int64)
+    floors = np.full(n_beams, -np.inf)  # The least that a path needs to enter each beam.
     scores[: n_beams * _BEAM] = -np.inf
     scores[0], sizes[0], n_arcs = 0.0, 1, 0
     hypotheses[0, _KEY], hypotheses[0, _ARC], hypotheses[0, _DEPTH] = 0, -1, 0
@@ -248,13 +252,9 @@ def _fill_beams(
         first_arc = n_arcs
         n_arcs = _add_arcs_from(tables, codes, bare, slots, position, arcs, arc_scores, n_arcs)
         for beam in range(4 * position, 4 * position + 4):
-            if not sizes[beam]:
-                continue
-            # A path that is this far behind its beam's best would not catch up.
-            cutoff = scores[beam * _BEAM : beam * _BEAM + sizes[beam]].max() - _BEAM_MARGIN
             stayed, has_unknown = beam // 2 % 2, beam % 2
             for row in range(beam * _BEAM, beam * _BEAM + sizes[beam]):
-                if scores[row] < cutoff and not len(slots):
+                if scores[row] < floors[beam]:
                     continue
                 last, depth = hypotheses[row, _ARC], hypotheses[row, _DEPTH]
                 previous = arcs[last, _MORPHEME] if last >= 0 else EDGE
@@ -268,7 +268,7 @@ def _fill_beams(
                         continue
                     target = 4 * arcs[arc, _TARGET] + 2 * stays + (has_unknown | is_unknown)
                     first, is_full = target * _BEAM, sizes[target] == _BEAM
-                    floor = scores[first + worst[target]] if is_full else -np.inf
+                    floor = floors[target]
                     score = scores[row] + arc_scores[arc]
                     if score <= floor:
                         continue
@@ -302,6 +302,8 @@ def _fill_beams(
                         for other in range(_BEAM):
                             if scores[first + other] < scores[first + worst[target]]:
                                 worst[target] = other
+                        floor = max(floor, scores[first + worst[target]])
+                    floors[target] = max(floor, score - margin)
     for row in range((n_beams - 4) * _BEAM, n_beams * _BEAM):
         if scores[row] > -np.inf:
             depth = hypotheses[row, _DEPTH]
@@ -352,9 +354,20 @@ def _search_all(
                 counts.append(tables.word_counts[word])
                 spelling_scores.append(0.0 if is_segmented else tables.word_scores[word])
         if end - start <= MAX_LETTERS:
-            letters = codes[start:end]
+            letters, margin, beam_margin = codes[start:end], _MARGIN, np.inf
+            if not len(slots):  # Otherwise the best paths so far may not fit what is given later.
+                margin = max(_MARGIN - _MARGIN_SLOPE * np.log1p(totals[query]), _MIN_MARGIN)
+                beam_margin = margin - _BEAM_NARROWING
             _fill_beams(
-                tables, letters, bare[start:end], slots, arcs, arc_scores, hypotheses, scores
+                tables,
+                letters,
+                bare[start:end],
+                slots,
+                beam_margin,
+                arcs,
+                arc_scores,
+                hypotheses,
+                scores,
             )
             first, n_known, n_unknown, best = 4 * len(letters) * _BEAM, 0, 0, -np.inf
             while True:
@@ -365,7 +378,7 @@ def _search_all(
                 scores[row], best = -np.inf, max(best, score)
                 is_needed = has_unknown and n_unknown < 2 and totals[query] == 0
                 is_spare = n_unknown == _MAX_UNKNOWN if has_unknown else n_known == _MAX_KNOWN
-                if is_spare or (score < best - _MARGIN and not is_needed):
+                if is_spare or (score < best - margin and not is_needed):
                     continue
                 if hypotheses[row, _KEY] in found:
                     continue

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..core.compiled import compiled, vectorised, vectorised_helper
-from ..core.hashing import build_table, find
+from ..core.hashing import build_table, find, prefetch_slot
 from ..core.linear import LinearModel, score
 from ..core.softmax import normalize, normalize_runs
 from ..core.storage import State, check_arrays
@@ -165,6 +165,9 @@ def _score_keys(
     """Sum the weights of each option's keys. This overwrites `keys`."""
     scores = np.empty(len(offsets) - 1)
     for option in range(len(scores)):
+        # Loading the next option's slots now overlaps the waits for memory.
+        for i in range(offsets[option + 1], offsets[min(option + 2, len(scores))]):
+            prefetch_slot(table, keys[i])
         scores[option] = score(table, weights, keys[offsets[option] : offsets[option + 1]])
     return scores
 
