@@ -2,7 +2,7 @@
 
 1. `alignment` finds how each training word spells its morphemes, and `inventory` counts that.
 2. `lattice` offers a word the analyses that it had in training, and the best others.
-3. A `ranker` chooses among them by the `features` of the word, its neighbours and the translation.
+3. A `ranker` chooses among them by their `features`, with the translation's `evidence`.
 4. A second ranker looks in the translation for the glosses of `new_stems`.
 """
 
@@ -29,13 +29,16 @@ from .translations import TranslationModel
 
 # The rankers are calibrated on one in so many folds at a time.
 _CALIBRATION_STRIDE = 5
+# A fit stays near its prior, and we have no measured prior, so each starts from the one before.
+_CALIBRATION_ROUNDS = 4
 _BATCH_WORDS = 2000
 
 
 class Tiers(NamedTuple):
     """Arrays of strings (N,) such as `mira-ta`, `run-PST` and `v-tns`. Any may be missing.
 
-    A cell may be blank, or have `_` or `***` for one of its morphemes.
+    A cell may be blank, or have `_` or `***` for one of its morphemes. One is ignored if it has
+    another number of parts than the word's morphemes, and so are tags that stand alone.
     """
 
     morphemes: np.ndarray | None = None
@@ -65,7 +68,10 @@ class Analysis(NamedTuple):
 
 
 class Glosser(BuiltFromState):
-    """A fitted model. Make one with `fit`, or from the `state()` of another."""
+    """A fitted model. Make one with `fit`, or from the `state()` of another.
+
+    The state holds the analysed words of the training sentences, in their order.
+    """
 
     def __init__(self, state: State) -> None:
         self._state = state
@@ -106,10 +112,10 @@ class Glosser(BuiltFromState):
         dictionary = [stem for stem in dictionary if stem.form]
         with collector_paused():
             corpus = Corpus(words, gold, _texts(words, translations))
-            folds = corpus.folds(dictionary, seed)
+            folds, halves = corpus.folds(dictionary, seed), corpus.halves(dictionary, seed)
             has_glosses = any(morph.gloss for morphs in gold for morph in morphs)
-            calibration = _calibrate(folds, has_glosses, seed)
-            ranker, guesser = _fit_rankers(folds + corpus.halves(dictionary, seed), seed)
+            calibration = _calibrate(folds, halves, has_glosses, seed)
+            ranker, guesser = _fit_rankers(folds + halves, seed)
         index: dict[AlignedWord, int] = {}
         tokens = [index.setdefault(word, len(index)) for own in corpus.sentences for word in own]
         is_mark = ~np.array(list(map(has_alphanumeric, words.types)))[words.type_ids]
@@ -205,8 +211,8 @@ def _fit_rankers(folds: Sequence[Fold], seed: int) -> tuple[Ranker, Ranker]:
     )
 
 
-def _calibrate(folds: list[Fold], has_glosses: bool, seed: int) -> Calibration:
-    """Fit to the best analyses of some folds, by rankers that were trained on the others."""
+def _calibrate(folds: list[Fold], halves: list[Fold], has_glosses: bool, seed: int) -> Calibration:
+    """Fit to the best analyses of some folds, by rankers trained on the others and the halves."""
     probs: list[float] = []
     are_right = []
     for first in range(_CALIBRATION_STRIDE):
@@ -214,7 +220,7 @@ def _calibrate(folds: list[Fold], has_glosses: bool, seed: int) -> Calibration:
         rest = [fold for fold in folds if fold not in held_out]
         if not (held_out and rest) or len(probs) >= MAX_HELD_OUT_WORDS:
             break
-        ranker, guesser = _fit_rankers(rest, seed)
+        ranker, guesser = _fit_rankers(rest + halves, seed)
         for fold in held_out:
             option_probs = ranker.probs(fold.examples[0])
             readings = decode(fold.candidates, option_probs, fold.stem_glosses, guesser, 1)
@@ -225,4 +231,7 @@ def _calibrate(folds: list[Fold], has_glosses: bool, seed: int) -> Calibration:
                 if gold and all(wanted) and all(predicted):
                     probs.append(prob)
                     are_right.append(predicted == wanted)
-    return Calibration().fitted(np.array(probs), np.array(are_right, bool))
+    calibration = Calibration()
+    for _ in range(_CALIBRATION_ROUNDS):
+        calibration = calibration.fitted(np.array(probs), np.array(are_right, bool))
+    return calibration
