@@ -70,7 +70,8 @@ def by_hand(folder: Path, *arguments: object) -> None:
 
 def compare_with_hand(parser: EnsembleParser, corpus: list[Doc], test_file: Path) -> bool:
     """Repeat the component's training with MaltParser's own commands and `combine`."""
-    held_out = set(parser.ensemble.hold_out(parser._treebank(Batch(corpus)), seed=0).tolist())
+    batch = Batch(corpus)
+    held_out = set(parser.ensemble.hold_out(batch.words, batch.heads(), seed=0).tolist())
     test = read(test_file)
     member_heads = parser.member_heads(test)
     differences = []

@@ -51,7 +51,8 @@ def test_they_give_what_they_gave_when_saved(any_format, name, tmp_path):
     expected = json.loads((any_format / f"{name}.json").read_text("utf-8"))
     nlp = spacy.load(any_format / name)
     doc = nlp.make_doc(expected["text"])
-    if not nlp.has_pipe("lowres_senter"):  # The expected output has the text as one sentence.
+    if any_format.name == "saved" and not nlp.has_pipe("lowres_senter"):
+        # Format 1's expected output has the text as one sentence.
         for token in doc[1:]:
             token.is_sent_start = False
     write([doc := nlp(doc)], tmp_path / "out.conllu")

@@ -275,7 +275,8 @@ class Tagger(FittedPipe):
     def _opinion_in(self, note: Note, batch: Batch, known: Tags, own: Updates) -> Opinion:
         """The earlier taggers' opinion. What the note lacks, such as XPOS, is decoded again."""
         (_, lead, weight, updates), probs = note
-        if probs is not None and self.overwrite:  # They kept the very tags that we replace.
+        if probs is not None and self.overwrite and not lead.overwrite:
+            # They kept the very tags that we replace.
             probs[np.any([cells != BLANK for cells in batch.tags(given_only=True)], 0)] = 1
         if probs is not None and own != NO_UPDATES:
             # Updates have taught us tags for these forms that the earlier taggers rule out.

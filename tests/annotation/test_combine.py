@@ -179,7 +179,8 @@ def test_the_component_gives_the_same_trees(sample, tmp_path, out):
     parser = nlp.get_pipe("ensemble_parser")
     parser.overwrite = True
     docs = list(spacy_lowres.read(corpus, nlp.vocab))
-    held_out = [docs[i] for i in parser.ensemble.hold_out(parser._treebank(Batch(docs)), seed=0)]
+    batch = Batch(docs)
+    held_out = [docs[i] for i in parser.ensemble.hold_out(batch.words, batch.heads(), seed=0)]
     spacy_lowres.write(held_out, tmp_path / "gold.conllu")
     docs = list(spacy_lowres.read(test, nlp.vocab))
 

@@ -147,9 +147,9 @@ def test_the_seven_members_and_combine_equal_maltparser_by_hand(sample, tmp_path
     nlp = spacy_lowres.train(corpus, "malt", overrides=overrides)
     parser = nlp.get_pipe("ensemble_parser")
     parser.overwrite = True
-    treebank = parser._treebank(Batch(list(spacy_lowres.read(corpus))))
-    held_out = parser.ensemble.hold_out(treebank, seed=0).tolist()
-    rest = sorted(set(range(treebank.words.n_sentences)) - set(held_out))
+    batch = Batch(list(spacy_lowres.read(corpus)))
+    held_out = parser.ensemble.hold_out(batch.words, batch.heads(), seed=0).tolist()
+    rest = sorted(set(range(batch.words.n_sentences)) - set(held_out))
     train = rewrite(corpus, tmp_path / "train.conll", upos_as_postag, rest)
     gold = rewrite(corpus, tmp_path / "gold.conll", upos_as_postag, held_out)
     plain = rewrite(test, tmp_path / "test.conll", upos_as_postag)

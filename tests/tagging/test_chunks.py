@@ -50,7 +50,7 @@ def test_sections_keep_two_conventions_apart():
     labels = strings(label for own in second for label in ["B-NP", own, *"OOOO"])
     words, tags = Words.from_sentences(sentences), strings("ANXXXX" * 32)
     chunker = Chunker(CRF(AvineshFeatures(0)), Templates(["section[0] tag[0]"]))
-    chunker.learn_labels(words, labels)
+    chunker.reset(sorted(set(labels)))
     chunker.fit(words, [tags], labels, seed=0)
     prior = np.zeros((len(words), len(chunker.labels)), dtype=np.float32)
     assert (strings(chunker.labels)[chunker.decode(words, tags, prior, 1).labels] == labels).all()
