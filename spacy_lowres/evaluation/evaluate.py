@@ -61,6 +61,8 @@ def evaluate(
     if parts:
         for name, part, predicted, keys in _parts(nlp, run):
             own = score_sentences(sentences, predicted)
+            if "morph_acc" in scores and "morph_acc" not in own:
+                own.pop("fine_acc", None)  # Without FEATS it would be that of UPOS alone.
             scores |= {PART_SEPARATOR.join([name, part, k]): own[k] for k in keys if k in own}
     return scores
 

@@ -148,3 +148,9 @@ def test_the_command_prints_the_parts_and_replaces_its_own_report(run, saved, sa
         "vote",
         f"{100 * vote:.2f}",
     ]
+
+
+def test_a_tagger_of_upos_alone_gets_no_score_for_the_fine_tag(nlp, sample):
+    scores = evaluate(nlp, sample / "test.conllu", parts=True)
+    assert {"coarse_tagger/alone/pos_acc", "fine_tagger/alone/fine_acc"} < scores.keys()
+    assert "coarse_tagger/alone/fine_acc" not in scores
