@@ -1,15 +1,40 @@
 """Convert between a BIO label for each word and `doc.spans["chunks"]`, for `Batch`."""
 
+import struct
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
-from spacy.tokens import Doc, Span
+import srsly
+from spacy.tokens import Doc, Span, SpanGroup
 
 from ..core.errors import LowresError
 from ..core.words import blanks
 from ..tagging.bio import BEGIN, INSIDE, OUTSIDE, Chunk, label
 
 CHUNKS = "chunks"
+# A span as spaCy saves it: its id, knowledge-base id, label, token bounds and character bounds.
+_SAVED_SPAN = struct.Struct(">QQQllll")
+
+
+def follow_chunks(doc: Doc) -> None:
+    """Move the chunks back onto their text, since spaCy leaves them behind as it retokenizes.
+
+    A token that was merged from several chunks belongs to the one in which it starts.
+    """
+    if CHUNKS not in doc.spans:
+        return
+    # The saved form is the only way to read a span that now lies past the Doc's end.
+    group, offsets = doc.spans[CHUNKS], [token.idx for token in doc]
+    spans, have_moved = [], False
+    for data in srsly.msgpack_loads(group.to_bytes())["spans"]:
+        span_id, kb_id, chunk_type, *tokens, first, last = _SAVED_SPAN.unpack(data)
+        start, end = bisect_left(offsets, first), bisect_left(offsets, last)
+        have_moved |= [start, end] != tokens
+        if start < end:
+            spans.append(Span(doc, start, end, chunk_type, kb_id=kb_id, span_id=span_id))
+    if have_moved:
+        doc.spans[CHUNKS] = SpanGroup(doc, name=group.name, attrs=group.attrs, spans=spans)
 
 
 def read_spans(docs: Sequence[Doc], doc_offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from spacy.vocab import Vocab
 from ..core.errors import LowresError
 from .chunk_spans import CHUNKS
 from .multiwords import FORM
+from .retokenized import follow_tokens, was_retokenized
 
 _NOUN_TAGS = {"NOUN", "PROPN", "PRON"}
 # A word with no UPOS heads a noun phrase if it has one of these relations.
@@ -28,6 +29,8 @@ class NounChunks:
     def __call__(self, doclike: Doc | Span) -> Iterator[tuple[int, int, int]]:
         doc = doclike.doc
         if CHUNKS in doc.spans:
+            if was_retokenized(doc):
+                follow_tokens(doc)
             spans = doc.spans[CHUNKS]
             bounds = sorted((span.start, span.end) for span in spans if span.label_ in self.types)
         elif doc.has_annotation("DEP"):

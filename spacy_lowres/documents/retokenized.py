@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 from spacy.attrs import DEP, HEAD, IDX, LEMMA, MORPH, ORTH, POS, TAG
+from spacy.strings import get_string_id
 from spacy.tokens import Doc, Token
 
 from ..core.words import BLANK
 from ..formats.sentence import NO_SPACE_AFTER
+from ..tagging.bio import BEGIN, INSIDE
+from .chunk_spans import follow_chunks
 from .user_data import (
     ALSO_MARKED,
     ATTRIBUTES,
@@ -23,10 +26,17 @@ from .user_data import (
 )
 
 
+def was_retokenized(doc: Doc) -> bool:
+    """Whether a Doc has other tokens than those that its cells were made for."""
+    cells = doc.user_data.get(CELLS)
+    return bool(cells and cells[TOKENS][0] != doc.to_array(ORTH).tobytes())
+
+
 def follow_tokens(doc: Doc) -> None:
     """Bring `doc.user_data` up to date with tokens that have been merged, split, cut or joined."""
     data = doc.user_data
     cells, record = realigned(doc)
+    follow_chunks(doc)
     for key in at_any_offset(data, CELLS) | (at_any_offset(data, RECORD) if cells else {}):
         del data[key]
     data[CELLS] = cells
@@ -65,8 +75,13 @@ def realigned(doc: Doc) -> tuple[dict[str, Any], dict[str, Any] | None]:
             if column not in columns:
                 columns[column] = [BLANK] * len(doc), np.array([(0, GIVEN)] * len(doc), NUMBERS)
             _move_cells(cells[column], columns[column], kept, holders, are_heads=column == "head")
-            for target, origins in made_from.items() if column in ATTRIBUTES else ():
-                if cell := _inherited(doc[target], column, cells[column], origins, holders):
+            for target, origins in made_from.items():
+                if column in ATTRIBUTES:
+                    cell = _inherited(doc[target], column, cells[column], origins, holders)
+                else:
+                    is_first = holders[origins[0]] == target
+                    cell = _inherited_chunk(cells[column], origins[0], is_first=is_first)
+                if cell:
                     columns[column][0][target], columns[column][1][target] = cell
         if old_record and old_record[N_CHARACTERS] == length:
             sources = dict(zip(holders[kept].tolist(), kept.tolist(), strict=True))
@@ -94,6 +109,15 @@ def _origins(
         for target in range(holders[source], places.searchsorted(end)):
             origins.setdefault(target, []).append(source)
     return origins
+
+
+def _inherited_chunk(old: Any, source: int, *, is_first: bool) -> Any:
+    """A new token's chunk cell: that of the token in which it starts, continued by later pieces."""
+    value, (mark, prob) = old[0][source], np.frombuffer(old[1], NUMBERS).item(source)
+    if not is_first and value.startswith(BEGIN):
+        value = INSIDE + value[1:]
+        mark = get_string_id(value)
+    return value, (mark, prob)
 
 
 def _moved_cell(old: Any, source: int, holders: np.ndarray, target: int, are_heads: bool) -> Any:

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+import spacy
 from spacy.tokens import Doc
 
 from spacy_lowres import read, write
+from spacy_lowres.core.words import strings
 from spacy_lowres.documents.batch import Batch, Column
 from spacy_lowres.documents.user_data import GIVEN
 
@@ -143,3 +145,23 @@ def test_a_split_token_leaves_its_probabilities_to_its_first_piece(doc):
         retokenizer.split(doc[1], ["Bu", "di"], heads=[doc[2], (doc[1], 0)])
     assert probabilities(doc, 1) == [0.7] * 5
     assert probabilities(doc, 2) == [0, 0, 0.7, GIVEN, 0]
+
+
+def chunk_labels(doc):
+    labels, probs = Batch([doc]).column("chunk")
+    return labels.tolist(), (probs != GIVEN).all()
+
+
+def test_chunks_stay_on_their_text_and_stay_predicted(saved):
+    nlp = spacy.load(saved / "neural")
+    doc = nlp.make_doc("Petani itu menjual beras")
+    labels = strings(["B-NP", "I-NP", "O", "B-NP"])
+    Batch([doc]).write({"chunk": Column(labels, np.full(4, 0.8))}, overwrite=True)
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[:2])
+    assert [chunk.text for chunk in doc.noun_chunks] == ["Petani itu", "beras"]
+    assert chunk_labels(doc) == (["B-NP", "O", "B-NP"], True)
+    with doc.retokenize() as retokenizer:
+        retokenizer.split(doc[0], ["Pe", "tani itu"], heads=[(doc[0], 0)] * 2)
+    assert chunk_labels(doc) == (["B-NP", "I-NP", "O", "B-NP"], True)
+    assert [span.text for span in doc.spans["chunks"]] == ["Petani itu", "beras"]
