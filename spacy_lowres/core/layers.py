@@ -23,7 +23,8 @@ class Layer(NamedTuple):
     title: what messages call it.
     column: its column in CoNLL-U, counted from 0.
     key: its name in MISC or in a comment. The row with none takes all that no other row names.
-    attribute: the token attribute that shows it on a Doc. The others stay in the Doc's record.
+    attribute, extension: the token attribute or extension that shows it on a Doc. A layer with
+        neither stays in the Doc's record.
     is_predicted: whether a model can fill it, so that it has probabilities and marks.
     has_labels: whether its values come from a closed set, in which `check` looks for slips.
     score, score_title: the key and the heading of its score.
@@ -35,6 +36,7 @@ class Layer(NamedTuple):
     column: int | None = None
     key: str | None = None
     attribute: str | None = None
+    extension: str | None = None
     is_predicted: bool = False
     has_labels: bool = False
     score: str | None = None
@@ -44,6 +46,12 @@ class Layer(NamedTuple):
 def _predicted(name: str, title: str, score: str, score_title: str, **others: Any) -> Layer:
     others.setdefault("has_labels", True)
     return Layer(name, title, is_predicted=True, score=score, score_title=score_title, **others)
+
+
+def _tier(name: str, title: str, key: str, extension: str, score: str, score_title: str) -> Layer:
+    """A line of interlinear text."""
+    where = {"place": Place.MISC_ITEM, "key": key, "extension": f"lowres_{extension}"}
+    return _predicted(name, title, score, score_title, has_labels=False, **where)
 
 
 LAYERS = {
@@ -60,9 +68,24 @@ LAYERS = {
         # BIO labels. A Doc shows them as spans, and CoNLL-U has them in MISC.
         _predicted("chunk", "chunks", "chunk_acc", "Chunk labels", key="Chunk"),
         Layer("deps", "enhanced dependencies (DEPS)", column=8),
-        Layer("gloss", "glosses", Place.MISC_ITEM, key="Gloss"),
-        Layer("morphemes", "morphemes", Place.MISC_ITEM, key="MSeg"),
-        Layer("morpheme_glosses", "morphemes' glosses", Place.MISC_ITEM, key="MGloss"),
+        _tier("gloss", "glosses", "Gloss", "word_gloss", "word_gloss_acc", "Word gloss"),
+        _tier("morphemes", "morphemes", "MSeg", "morphemes", "morphemes_acc", "Morphemes"),
+        _tier("morpheme_glosses", "morphemes' glosses", "MGloss", "gloss", "gloss_acc", "Gloss"),
+        _tier(
+            "morpheme_tags",
+            "morphemes' tags",
+            "MTag",
+            "morpheme_tags",
+            "morpheme_tags_acc",
+            "Morpheme tags",
+        ),
+        Layer(
+            "morpheme_entries",
+            "morphemes' lexicon entries",
+            Place.MISC_ITEM,
+            key="MEntry",
+            extension="lowres_morpheme_entries",
+        ),
         Layer("spacing", "spacing", Place.MISC_ITEM, key="SpaceAfter"),
         Layer("misc", "other MISC items", Place.MISC_ITEM, column=9),
         Layer("multiwords", "multiword tokens", Place.ROWS),
@@ -74,3 +97,6 @@ LAYERS = {
     )
 }
 PREDICTED = tuple(name for name, layer in LAYERS.items() if layer.is_predicted)
+TIERS = tuple(name for name, layer in LAYERS.items() if layer.extension)
+# The predicted layers that have a column of their own in a file with a word a line.
+PREDICTED_COLUMNS = tuple(name for name in PREDICTED if name not in TIERS)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 
 from ..core.words import BLANK
+from ..glossing.tiers import GAP as GAP
+from ..glossing.tiers import UNKNOWN_GLOSS, line_up, split_tier
 
 BOUNDARIES = ("-", "=")
-# Keeps the place of a morpheme or a gloss that is not known yet, as in `dog-_`.
-GAP = "_"
 
 _BOUNDARY = re.compile("(?<=[^-=])([-=]+)(?=[^-=])")
 
@@ -36,3 +36,25 @@ def replace_part(joined: str, old: str, new: str) -> str:
     if old not in joined:
         return joined
     return "".join(new if piece == old else piece for piece in re.split("([-=])", joined))
+
+
+def with_gaps(tier: str) -> str:
+    """A tier as it counts: `***` is a gap, and a tier with nothing but gaps is blank."""
+    if UNKNOWN_GLOSS not in tier and GAP not in tier:
+        return tier
+    return tier.replace(UNKNOWN_GLOSS, GAP) if any(split_tier(tier)) else BLANK
+
+
+def is_complete(tier: str) -> bool:
+    return bool(tier) and ((UNKNOWN_GLOSS not in tier and GAP not in tier) or all(split_tier(tier)))
+
+
+def follows_morphemes(morphemes: Iterable[str], cells: Iterable[str]) -> bool:
+    """Whether some words' glosses or tags are those of their morphemes, and not their own.
+
+    They are if half of the words of several morphemes have a part for each, or if there are only
+    words of one morpheme.
+    """
+    pairs = [pair for pair in zip(morphemes, cells, strict=True) if all(map(with_gaps, pair))]
+    votes = [line_up(*pair) for pair in pairs if len(split_tier(pair[0])) > 1]
+    return bool(pairs) and 2 * sum(votes) >= len(votes)

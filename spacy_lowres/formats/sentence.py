@@ -1,12 +1,13 @@
 """The one sentence type that every file format is read into and written from."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..core.layers import LAYERS, Place
+from ..core.layers import LAYERS, TIERS, Place
 from ..core.words import BLANK, NO_FEATURES, NO_HEAD
+from .morphemes import GAP, follows_morphemes
 
 # The cells of a word that hold text. Heads are numbers, and MISC holds several layers.
 TEXT_COLUMNS = (
@@ -89,9 +90,41 @@ class Sentence:
             return ["\t".join(row) for row in getattr(self, name)]
         if layer.place is Place.COMMENT:
             return self._comments_by_layer().get(name, [])
+        if name in ("gloss", "morpheme_glosses") and self._gloss_is_of_morphemes():
+            return [BLANK] * len(self) if name == "gloss" else self._items("gloss")
         if layer.key:
-            return [misc and misc_value(misc, name) for misc in self.cells["misc"]]
+            return [BLANK if item == GAP else item for item in self._items(name)]
         return self.misc_without(_NAMED_ITEMS)
+
+    def _items(self, name: str) -> list[str]:
+        """What each word has in MISC under a layer's key."""
+        if f"{LAYERS[name].key}=" not in "".join(self.cells["misc"]):
+            return [BLANK] * len(self)
+        return [misc and misc_value(misc, name) for misc in self.cells["misc"]]
+
+    def _gloss_is_of_morphemes(self) -> bool:
+        """A sentence with one line of glosses has it under `Gloss`, whichever kind it is."""
+        glosses = self._items("gloss")
+        is_alone = any(glosses) and not any(self._items("morpheme_glosses"))
+        return is_alone and follows_morphemes(self._items("morphemes"), glosses)
+
+    def set_tiers(self, tiers: Mapping[str, Sequence[str]]) -> None:
+        """Set some of the `TIERS`, so that `values` returns them. Other items keep their places."""
+        if not any(map(any, tiers.values())) and not any(self.cells["misc"]):
+            return
+        old = {name: self.values(name) for name in TIERS}
+        new = old | {name: list(cells) for name, cells in tiers.items()}
+        if new == old:
+            return
+        morphemes, own, glosses = new["morphemes"], new["gloss"], new["morpheme_glosses"]
+        if not any(own) and not any(self._items("morpheme_glosses")):
+            if follows_morphemes(morphemes, glosses):
+                new |= {"gloss": glosses, "morpheme_glosses": own}
+        elif not any(glosses) and follows_morphemes(morphemes, own):
+            # An empty item shows that these are the words' own glosses.
+            new["morpheme_glosses"] = [GAP if gloss else BLANK for gloss in own]
+        rows = (dict(zip(new, row, strict=True)) for row in zip(*new.values(), strict=True))
+        self.cells["misc"] = list(map(_with_items, self.cells["misc"], rows))
 
     def misc_without(self, prefixes: tuple[str, ...]) -> list[str]:
         """The MISC cells without the items that start with one of the prefixes."""
@@ -159,6 +192,18 @@ def misc_value(misc: str, name: str) -> str:
     wanted = LAYERS[name].key
     items = (item.partition("=") for item in misc.split("|"))
     return next((value.replace(r"\p", "|") for key, _, value in items if key == wanted), BLANK)
+
+
+def _with_items(misc: str, values: Mapping[str, str]) -> str:
+    """A MISC cell with these layers' values. New items come first, as UD sorts them."""
+    items, new = misc.split("|") if misc else [], []
+    keys = [item.partition("=")[0] for item in items]
+    for name, value in values.items():
+        if LAYERS[name].key not in keys:
+            new += [misc_of({name: value})] if value else []
+        elif value != misc_value(misc, name):
+            items[keys.index(LAYERS[name].key)] = misc_of({name: value})
+    return "|".join(filter(None, [*new, *items]))
 
 
 def comments_of(values: Mapping[str, str]) -> list[str]:

@@ -64,6 +64,18 @@ def read_tiers(morphemes: str, gloss: str, tags: str = BLANK) -> Morphs:
     )
 
 
+def split_tier(tier: str) -> list[str]:
+    """Return a tier's part for each morpheme, with a blank for one that is not done."""
+    return [part.form for part in _split(tier, _ANY_BOUNDARY)]
+
+
+def line_up(tier: str, other: str) -> bool:
+    """Whether two tiers of a word have a part for each of the same morphemes."""
+    fine = {len(_split(own, _ANY_BOUNDARY)) for own in (tier, other)}
+    coarse = {len(_split(own, _AFFIX_BOUNDARY, infixes=False)) for own in (tier, other)}
+    return 1 in (len(fine), len(coarse))
+
+
 def _mark(lead: Morph, gloss: Morph) -> str:
     return gloss.mark if lead.is_infix and gloss.is_infix else lead.mark
 

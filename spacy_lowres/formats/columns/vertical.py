@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape, unescape
 
-from ...core.layers import PREDICTED
+from ...core.layers import PREDICTED_COLUMNS
 from ...core.read_options import ReadOptions
 from ...core.words import BLANK, NO_FEATURES
 from ...tagging import bio
@@ -36,12 +36,12 @@ from .markers import (
     without_markers,
 )
 
-HOLDS = (*PREDICTED, "spacing", "sent_id", "document")
+HOLDS = (*PREDICTED_COLUMNS, "spacing", "sent_id", "document")
 
 # How the Corpus Workbench names a file's columns.
 _DECLARATION = re.compile(r"<!-- *#vrt positional-attributes: *(.*?) *-->")
 _QUOTES = {"&quot;": '"', "&apos;": "'"}
-_ROLES = ("word", "tag", *PREDICTED)
+_ROLES = ("word", "tag", *PREDICTED_COLUMNS)
 
 
 def _split(text: str) -> list[str]:
@@ -180,7 +180,7 @@ def _patched_blocks(corpus: SpooledCorpus, source: Mapping[str, Any]) -> Iterato
             is_declared = header.startswith("<")
             header = header.replace("-->", "pos -->") if is_declared else f"{header}\ttag"
     held = columns.keys() | ({"upos", "xpos"} if "tag" in columns else set())
-    corpus.losses.add(*corpus.layers.intersection(PREDICTED) - held)
+    corpus.losses.add(*corpus.layers.intersection(PREDICTED_COLUMNS) - held)
     yield [header] if header else []
     is_in_text = False
     for sentence in corpus:
@@ -208,7 +208,7 @@ def _opening(name: str, id: str) -> str:
 
 
 def _new_blocks(corpus: SpooledCorpus) -> Iterator[list[str]]:
-    roles = [name for name in PREDICTED if name in corpus.layers]
+    roles = [name for name in PREDICTED_COLUMNS if name in corpus.layers]
     if not corpus.has_two_tags:
         roles = ["tag", *(name for name in roles if name not in ("upos", "xpos"))]
     names = ("pos" if role == "tag" else role for role in roles)

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from enum import Enum, auto
 from functools import lru_cache
 
-from ...core.layers import PREDICTED
+from ...core.layers import PREDICTED_COLUMNS
 from ...core.words import BLANK
 from ..notes import note_comments
 from ..sentence import comments_of, key_and_value, misc_of, one_line, sentence_id
@@ -22,7 +22,7 @@ from .layout import NON_WORD_ID, SheetLayout, header_of
 from .rows import Cells, cell_at, is_comment_row, number_at, value_at
 
 # A row with a cell in one of these columns is meant as a word, even if the word is missing.
-CHECKED_ROLES = ("tag", *PREDICTED, "misc")
+CHECKED_ROLES = ("tag", *PREDICTED_COLUMNS, "misc")
 
 _DEPS = re.compile(r"[0-9]+(\.[0-9]+)?:\S+")
 _UD_FEATURES = re.compile(r"[A-Z][A-Za-z0-9\[\]]*=[A-Z0-9][A-Za-z0-9,]*")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from ...core.errors import LowresError
-from ...core.layers import PREDICTED
+from ...core.layers import PREDICTED_COLUMNS
 from ...core.words import BLANK
 from ...tagging import bio
 from ...tagging.tag_columns import are_mostly_upos
@@ -28,7 +28,7 @@ LARGE_SHARE = 0.8
 # Numbers that start again less often than this count the rows of pasted sheets, not words.
 _LONGEST_MEAN_SENTENCE = 200
 # Two columns with one of these roles are refused, since it is unclear which to train on.
-_SINGLE_ROLES = ("sentence", "word", "tag", *PREDICTED, "misc")
+_SINGLE_ROLES = ("sentence", "word", "tag", *PREDICTED_COLUMNS, "misc")
 _ROWS_ABOVE_HEADER = 20
 _FEW_TAGS = 10
 _PLAIN_NAME = re.compile(r"[^\W\d_][a-z ]{2,}")

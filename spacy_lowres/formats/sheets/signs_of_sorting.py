@@ -9,7 +9,7 @@ from math import comb, exp, lgamma
 from operator import ge, le
 from pathlib import Path
 
-from ...core.layers import PREDICTED
+from ...core.layers import PREDICTED_COLUMNS
 from ...core.progress import logger
 from ...core.words import is_punctuation
 from ..raw_text import is_final_mark
@@ -66,7 +66,7 @@ def word_rows(rows: RowReader, layout: SheetLayout) -> Iterator[list[str]]:
 
 def _sort_keys(layout: SheetLayout) -> list[int]:
     """The columns of word-level layers, whose cells an unsorted text never groups or orders."""
-    roles = {"word", "tag", "gloss", "morphemes", "morph", *PREDICTED, "misc"} - {"head"}
+    roles = {"word", "tag", "gloss", "morphemes", "morph", *PREDICTED_COLUMNS, "misc"} - {"head"}
     return sorted(column for role, column in layout["columns"].items() if role in roles)
 
 
