@@ -1,29 +1,20 @@
 """A batch of sentences, with the analyses on offer for each word."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.hashing import hash_strings
-from ..core.words import BLANK, Words, offsets_of
-from .alignment import AlignedWord
-from .concordance import Concordance
-from .inventory import Inventory, Stem
+from ..core.words import BLANK, offsets_of
+from .knowledge import Knowledge
 from .lattice import Query, search
-from .spelling import lowered, split_punctuation
+from .morpheme_tags import Path
+from .punctuation import Text
+from .spelling import lowered
 from .tiers import Morphs
-from .translations import (
-    Links,
-    TranslationModel,
-    Translations,
-    gloss_letters,
-    letter_rows,
-    runs,
-)
+from .translations import Links, Translations, letter_rows, runs
 
 
 class Context(NamedTuple):
@@ -33,7 +24,7 @@ class Context(NamedTuple):
     queries: np.ndarray  # (N,) each word's query
     drafts: np.ndarray  # (N,)
     spellings: np.ndarray  # (N,) keys
-    punctuation: np.ndarray  # (N, 2) keys of what touches a word on its left and its right
+    gaps: np.ndarray  # (N, 2) keys of the punctuation before and after each word
     are_capitalised: np.ndarray  # (N,)
     translation_offsets: np.ndarray  # (S + 1,)
     translation_ids: np.ndarray  # The type of each of the translations' words, of T in all.
@@ -46,24 +37,6 @@ class Context(NamedTuple):
     links: Links
 
 
-class Knowledge:
-    """All that is counted from a corpus, as opposed to the weights that are trained on it."""
-
-    def __init__(
-        self,
-        sentences: Sequence[Sequence[AlignedWord]],
-        dictionary: Sequence[Stem],
-        translation_model: TranslationModel,
-        letter_marks: str,
-    ) -> None:
-        """`letter_marks` has the punctuation that counts as letters."""
-        self.inventory = Inventory(Counter(chain.from_iterable(sentences)), dictionary)
-        self.concordance = Concordance(sentences)
-        self.translation_model, self.letter_marks = translation_model, letter_marks
-        self.peaks = np.array([translation_model.peaks.get(g, 0.0) for g in self.inventory.glosses])
-        self.gloss_letters = gloss_letters(self.inventory.glosses)
-
-
 class Candidates:
     """Each word's options are its query's paths, and last the option that none is right.
 
@@ -72,17 +45,11 @@ class Candidates:
     drafts: (N,) each word's first path, which stands for it when its neighbours are ranked.
     """
 
-    def __init__(
-        self,
-        knowledge: Knowledge,
-        words: Words,
-        translations: Sequence[str],
-        given: Sequence[Morphs],
-    ) -> None:
-        self.knowledge, self.words, self.given = knowledge, words, given
-        self.translations = Translations.from_texts(translations)
-        self._pieces = [split_punctuation(form, knowledge.letter_marks) for form in words.types]
-        spellings = [lowered(letters) for _, letters, _ in self._pieces]
+    def __init__(self, knowledge: Knowledge, text: Text, given: Sequence[Morphs]) -> None:
+        words = self.words = text.words
+        self.knowledge, self.given, self._gaps = knowledge, given, text.gaps
+        self.translations = Translations.from_texts(text.translations)
+        spellings = list(map(lowered, words.types))
         index: dict[tuple[str, Morphs], int] = {}
         pairs = zip(map(spellings.__getitem__, words.type_ids.tolist()), given, strict=True)
         self.query_ids = np.array([index.setdefault(pair, len(index)) for pair in pairs], np.int64)
@@ -97,20 +64,22 @@ class Candidates:
         """Return what a word's paths run over, in its own case."""
         if self.queries[self.query_ids[word]].is_segmented:
             return BLANK.join(morph.form for morph in self.given[word])
-        return self._pieces[self.words.type_ids[word]][1]
+        return self.words.forms[word]
+
+    def morphemes(self, path: int) -> Path:
+        return tuple([step[0] for step in self.paths.of(path)])
 
     @cached_property
     def context(self) -> Context:
         type_ids, translations = self.words.type_ids, self.translations
         model = self.knowledge.translation_model
-        marks = hash_strings(mark for piece in self._pieces for mark in piece[::2]).reshape(-1, 2)
         return Context(
             self.words.offsets,
             self.query_ids,
             self.drafts,
             hash_strings(query.spelling for query in self.queries)[self.query_ids],
-            marks[type_ids],
-            np.array([letters[:1].isupper() for _, letters, _ in self._pieces], bool)[type_ids],
+            self._gaps,
+            np.array([form[:1].isupper() for form in self.words.types], bool)[type_ids],
             translations.offsets,
             translations.type_ids,
             np.array([ord(mark.strip()[:1] or "\0") for mark in translations.marks], np.int64),

@@ -5,12 +5,14 @@ sentence that resembles the passages that have it (the topic mixture of Iyer and
 """
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
 from ..core.compiled import vectorised
 from ..core.hashing import build_table, find_all, hash_strings
 from ..core.softmax import softmax
+from ..core.storage import BuiltFromState, State, are_indices, check_arrays
 from ..core.words import offsets_of
 from .alignment import AlignedWord
 from .translations import runs
@@ -18,6 +20,8 @@ from .translations import runs
 N_NUMBERS = 12
 # Added to the key of a spelling, which may be the same string as a gloss.
 _SPELLING = 2
+# Phrases that occur once could be chained into the sentences that they came from.
+_MIN_PHRASE_COUNT = 2
 _MAX_PASSAGES = 128
 _MIN_PASSAGE_WORDS = 50
 # The words of a sentence are not independent evidence of its passage.
@@ -26,8 +30,34 @@ _TEMPERATURE = 2.0
 _SMOOTHING = 0.2
 
 
-class Concordance:
-    def __init__(self, sentences: Sequence[Sequence[AlignedWord]]) -> None:
+class Concordance(BuiltFromState):
+    """The state has the counts of phrases that recur, and a bag of terms for each passage."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        n_terms, n_passages = len(state["terms"]), state["n_passages"]
+        check_arrays(
+            0 < n_passages <= _MAX_PASSAGES,
+            all(state[name].dtype == np.int64 for name in ("phrases", "terms")),
+            all(state[name].ndim == 1 for name in ("phrases", "terms", "cells")),
+            state["phrases"].shape == state["phrase_counts"].shape,
+            state["cells"].shape == state["cell_counts"].shape,
+            are_indices(state["cells"], n_terms * n_passages),
+            all((state[name] > 0).all() for name in ("phrase_counts", "cell_counts")),
+        )
+        self._phrases, self._terms = build_table(state["phrases"]), build_table(state["terms"])
+        self._phrase_counts = np.append(state["phrase_counts"], 0)
+        counts = np.zeros((n_terms + 1, n_passages), np.float32)
+        counts.flat[state["cells"]] = state["cell_counts"]
+        # How many times likelier each key is in each passage than at large. The last is unknown.
+        lifts = (counts * n_passages + 1) / (counts.sum(1, keepdims=True) + 1)
+        self._lifts = ((1 - _SMOOTHING) * lifts + _SMOOTHING).astype(np.float32)
+        # What many passages have is likelier to recur than what one of them has many times.
+        spreads = np.stack([counts.sum(1), (counts > 0).sum(1)], axis=1)
+        self._spreads = np.log1p(spreads, dtype=np.float32) / 2
+
+    @classmethod
+    def fit(cls, sentences: Sequence[Sequence[AlignedWord]]) -> Self:
         """The sentences are in the corpus's order."""
         index: dict[AlignedWord, int] = {}
         tokens = [word for sentence in sentences for word in sentence]
@@ -38,8 +68,8 @@ class Concordance:
         analyses = analysis_keys(glosses, offsets)[ids]
         spellings = hash_strings(word.spelling for word in types)[ids]
         left, right = _neighbours(spellings, offsets_of([len(own) for own in sentences]))
-        known, counts = np.unique(_phrase_keys(analyses, left, right), return_counts=True)
-        self._phrases, self._phrase_counts = build_table(known), np.append(counts, 0)
+        phrases, counts = np.unique(_phrase_keys(analyses, left, right), return_counts=True)
+        recurs = counts >= _MIN_PHRASE_COUNT
         n_passages = min(1 + len(ids) // _MIN_PASSAGE_WORDS, _MAX_PASSAGES)
         passages = np.arange(len(ids)) * n_passages // max(len(ids), 1)
         owners, steps = runs(offsets[ids], offsets[ids + 1])
@@ -48,14 +78,17 @@ class Concordance:
         )
         known, rows = np.unique(terms, return_inverse=True)
         cells = rows * n_passages + np.concatenate([np.tile(passages, 3), passages[owners]])
-        counts = np.bincount(cells, minlength=(len(known) + 1) * n_passages).reshape(-1, n_passages)
-        # How many times likelier each key is in each passage than at large. The last is unknown.
-        lifts = (counts * n_passages + 1) / (counts.sum(1, keepdims=True) + 1)
-        self._lifts = ((1 - _SMOOTHING) * lifts + _SMOOTHING).astype(np.float32)
-        self._terms = build_table(known)
-        # What many passages have is likelier to recur than what one of them has many times.
-        spreads = np.stack([counts.sum(1), (counts > 0).sum(1)], axis=1)
-        self._spreads = np.log1p(spreads, dtype=np.float32) / 2
+        cells, cell_counts = np.unique(cells, return_counts=True)
+        return cls(
+            {
+                "phrases": phrases[recurs],
+                "phrase_counts": counts[recurs].astype(np.int32),
+                "terms": known,
+                "n_passages": n_passages,
+                "cells": cells,
+                "cell_counts": cell_counts.astype(np.int32),
+            }
+        )
 
     def describe(
         self,

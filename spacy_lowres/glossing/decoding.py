@@ -7,10 +7,12 @@ import numpy as np
 
 from ..core.words import BLANK
 from .candidates import Candidates
+from .morpheme_tags import Tags
 from .new_stems import Offers, StemGlosses
 from .ranker import Ranker
 from .spelling import lowered
-from .tiers import Morphs
+from .tag_evidence import Tagged
+from .tiers import Morphs, with_tags
 
 # A guess at a new stem's gloss is shown if it is at least this likely, once the rest is right.
 _LIKELY = 0.1
@@ -20,13 +22,36 @@ _GAP_WEIGHT = 0.1
 _MIN_PROB_TO_GUESS = 0.04
 # Options with less than this share of the best one's probability cannot change which is first.
 _NEGLIGIBLE = 0.04
+# When no option is right, the morphemes and the tags still are in about this share of the cases.
+_DOUBT_OF_GLOSS_ALONE = 0.4
 
 
 class Reading(NamedTuple):
-    """One analysis of a word. `prob` is not calibrated, and covers all that have its gloss."""
+    """One analysis of a word, with probabilities that are not calibrated.
+
+    They cover all the analyses that have its gloss, its morphemes and its tags.
+    """
 
     morphs: Morphs
     prob: float
+    morphemes_prob: float
+    tags_prob: float
+
+
+class _Spelled(NamedTuple):
+    """An option's morphemes, and the keys by which it agrees with others."""
+
+    morphs: Morphs
+    glosses: tuple
+    forms: tuple[str, ...]
+    tags: Tags
+    is_whole: bool
+
+
+def _spelled(morphs: Morphs) -> _Spelled:
+    forms, glosses, tags, _, _ = zip(*morphs, strict=True)
+    keys = tuple([gloss or (form,) for form, gloss in zip(forms, glosses, strict=True)])
+    return _Spelled(morphs, keys, forms, tags, all(glosses))
 
 
 def spell_out(candidates: Candidates, option: int) -> Morphs:
@@ -64,64 +89,108 @@ def stem_as_written(candidates: Candidates, option: int, morphs: Morphs, stem: i
 
 
 def decode(
-    candidates: Candidates,
-    probs: np.ndarray,
-    stem_glosses: StemGlosses,
-    guesser: Ranker,
-    n: int,
+    candidates: Candidates, tagged: Tagged, stem_glosses: StemGlosses, guesser: Ranker, n: int
 ) -> list[list[Reading]]:
-    """Return up to `n` readings of each word, the best first, from its options' `probs` (O,)."""
-    is_path = candidates.path_ids >= 0
-    probs = np.where(is_path, probs + 1e-12, 0)
-    best = np.maximum.reduceat(probs, candidates.offsets[:-1])[candidates.word_ids]
-    is_leading = probs > best * _NEGLIGIBLE
-    analyses = _spell_out_all(candidates, np.flatnonzero(is_leading if n == 1 else is_path))
+    """Return up to `n` readings of each word, the best first."""
+    is_path, word_ids = candidates.path_ids >= 0, candidates.word_ids
+    probs = np.where(is_path, tagged.probs + 1e-12, 0)
+    is_leading = probs > np.maximum.reduceat(probs, candidates.offsets[:-1])[word_ids] * _NEGLIGIBLE
+    options = np.flatnonzero(is_leading if n == 1 else is_path)
+    analyses = _spell_out_all(candidates, options, tagged)
     stems = {}
-    for option in np.flatnonzero(probs >= _MIN_PROB_TO_GUESS).tolist():
-        if (stem := new_stem(candidates, option, analyses[option])) is not None:
+    for option in np.flatnonzero(is_leading & (probs >= _MIN_PROB_TO_GUESS)).tolist():
+        own = analyses[option][0]
+        if not own.is_whole and (stem := new_stem(candidates, option, own.morphs)) is not None:
             stems[option] = stem
-    written = [stem_as_written(candidates, i, analyses[i], k) for i, k in stems.items()]
+    written = [stem_as_written(candidates, i, analyses[i][0].morphs, k) for i, k in stems.items()]
     offers = stem_glosses.offer(candidates, np.array(list(stems), np.int64), written)
     guesses = dict(zip(stems, _likely_glosses(offers, guesser), strict=True))
-    groups: list[dict[tuple, Reading]] = [{} for _ in range(len(candidates.words))]
-    options = np.array(list(analyses))
+    found: list[list[tuple[_Spelled, float, float, bool]]] = [[] for _ in candidates.given]
     order = options[np.argsort(-probs[options], kind="stable")]
-    columns = order, candidates.word_ids[order], probs[order], is_leading[order]
+    columns = order, word_ids[order], probs[order], is_leading[order]
     for option, word, prob, leads in zip(*(own.tolist() for own in columns), strict=True):
-        morphs, rest = analyses[option], 1.0
+        (own, tags_share), rest = analyses[option], 1.0
         for gloss, share in guesses.get(option, ()):
-            k = stems[option]
-            stem_morph = morphs[k]._replace(gloss=gloss)
-            if gloss.istitle() and not candidates.given[word]:
-                name = stem_as_written(candidates, option, morphs, k)
-                stem_morph = stem_morph._replace(form=name)
-            _add(groups[word], (*morphs[:k], stem_morph, *morphs[k + 1 :]), prob * share, leads)
+            morphs, k = list(own.morphs), stems[option]
+            morphs[k] = morphs[k]._replace(gloss=gloss)
+            if gloss.istitle() and not candidates.queries[candidates.query_ids[word]].is_segmented:
+                name = stem_as_written(candidates, option, own.morphs, k)
+                morphs[k] = morphs[k]._replace(form=name)
+            found[word].append((_spelled(tuple(morphs)), prob * share, tags_share, leads))
             rest -= share
-        _add(groups[word], morphs, prob * max(rest, 0), leads)
-    return [sorted(group.values(), key=_merit, reverse=True)[:n] for group in groups]
+        found[word].append((own, prob * max(rest, 0), tags_share, leads))
+    doubts = tagged.probs[candidates.offsets[1:] - 1].tolist()
+    return [_readings(own, doubt, n) for own, doubt in zip(found, doubts, strict=True)]
 
 
-def _spell_out_all(candidates: Candidates, options: np.ndarray) -> dict[int, Morphs]:
-    """Like `spell_out`, but once for all the words that are written alike."""
+def _spell_out_all(
+    candidates: Candidates, options: np.ndarray, tagged: Tagged
+) -> dict[int, tuple[_Spelled, float]]:
+    """Like `spell_out`, but once for words that are written alike, and with the tags' chance."""
     words, word_ids = candidates.words, candidates.word_ids[options]
     columns = candidates.path_ids[options], words.type_ids[word_ids], words.are_first[word_ids]
     keys = list(zip(*(own.tolist() for own in columns), strict=True))
-    examples = dict(zip(keys, options.tolist(), strict=True))
-    spelled = {key: spell_out(candidates, option) for key, option in examples.items()}
-    return dict(zip(options.tolist(), map(spelled.__getitem__, keys), strict=True))
+    model, spelled = candidates.knowledge.inventory.tags, {}
+    for key, option in dict(zip(keys, options.tolist(), strict=True)).items():
+        own, share = _spelled(spell_out(candidates, option)), 0.0
+        if all(own.tags):
+            path, given = (
+                candidates.morphemes(key[0]),
+                candidates.given[candidates.word_ids[option]],
+            )
+            if any(morph.tag for morph in given):
+                left = tuple(BLANK if m.tag else t for m, t in zip(given, own.tags, strict=True))
+                share = model.prob(path, left)
+            else:
+                share = model.best[path][1]
+        spelled[key] = own, share
+    analyses = dict(zip(options.tolist(), map(spelled.__getitem__, keys), strict=True))
+    for option in tagged.tags.keys() & analyses.keys():
+        (own, _), (tags, share) = analyses[option], tagged.tags[option]
+        if tags != own.tags:
+            own = own._replace(morphs=with_tags(own.morphs, tags), tags=tags)
+        analyses[option] = own, share
+    return analyses
 
 
-def _merit(reading: Reading) -> float:
-    return reading.prob * (1 if all(morph.gloss for morph in reading.morphs) else _GAP_WEIGHT)
+def _readings(
+    found: list[tuple[_Spelled, float, float, bool]], doubt: float, n: int
+) -> list[Reading]:
+    """Sum a word's analyses, of which the first with each gloss is kept.
 
+    found: each with its probability, its tags' share of that, and whether it is a leading one.
+        Only those are summed, so that the first reading and its probabilities do not depend on `n`.
+    doubt: the probability that none is right.
+    """
+    scale = 1 / (1 - _DOUBT_OF_GLOSS_ALONE * doubt)
+    if len(found) == 1:
+        own, prob, tags_share, _ = found[0]
+        return [Reading(own.morphs, prob, prob * scale, prob * tags_share * scale)]
+    firsts: dict[tuple, tuple[_Spelled, float, float]] = {}
+    glosses: dict[tuple, float] = {}
+    forms: dict[tuple, float] = {}
+    tags: dict[tuple, float] = {}
+    for own, prob, tags_share, leads in found:
+        firsts.setdefault(own.glosses, (own, prob, prob * tags_share))
+        if leads:
+            glosses[own.glosses] = glosses.get(own.glosses, 0.0) + prob
+            forms[own.forms] = forms.get(own.forms, 0.0) + prob
+            tags[own.tags] = tags.get(own.tags, 0.0) + prob * tags_share
 
-def _add(group: dict[tuple, Reading], morphs: Morphs, prob: float, leads: bool) -> None:
-    """Add an analysis to its word's readings. Of those with one gloss, the first is kept."""
-    key = tuple([morph.gloss or (morph.form,) for morph in morphs])
-    if key not in group:
-        group[key] = Reading(morphs, prob)
-    elif leads:  # So that the first reading and its probability do not depend on `n`.
-        group[key] = Reading(group[key].morphs, group[key].prob + prob)
+    def merit(first: tuple[_Spelled, float, float]) -> tuple[bool, float]:
+        own, prob, _ = first
+        weight = 1 if own.is_whole else _GAP_WEIGHT
+        return own.glosses in glosses, glosses.get(own.glosses, prob) * weight
+
+    return [
+        Reading(
+            own.morphs,
+            glosses.get(own.glosses, prob),
+            forms.get(own.forms, prob) * scale,
+            tags.get(own.tags, tags_prob) * scale,
+        )
+        for own, prob, tags_prob in sorted(firsts.values(), key=merit, reverse=True)[:n]
+    ]
 
 
 def _likely_glosses(offers: Offers, guesser: Ranker) -> Iterator[list[tuple[str, float]]]:

@@ -193,12 +193,7 @@ def _fill_keys(
     for query in context.queries:
         n_options += paths.offsets[query + 1] - paths.offsets[query] + 1
     key_offsets, n_translated = np.zeros(n_options + 1, np.int64), np.zeros(n_options, np.int64)
-    names, steps, spellings, marks = (
-        tables.keys,
-        paths.steps,
-        context.spellings,
-        context.punctuation,
-    )
+    names, steps, spellings = tables.keys, paths.steps, context.spellings
     n, option, outside = 0, 0, np.zeros(summaries.shape[1], np.int64)
     for sentence in range(len(context.offsets) - 1):
         start, end = context.offsets[sentence], context.offsets[sentence + 1]
@@ -210,8 +205,7 @@ def _fill_keys(
             right = summaries[context.drafts[word + 1]] if word + 1 < end else outside
             left_word = spellings[word - 1] if word > start else 0
             right_word = spellings[word + 1] if word + 1 < end else 0
-            before = mix(marks[word - 1, 1] if word > start else 0, marks[word, 0])
-            after = mix(marks[word, 1], marks[word + 1, 0] if word + 1 < end else 0)
+            before, after = context.gaps[word, 0], context.gaps[word, 1]
             surroundings = (
                 0,
                 left_word,

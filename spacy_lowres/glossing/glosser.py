@@ -7,7 +7,6 @@
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,17 +14,20 @@ import numpy as np
 from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration
 from ..core.errors import LowresError
 from ..core.garbage_collection import collector_paused
-from ..core.storage import BuiltFromState, State, are_indices, check_arrays
-from ..core.words import BLANK, Words, blanks, has_alphanumeric, offsets_of
+from ..core.memo import Memo
+from ..core.storage import BuiltFromState, State
+from ..core.words import BLANK, Words, blanks, has_alphanumeric
 from . import features, new_stems
-from .alignment import AlignedWord
-from .candidates import Candidates, Knowledge
+from .candidates import Candidates
 from .decoding import Reading, decode
 from .inventory import Stem
 from .jackknife import Corpus, Fold
+from .knowledge import Knowledge
+from .punctuation import MarkGlosses, Text
 from .ranker import Ranker
+from .spelling import find_letter_marks
+from .tag_evidence import Tagged, weigh_given_tags, weigh_likely_tags
 from .tiers import Morph, Morphs, read_tiers, write_tiers
-from .translations import TranslationModel
 
 # The rankers are calibrated on one in so many folds at a time.
 _CALIBRATION_STRIDE = 5
@@ -38,7 +40,7 @@ class Tiers(NamedTuple):
     """Arrays of strings (N,) such as `mira-ta`, `run-PST` and `v-tns`. Any may be missing.
 
     A cell may be blank, or have `_` or `***` for one of its morphemes. One is ignored if it has
-    another number of parts than the word's morphemes, and so are tags that stand alone.
+    another number of parts than the word's morphemes.
     """
 
     morphemes: np.ndarray | None = None
@@ -54,46 +56,43 @@ class Tiers(NamedTuple):
 class Analysis(NamedTuple):
     """A word's tiers. A tier that the corpus lacks is blank.
 
-    entries: for each morpheme the id of its stem in the dictionary, or a blank. An infix is listed
-        before its host.
     prob: the chance that the whole gloss is right, which is 0 if it has a `***`. If the corpus has
         no glosses, it is the chance that the morphemes are right.
+    morphemes_prob, tags_prob: the chance that those are right, whatever the gloss. It is 0 for a
+        tier that is blank or has a gap.
     """
 
     morphemes: str
     gloss: str
     tags: str
-    entries: tuple[str, ...]
     prob: float
+    morphemes_prob: float
+    tags_prob: float
 
 
 class Glosser(BuiltFromState):
     """A fitted model. Make one with `fit`, or from the `state()` of another.
 
-    The state holds the analysed words of the training sentences, in their order.
+    The state has the training words with their counts, and phrases only if they recur.
     """
 
     def __init__(self, state: State) -> None:
         self._state = state
-        words = [
-            AlignedWord(spelling, tuple(Morph(*m) for m in morphs), tuple(map(tuple, spans)))
-            for spelling, morphs, spans in state["words"]
-        ]
-        check_arrays(are_indices(state["tokens"], len(words)))
-        tokens = [words[i] for i in state["tokens"].tolist()]
-        check_arrays(*(0 <= a <= b <= len(word.spelling) for word in words for a, b in word.spans))
-        self._knowledge = Knowledge(
-            [tokens[start:end] for start, end in pairwise(state["offsets"].tolist())],
-            [Stem(*stem) for stem in state["dictionary"]],
-            TranslationModel(state["translation_model"]),
-            state["letter_marks"],
-        )
+        self._knowledge = Knowledge.from_state(state["knowledge"])
+        self._marks = MarkGlosses(state["marks"])
         self._stem_glosses = new_stems.StemGlosses(self._knowledge)
         self._ranker = Ranker(state["ranker"], features.N_NUMBERS)
         self._guesser = Ranker(state["guesser"], new_stems.N_NUMBERS)
-        self._calibration = Calibration(*state["calibration"])
+        self._calibrations = [Calibration(*line) for line in state["calibrations"]]
+        self._mark_analyses = Memo(self._analyse_mark)
         self.has_morphemes: bool = state["has_morphemes"]
         self.has_glosses: bool = state["has_glosses"]
+        self.has_tags: bool = self._knowledge.inventory.tags.has_tags
+
+    @property
+    def glosses(self) -> set[str]:
+        """The glosses of the morphemes in the corpus and the dictionary."""
+        return set(self._knowledge.inventory.glosses) - {BLANK}
 
     @classmethod
     def fit(
@@ -106,37 +105,33 @@ class Glosser(BuiltFromState):
         seed: int = 0,
     ) -> Self:
         """Learn from the words that have morphemes or glosses. `translations` (S,) may be blank."""
-        gold = tiers.read(len(words))
+        cells = [
+            own if any(morph.form or morph.gloss for morph in own) else ()
+            for own in tiers.read(len(words))
+        ]
+        done = dict.fromkeys(pair for pair in zip(words.forms, cells, strict=True) if pair[1])
+        letter_marks = find_letter_marks(done)
+        text = Text.from_words(words, _texts(words, translations), letter_marks)
+        gold = [cells[row] for row in text.rows]
         if not any(gold):
             raise LowresError("No word has morphemes or a gloss to learn from.")
         dictionary = [stem for stem in dictionary if stem.form]
         with collector_paused():
-            corpus = Corpus(words, gold, _texts(words, translations))
+            corpus = Corpus(text, gold)
             folds, halves = corpus.folds(dictionary, seed), corpus.halves(dictionary, seed)
-            has_glosses = any(morph.gloss for morphs in gold for morph in morphs)
-            calibration = _calibrate(folds, halves, has_glosses, seed)
-            ranker, guesser = _fit_rankers(folds + halves, seed)
-        index: dict[AlignedWord, int] = {}
-        tokens = [index.setdefault(word, len(index)) for own in corpus.sentences for word in own]
-        is_mark = ~np.array(list(map(has_alphanumeric, words.types)))[words.type_ids]
-        is_done = np.array(list(map(bool, gold)))
-        in_done_sentence = words.count(is_done)[words.sentence_ids] > 0
+            calibrations = _calibrate(folds, halves, seed)
+            ranker, guesser = _fit_rankers(folds, halves, seed)
+            knowledge = Knowledge.fit(corpus.sentences, corpus.translations, dictionary)
         return cls(
             {
-                "words": list(index),
-                "tokens": np.array(tokens, np.int32),
-                "offsets": offsets_of([len(own) for own in corpus.sentences if own]),
-                "dictionary": dictionary,
-                "letter_marks": corpus.letter_marks,
-                "translation_model": corpus.translation_model(corpus.sentences).state(),
+                "knowledge": knowledge.state(),
+                "letter_marks": letter_marks,
+                "marks": MarkGlosses.fit(words, cells).state(),
                 "ranker": ranker.state(),
                 "guesser": guesser.state(),
-                "calibration": list(calibration),
+                "calibrations": calibrations,
                 "has_morphemes": any(morph.form for morphs in gold for morph in morphs),
-                "has_glosses": has_glosses,
-                "analyses_punctuation": bool(
-                    2 * (is_mark & is_done).sum() > (is_mark & in_done_sentence).sum()
-                ),
+                "has_glosses": any(morph.gloss for morphs in gold for morph in morphs),
             }
         )
 
@@ -146,56 +141,97 @@ class Glosser(BuiltFromState):
         translations: Sequence[str] | None = None,
         *,
         given: Tiers | None = None,
+        likely_tags: tuple[np.ndarray, np.ndarray] | None = None,
         n: int = 1,
     ) -> list[list[Analysis]]:
         """Return up to `n` analyses of each word, the best first, that keep what is `given`.
 
-        They differ in their glosses. Punctuation gets none if the corpus leaves it blank.
+        They differ in their glosses. A mark of punctuation gets one, or none if the corpus leaves
+        it blank.
+
+        likely_tags: a tagger's best tags for each word (N,), such as `v-tns`, and their
+            probabilities (N,). They count as evidence. A blank or a probability of 0 is ignored.
         """
-        texts, morphs = _texts(words, translations), (given or Tiers()).read(len(words))
+        morphs = [()] * len(words) if given is None else given.read(len(words))
+        text = Text.from_words(words, _texts(words, translations), self._state["letter_marks"])
         analyses: list[list[Analysis]] = [[] for _ in morphs]
         with collector_paused():
-            for batch, rows in words.chunks(_BATCH_WORDS):
-                own_texts = [texts[i] for i in words.sentence_ids[rows[batch.offsets[:-1]]]]
-                candidates = Candidates(
-                    self._knowledge, batch, own_texts, [morphs[i] for i in rows]
-                )
+            for batch in text.batches(_BATCH_WORDS):
+                rows = batch.rows.tolist()
+                candidates = Candidates(self._knowledge, batch, [morphs[i] for i in rows])
                 probs = self._ranker.probs(features.describe(candidates))
-                readings = decode(candidates, probs, self._stem_glosses, self._guesser, n)
+                tagged = Tagged(weigh_given_tags(candidates, probs), {})
+                if likely_tags is not None and self.has_tags:
+                    tags, tag_probs = (np.asarray(own)[rows] for own in likely_tags)
+                    tagged = weigh_likely_tags(candidates, tagged.probs, tags.tolist(), tag_probs)
+                readings = decode(candidates, tagged, self._stem_glosses, self._guesser, n)
                 for row, own in zip(
-                    rows.tolist(), self._present(readings, candidates.given), strict=True
+                    rows, self._calibrated(readings, candidates.given), strict=True
                 ):
-                    form = words.forms[row]
-                    if self._state["analyses_punctuation"] or morphs[row] or has_alphanumeric(form):
-                        analyses[row] = own
+                    analyses[row] = own
+        for row, form in enumerate(words.forms):
+            if not has_alphanumeric(form):
+                analyses[row] = list(self._mark_analyses[form, morphs[row]])
         return analyses
 
-    def _present(
+    def _analyse_mark(self, query: tuple[str, Morphs]) -> list[Analysis]:
+        mark, given = query
+        usual, prob = self._marks.analyse(mark)
+        if len(given) == 1:
+            form, gloss, tag, _, _ = given[0]
+            usual = Morph(form or usual.form, gloss or usual.gloss, tag or usual.tag)
+        morphs = given if len(given) > 1 else (usual,)
+        if not any(morph.form or morph.gloss for morph in morphs):
+            return []
+        return [self._present(morphs, given, (prob, prob, prob))]
+
+    def _calibrated(
         self, readings: list[list[Reading]], given: Sequence[Morphs]
     ) -> list[list[Analysis]]:
-        written: dict[Morphs, tuple[str, str, str, tuple[str, ...]]] = {}
-        flat = [reading for own in readings for reading in own]
-        calibrated = iter(self._calibration(np.array([reading.prob for reading in flat])).tolist())
+        raw = np.array([reading[1:] for own in readings for reading in own]).T
+        columns = (line(own).tolist() for line, own in zip(self._calibrations, raw, strict=True))
+        probs = zip(*columns, strict=True)
         analyses = []
         for own, known in zip(readings, given, strict=True):
             found, rest = [], 1.0
-            is_given = bool(known) and all(m.gloss if self.has_glosses else m.form for m in known)
-            for morphs, _ in own:
-                if morphs not in written:
-                    entries = tuple(map(self._knowledge.inventory.entry, morphs))
-                    written[morphs] = *write_tiers(morphs), entries
-                morphemes, gloss, tags, entries = written[morphs]
-                prob = min(max(next(calibrated), is_given), rest)
-                if self.has_glosses and not all(morph.gloss for morph in morphs):
-                    prob = 0.0
-                rest -= prob
-                if not (self.has_morphemes or any(morph.form for morph in known)):
-                    morphemes = BLANK
-                if not (self.has_glosses or any(morph.gloss for morph in known)):
-                    gloss = BLANK
-                found.append(Analysis(morphemes, gloss, tags, entries, float(prob)))
+            for reading in own:
+                analysis = self._present(reading.morphs, known, next(probs))
+                found.append(analysis if analysis.prob <= rest else analysis._replace(prob=rest))
+                rest -= found[-1].prob
             analyses.append(found)
         return analyses
+
+    def _present(self, morphs: Morphs, given: Morphs, probs: tuple[float, ...]) -> Analysis:
+        """`probs` are those of the gloss, the morphemes and the tags."""
+        morphemes, gloss, tags, has_forms, has_glosses, has_tags = _written[morphs]
+        prob, morphemes_prob, tags_prob = probs
+        shows_morphemes, shows_gloss = self.has_morphemes, self.has_glosses
+        if given:
+            forms, glosses, labels, _, _ = zip(*given, strict=True)
+            prob, morphemes_prob = max(prob, all(glosses)), max(morphemes_prob, all(forms))
+            tags_prob = max(tags_prob, all(labels))
+            shows_morphemes, shows_gloss = (
+                shows_morphemes or any(forms),
+                shows_gloss or any(glosses),
+            )
+        morphemes_prob = float(morphemes_prob * has_forms * shows_morphemes)
+        return Analysis(
+            morphemes if shows_morphemes else BLANK,
+            gloss if shows_gloss else BLANK,
+            tags,
+            float(prob * has_glosses) if self.has_glosses else morphemes_prob,
+            morphemes_prob,
+            float(tags_prob * has_tags),
+        )
+
+
+def _write(morphs: Morphs) -> tuple[str, str, str, bool, bool, bool]:
+    """Return the three tiers, and whether each is without gaps."""
+    forms, glosses, tags, _, _ = zip(*morphs, strict=True)
+    return *write_tiers(morphs), all(forms), all(glosses), all(tags)
+
+
+_written = Memo(_write)
 
 
 def _texts(words: Words, translations: Sequence[str] | None) -> Sequence[str]:
@@ -204,34 +240,42 @@ def _texts(words: Words, translations: Sequence[str] | None) -> Sequence[str]:
     return [BLANK] * words.n_sentences if translations is None else translations
 
 
-def _fit_rankers(folds: Sequence[Fold], seed: int) -> tuple[Ranker, Ranker]:
+def _fit_rankers(folds: list[Fold], halves: list[Fold], seed: int) -> tuple[Ranker, Ranker]:
+    examples = [[fold.examples for fold in own] for own in (folds, halves)]
+    stem_examples = [[fold.stem_examples for fold in own] for own in (folds, halves)]
     return (
-        Ranker.fit([fold.examples for fold in folds], features.PRIOR, seed=seed),
-        Ranker.fit([fold.stem_examples for fold in folds], new_stems.PRIOR, seed=seed),
+        Ranker.fit(examples[0], examples[1], features.PRIOR, seed=seed),
+        Ranker.fit(stem_examples[0], stem_examples[1], new_stems.PRIOR, seed=seed),
     )
 
 
-def _calibrate(folds: list[Fold], halves: list[Fold], has_glosses: bool, seed: int) -> Calibration:
-    """Fit to the best analyses of some folds, by rankers trained on the others and the halves."""
-    probs: list[float] = []
-    are_right = []
+def _calibrate(folds: list[Fold], halves: list[Fold], seed: int) -> list[Calibration]:
+    """Fit to the best analyses of some folds, by rankers trained on the others and the halves.
+
+    Return the calibrations of the gloss, the morphemes and the tags.
+    """
+    outcomes: list[list[tuple[float, bool]]] = [[], [], []]
+    n_words = 0
     for first in range(_CALIBRATION_STRIDE):
         held_out = folds[first::_CALIBRATION_STRIDE]
         rest = [fold for fold in folds if fold not in held_out]
-        if not (held_out and rest) or len(probs) >= MAX_HELD_OUT_WORDS:
+        if not (held_out and rest) or n_words >= MAX_HELD_OUT_WORDS:
             break
-        ranker, guesser = _fit_rankers(rest + halves, seed)
+        ranker, guesser = _fit_rankers(rest, halves, seed)
         for fold in held_out:
-            option_probs = ranker.probs(fold.examples[0])
-            readings = decode(fold.candidates, option_probs, fold.stem_glosses, guesser, 1)
-            for [(morphs, prob)], gold in zip(readings, fold.gold, strict=True):
-                predicted, wanted = (
-                    [m.gloss if has_glosses else m.form for m in own] for own in (morphs, gold)
-                )
-                if gold and all(wanted) and all(predicted):
-                    probs.append(prob)
-                    are_right.append(predicted == wanted)
-    calibration = Calibration()
-    for _ in range(_CALIBRATION_ROUNDS):
-        calibration = calibration.fitted(np.array(probs), np.array(are_right, bool))
-    return calibration
+            tagged = Tagged(ranker.probs(fold.examples[0]), {})
+            readings = decode(fold.candidates, tagged, fold.stem_glosses, guesser, 1)
+            for [(morphs, *probs)], gold in zip(readings, fold.gold, strict=True):
+                n_words += bool(gold)
+                for own, prob, tier in zip(outcomes, probs, ("gloss", "form", "tag"), strict=True):
+                    predicted, wanted = ([getattr(m, tier) for m in ms] for ms in (morphs, gold))
+                    if gold and all(wanted) and all(predicted):
+                        own.append((prob, predicted == wanted))
+    calibrations = []
+    for own in outcomes:
+        raw, are_right = np.array(own).reshape(-1, 2).T
+        calibration = Calibration()
+        for _ in range(_CALIBRATION_ROUNDS):
+            calibration = calibration.fitted(raw, are_right > 0)
+        calibrations.append(calibration)
+    return calibrations

@@ -15,8 +15,9 @@ from ..core.words import BLANK, offsets_of
 from .alignment import AlignedWord
 from .allomorphs import spelling_probs
 from .concordance import gloss_name
+from .morpheme_tags import TagModel
 from .spelling import NO_LETTER, lowered, unaccented
-from .tiers import REDUPLICATION, Morph, Morphs
+from .tiers import REDUPLICATION, Morph, Morphs, with_tags
 
 # Two pseudo-morphemes: a stem that is not in the inventory, and either end of a word.
 UNKNOWN, EDGE = 0, 1
@@ -38,12 +39,11 @@ _Value = TypeVar("_Value")
 
 
 class Stem(NamedTuple):
-    """A stem in a dictionary. `entry` is any id that the caller wants back with the morpheme."""
+    """A stem in a dictionary."""
 
     form: str
     gloss: str
     tag: str = BLANK
-    entry: str = BLANK
 
 
 class Tables(NamedTuple):
@@ -100,7 +100,6 @@ class Inventory:
         }
         self.forms = [form for form, _ in ids]
         self.glosses = [BLANK, BLANK, *(gloss for _, gloss in list(ids)[2:])]
-        self._entries = {pair: listed[ids[pair]].entry for pair in stems}
         self._tokens = np.zeros(len(ids))
         analyses: Counter[tuple[tuple[int, ...], Morphs]] = Counter()
         for path, (word, count) in zip(paths, words.items(), strict=True):
@@ -113,31 +112,33 @@ class Inventory:
         self._types = np.bincount([EDGE, *(i for path in distinct for i in path)], None, len(ids))
         self.is_stem = self._find_stems(distinct)
         self.is_stem[list(listed)] = True
-        self._learn_tags_and_marks(listed)
+        self.tags = TagModel(
+            _tally(((path, tuple(m.tag for m in own)), n) for (path, own), n in analyses.items()),
+            {i: stem.tag for i, stem in listed.items() if stem.tag},
+            self.is_stem.tolist(),
+            self._types.tolist(),
+        )
+        self._learn_marks()
         self.tables = self._tabulate(words, paths, distinct)
-
-    def entry(self, morph: Morph) -> str:
-        return self._entries.get((morph.form, morph.gloss), BLANK)
 
     def morphs(self, steps: Sequence[Sequence[int]], letters: str) -> Morphs:
         """Spell out a path of (morpheme, start, end) through a word's letters."""
         path = tuple(step[0] for step in steps)
+        tags = self.tags.best[path][0]
         if path in self._attested and all(self.forms[i] != COPY for i in path):
-            return self._attested[path]
+            return with_tags(self._attested[path], tags)
         morphs, previous = [], EDGE
         for k, (morpheme, start, end) in enumerate(steps):
-            form, tag, place = self.forms[morpheme], self._tags.get(morpheme, BLANK), 0
+            form, place = self.forms[morpheme], 0
             if morpheme == UNKNOWN or form == COPY:
                 form = letters[start:end]
                 if k and path[k - 1] in self._infix_marks and steps[k - 1][1] >= start:
                     form = letters[start : steps[k - 1][1]] + letters[steps[k - 1][2] : end]
-            if morpheme == UNKNOWN:
-                tag = self._new_stem_tag(previous, (*path, EDGE)[k + 1])
             if morpheme in self._infix_marks and k + 1 < len(steps):
                 mark, place = self._infix_marks[morpheme], max(start - steps[k + 1][1], 0)
             else:
                 mark, previous = self._boundary(previous, morpheme), morpheme
-            morphs.append(Morph(form, self.glosses[morpheme], tag, mark, place))
+            morphs.append(Morph(form, self.glosses[morpheme], tags[k], mark, place))
         return tuple(morphs)
 
     def _boundary(self, left: int, right: int) -> str:
@@ -152,10 +153,6 @@ class Inventory:
         is_suffix = not self.is_stem[right] and self._side[right] > 0
         return marks[0 if is_suffix else -1] if marks else "-"
 
-    def _new_stem_tag(self, left: int, right: int) -> str:
-        contexts = (left, right), (left, -1), (-1, right), (-1, -1)
-        return next(filter(None, map(self._new_stem_tags.get, contexts)), BLANK)
-
     def _find_stems(self, paths: list[tuple[int, ...]]) -> np.ndarray:
         """A stem is a morpheme that is most often the rarest in its word. Note affixes' sides."""
         rarity = [(n, -len(form)) for n, form in zip(self._types.tolist(), self.forms, strict=True)]
@@ -167,20 +164,12 @@ class Inventory:
                 self._side[morpheme] += 1 if k > path.index(stem) else -1
         return 2 * wins >= self._types
 
-    def _learn_tags_and_marks(self, listed: Mapping[int, Stem]) -> None:
-        tags: Counter[tuple[int, str]] = Counter()
+    def _learn_marks(self) -> None:
         infix_marks: Counter[tuple[int, str]] = Counter()
         marks: Counter[tuple[tuple[int, bool], str]] = Counter()
-        new_stem_tags: Counter[tuple[tuple[int, int], str]] = Counter()
         for path, morphs in self._attested.items():
-            padded, previous = (EDGE, *path, EDGE), EDGE
-            for k, (morpheme, morph) in enumerate(zip(path, morphs, strict=True)):
-                if morph.tag:
-                    tags[morpheme, morph.tag] += 1
-                    if self.is_stem[morpheme] and self._types[morpheme] <= 2:
-                        left, right = padded[k], padded[k + 2]
-                        for context in (left, right), (left, -1), (-1, right), (-1, -1):
-                            new_stem_tags[context, morph.tag] += 1
+            previous = EDGE
+            for morpheme, morph in zip(path, morphs, strict=True):
                 if morph.is_infix:
                     infix_marks[morpheme, morph.mark] += 1
                     continue
@@ -188,16 +177,14 @@ class Inventory:
                     marks[(morpheme, True), morph.mark] += 1
                     marks[(previous, False), morph.mark] += 1
                 previous = morpheme
-        self._tags = {i: stem.tag for i, stem in listed.items() if stem.tag} | _commonest_of(tags)
         self._marks, self._infix_marks = _commonest_of(marks), _commonest_of(infix_marks)
-        self._new_stem_tags = _commonest_of(new_stem_tags)
 
     def _class_names(self) -> list[str]:
         """Stems are grouped by their tags, and affixes by their glosses."""
         names = ["unknown", "edge"]
         for i in range(2, len(self.forms)):
             if self.is_stem[i]:
-                names.append(f"stem {self._tags.get(i, BLANK)}")
+                names.append(f"stem {self.tags.commonest(i)}")
             elif self._types[i] > 1:
                 names.append(f"affix {self.glosses[i] or self.forms[i]}")
             else:

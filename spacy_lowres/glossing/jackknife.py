@@ -7,17 +7,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.words import Words
-from .alignment import AlignedWord, align
-from .candidates import Candidates, Knowledge
+from .alignment import align
+from .candidates import Candidates
 from .decoding import new_stem, spell_out, stem_as_written
 from .features import describe
 from .inventory import COPY, UNKNOWN, Stem
+from .knowledge import Knowledge
 from .new_stems import StemGlosses
+from .punctuation import Text
 from .ranker import Choices
-from .spelling import find_letter_marks, lowered, split_punctuation
+from .spelling import lowered
 from .tiers import Morphs
-from .translations import TranslationModel, Translations
+from .translations import Translations
 
 _N_FOLDS = 10
 _STRETCHES_PER_FOLD = 4
@@ -96,29 +97,15 @@ class Fold:
 class Corpus:
     """The training sentences, with each word that is done aligned with its morphemes."""
 
-    def __init__(self, words: Words, gold: list[Morphs], translations: Sequence[str]) -> None:
-        self.words, self.gold, self.texts = words, gold, translations
-        self.translations = Translations.from_texts(translations)
-        done = [pair for pair in zip(words.forms, gold, strict=True) if pair[1]]
-        self.letter_marks = find_letter_marks(dict.fromkeys(done))
-        spellings = {f: lowered(split_punctuation(f, self.letter_marks)[1]) for f in words.types}
-        pairs = list(dict.fromkeys((spellings[form], morphs) for form, morphs in done))
+    def __init__(self, text: Text, gold: list[Morphs]) -> None:
+        self.text, self.gold, words = text, gold, text.words
+        self.translations = Translations.from_texts(text.translations)
+        tokens = list(zip(map(lowered, words.forms), gold, strict=True))
+        pairs = [pair for pair in dict.fromkeys(tokens) if pair[1]]
         aligned = dict(zip(pairs, align(pairs), strict=True))
-        self.sentences = [
-            [
-                aligned[spellings[f], morphs]
-                for f, morphs in zip(words.forms[s], gold[s], strict=True)
-                if morphs
-            ]
-            for s in words.spans()
-        ]
+        self.sentences = [[aligned[pair] for pair in tokens[s] if pair[1]] for s in words.spans()]
         self.done = np.flatnonzero([len(own) for own in self.sentences])
         self.n_words = int(words.lengths[self.done].sum())
-
-    def translation_model(self, sentences: list[list[AlignedWord]]) -> TranslationModel:
-        """`sentences` are the corpus's, of which any may have been emptied."""
-        glosses = [[m.gloss for word in own for m in word.morphs if m.gloss] for own in sentences]
-        return TranslationModel.fit(glosses, self.translations)
 
     def folds(self, dictionary: Sequence[Stem], seed: int) -> list[Fold]:
         """Cut the corpus into stretches, so that a fold is almost as new as a later text."""
@@ -144,9 +131,7 @@ class Corpus:
         rest = self.sentences.copy()
         for sentence in held_out:
             rest[sentence] = []
-        knowledge = Knowledge(rest, dictionary, self.translation_model(rest), self.letter_marks)
-        words, rows = self.words.select(ranked)
-        candidates = Candidates(
-            knowledge, words, [self.texts[i] for i in ranked], [()] * len(words)
-        )
+        text, rows = self.text.select(ranked)
+        knowledge = Knowledge.fit(rest, self.translations, dictionary)
+        candidates = Candidates(knowledge, text, [()] * len(rows))
         return Fold(candidates, [self.gold[row] for row in rows])

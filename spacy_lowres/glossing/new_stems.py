@@ -10,9 +10,10 @@ from ..core.hashing import hash_strings, mix
 from ..core.memo import Memo
 from ..core.words import BLANK, offsets_of
 from .allomorphs import EndingRules
-from .candidates import Candidates, Context, Knowledge
+from .candidates import Candidates, Context
 from .evidence import BY_LINK, BY_MATCH, add_claims
 from .inventory import CLASS, Tables
+from .knowledge import Knowledge
 from .lattice import Paths
 from .ranker import Choices
 from .translations import N_LETTERS, letter_rows, runs

@@ -21,7 +21,7 @@ _N_MEMBERS = 3
 # With the direct weights, a row of a network fills whole vector registers.
 _WIDTH = 31
 _INITIAL_DEVIATION = 0.2
-# A key gets a weight if so many right options have it.
+# A key gets a weight if it is right for so many words. One word's keys would give its phrase away.
 _MIN_KEY_COUNT = 2
 _EPOCHS = 5
 _NUMBER_RATE = 0.05
@@ -64,14 +64,21 @@ class Ranker:
 
     @classmethod
     def fit(
-        cls, examples: Sequence[tuple[Choices, np.ndarray]], prior: np.ndarray, *, seed: int
+        cls,
+        examples: Sequence[tuple[Choices, np.ndarray]],
+        repeats: Sequence[tuple[Choices, np.ndarray]],
+        prior: np.ndarray,
+        *,
+        seed: int,
     ) -> Self:
         """Maximise the summed probability of the right options, which are flagged (O,).
 
         A choice with no right option is skipped. `prior` (D,) has the direct weights to start from.
+        `repeats` are more examples that are made from the same words.
         """
+        supported = [_right_keys(choices, is_right) for choices, is_right in examples]
+        examples = [*examples, *repeats]
         parts = [choices for choices, _ in examples]
-        supported = [c.keys[right.repeat(np.diff(c.key_offsets))] for c, right in examples]
         known, counts = np.unique(np.concatenate(supported), return_counts=True)
         known = known[counts >= _MIN_KEY_COUNT]
         table = build_table(known)
@@ -123,6 +130,22 @@ def _fit_member(
         snapshots.append((network.copy(), weights[:, 0].copy()))
     networks, key_weights = zip(*snapshots[_EPOCHS // 2 :], strict=True)
     return np.mean(networks, axis=0), np.mean(key_weights, axis=0)
+
+
+@compiled
+def _right_keys(choices: Choices, is_right: np.ndarray) -> np.ndarray:
+    """Return the keys of the right options, each once for each choice."""
+    keys, n = np.empty(len(choices.keys), np.int64), 0
+    for choice in range(len(choices.offsets) - 1):
+        seen = {0}
+        for option in range(choices.offsets[choice], choices.offsets[choice + 1]):
+            if is_right[option]:
+                for i in range(choices.key_offsets[option], choices.key_offsets[option + 1]):
+                    if choices.keys[i] not in seen:
+                        seen.add(choices.keys[i])
+                        keys[n] = choices.keys[i]
+                        n += 1
+    return keys[:n].copy()
 
 
 @compiled

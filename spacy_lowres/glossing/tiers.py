@@ -45,15 +45,13 @@ def read_tiers(morphemes: str, gloss: str, tags: str = BLANK) -> Morphs:
     """Line up a word's tiers. One that has the wrong number of parts is ignored."""
     tiers = [unicodedata.normalize("NFC", morphemes), gloss, tags]
     tiers = [BLANK if tier in (GAP, UNKNOWN_GLOSS) else tier for tier in tiers]
-    if not tiers[0] and not tiers[1]:
-        return ()
     forms, glosses, labels = (_split(tier, _ANY_BOUNDARY) for tier in tiers)
     if forms and glosses and len(forms) != len(glosses):
         # Some corpora mark reduplication in the morphemes, and give the whole one gloss.
         coarse = [_split(tier, _AFFIX_BOUNDARY, infixes=False) for tier in tiers]
         if len(coarse[0]) == len(coarse[1]):
             forms, glosses, labels = coarse
-    leading = forms or glosses
+    leading = forms or glosses or labels
     forms, glosses, labels = (
         parts if len(parts) == len(leading) else [Morph()] * len(leading)
         for parts in (forms, glosses, labels)
@@ -91,6 +89,13 @@ def _split(tier: str, boundary: re.Pattern, *, infixes: bool = True) -> list[Mor
             text = match[1] + match[3]
         parts.append(Morph(text, mark=mark))
     return [p._replace(form=BLANK) if p.form in (GAP, UNKNOWN_GLOSS) else p for p in parts]
+
+
+def with_tags(morphs: Morphs, tags: Sequence[str]) -> Morphs:
+    return tuple(
+        morph if morph.tag == tag else morph._replace(tag=tag)
+        for morph, tag in zip(morphs, tags, strict=True)
+    )
 
 
 def write_tiers(morphs: Sequence[Morph]) -> tuple[str, str, str]:

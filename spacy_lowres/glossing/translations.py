@@ -66,6 +66,12 @@ def resemblance(glosses: np.ndarray, gloss: int, words: np.ndarray, word: int) -
     return best
 
 
+def _numbered(tokens: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    """Return the types and the tokens' ids. Sorting the types hides the order of the text."""
+    index = {token: i for i, token in enumerate(sorted(set(tokens)))}
+    return list(index), np.fromiter(map(index.__getitem__, tokens), np.int64, len(tokens))
+
+
 class Translations(NamedTuple):
     """The words of S translations, of T lowercase types. One that is missing has no words."""
 
@@ -80,9 +86,8 @@ class Translations(NamedTuple):
         sentences = [split_words(text)[:_MAX_WORDS] for text in texts]
         words = [word for sentence in sentences for word, _ in sentence]
         marks = [mark for sentence in sentences for _, mark in sentence]
-        index: dict[str, int] = {}
-        ids = np.array([index.setdefault(word.lower(), len(index)) for word in words], np.int64)
-        return cls(words, marks, list(index), ids, offsets_of([len(own) for own in sentences]))
+        types, ids = _numbered([word.lower() for word in words])
+        return cls(words, marks, types, ids, offsets_of([len(own) for own in sentences]))
 
 
 class Links(NamedTuple):
@@ -130,9 +135,8 @@ class TranslationModel(BuiltFromState):
     @classmethod
     def fit(cls, glosses: Sequence[Sequence[str]], translations: Translations) -> Self:
         """Learn from each sentence's glosses. A sentence with none is skipped."""
-        index: dict[str, int] = {}
         kept = [own[: 4 * _MAX_WORDS] for own in glosses]
-        gloss_ids = np.array([index.setdefault(g, len(index)) for own in kept for g in own], int)
+        names, gloss_ids = _numbered([gloss for own in kept for gloss in own])
         gloss_offsets = offsets_of([len(own) for own in kept])
         sentences = np.arange(len(kept)).repeat(np.diff(translations.offsets))
         tokens, sources = runs(gloss_offsets[sentences], gloss_offsets[sentences + 1])
@@ -143,9 +147,7 @@ class TranslationModel(BuiltFromState):
         word_counts = np.bincount(type_ids[is_glossed], minlength=len(translations.types))
         background = word_counts[type_ids] / max(word_counts.sum(), 1)
         # Starting from the pairs that look alike settles what a few sentences leave open.
-        starts = (
-            letter_rows(list(index))[pairs[0], :3] == letter_rows(translations.types)[pairs[1], :3]
-        )
+        starts = letter_rows(names)[pairs[0], :3] == letter_rows(translations.types)[pairs[1], :3]
         boosts = np.where(starts.all(1), 10.0, 1.0)
         probs = np.full(len(boosts), 0.01)
         for _ in range(_ROUNDS):
@@ -154,7 +156,7 @@ class TranslationModel(BuiltFromState):
             counts = np.bincount(pair_ids, weights, len(boosts))
             probs = counts / (np.bincount(pairs[0], counts) + _SMOOTHING)[pairs[0]]
         used = probs >= _MIN_PROB
-        state = {"glosses": list(index), "words": translations.types, "word_counts": word_counts}
+        state = {"glosses": names, "words": translations.types, "word_counts": word_counts}
         arrays = {"pairs": pairs[:, used].astype(np.int32), "counts": counts[used].astype("f4")}
         return cls(state | arrays)
 

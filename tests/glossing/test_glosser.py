@@ -65,14 +65,14 @@ WORDS, TIERS, TRANSLATIONS = invent_corpus()
 
 @pytest.fixture(scope="module")
 def glosser():
-    dictionary = [Stem("fendo", "otter", "n", "entry 7"), Stem("kano", "dog", "n", "entry 1")]
+    dictionary = [Stem("fendo", "otter", "n"), Stem("kano", "dog", "n")]
     return Glosser.fit(WORDS, TIERS, TRANSLATIONS, dictionary=dictionary)
 
 
-def analyses(glosser, text, translation="", *, morphemes=None, gloss=None, n=1):
-    """The analyses of the first word, of which the morphemes and the gloss may be given."""
+def analyses(glosser, text, translation="", *, morphemes=None, gloss=None, tags=None, n=1):
+    """The analyses of the first word, of which the tiers may be given."""
     words = Words.from_sentences([text.split()])
-    given = (strings([cell or ""] + [""] * (len(words) - 1)) for cell in (morphemes, gloss))
+    given = (strings([cell or ""] + [""] * (len(words) - 1)) for cell in (morphemes, gloss, tags))
     return glosser.analyses(words, [translation], given=Tiers(*given), n=n)[0]
 
 
@@ -116,18 +116,117 @@ def test_without_evidence_both_senses_are_offered_and_neither_is_sure(glosser):
 
 
 def test_an_unknown_stem_is_marked_unless_the_translation_has_its_gloss(glosser):
-    assert best(glosser, "Vozaluga mirata .") == ("vozalu=ga", "***=TOP", "n=prt", ("", ""), 0)
+    analysis = best(glosser, "Vozaluga mirata .")
+    assert analysis[:4] == ("vozalu=ga", "***=TOP", "n=prt", 0)
+    assert min(analysis.morphemes_prob, analysis.tags_prob) > 0.5
     assert best(glosser, "vozaluga mirata .", "The tortoise will run.").gloss == "tortoise=TOP"
 
 
-def test_a_dictionary_makes_stems_known_and_gives_their_entries(glosser):
-    assert best(glosser, "fendoga mirata .")[:4] == (
-        "fendo=ga",
-        "otter=TOP",
-        "n=prt",
-        ("entry 7", ""),
+def test_a_dictionary_makes_stems_known(glosser):
+    assert best(glosser, "fendoga mirata .")[:3] == ("fendo=ga", "otter=TOP", "n=prt")
+    assert {"otter", "dog", "TOP"} <= glosser.glosses
+
+
+def test_the_morphemes_and_tags_are_sure_where_only_the_sense_is_open(glosser):
+    analysis = best(glosser, "tavi mirata .")
+    assert min(analysis.morphemes_prob, analysis.tags_prob) > 0.9 > analysis.prob
+
+
+@pytest.fixture(scope="module")
+def homographs():
+    """`luna` is a noun or a verb, and `ko` is the same word under two tags."""
+    cells = [
+        *[("luna", "luna", "moon", "n")] * 3,
+        *[("luna", "lu-na", "go-PRS", "v-tns")] * 2,
+        *[("ko", "ko", "so", "adv")] * 3,
+        *[("ko", "ko", "so", "conj")] * 2,
+    ] * 8
+    forms, *tiers = zip(*cells, strict=True)
+    return Glosser.fit(Words.from_sentences([[f] for f in forms]), Tiers(*map(strings, tiers)))
+
+
+@pytest.mark.parametrize(
+    ("word", "tags", "expected"),
+    [
+        ("luna", "n", ("luna", "moon", "n")),
+        ("luna", "v-tns", ("lu-na", "go-PRS", "v-tns")),
+        ("luna", "v-_", ("lu-na", "go-PRS", "v-tns")),
+        ("ko", "conj", ("ko", "so", "conj")),
+        ("ko", "new", ("ko", "so", "new")),
+    ],
+)
+def test_given_tags_are_kept_and_steer(homographs, word, tags, expected):
+    analysis = best(homographs, word, tags=tags)
+    assert analysis[:3] == expected
+    assert (analysis.tags_prob == 1) == ("_" not in tags)
+
+
+def test_a_given_tag_chooses_among_analyses_of_one_length():
+    cells = [("moon", "n")] * 9 + [("go", "v")] * 3
+    glosses, tags = map(strings, zip(*cells, strict=True))
+    glosser = Glosser.fit(Words.from_sentences([["lu"]] * 12), Tiers(None, glosses, tags))
+    assert [best(glosser, "lu", tags=tag).gloss for tag in (None, "v")] == ["moon", "go"]
+
+
+@pytest.mark.parametrize(
+    ("word", "tags", "prob", "expected"),
+    [
+        ("luna", "v-tns", 0.95, ("go-PRS", "v-tns")),
+        ("luna", "v-tns", 0, ("moon", "n")),
+        ("luna", "v-tns-tns", 0.95, ("moon", "n")),
+        ("ko", "conj", 0.95, ("so", "conj")),
+        ("ko", "n", 0.95, ("so", "adv")),
+        ("ko", "", 0.95, ("so", "adv")),
+    ],
+)
+def test_a_taggers_tags_count_where_they_fit(homographs, word, tags, prob, expected):
+    likely = strings([tags]), np.array([prob])
+    [[analysis]] = homographs.analyses(Words.from_sentences([[word]]), likely_tags=likely)
+    assert analysis[1:3] == expected
+
+
+def test_it_does_not_matter_whether_punctuation_was_typed_apart(glosser):
+    apart = glosser.analyses(Words.from_sentences([["(", "se", ",", "tavi", "mirata", ")", "."]]))
+    assert list(filter(None, apart)) == glosser.analyses(
+        Words.from_sentences([["(se,", "tavi", "mirata)."]])
     )
-    assert best(glosser, "kanim").entries == ("entry 1", "")
+    assert glosser.analyses(Words.from_sentences([["?"]])) == [[]]
+
+
+def test_marks_are_glossed_as_themselves_if_the_corpus_does_so():
+    glosses = np.where(WORDS.forms == ".", ".", TIERS.glosses)
+    glosser = Glosser.fit(WORDS, Tiers(glosses=glosses), TRANSLATIONS)
+    found = glosser.analyses(Words.from_sentences([["kano", "?!", "."]]), ["The dog barks."])
+    assert [own[0].gloss for own in found] == ["dog", "?!", "."]
+
+
+def test_a_gloss_that_slipped_under_a_mark_is_not_learned():
+    words = Words.from_sentences([["kano", "!"], ["kano", "."]])
+    glosser = Glosser.fit(words, Tiers(glosses=strings(["dog", "run", "big dog", ""])))
+    assert glosser.analyses(words)[1::2] == [[], []]
+    assert glosser.glosses == {"dog", "big dog"}
+
+
+def test_the_state_does_not_tell_the_order_of_a_sentence():
+    def state(sentence):
+        words = Words.from_sentences([sentence])
+        glosses = strings(form.upper() for form in sentence)
+        return Glosser.fit(words, Tiers(words.forms, glosses), [" ".join(sentence)]).state()
+
+    sentence = RARE.split()
+    first, second = state(sentence), state(sentence[::-1])
+    assert state_to_bytes(first["knowledge"]) == state_to_bytes(second["knowledge"])
+
+
+def test_the_rankers_keep_no_phrase_that_occurs_once():
+    def keys(sentences):
+        words = Words.from_sentences(sentences)
+        glosser = Glosser.fit(words, Tiers(words.forms, words.forms))
+        return set(glosser.state()["ranker"]["linear"]["keys"].tolist())
+
+    common = [["ka", "lo", "mi"]] * 20
+    first, second = (keys([*common, ["ka", rare, "mi"], *common]) for rare in ("zu", "fe"))
+    assert first == second
 
 
 @pytest.mark.parametrize(
@@ -192,7 +291,7 @@ def test_a_sentence_is_analysed_alike_in_any_batch(glosser):
         words, rows = WORDS.select(np.array([sentence]))
         alone = glosser.analyses(words, [TRANSLATIONS[sentence]], n=3)
         for own, row in zip(alone, rows, strict=True):
-            assert [a[:4] for a in own] == [a[:4] for a in together[row]]
+            assert [a[:3] for a in own] == [a[:3] for a in together[row]]
             assert [a.prob for a in own] == pytest.approx([a.prob for a in together[row]], abs=1e-5)
 
 
@@ -209,10 +308,12 @@ def test_training_is_repeatable():
 
 
 def test_arrays_that_do_not_fit_are_refused(glosser):
-    ranker = glosser.state()["ranker"]
+    ranker, knowledge = glosser.state()["ranker"], glosser.state()["knowledge"]
+    concordance = knowledge["concordance"]
     for damage in (
         {"ranker": ranker | {"networks": ranker["networks"][:, 1:]}},
-        {"tokens": np.array([10**6])},
+        {"knowledge": knowledge | {"counts": knowledge["counts"][1:]}},
+        {"knowledge": knowledge | {"concordance": concordance | {"n_passages": 1}}},
     ):
         with pytest.raises(LowresError, match="damaged"):
             Glosser(glosser.state() | damage)

@@ -25,7 +25,8 @@ def test_tiers_come_back_as_they_were_read(tiers):
 def test_both_kinds_of_gap_are_blank():
     assert read_tiers("mira-ta", "_-PST") == read_tiers("mira-ta", "***-PST")
     assert write_tiers(read_tiers("mira-_", "_-PST", "v-_")) == ("mira-_", "***-PST", "v-_")
-    assert read_tiers("", "***", "v") == ()
+    assert read_tiers("", "***", "_") == ()
+    assert write_tiers(read_tiers("", "", "v-_")) == ("_-_", "***-***", "v-_")
 
 
 def test_a_tier_with_the_wrong_number_of_parts_is_ignored():
