@@ -8,6 +8,11 @@ from ..glossing.tiers import GAP as GAP
 from ..glossing.tiers import UNKNOWN_GLOSS, line_up, split_tier
 
 BOUNDARIES = ("-", "=")
+MISFIT_TAGS = "tags that do not have a part for each of their word's morphemes"
+
+# A non-breaking hyphen and a small equals sign look like the boundaries, and part nothing.
+_INNER_MARKS = "\u2011\ufe66"
+_TO_INNER, _FROM_INNER = str.maketrans("-=", _INNER_MARKS), str.maketrans(_INNER_MARKS, "-=")
 
 _BOUNDARY = re.compile("(?<=[^-=])([-=]+)(?=[^-=])")
 
@@ -31,6 +36,16 @@ def bare(part: str) -> str:
     return part.strip("".join(BOUNDARIES))
 
 
+def as_one_part(text: str) -> str:
+    """A morpheme's form, gloss or tag, such as `brother-in-law`, spelled so that it is not cut."""
+    return text.translate(_TO_INNER) if _BOUNDARY.search(text) else text
+
+
+def as_typed(text: str) -> str:
+    """Undo `as_one_part`."""
+    return text.translate(_FROM_INNER)
+
+
 def replace_part(joined: str, old: str, new: str) -> str:
     """Replace each whole morpheme or gloss that equals `old` with `new`."""
     if old not in joined:
@@ -49,6 +64,26 @@ def is_complete(tier: str) -> bool:
     return bool(tier) and ((UNKNOWN_GLOSS not in tier and GAP not in tier) or all(split_tier(tier)))
 
 
+def fill_gaps(old: str, new: str) -> str:
+    """Complete a tier from another that has as many parts. What it had stays."""
+    if not with_gaps(old):
+        return new
+    (known, marks), (parts, _) = split_morphemes(old), split_morphemes(new)
+    if len(known) != len(parts):
+        return old
+    pairs = zip(known, parts, [*marks, BLANK], strict=True)
+    return "".join((own if with_gaps(own) else part) + mark for own, part, mark in pairs)
+
+
+def has_parts(tier: str) -> bool:
+    return len(split_tier(tier)) > 1
+
+
+def is_change(old: str, new: str) -> bool:
+    """Whether a file's cell must be rewritten. `***` and `_` are the same gap."""
+    return new != old and (not old or with_gaps(new) != with_gaps(old))
+
+
 def follows_morphemes(morphemes: Iterable[str], cells: Iterable[str]) -> bool:
     """Whether some words' glosses or tags are those of their morphemes, and not their own.
 
@@ -56,5 +91,5 @@ def follows_morphemes(morphemes: Iterable[str], cells: Iterable[str]) -> bool:
     words of one morpheme.
     """
     pairs = [pair for pair in zip(morphemes, cells, strict=True) if all(map(with_gaps, pair))]
-    votes = [line_up(*pair) for pair in pairs if len(split_tier(pair[0])) > 1]
+    votes = [line_up(*pair) for pair in pairs if has_parts(pair[0])]
     return bool(pairs) and 2 * sum(votes) >= len(votes)

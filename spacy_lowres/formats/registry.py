@@ -61,7 +61,7 @@ _FORMATS = {
     "vertical": Format(vertical.read_vertical, vertical.write_vertical, vertical.HOLDS),
     "ssf": Format(ssf.read_ssf, ssf.write_ssf, ssf.HOLDS),
     "toolbox": Format(read_toolbox, write_toolbox, interlinear.HOLDS),
-    "flextext": Format(read_flextext, write_flextext, interlinear.HOLDS),
+    "flextext": Format(read_flextext, write_flextext, interlinear.FLEXTEXT_HOLDS),
     "tei": Format(tei_reader.read_tei, write_tei, tei_reader.HOLDS),
 }
 FORMATS = (*_FORMATS, DOCBIN)

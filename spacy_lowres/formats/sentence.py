@@ -91,12 +91,12 @@ class Sentence:
         if layer.place is Place.COMMENT:
             return self._comments_by_layer().get(name, [])
         if name in ("gloss", "morpheme_glosses") and self._gloss_is_of_morphemes():
-            return [BLANK] * len(self) if name == "gloss" else self._items("gloss")
+            return [BLANK] * len(self) if name == "gloss" else self.misc_items("gloss")
         if layer.key:
-            return [BLANK if item == GAP else item for item in self._items(name)]
+            return [BLANK if item == GAP else item for item in self.misc_items(name)]
         return self.misc_without(_NAMED_ITEMS)
 
-    def _items(self, name: str) -> list[str]:
+    def misc_items(self, name: str) -> list[str]:
         """What each word has in MISC under a layer's key."""
         if f"{LAYERS[name].key}=" not in "".join(self.cells["misc"]):
             return [BLANK] * len(self)
@@ -104,9 +104,9 @@ class Sentence:
 
     def _gloss_is_of_morphemes(self) -> bool:
         """A sentence with one line of glosses has it under `Gloss`, whichever kind it is."""
-        glosses = self._items("gloss")
-        is_alone = any(glosses) and not any(self._items("morpheme_glosses"))
-        return is_alone and follows_morphemes(self._items("morphemes"), glosses)
+        glosses = self.misc_items("gloss")
+        is_alone = any(glosses) and not any(self.misc_items("morpheme_glosses"))
+        return is_alone and follows_morphemes(self.misc_items("morphemes"), glosses)
 
     def set_tiers(self, tiers: Mapping[str, Sequence[str]]) -> None:
         """Set some of the `TIERS`, so that `values` returns them. Other items keep their places."""
@@ -117,14 +117,14 @@ class Sentence:
         if new == old:
             return
         morphemes, own, glosses = new["morphemes"], new["gloss"], new["morpheme_glosses"]
-        if not any(own) and not any(self._items("morpheme_glosses")):
+        if not any(own) and not any(self.misc_items("morpheme_glosses")):
             if follows_morphemes(morphemes, glosses):
                 new |= {"gloss": glosses, "morpheme_glosses": own}
         elif not any(glosses) and follows_morphemes(morphemes, own):
             # An empty item shows that these are the words' own glosses.
             new["morpheme_glosses"] = [GAP if gloss else BLANK for gloss in own]
         rows = (dict(zip(new, row, strict=True)) for row in zip(*new.values(), strict=True))
-        self.cells["misc"] = list(map(_with_items, self.cells["misc"], rows))
+        self.cells["misc"] = list(map(with_items, self.cells["misc"], rows))
 
     def misc_without(self, prefixes: tuple[str, ...]) -> list[str]:
         """The MISC cells without the items that start with one of the prefixes."""
@@ -194,15 +194,15 @@ def misc_value(misc: str, name: str) -> str:
     return next((value.replace(r"\p", "|") for key, _, value in items if key == wanted), BLANK)
 
 
-def _with_items(misc: str, values: Mapping[str, str]) -> str:
+def with_items(misc: str, values: Mapping[str, str]) -> str:
     """A MISC cell with these layers' values. New items come first, as UD sorts them."""
     items, new = misc.split("|") if misc else [], []
     keys = [item.partition("=")[0] for item in items]
     for name, value in values.items():
-        if LAYERS[name].key not in keys:
+        if (key := LAYERS[name].key or name) not in keys:
             new += [misc_of({name: value})] if value else []
         elif value != misc_value(misc, name):
-            items[keys.index(LAYERS[name].key)] = misc_of({name: value})
+            items[keys.index(key)] = misc_of({name: value})
     return "|".join(filter(None, [*new, *items]))
 
 

@@ -9,8 +9,10 @@ from typing import Any
 
 from ..core.errors import LowresError
 from ..core.layers import LAYERS
+from ..core.words import BLANK
 from ..tagging.tag_columns import UPOS
 from .losses import Losses
+from .morphemes import with_gaps
 from .sentence import Sentence
 
 _BYTES_IN_MEMORY = 1 << 22
@@ -20,6 +22,8 @@ class SpooledCorpus:
     """Sentences kept in a temporary file, with a summary of what they hold.
 
     layers: the layers that at least one sentence has.
+    has_two_glosses: whether some word's own gloss differs from its morphemes', so that the output
+        needs a tier for each.
     losses: where the writer notes what it leaves out.
     """
 
@@ -31,10 +35,13 @@ class SpooledCorpus:
         self._xpos_lead: Counter[str] = Counter()
         # In single-tag files: the words whose UPOS and XPOS differ, minus the other tagged words.
         self._two_tags_lead, self._has_two_columns = 0, False
+        self.has_two_glosses = False
         for sentence in sentences:
             self.first = self.first or sentence
             self.layers.update(filter(sentence.has, LAYERS.keys() - self.layers))
             self._count_tags(sentence)
+            if not self.has_two_glosses and {"gloss", "morpheme_glosses"} <= self.layers:
+                self.has_two_glosses = _has_two_glosses(sentence)
             pickle.dump(sentence, spool)
             self._size += 1
 
@@ -72,6 +79,21 @@ class SpooledCorpus:
             if any(cell and cell != tag for cell, tag in zip(cells, tags, strict=True)):
                 self.losses.add(name)
         return tags
+
+    def glosses(self, sentence: Sentence) -> list[str]:
+        """The glosses for an output with one tier of them, which `has_two_glosses` rules out."""
+        pairs = zip(sentence.values("morpheme_glosses"), sentence.values("gloss"), strict=True)
+        return [glosses or own for glosses, own in pairs]
+
+
+def _has_two_glosses(sentence: Sentence) -> bool:
+    if not sentence.has("morpheme_glosses"):
+        return False
+    tiers = map(sentence.values, ("gloss", "morpheme_glosses", "morphemes"))
+    return any(
+        with_gaps(own) not in (BLANK, with_gaps(glosses)) and (glosses or morphemes)
+        for own, glosses, morphemes in zip(*tiers, strict=True)
+    )
 
 
 @contextmanager

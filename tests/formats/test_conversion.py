@@ -17,7 +17,7 @@ EVERYTHING = """\
 # translation = His book is lost.
 # note = checked with the speaker
 1-2	bukunya	_	_	_	_	_	_	_	_
-1	buku	buku	NOUN	NSD	Number=Sing	3	nsubj	3:nsubj	Gloss=books|MSeg=bu-ku|MGloss=book-PL|Chunk=B-NP
+1	buku	buku	NOUN	NSD	Number=Sing	3	nsubj	3:nsubj	Gloss=books|MSeg=bu-ku|MGloss=book-PL|MTag=n-sfx|MEntry=bu,book,bu,2,stem|Chunk=B-NP
 2	nya	dia	PRON	PS3	Person=3	1	nmod	1:nmod	Gloss=his|MSeg=nya|MGloss=3SG|Translit=ña|Chunk=I-NP
 3	hilang	hilang	VERB	VSA	_	0	root	0:root	Gloss=lost|MSeg=hilang|MGloss=lose|SpaceAfter=No|Chunk=B-VP
 3.1	ada	ada	VERB	_	_	_	_	3:conj	_

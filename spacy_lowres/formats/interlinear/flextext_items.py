@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...core.words import BLANK
-from ..morphemes import join_morphemes
+from ..morphemes import with_gaps
 from ..xml.files import text_of
-
-# What FieldWorks shows for a morpheme with no category.
-_UNKNOWN = {"<Not Sure>", "***", BLANK}
+from .flextext_morphs import FlexMorph, tiers_of
 
 
 def _is_guess(element: Any) -> bool:
@@ -113,9 +111,15 @@ class InterlinearText:
     def form(self, word: Any) -> str:
         return _form_of(word, self.languages.get(("word", "txt")))
 
-    def tag(self, word: Any) -> str:
-        morphemes = (self.items("morph", morph) for morph in morphs_of(word))
-        return self.items("word", word).get("pos") or joined_tag(list(morphemes))
+    def morphs(self, word: Any) -> list[FlexMorph]:
+        elements = morphs_of(word)
+        return [FlexMorph.of(self.items("morph", e), e.get("type", BLANK)) for e in elements]
+
+    def analysis(self, word: Any) -> dict[str, str]:
+        """A word's cell in each of the tiers, and its category under `pos`."""
+        items = self.items("word", word)
+        own = {"pos": items.get("pos", BLANK), "gloss": with_gaps(items.get("gls", BLANK))}
+        return own | tiers_of(self.morphs(word), self.form(word))
 
     def sentences(self) -> list[Any]:
         """The phrases that have words, or text to find them in."""
@@ -125,9 +129,3 @@ class InterlinearText:
         """The phrase's running text."""
         language = self.languages.get(("word", "txt")) or self.languages.get(("phrase", "txt"))
         return _form_of(phrase, language)
-
-
-def joined_tag(morphemes: list[dict[str, str]]) -> str:
-    """The morphemes' categories joined into one tag, or a blank if any is unknown."""
-    parts = [morpheme.get("msa", BLANK) for morpheme in morphemes]
-    return join_morphemes(parts) if _UNKNOWN.isdisjoint(parts) else BLANK

@@ -1,25 +1,26 @@
 """Read FieldWorks interlinear XML: a phrase is a sentence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...core.errors import LowresError
+from ...core.layers import TIERS
 from ...core.read_options import ReadOptions
 from ...core.words import BLANK
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import Parsed, parse_each
-from ..morphemes import BOUNDARIES, GAP, join_morphemes
+from ..morphemes import is_complete
 from ..notes import note_comments
 from ..original_files import read_document, record_origin
-from ..sentence import Sentence, comments_of, misc_of, sentence_id, text_start
+from ..sentence import NO_SPACE_AFTER, Sentence, comments_of, sentence_id, text_start
 from ..tag_cells import tagged_sentence
 from ..touching_punctuation import parted, word_spans
 from ..xml.files import parse_xml, text_of
-from . import gloss_layers
-from .flextext_items import InterlinearText, guesses, joined_tag, morphs_of, texts_of, words_of
+from .categories import CategoryCount
+from .flextext_items import InterlinearText, guesses, morphs_of, texts_of, words_of
 
 # FieldWorks's usual language of analysis.
 ENGLISH = "en"
@@ -32,7 +33,7 @@ _TYPES_READ = {
     "text": {"title"},
     "phrase": {"txt", "segnum"},
     "word": {"txt", "punct", "gls", "pos"},
-    "morph": {"txt", "gls", "msa"},
+    "morph": {"txt", "cf", "hn", "gls", "msa"},
 }
 _OWNERS = {"text": "texts'", "phrase": "phrases'", "word": "words'", "morph": "morphemes'"}
 _UNREAD_ATTRIBUTES = {
@@ -49,6 +50,7 @@ class _Phrase(NamedTuple):
 
     element: Any
     text: InterlinearText
+    analyses: list[dict[str, str]]
     id: str
     comments: list[str]
     source: dict[str, Any]
@@ -60,9 +62,23 @@ def read_flextext(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     root = parse_xml(content, str(path), encoding)
     if not (phrases := list(_phrases(root))):
         raise LowresError(f"{path} has no phrase with text. Export it as FLEx Interlinear.")
-    upos = are_mostly_upos(p.text.tag(word) for p in phrases for word in words_of(p.element))
-    parsed = parse_each(path, phrases, partial(_parse_sentence, upos=upos), lambda p: p.id)
+    analyses = [analysis for phrase in phrases for analysis in phrase.analyses]
+    has_categories = any(analysis["pos"] for analysis in analyses)
+    upos = are_mostly_upos(_tag(analysis, has_categories) for analysis in analyses)
+    parse = partial(_parse_sentence, upos=upos, has_categories=has_categories)
+    parsed = list(parse_each(path, phrases, parse, lambda phrase: phrase.id))
+    categories = CategoryCount()
+    for sentence in (each for each in parsed if isinstance(each, Sentence)):
+        categories.add(sentence)
+    categories.warn(path, "To join the morphemes' tags instead, export it without that line.")
     return iter(record_origin(parsed, content, encoding=encoding))
+
+
+def _tag(analysis: dict[str, str], has_categories: bool) -> str:
+    """A word's category. In a file that has none, its morphemes' tags stand in if all are known."""
+    if has_categories:
+        return analysis["pos"]
+    return analysis["morpheme_tags"] if is_complete(analysis["morpheme_tags"]) else BLANK
 
 
 def _phrases(root: Any) -> Iterator[_Phrase]:
@@ -84,7 +100,8 @@ def _phrases(root: Any) -> Iterator[_Phrase]:
             source = {"text": shared, "paragraph": [-1, {}], "sent_id": name}
             for paragraph in element.iterancestors("paragraph"):
                 source["paragraph"] = [paragraphs[paragraph], dict(paragraph.attrib)]
-            yield _Phrase(element, text, name, comments, source, unread)
+            analyses = list(map(text.analysis, words_of(element)))
+            yield _Phrase(element, text, analyses, name, comments, source, unread)
             comments = []
 
 
@@ -99,23 +116,26 @@ def _without_phrases(text: Any) -> str:
     return tostring(frame, encoding=str)
 
 
-def _parse_sentence(phrase: _Phrase, *, upos: bool) -> Sentence:
+def _parse_sentence(phrase: _Phrase, *, upos: bool, has_categories: bool) -> Sentence:
     from lxml.etree import tostring
 
     element, text = phrase.element, phrase.text
     baseline, words = text.baseline(element), words_of(element)
     unread = [*phrase.unread, *_unread_content("phrase", element, text)]
     forms = list(map(text.form, words)) or _tokenized(baseline)
-    analyses = [_analysis(word, text, unread) for word in words] or [(BLANK, {})] * len(forms)
-    misc = [
-        misc_of(values | {"spacing": "No"} if touches else values)
-        for (_, values), touches in zip(analyses, _touches_next(baseline, forms), strict=True)
-    ]
-    return tagged_sentence(
+    for word in words:
+        unread += _unread_content("word", word, text)
+        unread += (name for e in morphs_of(word) for name in _unread_content("morph", e, text))
+    tags = [_tag(analysis, has_categories) for analysis in phrase.analyses]
+    tiers = {name: [analysis[name] for analysis in phrase.analyses] for name in TIERS}
+    if not has_categories and tiers.pop("morpheme_tags") != tags:
+        unread.append("the tags of partly analysed words")
+    source = {"phrase": tostring(element, encoding=str, with_tail=False), "has_words": bool(words)}
+    sentence = tagged_sentence(
         forms,
-        [tag for tag, _ in analyses],
+        tags or [BLANK] * len(forms),
         upos=upos,
-        cells={"misc": misc},
+        cells={"misc": [NO_SPACE_AFTER * touches for touches in _touches_next(baseline, forms)]},
         comments=[
             *phrase.comments,
             *comments_of({"sent_id": phrase.id}),
@@ -124,43 +144,16 @@ def _parse_sentence(phrase: _Phrase, *, upos: bool) -> Sentence:
         unread=list(dict.fromkeys(unread)),
         format="flextext",
         lines=[word.sourceline for word in words] or [element.sourceline] * len(forms),
-        source=phrase.source
-        | {"phrase": tostring(element, encoding=str, with_tail=False), "has_words": bool(words)},
+        source=phrase.source | source | {"tiers_read": list(tiers)},
     )
+    sentence.set_tiers(tiers if words else {})
+    return sentence
 
 
 def _tokenized(baseline: str) -> list[str]:
     words = baseline.split()
     spans = word_spans(words, [BLANK] * len(words))
     return [form for pieces, _ in map(parted, words, spans) for form in pieces]
-
-
-def _analysis(word: Any, text: InterlinearText, unread: list[str]) -> tuple[str, dict[str, str]]:
-    """A word's tag, and its glosses and morphemes by layer. The rest is named in `unread`."""
-    items, morphs = text.items("word", word), morphs_of(word)
-    morphemes = [text.items("morph", morph) for morph in morphs]
-    tag, glosses = items.get("pos") or joined_tag(morphemes), _join_items(morphemes, "gls")
-    unread += _unread_content("word", word, text)
-    for morph, morpheme in zip(morphs, morphemes, strict=True):
-        unread += _unread_content("morph", morph, text)
-        unread += ["morphemes' types"] * bool(morph.get("type"))
-        if morpheme.get("msa") and (items.get("pos") or not tag):
-            unread.append("the morphemes' msa")
-    values = gloss_layers(items.get("gls"), glosses)
-    return tag, values | {"morphemes": _join_items(morphemes, "txt")}
-
-
-def _join_items(morphemes: Sequence[dict[str, str]], kind: str) -> str:
-    """Join the morphemes' items of one type. A clitic's boundary is `=` in its gloss too."""
-    parts = [morpheme.get(kind, BLANK).replace("***", BLANK) for morpheme in morphemes]
-    if not any(parts):
-        return BLANK
-    parts = [part or GAP for part in parts]
-    for i in range(1, len(parts)):
-        sides = morphemes[i - 1].get("txt", BLANK)[-1:] + morphemes[i].get("txt", BLANK)[:1]
-        if "=" in sides and not (parts[i - 1][-1] in BOUNDARIES or parts[i][0] in BOUNDARIES):
-            parts[i] = "=" + parts[i]
-    return join_morphemes(parts)
 
 
 def _unread_content(level: str, element: Any, text: InterlinearText) -> Iterator[str]:

@@ -1,26 +1,37 @@
-"""Write FieldWorks interlinear XML: new tags go into the file that was read, or into a new one."""
+"""Write FieldWorks interlinear XML, by patching the file that was read or building a new one."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from ...core.layers import TIERS
 from ...core.progress import logger
 from ...core.words import BLANK, is_punctuation
 from ..losses import Losses
-from ..morphemes import GAP, split_morphemes
+from ..morphemes import fill_gaps, with_gaps
 from ..notes import note_of
 from ..original_files import original_xml
 from ..sentence import Sentence, key_and_value, translation_language
 from ..spooled_corpus import check_same_words, spool_corpus
 from ..xml.files import add_element, check_xml_text, parse_xml, text_of, xml_bytes
-from .flextext_items import InterlinearText, guesses, texts_of, words_of
+from .flextext_items import InterlinearText, texts_of, words_of
+from .flextext_patching import Languages, WordUpdate, are_joined, update_word
 from .flextext_reader import COMMENT_KEYS, EMPTY_PHRASES, ENGLISH
 
 # The private-use code for a language whose own code is not known.
 _UNNAMED_LANGUAGE = "qaa"
+_TAG_LINES = (("word", "pos"), ("morph", "msa"))
+_GLOSS_LINES = (("word", "gls"), ("morph", "gls"))
+# Each line of a word's analysis, with the lines whose writing system it takes if it has none yet.
+_LIKE_LINES: dict[tuple[str, str], tuple[tuple[str, str], ...]] = {
+    **dict.fromkeys(_TAG_LINES, _TAG_LINES + _GLOSS_LINES),
+    **dict.fromkeys(_GLOSS_LINES, _GLOSS_LINES + _TAG_LINES),
+    **{("morph", kind): (("word", "txt"),) for kind in ("txt", "cf", "hn")},
+    ("word", "txt"): (("word", "txt"),),
+}
 _ITEM_TYPES = {key: kind for kind, key in COMMENT_KEYS.items()}
 _KEY_WITH_LANGUAGE = re.compile(rf"({'|'.join(_ITEM_TYPES)})_([a-z]{{2,3}}(?:-\S+)?)")
 
@@ -42,25 +53,39 @@ def write_flextext(sentences: Iterable[Sentence], path: Path, losses: Losses) ->
                     lines = sentence.source.get("text", {}).get("lines", ())
                     codes = {(level, kind): code for level, kind, code in lines}
                     text_by_phrase[phrase].languages |= codes
-        languages = _tag_languages(texts)
+        updates: list[WordUpdate] = []
         for sentence, phrase in zip(corpus, phrases, strict=True):
-            text, tags = text_by_phrase[phrase], corpus.tags(sentence)
-            if not (words := words_of(phrase)):
-                if not any(tags):
-                    continue
-                words = _add_missing_words(phrase, sentence, text)
-            if sentence.format == "flextext":
-                check_same_words(sentence, _forms_as_read(words, sentence, text))
-            for word, tag in zip(words, tags, strict=True):
-                if tag == text.tag(word):
-                    continue
-                if word.find("item[@type='txt']") is None:
-                    losses.add("the tags of punctuation, which has none in FieldWorks")
-                else:
-                    _retag(word, tag, languages[text])
+            updates += _updates(sentence, corpus.tags(sentence), phrase, text_by_phrase[phrase])
+        languages, joined = _line_languages(texts), are_joined(updates)
+        for word in updates:
+            update_word(word, languages[word.text], losses, joined=joined)
         if original is None:
             etree.indent(root)
         path.write_bytes(xml_bytes(root))
+
+
+def _updates(
+    sentence: Sentence, tags: list[str], phrase: Any, text: InterlinearText
+) -> Iterator[WordUpdate]:
+    tiers = {name: list(map(with_gaps, sentence.values(name))) for name in TIERS}
+    if not (words := words_of(phrase)):
+        if not any(tags) and not any(map(any, tiers.values())):
+            return
+        words = _add_missing_words(phrase, sentence, text)
+    tags_as_read, tiers_read = [BLANK] * len(tags), TIERS
+    if sentence.format == "flextext":
+        check_same_words(sentence, _forms_as_read(words, sentence, text))
+        tiers_read = sentence.source.get("tiers_read", ())
+        if len(sentence.source["tags"]) == len(tags):  # The model may have found other words.
+            tags_as_read = sentence.source["tags"]
+    for i, word in enumerate(words):
+        old = text.analysis(word)
+        # What the sentence was never given of the file's analysis must not be erased.
+        new = {
+            name: cells[i] if name in tiers_read else fill_gaps(old[name], cells[i])
+            for name, cells in tiers.items()
+        }
+        yield WordUpdate(word, text, old, new, tags[i], tags_as_read[i])
 
 
 def _phrases_read(texts: Sequence[InterlinearText], sentences: Iterable[Sentence]) -> list[Any]:
@@ -82,21 +107,20 @@ def _forms_as_read(words: Sequence[Any], sentence: Sentence, text: InterlinearTe
     ]
 
 
-def _tag_languages(texts: Sequence[InterlinearText]) -> dict[InterlinearText, str]:
-    """The writing system in which each text's new tags will be read back."""
-    lines = ("word", "pos"), ("morph", "msa"), ("word", "gls"), ("morph", "gls")
-    # A text that has no tags yet takes the writing system that is usual in the file.
-    usual = [
-        language
-        for line in lines
-        for language, _ in Counter(text.languages.get(line) for text in texts).most_common()
-    ]
+def _line_languages(texts: Sequence[InterlinearText]) -> dict[InterlinearText, Languages]:
+    """The writing system in which each line of each text will be read back."""
+    counts = {line: Counter(text.languages.get(line) for text in texts) for line in _LIKE_LINES}
 
-    def language_of(text: InterlinearText) -> str:
-        listed = (e.get("lang") for e in text.listed_languages if e.get("vernacular") != "true")
-        return next(filter(None, [text.languages.get(lines[0]), *usual, *listed]), ENGLISH)
+    def language_of(text: InterlinearText, line: tuple[str, str]) -> str:
+        is_form, own, like = ("word", "txt") in _LIKE_LINES[line], text.languages, _LIKE_LINES[line]
+        # A text that lacks the line takes the writing system that is usual in the file.
+        usual = (code for other in (line, *like) for code, _ in counts[other].most_common())
+        listed = (e for e in text.listed_languages if (e.get("vernacular") == "true") == is_form)
+        forms = (own.get((level, "txt")) for level in ("word", "phrase") if is_form)
+        codes = [own.get(line), *forms, *usual, *(e.get("lang") for e in listed)]
+        return next(filter(None, codes), _UNNAMED_LANGUAGE if is_form else ENGLISH)
 
-    return {text: language_of(text) for text in texts}
+    return {text: {line: language_of(text, line) for line in _LIKE_LINES} for text in texts}
 
 
 def _add_missing_words(phrase: Any, sentence: Sentence, text: InterlinearText) -> list[Any]:
@@ -111,28 +135,6 @@ def _add_missing_words(phrase: Any, sentence: Sentence, text: InterlinearText) -
 
 def _add_item(parent: Any, kind: str, text: str | None, language: str = ENGLISH) -> Any:
     return add_element(parent, "item", text, type=kind, lang=language)
-
-
-def _retag(word: Any, tag: str, language: str) -> None:
-    """Set a word's category, and remove any guessed analysis with the guid that points to it.
-
-    Beside an approved category, FieldWorks would either take the guess for approved too, or
-    discard both.
-    """
-    for guess in guesses(word):
-        if (previous := guess.getprevious()) is not None:
-            previous.tail = guess.tail
-        word.remove(guess)
-        word.attrib.pop("guid", None)
-    categories = word.findall("item[@type='pos']")
-    if matching := [item for item in categories if item.get("lang", language) == language]:
-        next((item for item in matching if item.text), matching[0]).text = check_xml_text(tag)
-    elif categories:
-        categories[0].addprevious(item := _add_item(word, "pos", tag, language))
-        item.tail = word.text
-    else:
-        last, item = word[-1], _add_item(word, "pos", tag, language)
-        item.tail, last.tail = last.tail, word.text
 
 
 class _NewText:
@@ -270,49 +272,6 @@ def _item_for_comment(key: str) -> tuple[str, str]:
 
 
 def _add_words(words: Any, sentence: Sentence, language: str) -> None:
-    layers = map(sentence.values, ("gloss", "morphemes", "morpheme_glosses"))
-    for form, gloss, morphemes, glosses in zip(sentence.forms, *layers, strict=True):
-        word = add_element(words, "word")
-        _add_item(word, "punct" if is_punctuation(form) else "txt", form, language)
-        if morphemes or glosses:
-            analysis = add_element(word, "morphemes")
-            for morpheme, meaning in _morphs(morphemes, glosses, gloss):
-                morph = add_element(analysis, "morph")
-                if morpheme:
-                    _add_item(morph, "txt", morpheme, language)
-                if meaning:
-                    _add_item(morph, "gls", meaning)
-        if gloss or glosses:  # An empty item says that the morphemes' glosses are not the word's.
-            _add_item(word, "gls", gloss or None)
-
-
-def _morphs(joined: str, glosses: str, gloss: str) -> list[tuple[str, str]]:
-    """Each morpheme with its gloss. FieldWorks puts the hyphens on the affixes.
-
-    Without `glosses` for the morphemes, the word's `gloss` serves if it has a part for each.
-    """
-    parts, boundaries = split_morphemes(joined)
-    meanings, gloss_boundaries = split_morphemes(glosses or gloss)
-    if gloss_boundaries != boundaries:
-        if glosses:  # Nothing says which gloss is whose, so they stay together.
-            return [(joined, glosses)]
-        meanings = [BLANK] * len(parts)
-    stem = _stem(parts, meanings)
-    before, after = [BLANK, *boundaries], [*boundaries, BLANK]
-    return [
-        (
-            BLANK if part == GAP else before[i] * (i > stem) + part + after[i] * (i < stem),
-            BLANK if meaning == GAP else meaning,
-        )
-        for i, (part, meaning) in enumerate(zip(parts, meanings, strict=True))
-    ]
-
-
-def _stem(parts: Sequence[str], glosses: Sequence[str]) -> int:
-    """Guess which morpheme is the stem: the longest with a gloss that is not like `PL` or `3sg`."""
-
-    def likeness(i: int) -> tuple[bool, int]:
-        head = glosses[i].partition(".")[0]
-        return head[:1].isalpha() and not head.isupper(), len(parts[i])
-
-    return max(range(len(parts)), key=likeness)
+    for form in sentence.forms:
+        kind = "punct" if is_punctuation(form) else "txt"
+        _add_item(add_element(words, "word"), kind, form, language)

@@ -1,9 +1,9 @@
 """Read Toolbox and Shoebox interlinear text, also called standard format markers."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,13 @@ from ..faults import Parsed, add_line
 from ..notes import note_comments
 from ..original_lines import attach_wordless_blocks, parse_keeping_lines
 from ..roles import NOTHING, named_roles
-from ..sentence import Sentence, comments_of, misc_of, sentence_id, text_start
+from ..sentence import NO_SPACE_AFTER, Sentence, comments_of, sentence_id, text_start
 from ..tag_cells import tagged_sentence
 from ..text_files import Line, first_lines, read_lines, text_style
-from . import gloss_layers
+from .categories import CategoryCount
 from .tiers import RULERS, Ruler
 from .toolbox_record import (
+    ALIGNED_ROLES,
     MARKER,
     UNKNOWN,
     AlignedBundle,
@@ -29,6 +30,7 @@ from .toolbox_record import (
     ToolboxField,
     aligned_bundles,
     fields_of,
+    layers_of,
     split_bundles,
     tokens_of,
 )
@@ -60,9 +62,8 @@ def is_toolbox(lines: Sequence[str]) -> bool:
     return markers[:1] == ["_sh"] or (are_plain and (has_words or 2 * len(markers) > len(lines)))
 
 
-def _find_markers(path: Path, lines: Iterable[Line], option: str | None) -> dict[str, str]:
+def _find_markers(path: Path, found: Counter[str], option: str | None) -> dict[str, str]:
     """The marker for each role: the one that `--columns` names, or a usual one in the file."""
-    found = Counter(match[1] for _, text in lines if (match := MARKER.match(text)))
     listed = ", ".join("\\" + marker for marker, _ in found.most_common(20)) or "none"
     markers = {role: name.lstrip("\\") for role, name in named_roles(option, MARKERS).items()}
     for role, marker in markers.items():
@@ -86,9 +87,16 @@ def _find_markers(path: Path, lines: Iterable[Line], option: str | None) -> dict
             f"{path}: none of its markers ({listed}) is a usual one for the words. Name them, as "
             "in --columns word=tx,tag=ps."
         )
-    # A file without tags needs an unused marker for them, in the style of its marker for words.
-    choices = ("p", "ps", "pos", "tag") if markers["word"] == "t" else ("ps", "pos", "tag")
-    return {"tag": next((m for m in choices if m not in found), "newtag")} | markers
+    return markers
+
+
+def _spare_markers(markers: Mapping[str, str], found: Collection[str]) -> dict[str, str]:
+    """An unused marker for each tier that the file lacks, in the style of its marker for words."""
+    spare = {}
+    for role in (role for role in ALIGNED_ROLES if role not in markers):
+        usual = sorted(MARKERS[role], key=len) if markers["word"] == "t" else MARKERS[role]
+        spare[role] = next((marker for marker in usual if marker not in found), f"new{role}")
+    return spare
 
 
 class _TagDoubts:
@@ -131,7 +139,8 @@ class _TagDoubts:
 def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     encoding = reading.get("encoding")
     lines = partial(read_lines, path, encoding)
-    markers = _find_markers(path, lines(), reading.get("columns"))
+    found = Counter(match[1] for _, text in lines() if (match := MARKER.match(text)))
+    markers = _find_markers(path, found, reading.get("columns"))
     start = first_lines(path, encoding)
     header = list(takewhile(lambda text: not text.strip() or text.startswith("\\_"), start))
 
@@ -147,18 +156,26 @@ def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     rulers = [TOOLBOX_RULER] * (has_header and is_utf8) + RULERS
     layout: dict[str, Any] = {
         "markers": markers,
+        "spare_markers": _spare_markers(markers, found),
         "ruler": list(min(rulers, key=lambda ruler: sum(b.n_misaligned(ruler) for b in bundles))),
         "is_aligned": has_header or 5 * sum(b.is_padded() for b in bundles) > len(bundles),
     }
-    tiers = {markers["tag"], markers.get("wordtag")}
+    tag_marker = markers.get("wordtag") or markers.get("tag")
     rows = (text.split() for _, text in lines())
-    tags = (tag for row in rows if row and row[0][1:] in tiers for tag in row[1:])
+    tags = (tag for row in rows if row and row[0][1:] == tag_marker for tag in row[1:])
     upos = are_mostly_upos(tag for tag in tags if UNKNOWN not in tag)
     doubts = _TagDoubts()
     parse = partial(_parse_sentence, layout=layout, upos=upos, doubts=doubts)
     id_of = partial(_id_of, markers=markers)
-    yield from parse_keeping_lines(path, encoding, blocks(), parse, id_of, header=header, **layout)
+    categories = CategoryCount()
+    for each in parse_keeping_lines(
+        path, encoding, blocks(), parse, id_of, header=header, **layout
+    ):
+        if "wordtag" in markers and isinstance(each, Sentence):
+            categories.add(each)
+        yield each
     doubts.warn(path)
+    categories.warn(path, "To join the morphemes' tags instead, give --columns wordtag=-.")
 
 
 def _blocks(
@@ -221,17 +238,19 @@ def _parse_sentence(
     end = next((i for i in range(start, len(fields)) if fields[i].marker in stops), len(fields))
     inside, outside = fields[start:end], fields[:start] + fields[end:]
     bundles = aligned_bundles(inside, layout)
-    words = [word for bundle in bundles for word in _analyses(bundle)]
     for bundle in bundles:
         doubts.add(bundle)
-    forms, tags, misc, numbers = [], [], [], []
-    for (pieces, place), (tag, values, number) in zip(tokens_of(bundles), words, strict=True):
-        for i, form in enumerate(pieces):
-            spacing = {"spacing": "No"} if i + 1 < len(pieces) else {}
-            forms.append(form)
-            tags.append(tag if i == place else BLANK)
-            misc.append(misc_of(values | spacing if i == place else spacing))
-            numbers.append(number)
+    tokens, roles = tokens_of(bundles), {name: role for role, name in layers_of(markers).items()}
+    tag_role = roles.pop("tag")
+
+    def spread(cells: Iterable[list[str]]) -> list[str]:
+        """Give each word's cell to the word itself, and a blank to its punctuation."""
+        pairs = zip(tokens, chain.from_iterable(cells), strict=True)
+        return [cell * (i == at) for (pieces, at), cell in pairs for i in range(len(pieces))]
+
+    misc = [NO_SPACE_AFTER * (i > 0) for pieces, _ in tokens for i in reversed(range(len(pieces)))]
+    starts = [bundle.fields[0].number for bundle in bundles for _ in bundle.words]
+    numbers = [number for number, (pieces, _) in zip(starts, tokens, strict=True) for _ in pieces]
     read = {tier for bundle in bundles for tier in (*bundle.aligned_tiers(), bundle.tier("whole"))}
     comments, rest = _comments(above, [f for f in inside if f.text and f not in read], markers)
     # A tier that does not fit the words is kept as a comment.
@@ -239,16 +258,17 @@ def _parse_sentence(
         if any(bundle.cells[role] is None for bundle in bundles):
             texts = (field.text for field in inside if field.marker == markers[role])
             comments += comments_of({role: " ".join(texts)})
-    unread = [name for bundle in bundles for name in bundle.unread_tags()]
+    is_partial = any(UNKNOWN in tag for bundle in bundles for tag in bundle.written(tag_role))
+    unread = ["the tags of partly analysed words"] * is_partial
     unread += [f"the tier \\{field.marker}" for field in rest]
     unread += [
         f"\\{field.marker} outside any sentence"
         for field in outside
         if field.text and field not in above.values() and not field.marker.startswith("_")
     ]
-    return tagged_sentence(
-        forms,
-        tags,
+    sentence = tagged_sentence(
+        [form for pieces, _ in tokens for form in pieces],
+        spread(bundle.tags(tag_role) for bundle in bundles),
         upos=upos,
         cells={"misc": misc},
         comments=comments,
@@ -256,17 +276,9 @@ def _parse_sentence(
         format="toolbox",
         lines=numbers,
     )
-
-
-def _analyses(bundle: AlignedBundle) -> Iterator[tuple[str, dict[str, str], int]]:
-    """Each word's tag, its glosses and morphemes by layer, and its line number."""
-    blanks = [BLANK] * len(bundle.words)
-    tiers = (bundle.values(role) or blanks for role in ("wordgloss", "gloss", "morphemes"))
-    for tag, word_gloss, glosses, morphemes in zip(bundle.tags(), *tiers, strict=True):
-        values = gloss_layers(word_gloss if bundle.tier("wordgloss") else None, glosses)
-        if glosses or not morphemes.startswith("*"):  # Toolbox stars what it cannot parse.
-            values["morphemes"] = morphemes
-        yield tag, values, bundle.fields[0].number
+    present = {name: role for name, role in roles.items() if role in markers}
+    sentence.set_tiers({n: spread(b.read(role) for b in bundles) for n, role in present.items()})
+    return sentence
 
 
 def _comments(

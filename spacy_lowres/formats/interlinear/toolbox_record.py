@@ -1,13 +1,13 @@
 """A Toolbox record: fields that start with a backslash marker, in bundles of aligned tiers."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from ...core.words import BLANK, is_punctuation
 from ..faults import LineError
-from ..morphemes import BOUNDARIES, GAP, bare, join_morphemes, replace_part, split_morphemes
+from ..morphemes import BOUNDARIES, GAP, bare, join_morphemes, split_morphemes, with_gaps
 from ..text_files import Line
 from ..touching_punctuation import listed_span, parted, word_spans
 from .tiers import RULERS, Ruler, TierItem, are_hyphenated, words_by_column, words_by_order
@@ -15,10 +15,19 @@ from .tiers import RULERS, Ruler, TierItem, are_hyphenated, words_by_column, wor
 MARKER = re.compile(r"\\([^\s\\]+)[ \t]?")
 # The roles of the tiers that stand in columns under the words.
 ALIGNED_ROLES = ("morphemes", "gloss", "tag", "wordgloss", "wordtag")
-_TAG_ROLES = ("tag", "wordtag")
+TAG_ROLES = ("tag", "wordtag")
 # What Toolbox puts where it has no analysis.
 UNKNOWN = "***"
 _BLANKS = {UNKNOWN, GAP, "*", BLANK}
+
+
+def layers_of(roles: Collection[str]) -> dict[str, str]:
+    """The layer that each tier holds, in a file that has these roles. `tag` is the words' tags."""
+    has_morphemes = "morphemes" in roles or "wordgloss" in roles
+    layers = {"morphemes": "morphemes", "gloss": "morpheme_glosses" if has_morphemes else "gloss"}
+    layers |= {"wordgloss": "gloss"} if "wordgloss" in roles else {}
+    has_own_tags = "wordtag" in roles
+    return layers | ({"tag": "morpheme_tags", "wordtag": "tag"} if has_own_tags else {"tag": "tag"})
 
 
 class ToolboxField(NamedTuple):
@@ -133,9 +142,9 @@ class AlignedBundle(Bundle):
         cells: list[list[TierItem]] = [[] for _ in self.words]
         for owner, item in zip(owners, items, strict=True):
             cells[owner].append(item)
-        if role in _TAG_ROLES and self._stand_under(owners, items):
+        if role in TAG_ROLES and self._stand_under(owners, items):
             pairs = zip(cells, self._morphemes(role), strict=True)
-            return [_with_gaps(self._whole_tags(role, cell, own), own) for cell, own in pairs]
+            return [_with_unknowns(self._whole_tags(role, cell, own), own) for cell, own in pairs]
         return cells
 
     def _stand_under(self, owners: list[int], items: list[TierItem]) -> bool:
@@ -167,7 +176,7 @@ class AlignedBundle(Bundle):
         return tags
 
     def _doubt(self, role: str) -> None:
-        if role in _TAG_ROLES and (field := self.tier(role)):
+        if role in TAG_ROLES and (field := self.tier(role)):
             self.doubtful_lines.add(field.number)
 
     def _cut_at_morphemes(self, items: list[TierItem]) -> tuple[list[TierItem], list[int]] | None:
@@ -219,10 +228,16 @@ class AlignedBundle(Bundle):
 
     def values(self, role: str) -> list[str] | None:
         """Each word's items joined, with `GAP` for unknown parts. None if the tier does not fit."""
-        texts = self._texts.get(role)
-        if texts and UNKNOWN in "".join(texts):
-            return [replace_part(text, UNKNOWN, GAP) for text in texts]
-        return texts
+        return list(map(with_gaps, self._texts[role])) if role in self._texts else None
+
+    def read(self, role: str) -> list[str]:
+        """The tier as its layer gets it. Toolbox stars a word that it cannot parse."""
+        blanks = [BLANK] * len(self.words)
+        values = self.values(role) or blanks
+        if role == "morphemes" and "*" in "".join(values):
+            pairs = zip(values, self.values("gloss") or blanks, strict=True)
+            return [BLANK if own.startswith("*") and not gloss else own for own, gloss in pairs]
+        return values
 
     def _joined(self, role: str, cell: list[TierItem]) -> str:
         # Only a tag's item has spaces. They become dots, as they do when a tag is written.
@@ -240,8 +255,8 @@ class AlignedBundle(Bundle):
                     texts[i - 1 : i + 1] = [f"{texts[i - 1]} {texts[i]}"]
         return join_morphemes(texts)
 
-    def written_tags(self, role: str) -> list[str]:
-        """Each word's tags in one tier, with their unknown parts as they are written."""
+    def written(self, role: str) -> list[str]:
+        """Each word's items joined, with their unknown parts as they are written."""
         if role not in self._texts:
             field = self.tier(role)
             assert field
@@ -251,27 +266,18 @@ class AlignedBundle(Bundle):
                 f"the {len(self.words)} words above. Put {UNKNOWN} where a word has none, and a "
                 "space between any two that ran together",
             )
-        return self._texts[role]
+        return list(self._texts[role])
 
-    def tags(self) -> list[str]:
-        """A word's own tag, or else its morphemes' tags joined, if all of those are known."""
-        pairs = zip(self.written_tags("wordtag"), self.written_tags("tag"), strict=True)
-        tags = (word_tag or joined for word_tag, joined in pairs)
-        return [BLANK if UNKNOWN in tag else tag for tag in tags]
+    def tags(self, role: str) -> list[str]:
+        """The words' tags, from this tier. One that is partly unknown is blank."""
+        return [BLANK if UNKNOWN in tag else tag for tag in self.written(role)]
 
     def tag_counts(self) -> Iterator[tuple[int, int]]:
-        """The number of tags and of morphemes, for each word that is tagged by the `tag` tier."""
-        tags = zip(self.tags(), self.written_tags("wordtag"), self._morphemes("tag"), strict=True)
+        """The number of tags and of morphemes, for each word tagged only on the `tag` tier."""
+        tags = zip(self.tags("tag"), self.written("wordtag"), self._morphemes("tag"), strict=True)
         for tag, word_tag, morphemes in tags:
             if tag and not word_tag:
                 yield len(split_morphemes(tag)[0]), len(_taggable(morphemes))
-
-    def unread_tags(self) -> list[str]:
-        """Name, for a message, what the tiers of tags have that `tags` leaves out."""
-        pairs = list(zip(self.written_tags("wordtag"), self.written_tags("tag"), strict=True))
-        is_partial = any(UNKNOWN in (word_tag or joined) for word_tag, joined in pairs)
-        differs = any(word_tag and joined and word_tag != joined for word_tag, joined in pairs)
-        return ["the tags of partly analysed words"] * is_partial + ["morphemes' tags"] * differs
 
 
 def _n_parts(items: Sequence[TierItem]) -> int:
@@ -282,7 +288,7 @@ def _taggable(morphemes: Sequence[TierItem]) -> list[TierItem]:
     return [item for item in morphemes if UNKNOWN in item.text or not is_punctuation(item.text)]
 
 
-def _with_gaps(tags: list[TierItem], morphemes: list[TierItem]) -> list[TierItem]:
+def _with_unknowns(tags: list[TierItem], morphemes: list[TierItem]) -> list[TierItem]:
     """A word's tags, with an `UNKNOWN` of no width under each morpheme that has only spaces.
 
     One tag alone is the whole word's, unless it is hyphenated like the affix above it.

@@ -1,51 +1,49 @@
-"""Write Toolbox text. A record from a Toolbox file gets new tags; any other is laid out anew."""
+"""Write Toolbox text. A record from a Toolbox file is patched; any other is laid out anew."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, chain, islice, pairwise
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any
 
 from ...core.words import BLANK, is_punctuation
 from ..losses import Losses
-from ..morphemes import GAP, replace_part
+from ..morphemes import with_gaps
 from ..notes import languages_left_out, note_of
 from ..original_lines import check_unspaced, first_source, original_lines, write_like_source
 from ..sentence import NO_SPACE_AFTER, Sentence, one_line, sentence_id
 from ..skipped import blocks_with_skipped
 from ..spooled_corpus import check_same_words, spool_corpus
 from ..touching_punctuation import can_touch
+from .toolbox_cells import TierPlan
+from .toolbox_patching import patched_bundle
 from .toolbox_reader import MARKERS, TOOLBOX_RULER, headings
-from .toolbox_record import UNKNOWN, AlignedBundle, aligned_bundles, fields_of, tokens_of
-from .toolbox_retagging import retagged_lines
+from .toolbox_record import TAG_ROLES, AlignedBundle, aligned_bundles, fields_of, tokens_of
 
 _NEW_MARKERS = {role: markers[0] for role, markers in MARKERS.items()}
 _NEW_HEADER = ["\\_sh v3.0  400  Text", ""]
 _NEW_LAYOUT: dict[str, Any] = {"markers": _NEW_MARKERS, "ruler": TOOLBOX_RULER, "is_aligned": True}
-_SPACES = re.compile("[ \xa0\t\r\n]+")
-_PUNCTUATION_TAGS = "the tags of punctuation that touches a word"
 # A word with its punctuation: the forms that are written as one, and the index of the word.
 _Group = tuple[slice, int]
+# For each role, a cell for each of a sentence's words and marks.
+_Cells = Mapping[str, list[str]]
 
 
 def write_toolbox(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
     with spool_corpus(sentences, losses) as corpus:
-        source = first_source(corpus, "toolbox")
+        source, plan = first_source(corpus, "toolbox"), TierPlan(corpus)
         layout = source or _NEW_LAYOUT
-        markers = _NEW_MARKERS | layout["markers"]
+        markers = _NEW_MARKERS | layout.get("spare_markers", {}) | plan.markers | layout["markers"]
         has_records = "sentence" in layout["markers"] or "sent_id" in corpus.layers
 
         def lines(sentence: Sentence, number: int) -> list[str]:
-            tags, name = corpus.tags(sentence), str(number) if has_records else BLANK
+            name = str(number) if has_records else BLANK
             check_unspaced(sentence.forms, "toolbox", " \xa0\t\r\n")
-            if (dotted := [_SPACES.sub(".", tag) for tag in tags]) != tags:
-                losses.add("the spaces in tags, which became dots")
-                tags = dotted
             if sentence.format == "toolbox":
-                if _has_markers(sentence, layout["markers"]):
-                    return _patched_record(sentence, tags, name, markers, losses)
+                if _has_markers(sentence, plan.markers | layout["markers"]):
+                    return _patched_record(sentence, plan, name, markers, losses)
                 losses.note_rebuilt(sentence)
-            return _new_record(sentence, tags, name, layout | {"markers": markers}, losses)
+            cells = plan.cells(sentence)
+            return _new_record(sentence, cells, name, layout | {"markers": markers}, losses)
 
         blocks = blocks_with_skipped(corpus, lines, "toolbox")
         write_like_source(path, chain([list(source.get("header", _NEW_HEADER))], blocks), source)
@@ -58,30 +56,31 @@ def _has_markers(sentence: Sentence, markers: Mapping[str, str]) -> bool:
 
 
 def _patched_record(
-    sentence: Sentence, tags: list[str], number: str, markers: Mapping[str, str], losses: Losses
+    sentence: Sentence, plan: TierPlan, number: str, markers: Mapping[str, str], losses: Losses
 ) -> list[str]:
-    """The sentence's source lines, with its present tags, id and text heading.
+    """The sentence's source lines, with its present tiers, id and text heading.
 
     number: the id to give it if the output has records and its own file had none.
     """
     lines, own_markers = original_lines(sentence), sentence.source["markers"]
+    # A marker that is new to the record must not give a role to a field that had none.
     fields = fields_of(list(enumerate(lines)))
-    bundles = aligned_bundles(fields, sentence.source)
-    words = [word.text for bundle in bundles for word in bundle.words]
-    if words != sentence.forms:
+    taken = {field.marker for field in fields}
+    spare = sentence.source.get("spare_markers", {})
+    added = {role: spare.get(role, f"new{m}") if m in taken else m for role, m in markers.items()}
+    layout = sentence.source | {"markers": added | own_markers}
+    bundles = aligned_bundles(fields, layout)
+    tokens = [([form], 0) for form in sentence.forms]
+    if [word.text for bundle in bundles for word in bundle.words] != sentence.forms:
         tokens = tokens_of(bundles)
         check_same_words(sentence, [form for pieces, _ in tokens for form in pieces])
-        starts = accumulate((len(pieces) for pieces, _ in tokens), initial=0)
-        kept = [tags[start + place] for start, (_, place) in zip(starts, tokens, strict=False)]
-        if sum(map(bool, kept)) < sum(map(bool, tags)):
-            losses.add(_PUNCTUATION_TAGS)
-        tags = kept
-    rest = iter(tags)
-    changes: dict[tuple[int, int], str] = {}
-    for bundle in bundles:
-        changes |= retagged_lines(bundle, list(islice(rest, len(bundle.words))))
-    for (start, end), text in sorted(changes.items(), reverse=True):
-        lines[start:end] = [text]
+    starts = accumulate((len(pieces) for pieces, _ in tokens), initial=0)
+    places = [start + place for start, (_, place) in zip(starts, tokens, strict=False)]
+    cells = _of_words(plan.cells(sentence), places, losses)
+    cells = plan.fitted(cells, bundles, sentence.source)
+    lines, has_same_words = _with_cells(lines, bundles, cells, tokens, layout, losses)
+    if not has_same_words:
+        losses.add("whether some marks are letters or punctuation")
 
     # The headings stand above all the changed lines, so their places still hold.
     above, name = headings(fields, own_markers), sentence.value("sent_id")
@@ -92,18 +91,68 @@ def _patched_record(
     return lines if "document" in above else [*_text_heading(sentence, markers), *lines]
 
 
+def _of_words(cells: _Cells, places: Sequence[int], losses: Losses) -> dict[str, list[str]]:
+    """The cells of the words at these places. The punctuation that touches them has no column."""
+    kept = {role: [own[i] for i in places] for role, own in cells.items()}
+    for role, own in cells.items():
+        if len(own) > len(places) and _n_filled(kept[role]) < _n_filled(own):
+            kind = "tags" if role in TAG_ROLES else "glosses and morphemes"
+            losses.add(f"the {kind} of punctuation that touches a word")
+    return kept
+
+
+def _n_filled(cells: Iterable[str]) -> int:
+    return sum(bool(with_gaps(cell)) for cell in cells)
+
+
+def _with_cells(
+    lines: list[str],
+    bundles: Sequence[AlignedBundle],
+    cells: _Cells,
+    tokens: Sequence[tuple[list[str], int]],
+    layout: Mapping[str, Any],
+    losses: Losses,
+) -> tuple[list[str], bool]:
+    """Patch a block's bundles. Also return whether its words will be parted as `tokens` are."""
+    spans = list(pairwise(accumulate((len(bundle.words) for bundle in bundles), initial=0)))
+    patched = list(lines)
+    for bundle, (start, end) in reversed(list(zip(bundles, spans, strict=True))):
+        own = {role: tier[start:end] for role, tier in cells.items()}
+        if new := patched_bundle(lines, bundle, own, layout, losses):
+            patched[bundle.fields[0].start : bundle.fields[-1].end] = new
+    if all(len(pieces) == 1 and pieces[0].isalnum() for pieces, _ in tokens):
+        return patched, True
+    # New morphemes may change whether a mark is taken for a letter.
+    bundles = _bundles(patched, layout) if patched != lines else bundles
+    if (found := tokens_of(bundles)) == tokens:
+        return patched, True
+    for bundle, (start, end) in reversed(list(zip(bundles, spans, strict=True))):
+        pairs = zip(tokens[start:end], found[start:end], strict=True)
+        if whole := " ".join(dict.fromkeys(own[0][own[1]] for own, other in pairs if own != other)):
+            if tier := bundle.tier("whole"):
+                patched[tier.end - 1] += f" {whole}"
+            else:
+                place = max(field.end for field in bundle.aligned_tiers())
+                patched.insert(place, f"\\{layout['markers']['whole']} {whole}")
+    return patched, tokens_of(_bundles(patched, layout)) == tokens
+
+
+def _bundles(lines: list[str], layout: Mapping[str, Any]) -> list[AlignedBundle]:
+    return aligned_bundles(fields_of(list(enumerate(lines))), layout)
+
+
 def _text_heading(sentence: Sentence, markers: Mapping[str, str]) -> list[str]:
     return [f"\\{markers['document']} {name}".rstrip() for name in sentence.values("document")]
 
 
 def _new_record(
-    sentence: Sentence, tags: list[str], number: str, layout: Mapping[str, Any], losses: Losses
+    sentence: Sentence, cells: _Cells, number: str, layout: Mapping[str, Any], losses: Losses
 ) -> list[str]:
     markers = layout["markers"]
     lines = _text_heading(sentence, markers)
     if number:
         lines.append(f"\\{markers['sentence']} {sentence.value('sent_id') or number}")
-    lines += _new_bundle(sentence, tags, layout, losses)
+    lines += _new_bundle(sentence, cells, layout, losses)
     if translation := one_line(sentence.value("translation")):
         lines.append(f"\\{markers['translation']} {translation}")
     lines += [f"\\{markers['note']} {note_of(comment)}" for comment in sentence.values("comments")]
@@ -112,58 +161,26 @@ def _new_record(
 
 
 def _new_bundle(
-    sentence: Sentence, tags: list[str], layout: Mapping[str, Any], losses: Losses
+    sentence: Sentence, cells: _Cells, layout: Mapping[str, Any], losses: Losses
 ) -> list[str]:
     """Lay out the tiers. Punctuation touches its word wherever that can be read back."""
-    tiers = {"morphemes": sentence.values("morphemes"), "gloss": sentence.values("gloss")}
-    tiers["tag"] = tags
-    if sentence.has("morpheme_glosses"):  # A lone tier of glosses would be read as the words'.
-        tiers |= {"gloss": sentence.values("morpheme_glosses"), "wordgloss": tiers["gloss"]}
+    forms = sentence.forms
     # Punctuation that a corpus has tagged needs its own column. In raw text, it loses its tag.
-    kept = [cells for role, cells in tiers.items() if sentence.format or role != "tag"]
-    groups = _touching_groups(sentence, [any(cells) for cells in zip(*kept, strict=True)], losses)
-    lines = _bundle_lines(sentence.forms, tiers, groups, layout, losses)
-    if lines[-1].startswith(f"\\{layout['markers']['whole']} "):
-        found = [form for pieces, _ in tokens_of(_read_back(lines, layout)) for form in pieces]
-        if found != sentence.forms:  # A mark is a letter in one place and punctuation in another.
-            losses.add("spacing")
-            return _bundle_lines(
-                sentence.forms, tiers, _ungrouped(range(len(tags))), layout, losses
-            )
-    if sum(map(bool, tags)) > sum(bool(tags[word]) for _, word in groups):
-        losses.add(_PUNCTUATION_TAGS)
-    return lines
+    kept = [own for role, own in cells.items() if sentence.format or role not in TAG_ROLES]
+    is_annotated = [bool(_n_filled(row)) for row in zip(*kept, strict=True)]
 
+    def laid_out(groups: Sequence[_Group]) -> tuple[list[str], bool]:
+        tokens = [(forms[span], word - span.start) for span, word in groups]
+        words = " ".join("".join(pieces) for pieces, _ in tokens)
+        lines = [f"\\{layout['markers']['word']} {words}"]
+        own = _of_words(cells, [word for _, word in groups], losses)
+        return _with_cells(lines, _bundles(lines, layout), own, tokens, layout, losses)
 
-def _bundle_lines(
-    forms: list[str],
-    layers: Mapping[str, list[str]],
-    groups: Sequence[_Group],
-    layout: Mapping[str, Any],
-    losses: Losses,
-) -> list[str]:
-    """A column for each group. Lines that might be misread are read back, and mended if so."""
-    tiers = {"word": ["".join(forms[span]) for span, _ in groups]} | {
-        role: [cells[word] for _, word in groups]
-        for role, cells in layers.items()
-        if any(cells) or role == "wordgloss"
-    }
-    lines = _aligned_lines(tiers, layout["markers"])
-    if spaced := [role for role, cells in tiers.items() if " " in "".join(cells)]:
-        [bundle] = _read_back(lines, layout)
-        if any(bundle.values(role) != tiers[role] for role in spaced):
-            losses.add("the spaces in some glosses or morphemes, which became dots")
-            tiers |= {role: [cell.replace(" ", ".") for cell in tiers[role]] for role in spaced}
-            lines = _aligned_lines(tiers, layout["markers"])
-    if not all(map(str.isalnum, tiers["word"])):
-        pairs = zip(groups, tokens_of(_read_back(lines, layout)), strict=True)
-        if whole := [forms[i] for (_, i), (pieces, place) in pairs if pieces[place] != forms[i]]:
-            lines.append(f"\\{layout['markers']['whole']} {' '.join(dict.fromkeys(whole))}")
-    return lines
-
-
-def _read_back(lines: list[str], layout: Mapping[str, Any]) -> list[AlignedBundle]:
-    return aligned_bundles(fields_of(list(enumerate(lines))), layout)[:1]
+    lines, has_same_words = laid_out(_touching_groups(sentence, is_annotated, losses))
+    if has_same_words:
+        return lines
+    losses.add("spacing")  # A mark is a letter in one place and punctuation in another.
+    return laid_out(_ungrouped(range(len(forms))))[0]
 
 
 def _touching_groups(
@@ -199,19 +216,3 @@ def _group_run(words: list[int], run: range, forms: list[str]) -> list[_Group]:
 
 def _ungrouped(places: range) -> list[_Group]:
     return [(slice(i, i + 1), i) for i in places]
-
-
-def _aligned_lines(tiers: Mapping[str, list[str]], markers: Mapping[str, str]) -> list[str]:
-    def written(role: str, cell: str) -> str:
-        if role == "word":
-            return cell
-        return (cell if role == "tag" else replace_part(cell, GAP, UNKNOWN)) or UNKNOWN
-
-    tiers = {role: [written(role, cell) for cell in cells] for role, cells in tiers.items()}
-    columns = zip(*tiers.values(), strict=True)
-    widths = (max(map(TOOLBOX_RULER.width, cells)) + 1 for cells in columns)
-    starts = list(accumulate(widths, initial=0))
-    return [
-        TOOLBOX_RULER.line(markers[role], dict(zip(starts, cells, strict=False)))
-        for role, cells in tiers.items()
-    ]

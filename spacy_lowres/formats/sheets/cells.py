@@ -8,6 +8,8 @@ from functools import lru_cache
 
 from ...core.layers import PREDICTED_COLUMNS
 from ...core.words import BLANK
+from ...glossing.tiers import UNKNOWN_GLOSS
+from ..morphemes import with_gaps
 from ..notes import note_comments
 from ..sentence import comments_of, key_and_value, misc_of, one_line, sentence_id
 from .headers import (
@@ -160,7 +162,8 @@ def misc_cells(values: dict[str, list[str]], size: int) -> list[str]:
     misc = values.get("misc", [BLANK] * size)
     if not (apart := [name for name in MISC_LAYERS if any(values.get(name, ()))]):
         return misc
-    named = (misc_of({name: values[name][i] for name in apart}) for i in range(size))
+    read = {n: [with_gaps(c) if UNKNOWN_GLOSS in c else c for c in values[n]] for n in apart}
+    named = (misc_of({name: read[name][i] for name in apart}) for i in range(size))
     return ["|".join(filter(None, items)) for items in zip(named, misc, strict=True)]
 
 

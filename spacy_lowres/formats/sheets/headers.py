@@ -27,6 +27,8 @@ TEXT_NAME_HEADERS = (
     *("text", "textname", "textno", "texttitle", "title", "story", "storyid", "storyname"),
     *("file", "filename", "fileid", "recording", "session", "chapter"),
 )
+# These always mean a word's own gloss, whereas a `gloss` column may hold its morphemes'.
+WORD_GLOSS_HEADERS = ("wordgloss", "wordglosses")
 # Each role's headers other than its own name, spelled as `header_key` spells them.
 _USUAL_HEADERS = {
     "sentence": "sent sentid sentenceid sentno sentenceno sentnum sentencenum sentencenumber "
@@ -39,9 +41,11 @@ _USUAL_HEADERS = {
     "feats": "features",
     "deprel": "dep relation",
     "chunk": "chunks chunktag",
-    "gloss": "glosses",
+    "gloss": "glosses " + " ".join(WORD_GLOSS_HEADERS),
     "morphemes": "morpheme mseg segmentation morphemebreak morphemebreaks",
     "morpheme_glosses": "morphemegloss morphemesglosses mgloss",
+    "morpheme_tags": "morphemetag morphemestags morphemepos mtag",
+    "morpheme_entries": "morphemeentry mentry",
     "morph": "morphs morphology",
     "translation": "freetranslation",
     "document": "doc docid documentid newdoc newdocid textid",

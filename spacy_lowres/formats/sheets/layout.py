@@ -14,7 +14,7 @@ from ...tagging import bio
 from ...tagging.tag_columns import are_mostly_upos
 from ..majority import most
 from ..roles import NOTHING, named_roles
-from .headers import ROLES, TEXT_NAME_HEADERS, header_key, role_of
+from .headers import ROLES, TEXT_NAME_HEADERS, WORD_GLOSS_HEADERS, header_key, role_of
 from .rows import Cells, cell_at, column_letter, is_comment_row, number_at
 
 # The id of a multiword token or an empty node, and the dates that spreadsheets make of those.
@@ -72,6 +72,13 @@ def _has_content(row: Cells) -> bool:
 
 def header_of(layout: SheetLayout) -> Cells:
     return layout["top"][-1] if layout["header_line"] else ()
+
+
+def names_gloss_layers(layout: SheetLayout) -> bool:
+    """Whether the headers say whose the glosses are. Otherwise each sentence's cells show it."""
+    columns = layout["columns"]
+    header = header_key(cell_at(header_of(layout), columns.get("gloss")))
+    return "morpheme_glosses" in columns or header in WORD_GLOSS_HEADERS
 
 
 def find_header(rows: Sequence[Cells], names: Sequence[str] = ()) -> int | None:
@@ -179,6 +186,10 @@ def _columns_by_header(
         }
         if any(n_names.values()):
             roles[max(n_names, key=n_names.__getitem__)] = "document"
+    glosses = [column for column, role in roles.items() if role == "gloss"]
+    plain = [column for column in glosses if header_key(headers[column]) not in WORD_GLOSS_HEADERS]
+    if 0 < len(plain) < len(glosses) and "morpheme_glosses" not in {*roles.values(), *named}:
+        roles[plain[0]] = "morpheme_glosses"
     for column, role in roles.items():
         # An `id` may count sentences, words or rows, and an unknown first header may head ids.
         if role == "id" or (role is None and column == 0):

@@ -34,7 +34,7 @@ from .cells import (
     word_values,
 )
 from .headers import ROLES
-from .layout import DATE, SheetLayout, find_columns, header_of, naming_file
+from .layout import DATE, SheetLayout, find_columns, header_of, names_gloss_layers, naming_file
 from .number_columns import with_number_columns
 from .rows import Cells, Row, RowReader, cell_at, column_letter, number_at, value_at
 from .sorted_rows import ordered_blocks
@@ -232,6 +232,8 @@ class _SentenceParser:
             lines=numbers,
             source=source | moved if self.n_rows else source,
         )
+        if names_gloss_layers(layout) and not any(sentence.misc_items("morpheme_glosses")):
+            sentence.set_tiers({"gloss": sentence.misc_items("gloss"), "morpheme_glosses": blank})
         if RowKind.NON_WORD in block.kinds:
             self._add_non_words(sentence, block, rows)
         if RowKind.GAP in block.kinds:

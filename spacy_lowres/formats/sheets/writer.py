@@ -5,15 +5,17 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, count
 
 from ...core.errors import LowresError
-from ...core.layers import LAYERS
+from ...core.layers import LAYERS, TIERS
 from ...core.progress import logger
 from ...core.words import BLANK, NO_FEATURES
 from ...tagging.tag_columns import UPOS
+from ..morphemes import is_change
 from ..sentence import Sentence, key_and_value, sentence_id, translation_language
 from ..skipped import AFTER, BEFORE, skipped
 from ..spooled_corpus import SpooledCorpus, check_same_words
 from .blocks import position_of
 from .cells import RowKind, filled_cells, row_kind, sentence_comments, word_values
+from .gloss_columns import GlossColumns, fits_one_column, patched_gloss_columns
 from .headers import MISC_LAYERS, ROLES, WORD_LAYERS, translation_header
 from .layout import SheetLayout
 from .reader import SHEET_FORMATS
@@ -21,6 +23,7 @@ from .rows import Cells, cell_at, number_at, put_cell, value_at
 
 # The key of the CoNLL-U comment that holds the name in each of these columns.
 _NAME_KEYS = {"sentence": "sent_id", "document": "newdoc id"}
+_WORD_GLOSS = "word gloss"
 
 
 def output_sheet(corpus: SpooledCorpus) -> "PatchedSheet | NewSheet":
@@ -69,7 +72,7 @@ def _word_roles(
 
 
 def _word_cells(
-    sentence: Sentence, roles: Collection[str], corpus: SpooledCorpus
+    sentence: Sentence, roles: Collection[str], corpus: SpooledCorpus, glosses: GlossColumns
 ) -> dict[str, list[str]]:
     layers = (role for role in WORD_LAYERS if role in roles and role != "misc")
     values = {role: sentence.values(role) for role in layers}
@@ -80,7 +83,7 @@ def _word_cells(
     if "misc" in roles:  # Leave out the layers that have their own columns.
         keys = (LAYERS[role].key for role in values if role != "tag")
         values["misc"] = sentence.misc_without(tuple(f"{key}=" for key in keys if key))
-    return values
+    return values | glosses.cells(sentence, values, corpus)
 
 
 def _numbers(sentence: Sentence) -> list[str]:
@@ -104,6 +107,9 @@ class NewSheet:
         self._corpus = corpus
         self._translation_key = self._commonest_translation_key()
         roles = {"sentence", "id", "word"} | _word_roles(corpus, ())
+        self._glosses = GlossColumns.APART
+        if fits_one_column(corpus):
+            self._glosses, roles = GlossColumns.SHARED, roles - {"morpheme_glosses"} | {"gloss"}
         if "tag" in roles and any(map(_needs_upos_header, corpus)):
             roles = roles - {"tag"} | (corpus.layers & {"upos", "xpos"})
         # Without a `deps` column, empty nodes would read back as inserted words.
@@ -149,11 +155,13 @@ class NewSheet:
 
     def rows(self) -> Iterator[list[str]]:
         headers = {"translation": translation_header(self._translation_key)}
+        if self._glosses is GlossColumns.APART and "morpheme_glosses" not in self.columns:
+            headers["gloss"] = _WORD_GLOSS
         yield [headers.get(role) or role.replace("_", " ") for role in self.columns]
         for number, (sentence, cells) in enumerate(self._with_sentence_cells(), 1):
             name = cells.pop("sentence", str(number))
             shared = {"sentence": name, "document": cells.pop("document")}
-            values = _word_cells(sentence, self.columns, self._corpus)
+            values = _word_cells(sentence, self.columns, self._corpus, self._glosses)
             values |= {"id": _numbers(sentence), "word": sentence.forms}
             words = zip(*values.values(), strict=True)
             rows = [dict(zip(values, word, strict=True)) for word in words]
@@ -186,6 +194,9 @@ class PatchedSheet:
             if layout.get("morph_takes_feats"):
                 own.setdefault("feats", own["morph"])
         roles = _word_roles(corpus, own, has_header=bool(layout["header_line"]))
+        self._glosses, own, gloss_roles = patched_gloss_columns(corpus, layout, own)
+        roles = roles - {"gloss", "morpheme_glosses"} | gloss_roles
+        self._old_columns = {r: i for r, i in own.items() if r == "morph" or i != own.get("morph")}
         if "head" in roles and "head" not in own:
             roles.add("id")
         changes = map(self._changed_names, corpus)
@@ -204,7 +215,8 @@ class PatchedSheet:
         """The titles and the header."""
         rows = [list(row) for row in self.layout["top"]]
         for role, column in self.added.items() if self.layout["header_line"] else ():
-            put_cell(rows[-1], column, role.replace("_", " "))
+            is_own_gloss = role == "gloss" and self._glosses is GlossColumns.APART
+            put_cell(rows[-1], column, _WORD_GLOSS if is_own_gloss else role.replace("_", " "))
         return rows
 
     def _changed_names(self, sentence: Sentence) -> dict[str, str]:
@@ -229,8 +241,8 @@ class PatchedSheet:
         kinds = [row_kind(row, self.layout) for row in rows]
         words = [row for row, kind in zip(rows, kinds, strict=True) if kind is RowKind.WORD]
         check_same_words(sentence, [cell_at(row, self.columns["word"]) for row in words])
-        values = _word_cells(sentence, self.columns, self._corpus)
-        read, _ = word_values(words, self.layout)
+        values = _word_cells(sentence, self.columns, self._corpus, self._glosses)
+        read, _ = word_values(words, self.layout | {"columns": self._old_columns})
         if "id" in self.added or ("id" in self.columns and any(values.get("head", ()))):
             # Heads refer to word numbers, so close any gap left by deleting or inserting a row.
             values["id"] = _numbers(sentence)
@@ -246,7 +258,8 @@ class PatchedSheet:
             if kind is RowKind.WORD:
                 i = next(places)
                 for role, cells in values.items():
-                    if role in self.added or cells[i] != read[role][i]:
+                    differs = is_change if role in TIERS else str.__ne__
+                    if role in self.added or differs(read[role][i], cells[i]):
                         put_cell(new, self.columns[role], cells[i])
             if renamed:
                 self._rename(new, kind, renamed)

@@ -4,14 +4,14 @@ A <w> has no attribute for a gloss and may hold no <gloss>, so we write a <span>
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
 from typing import Any
 
-from ...core.layers import LAYERS, Place
+from ...core.layers import LAYERS, TIERS, Place
 from ...core.words import BLANK
-from ..morphemes import join_morphemes
+from ...glossing.tiers import UNKNOWN_GLOSS
+from ..morphemes import GAP, is_change, join_morphemes, with_gaps
 from ..sentence import Sentence, comments_of, key_and_value, misc_of, one_line, translation_language
-from .files import add_element, text_of
+from .files import add_element, append_in_line, check_xml_text, remove_from_group, text_of
 from .tei_chunks import CHUNK_TYPE
 from .tei_markup import ID, LANGUAGE, Ids, Unread, is_gloss, pointers, tag_beside, word_text
 from .tei_units import SentenceUnit, TeiWord
@@ -20,16 +20,17 @@ from .tei_units import SentenceUnit, TeiWord
 SPAN_LAYERS = tuple(
     name for name, layer in LAYERS.items() if layer.place is Place.MISC_ITEM and name != "spacing"
 )
+# The <span> of each of a word's layers, by the word's id.
+Spans = dict[str, dict[str, Any]]
 
 
-def read_spans(root: Any, unread: Unread) -> dict[str, dict[str, str]]:
-    """The values of each word's layers, by the word's id."""
-    values: dict[str, dict[str, str]] = defaultdict(dict)
+def read_spans(root: Any, unread: Unread) -> Spans:
+    values: Spans = defaultdict(dict)
     for group in root.iter("{*}spanGrp"):
         for span in group.iterchildren("{*}span"):
             ends = set(pointers(" ".join(span.get(key, BLANK) for key in ("target", "from", "to"))))
             if group.get("type") in SPAN_LAYERS and len(ends) == 1:
-                values[ends.pop()][group.get("type")] = text_of(span)
+                values[ends.pop()][group.get("type")] = span
             elif group.get("type") != CHUNK_TYPE or not span.get("from"):
                 unread["other analyses"] = None
     return values
@@ -39,14 +40,23 @@ def _gloss(element: Any) -> str:
     return element.get("gloss") or next(map(text_of, filter(is_gloss, element)), BLANK)
 
 
-def read_misc(word: TeiWord, spans: Mapping[str, dict[str, str]]) -> str:
-    """A word's MISC cell, without its spacing."""
+def _read_values(word: TeiWord, spans: Spans) -> dict[str, str]:
+    """A word's items of MISC by layer. A span, even an empty one, overrides what is in the word."""
     values: dict[str, str] = {}
     for element in word.elements[:1]:
         if len(element) or element.get("gloss"):
             values = {"gloss": _gloss(element)} | _read_morphemes(element)
-        values |= spans.get(element.get(ID), {})
+        values |= {name: text_of(span) for name, span in spans.get(element.get(ID), {}).items()}
+    return values
+
+
+def read_misc(word: TeiWord, spans: Spans) -> str:
+    """A word's MISC cell, without its spacing."""
+    values = _read_values(word, spans)
     others = values.pop("misc", BLANK)
+    for name in [name for name, value in values.items() if UNKNOWN_GLOSS in value]:
+        # An empty item for the morphemes' glosses shows that the other gloss is the word's own.
+        values[name] = with_gaps(values[name]) or GAP * (name == "morpheme_glosses")
     return "|".join(filter(None, [misc_of(values), others])) if values else others
 
 
@@ -78,18 +88,35 @@ def read_notes(unit: SentenceUnit) -> list[str]:
     return comments
 
 
-def add_glosses(unit: SentenceUnit, sentence: Sentence, ids: Ids) -> None:
-    """Give a new <s> its words' glosses and morphemes."""
+def write_glosses(
+    unit: SentenceUnit, sentence: Sentence, ids: Ids, spans: Spans, *, is_new: bool
+) -> None:
+    """Write the tiers that differ from the document's. They are keyed as they are in MISC.
+
+    is_new: whether the sentence was just built, so that its words may still be cut into <m>s.
+    """
     words = unit.words
-    for layer in SPAN_LAYERS if any(sentence.cells["misc"]) else ():
+    read = [_read_values(word, spans) for word in words]
+    if not any(read) and not any(sentence.cells["misc"]):
+        return
+    for layer in SPAN_LAYERS if is_new else TIERS:
         group = None
-        for word, value in zip(words, sentence.values(layer), strict=True):
-            if not value or (layer == "morphemes" and _add_morphemes(word.element(), value)):
+        cells = sentence.values(layer) if layer == "misc" else sentence.misc_items(layer)
+        for word, old, value in zip(words, read, cells, strict=True):
+            if not is_change(old.get(layer, BLANK), value):
                 continue
-            if group is None:
-                group = add_element(unit.element, tag_beside(unit.element, "spanGrp"), type=layer)
-            target = ids.pointer_to(word.element())
-            add_element(group, tag_beside(group, "span"), value, target=target)
+            element = word.element()
+            if (span := spans.get(element.get(ID), {}).get(layer)) is not None:
+                span[:], span.text = [], check_xml_text(value) or None
+                if not value and not _read_values(word, {}).get(layer):
+                    remove_from_group(span)
+            elif layer == "gloss" and element.get("gloss") and value:
+                element.set("gloss", check_xml_text(value))
+            elif not (is_new and layer == "morphemes" and _add_morphemes(element, value)):
+                if group is None:
+                    tag = tag_beside(unit.element, "spanGrp")
+                    append_in_line(unit.element, group := element.makeelement(tag, type=layer))
+                add_element(group, tag_beside(group, "span"), value, target=ids.pointer_to(element))
 
 
 def _add_morphemes(element: Any, morphemes: str) -> bool:

@@ -26,7 +26,7 @@ from .tei_attributes import (
     read_cells,
 )
 from .tei_chunks import Chunks
-from .tei_glosses import SPAN_LAYERS, read_misc, read_notes, read_spans
+from .tei_glosses import SPAN_LAYERS, Spans, read_misc, read_notes, read_spans
 from .tei_markup import ID, Ids, Unread, given_id, local_name
 from .tei_sentence_finder import find_units
 from .tei_spacing import spaces_after, touching_gaps
@@ -136,7 +136,7 @@ def _id_of(found: _FoundSentence) -> str:
 
 
 def _parse_sentence(
-    found: _FoundSentence, *, trees: Trees, chunks: Chunks, spans: dict[str, dict[str, str]]
+    found: _FoundSentence, *, trees: Trees, chunks: Chunks, spans: Spans
 ) -> Sentence:
     unit, rows, words = found.unit, found.cells, found.unit.words
     xpos = [row.get("tag") or row.get("xpos", BLANK) for row in rows]

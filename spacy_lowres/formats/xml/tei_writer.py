@@ -14,7 +14,7 @@ from .files import add_element, check_xml_text, xml_bytes
 from .tei_attributes import NEW_SCHEME, AttributeScheme, has_one_tag, write_cells
 from .tei_bare_text import wrap_bare_words
 from .tei_chunks import Chunks
-from .tei_glosses import add_glosses, add_notes
+from .tei_glosses import add_notes, read_spans, write_glosses
 from .tei_markup import Ids
 from .tei_sentence_finder import find_units
 from .tei_trees import UD_PREFIX, Trees
@@ -33,7 +33,7 @@ class _AnalysisWriter:
     """Puts sentences' tags, lemmas, features, trees and chunks into a document."""
 
     def __init__(self, root: Any, corpus: SpooledCorpus) -> None:
-        ids = Ids(root)
+        self.ids = ids = Ids(root)
         self._corpus, self._trees, self._chunks = corpus, Trees(root, ids, {}), Chunks(root, ids)
 
     def write(
@@ -56,6 +56,7 @@ class _AnalysisWriter:
 @collector_paused()
 def _patched(root: Any, corpus: SpooledCorpus) -> Any:
     units, writer = find_units(root, {}), _AnalysisWriter(root, corpus)
+    spans = read_spans(root, {})
     for sentence in corpus:
         source = sentence.source
         found = units[source["place"] : source["place"] + 1]
@@ -63,6 +64,8 @@ def _patched(root: Any, corpus: SpooledCorpus) -> Any:
         # Docs that were saved in format 1 lack the trees, and some tags, that their file has.
         is_complete = source.get("has_all_layers", False)
         writer.write(sentence, found[0], source["attributes"], erases=is_complete)
+        if is_complete:
+            write_glosses(found[0], sentence, writer.ids, spans, is_new=False)
     wrap_bare_words(word for unit in units for word in unit.words)
     return root
 
@@ -105,7 +108,7 @@ def _new_document(corpus: SpooledCorpus) -> tuple[Any, list[SentenceUnit]]:
             if name := sentence.value("document"):
                 texts[-1].set("n", check_xml_text(name))
         units.append(unit := _add_sentence(paragraph, sentence))
-        add_glosses(unit, sentence, ids)
+        write_glosses(unit, sentence, ids, {}, is_new=True)
         add_notes(unit.element, sentence)
         if any(set(row[2:]) - {"_", "", NO_SPACE_AFTER} for row in sentence.multiwords):
             corpus.losses.add("the other cells of multiword tokens")

@@ -26,11 +26,13 @@ FLEX = """\
 <languages><language lang="id" vernacular="true"/><language lang="fr"/></languages>
 </interlinear-text></document>
 """
+JOINED = FLEX.format("").replace('<item type="pos">intj</item>', "")
 
 
 def test_a_flex_word_has_its_own_tag_or_its_morphemes(saved, tagged, tmp_path):
-    source = saved("a.flextext", FLEX.format(""))
-    assert tagged(source) == [["Dibaca/pfx-v", "ia/", "./"], ["ya/intj"]]
+    assert tagged(saved("a.flextext", FLEX.format(""))) == [["Dibaca/", "ia/", "./"], ["ya/intj"]]
+    source = saved("a.flextext", JOINED)
+    assert tagged(source) == [["Dibaca/pfx-v", "ia/", "./"], ["ya/x"]]
     write(read(source), tmp_path / "out.conllu")
     written = (tmp_path / "out.conllu").read_text("utf-8")
     assert written.startswith("# text_fr = Il lit.\n# sent_id = 1\n# text = Dibaca ia.\n")
@@ -40,11 +42,12 @@ def test_a_flex_word_has_its_own_tag_or_its_morphemes(saved, tagged, tmp_path):
 def test_flextext_gains_only_the_new_tags(saved, filled):
     output = filled(saved("a.flextext", FLEX.format("")), "a<b")
     item = '<item type="pos" lang="fr">a&lt;b</item>'
-    assert output.read_text("utf-8") == DECLARATION + FLEX.format(item)
+    expected = FLEX.format(item).replace("</morphemes></word>", f"</morphemes>{item}</word>")
+    assert output.read_text("utf-8") == DECLARATION + expected
 
 
 def test_chosen_phrases_keep_their_analyses(saved, tagged, tmp_path):
-    write(next(read(saved("a.flextext", FLEX.format("")))), output := tmp_path / "out.flextext")
+    write(next(read(saved("a.flextext", JOINED))), output := tmp_path / "out.flextext")
     assert tagged(output) == [["Dibaca/pfx-v", "ia/", "./"]]
     assert '<phrase guid="g">' in output.read_text("utf-8")
 
@@ -95,7 +98,7 @@ def test_guesses_are_blank_and_never_become_approved(case, filled, tagged, marks
 
 
 def test_a_word_with_an_uncategorized_morpheme_has_no_tag(saved, tagged):
-    source = saved("a.flextext", FLEX.format("").replace(">pfx<", ">&lt;Not Sure&gt;<"))
+    source = saved("a.flextext", JOINED.replace(">pfx<", ">&lt;Not Sure&gt;<"))
     assert tagged(source)[0][0] == "Dibaca/"
 
 
@@ -149,10 +152,9 @@ def test_other_writing_systems_arrive_or_are_named(case, tmp_path, caplog):
         assert f"the words' {kind} in the writing system {language}" in caplog.text
 
 
-def test_times_speakers_and_lexical_items_are_named(case):
+def test_times_speakers_and_guesses_are_named(case):
     assert {"times", "speakers", "media files"} <= set(sentences(case("media"))[0].unread)
-    unread = set(sentences(case("guess"))[0].unread)
-    assert {"the morphemes' cf", "the morphemes' msa", "FieldWorks' unapproved guesses"} <= unread
+    assert sentences(case("guess"))[0].unread == ["FieldWorks' unapproved guesses"]
 
 
 def bilingual(words):

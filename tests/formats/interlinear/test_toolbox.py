@@ -64,9 +64,23 @@ def test_tiers_with_single_spaces_go_by_order(saved, filled, tagged):
     assert tagged(output) == [["tinbij/-ACC", "ya/-ACC", "./"], ["a/-ACC"]]
 
 
-def test_a_words_own_tag_comes_before_its_morphemes(saved, tagged):
+def test_a_words_own_tag_is_another_layer_than_its_morphemes(saved, tagged):
     text = "\\tx ab   cd\n\\mb a -b c -d\n\\ps n -x v -y\n\\wp N    ***\n"
-    assert tagged(saved("a.sfm", text)) == [["ab/N", "cd/v-y"]]
+    assert tagged(source := saved("a.sfm", text)) == [["ab/N", "cd/"]]
+    assert sentences(source)[0].values("morpheme_tags") == ["n-x", "v-y"]
+
+
+def test_a_stray_tier_of_words_tags_is_named(saved, tagged, caplog):
+    source = saved("a.sfm", "\\tx ab\n\\mb a-b\n\\ps n-x\n\n" * 5 + "\\tx c\n\\wp N\n")
+    assert tagged(source, columns="wordtag=-")[0] == ["ab/n-x"]
+    assert not caplog.messages
+    assert tagged(source)[0] == ["ab/"]
+    assert "5 words have tags only for their morphemes" in caplog.text
+
+
+@pytest.mark.parametrize(("line", "layer"), [("", "gloss"), ("\\m a-b\n", "morpheme_glosses")])
+def test_glosses_are_the_morphemes_if_there_are_any(saved, line, layer):
+    assert sentences(saved("a.sfm", f"\\t ab\n{line}\\g one\n"))[0].values(layer) == ["one"]
 
 
 def test_tags_that_fit_no_words_are_a_fault(saved, tagged):
@@ -93,7 +107,7 @@ def test_cut_cells_get_room_when_their_record_is_filled(saved, filled):
     text = (
         "\\tx kalomi   tu  re\n\\mb kalo -mi tu  re\n\\ge dog  -PLUone sleep\n\\ps n    -sfxnum\n"
     )
-    assert sentences(saved("a.sfm", text))[0].values("gloss") == ["dog-PLU", "one", "sleep"]
+    assert sentences(saved("a.sfm", text))[0].value("morpheme_glosses") == "dog-PLU"
     assert filled(saved("a.sfm", text), "v").read_text("utf-8").splitlines() == [
         "\\tx kalomi    tu  re",
         "\\mb kalo -mi  tu  re",
@@ -114,7 +128,7 @@ def test_a_partly_analysed_word_is_blank_and_keeps_its_parts(saved, filled, tagg
     text = "\\tx kalomi    reta\n\\mb kalo -mi  re -ta\n\\ge dog  -*** *** -***\n\\ps n    -***\n"
     source = saved("a.sfm", text.replace("re -ta", "re  -ta"))
     assert tagged(source) == [["kalomi/", "reta/"]]
-    assert sentences(source)[0].values("gloss") == ["dog-_", ""]
+    assert sentences(source)[0].values("morpheme_glosses") == ["dog-_", ""]
     assert filled(source, tag).read_text("utf-8").splitlines()[-1].split() == line.split()
 
 
@@ -184,6 +198,9 @@ def test_all_that_interlinear_text_can_hold_arrives(saved, tmp_path, caplog, ext
         for path in (source, output)
     )
     [message] = caplog.messages
+    if extension == "flextext" and misc.startswith("MGloss") and "_" not in misc:
+        for each in before:  # FieldWorks takes only the morphemes of a word that has a gloss.
+            each["gloss"] = each["morpheme_glosses"]
     assert after == before
     assert message.startswith("English was assumed") or message.endswith("' language (es).")
 
@@ -223,7 +240,7 @@ def test_one_odd_record_changes_the_reading_of_no_other(saved):
         "\\tx kolo mirata.\n\\mb kolo mira-ta\n\\gn anjing lari-PST\n\\ps n v\n\\fn Lari.\n\n",
         "\\tx ka?     tu,\n\\mb ka? -a  tu\n\\gn go  -3  one\n\\ps v   -p  num\n\\fn Pergi.\n\n",
     ]
-    odd = ["\\ref 9\n\\tx a?a b:b\n", "\\tx re\n\\ge x\n\\ft X.\n", "\\tx re\n\\wg x\n\\wp N\n"]
+    odd = ["\\ref 9\n\\tx a?a b:b\n", "\\tx re\n\\ge x\n\\ft X.\n", "\\tx re\n\\wg x\n"]
     rng = random.Random(0)
     for record in odd * 3:
         text = "".join(rng.choices(records, k=rng.randint(3, 6)))
