@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...core.words import BLANK
 from ...glossing.tiers import Morph, line_up, read_tiers, write_tiers
 from ..entries import MorphemeEntry, read_entries, write_entries
-from ..morphemes import BOUNDARIES, as_one_part, as_typed, split_morphemes, with_gaps
+from ..morphemes import as_one_part, as_typed, split_morphemes, with_gaps
 from .affixes import stem_index
 
 # Each type in FieldWorks' schema, with the marks that it writes before and after the form.
@@ -62,16 +62,22 @@ def tiers_of(morphs: Sequence[FlexMorph], word: str) -> dict[str, str]:
         if morph.cf or morph.hn or morph.type
     ]
     cells: Sequence[str] = write_tiers(_with_infixes(parts, morphs, word))
-    if len(morphs) == 1:  # Its own marks are all that shows that it is an affix or a clitic.
-        morph = morphs[0]
-        typed = morph.txt, morph.gls, morph.msa
-        is_uncut = not entries and len(split_morphemes(morph.txt)[0]) > 1
-        pairs = zip(typed, cells, strict=True)
-        cells = [text if is_uncut or text.strip(_MARKS) == cell else cell for text, cell in pairs]
+    first, last = ((morph.txt, morph.gls, morph.msa) for morph in (morphs[0], morphs[-1]))
+    if len(morphs) == 1 and not entries and len(split_morphemes(first[0])[0]) > 1:
+        cells = first  # The whole word is typed as one morph, with its boundaries.
+    elif all(morph.type != "infix" for morph in morphs):
+        cells = list(map(_with_outer_marks, cells, first, last))
     tiers = zip(MORPH_TIERS, cells, strict=True)
     return {name: with_gaps(cell) for name, cell in tiers} | {
         "morpheme_entries": write_entries(entries)
     }
+
+
+def _with_outer_marks(cell: str, first: str, last: str) -> str:
+    """Keep the marks at a word's edges, as of the clitic `=ia`. They part no morphemes."""
+    before = first[: len(first) - len(first.lstrip(_MARKS))] if first.strip(_MARKS) else BLANK
+    after = last[len(last.rstrip(_MARKS)) :] if last.strip(_MARKS) else BLANK
+    return with_gaps(cell) and before + cell + after
 
 
 def _mark_before(morphs: Sequence[FlexMorph], i: int) -> str:
@@ -96,7 +102,7 @@ def _with_infixes(parts: list[Morph], morphs: Sequence[FlexMorph], word: str) ->
             if 0 <= j < len(parts) and j not in hosts and morphs[j].type != "infix"
             for form in [parts[j].form]
             for place in range(1, len(form))
-            if (form[:place] + parts[i].form + form[place:]).casefold() in word.casefold()
+            if (form[:place] + parts[i].form + form[place]).casefold() in word.casefold()
         )
         if found := next(places, None):
             (j, place), first = found, min(i, found[0])
@@ -162,9 +168,9 @@ def _marked_forms(parts: Sequence[Morph], types: Sequence[str]) -> list[str]:
                 left[1] = mark
             else:
                 right[0] = mark
+    if not any(part.is_infix for part in parts):  # The forms have any marks at the word's edges.
+        sides[0][0], sides[-1][1] = sides[0][0].strip(_MARKS), BLANK
     return [
-        as_typed(form)
-        if not form or form.startswith(BOUNDARIES) or form.endswith(BOUNDARIES)
-        else before + as_typed(form) + after
+        form and before + as_typed(form) + after
         for (form, *_), (before, after) in zip(parts, sides, strict=True)
     ]

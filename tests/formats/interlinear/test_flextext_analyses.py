@@ -61,10 +61,13 @@ HE = morph("clitic", "ia", "he")
         ("iamira", [HE, RUN], "ia=mira", "he=run"),
         ("mumira", [morph("infix", "-um-", "AV"), RUN], "m<um>ira", "<AV>run"),
         ("mumirata", [RUN, morph("infix", "-um-", "AV"), PAST], "m<um>ira-ta", "run<AV>-PST"),
+        ("mumiri", [morph("infix", "-um-", "AV"), RUN], "m<um>ira", "<AV>run"),
+        ("omra", [morph("infix", "-o-", "PL"), RUN], "o-mira", "PL-run"),
         ("mora", [RUN, morph("infix", "-o-", "PL")], "mira-o", "run-PL"),
         ("iparta", [morph("bound root", "*ipar", "in-law"), PAST], "ipar-ta", "in\u2011law-PST"),
         ("ipar", [morph("stem", "i-par", "in-law")], "i\u2011par", "in\u2011law"),
         ("ia", [morph("enclitic", "=ia", "he")], "=ia", "he"),
+        ("iata", [morph("enclitic", "=ia", "he"), PAST], "=ia-ta", "he-PST"),
         ("tamira", [morph("prefix", "ta-", "go on"), RUN], "ta-mira", "go on-run"),
     ],
 )
