@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...core.words import BLANK
-from ..morphemes import with_gaps
+from ..morphemes import is_complete, with_gaps
 from ..xml.files import text_of
 from .flextext_morphs import FlexMorph, tiers_of
 
@@ -56,6 +56,12 @@ def _is_phrase(element: Any) -> bool:
 
 def texts_of(root: Any) -> list[Any]:
     return list(root.iter("interlinear-text")) or [root]
+
+
+def tag_of(analysis: dict[str, str], *, has_categories: bool) -> str:
+    """A word's category. In a file that has none, its morphemes' tags stand in if all are known."""
+    stands_in = not has_categories and is_complete(analysis["morpheme_tags"])
+    return analysis["pos"] or analysis["morpheme_tags"] * stands_in
 
 
 class InterlinearText:

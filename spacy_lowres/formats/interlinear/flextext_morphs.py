@@ -168,7 +168,7 @@ def _marked_forms(parts: Sequence[Morph], types: Sequence[str]) -> list[str]:
                 left[1] = mark
             else:
                 right[0] = mark
-    if not any(part.is_infix for part in parts):  # The forms have any marks at the word's edges.
+    if "infix" not in types:  # The forms have any marks at the word's edges.
         sides[0][0], sides[-1][1] = sides[0][0].strip(_MARKS), BLANK
     return [
         form and before + as_typed(form) + after

@@ -12,7 +12,6 @@ from ...core.read_options import ReadOptions
 from ...core.words import BLANK
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import Parsed, parse_each
-from ..morphemes import is_complete
 from ..notes import note_comments
 from ..original_files import read_document, record_origin
 from ..sentence import NO_SPACE_AFTER, Sentence, comments_of, sentence_id, text_start
@@ -20,7 +19,7 @@ from ..tag_cells import tagged_sentence
 from ..touching_punctuation import parted, word_spans
 from ..xml.files import parse_xml, text_of
 from .categories import CategoryCount
-from .flextext_items import InterlinearText, guesses, morphs_of, texts_of, words_of
+from .flextext_items import InterlinearText, guesses, morphs_of, tag_of, texts_of, words_of
 
 # FieldWorks's usual language of analysis.
 ENGLISH = "en"
@@ -64,7 +63,7 @@ def read_flextext(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         raise LowresError(f"{path} has no phrase with text. Export it as FLEx Interlinear.")
     analyses = [analysis for phrase in phrases for analysis in phrase.analyses]
     has_categories = any(analysis["pos"] for analysis in analyses)
-    upos = are_mostly_upos(_tag(analysis, has_categories) for analysis in analyses)
+    upos = are_mostly_upos(tag_of(analysis, has_categories=has_categories) for analysis in analyses)
     parse = partial(_parse_sentence, upos=upos, has_categories=has_categories)
     parsed = list(parse_each(path, phrases, parse, lambda phrase: phrase.id))
     categories = CategoryCount()
@@ -72,13 +71,6 @@ def read_flextext(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         categories.add(sentence)
     categories.warn(path, "To join the morphemes' tags instead, export it without that line.")
     return iter(record_origin(parsed, content, encoding=encoding))
-
-
-def _tag(analysis: dict[str, str], has_categories: bool) -> str:
-    """A word's category. In a file that has none, its morphemes' tags stand in if all are known."""
-    if has_categories:
-        return analysis["pos"]
-    return analysis["morpheme_tags"] if is_complete(analysis["morpheme_tags"]) else BLANK
 
 
 def _phrases(root: Any) -> Iterator[_Phrase]:
@@ -126,7 +118,7 @@ def _parse_sentence(phrase: _Phrase, *, upos: bool, has_categories: bool) -> Sen
     for word in words:
         unread += _unread_content("word", word, text)
         unread += (name for e in morphs_of(word) for name in _unread_content("morph", e, text))
-    tags = [_tag(analysis, has_categories) for analysis in phrase.analyses]
+    tags = [tag_of(analysis, has_categories=has_categories) for analysis in phrase.analyses]
     tiers = {name: [analysis[name] for analysis in phrase.analyses] for name in TIERS}
     if not has_categories and tiers.pop("morpheme_tags") != tags:
         unread.append("the tags of partly analysed words")

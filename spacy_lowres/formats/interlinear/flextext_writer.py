@@ -17,7 +17,7 @@ from ..original_files import original_xml
 from ..sentence import Sentence, key_and_value, translation_language
 from ..spooled_corpus import check_same_words, spool_corpus
 from ..xml.files import add_element, check_xml_text, parse_xml, text_of, xml_bytes
-from .flextext_items import InterlinearText, texts_of, words_of
+from .flextext_items import InterlinearText, tag_of, texts_of, words_of
 from .flextext_patching import Languages, WordUpdate, are_joined, update_word
 from .flextext_reader import COMMENT_KEYS, EMPTY_PHRASES, ENGLISH
 
@@ -72,12 +72,10 @@ def _updates(
         if not any(tags) and not any(map(any, tiers.values())):
             return
         words = _add_missing_words(phrase, sentence, text)
-    tags_as_read, tiers_read = [BLANK] * len(tags), TIERS
+    tiers_read = TIERS
     if sentence.format == "flextext":
         check_same_words(sentence, _forms_as_read(words, sentence, text))
         tiers_read = sentence.source.get("tiers_read", ())
-        if len(sentence.source["tags"]) == len(tags):  # The model may have found other words.
-            tags_as_read = sentence.source["tags"]
     for i, word in enumerate(words):
         old = text.analysis(word)
         # What the sentence was never given of the file's analysis must not be erased.
@@ -85,7 +83,8 @@ def _updates(
             name: cells[i] if name in tiers_read else fill_gaps(old[name], cells[i])
             for name, cells in tiers.items()
         }
-        yield WordUpdate(word, text, old, new, tags[i], tags_as_read[i])
+        tag_as_read = tag_of(old, has_categories="morpheme_tags" in tiers_read)
+        yield WordUpdate(word, text, old, new, tags[i], tag_as_read)
 
 
 def _phrases_read(texts: Sequence[InterlinearText], sentences: Iterable[Sentence]) -> list[Any]:

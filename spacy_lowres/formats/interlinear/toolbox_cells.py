@@ -29,7 +29,7 @@ class TierPlan:
         for sentence in (each for each in corpus if each.format == "toolbox"):
             own = sentence.source["markers"]
             self.markers = {role: own[role] for role in ALIGNED_ROLES if role in own} | self.markers
-            pairs = zip(sentence.source["tags"], sentence.values("morphemes"), strict=True)
+            pairs = zip(sentence.source.get("tags", ()), sentence.values("morphemes"), strict=False)
             typed.update((has_parts(pair[0]), line_up(*pair)) for pair in pairs if all(pair))
         # Some tagsets have hyphens that do not stand for the boundaries of morphemes.
         self._joins_tags = typed[True, True] >= typed[True, False]

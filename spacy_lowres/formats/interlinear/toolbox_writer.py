@@ -70,12 +70,11 @@ def _patched_record(
     added = {role: spare.get(role, f"new{m}") if m in taken else m for role, m in markers.items()}
     layout = sentence.source | {"markers": added | own_markers}
     bundles = aligned_bundles(fields, layout)
-    tokens = [([form], 0) for form in sentence.forms]
+    tokens, places = tokens_of(bundles), list(range(len(sentence)))
     if [word.text for bundle in bundles for word in bundle.words] != sentence.forms:
-        tokens = tokens_of(bundles)
         check_same_words(sentence, [form for pieces, _ in tokens for form in pieces])
-    starts = accumulate((len(pieces) for pieces, _ in tokens), initial=0)
-    places = [start + place for start, (_, place) in zip(starts, tokens, strict=False)]
+        starts = accumulate((len(pieces) for pieces, _ in tokens), initial=0)
+        places = [start + place for start, (_, place) in zip(starts, tokens, strict=False)]
     cells = _of_words(plan.cells(sentence), places, losses)
     cells = plan.fitted(cells, bundles, sentence.source)
     lines, has_same_words = _with_cells(lines, bundles, cells, tokens, layout, losses)
