@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from ..core.words import BLANK
 from ..glossing.tiers import GAP as GAP
@@ -14,6 +15,8 @@ MISFIT_TAGS = "tags that do not have a part for each of their word's morphemes"
 _INNER_MARKS = "\u2011\ufe66"
 _TO_INNER, _FROM_INNER = str.maketrans("-=", _INNER_MARKS), str.maketrans(_INNER_MARKS, "-=")
 
+# The same words are asked about again whenever a sentence's glosses are read.
+_line_up = lru_cache(1 << 14)(line_up)
 _BOUNDARY = re.compile("(?<=[^-=])([-=]+)(?=[^-=])")
 
 
@@ -75,6 +78,7 @@ def fill_gaps(old: str, new: str) -> str:
     return "".join((own if with_gaps(own) else part) + mark for own, part, mark in pairs)
 
 
+@lru_cache(1 << 14)
 def has_parts(tier: str) -> bool:
     return len(split_tier(tier)) > 1
 
@@ -91,5 +95,5 @@ def follows_morphemes(morphemes: Iterable[str], cells: Iterable[str]) -> bool:
     words of one morpheme.
     """
     pairs = [pair for pair in zip(morphemes, cells, strict=True) if all(map(with_gaps, pair))]
-    votes = [line_up(*pair) for pair in pairs if has_parts(pair[0])]
+    votes = [_line_up(*pair) for pair in pairs if has_parts(pair[0])]
     return bool(pairs) and 2 * sum(votes) >= len(votes)
