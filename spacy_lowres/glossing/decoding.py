@@ -14,10 +14,10 @@ from .spelling import lowered
 from .tag_evidence import Tagged
 from .tiers import Morphs, with_tags
 
-# A guess at a new stem's gloss is shown if it is at least this likely, once the rest is right.
-_LIKELY = 0.1
+# A guess at a new stem's gloss is kept if the analysis with it is at least this likely.
+_MIN_GUESS_PROB = 0.015
 # An analysis with `***` comes before a whole one only if that is less than this share as likely.
-_GAP_WEIGHT = 0.1
+_GAP_WEIGHT = 0.03
 # No gloss is sought for the stem of an analysis that is less likely than this.
 _MIN_PROB_TO_GUESS = 0.04
 # Options with less than this share of the best one's probability cannot change which is first.
@@ -30,12 +30,14 @@ class Reading(NamedTuple):
     """One analysis of a word, with probabilities that are not calibrated.
 
     They cover all the analyses that have its gloss, its morphemes and its tags.
+    `is_guess` is whether the gloss of a new stem was guessed.
     """
 
     morphs: Morphs
     prob: float
     morphemes_prob: float
     tags_prob: float
+    is_guess: bool
 
 
 class _Spelled(NamedTuple):
@@ -46,12 +48,15 @@ class _Spelled(NamedTuple):
     forms: tuple[str, ...]
     tags: Tags
     is_whole: bool
+    is_guess: bool
 
 
-def _spelled(morphs: Morphs) -> _Spelled:
+def _spelled(morphs: Morphs, *, is_guess: bool = False) -> _Spelled:
     forms, glosses, tags, _, _ = zip(*morphs, strict=True)
+    if all(glosses):
+        return _Spelled(morphs, glosses, forms, tags, True, is_guess)
     keys = tuple([gloss or (form,) for form, gloss in zip(forms, glosses, strict=True)])
-    return _Spelled(morphs, keys, forms, tags, all(glosses))
+    return _Spelled(morphs, keys, forms, tags, False, is_guess)
 
 
 def spell_out(candidates: Candidates, option: int) -> Morphs:
@@ -104,7 +109,7 @@ def decode(
             stems[option] = stem
     written = [stem_as_written(candidates, i, analyses[i][0].morphs, k) for i, k in stems.items()]
     offers = stem_glosses.offer(candidates, np.array(list(stems), np.int64), written)
-    guesses = dict(zip(stems, _likely_glosses(offers, guesser), strict=True))
+    guesses = dict(zip(stems, _likely_glosses(offers, guesser, probs[list(stems)]), strict=True))
     found: list[list[tuple[_Spelled, float, float, bool]]] = [[] for _ in candidates.given]
     order = options[np.argsort(-probs[options], kind="stable")]
     columns = order, word_ids[order], probs[order], is_leading[order]
@@ -116,7 +121,8 @@ def decode(
             if gloss.istitle() and not candidates.queries[candidates.query_ids[word]].is_segmented:
                 name = stem_as_written(candidates, option, own.morphs, k)
                 morphs[k] = morphs[k]._replace(form=name)
-            found[word].append((_spelled(tuple(morphs)), prob * share, tags_share, leads))
+            guess = _spelled(tuple(morphs), is_guess=True)
+            found[word].append((guess, prob * share, tags_share, leads))
             rest -= share
         found[word].append((own, prob * max(rest, 0), tags_share, leads))
     doubts = tagged.probs[candidates.offsets[1:] - 1].tolist()
@@ -165,7 +171,7 @@ def _readings(
     scale = 1 / (1 - _DOUBT_OF_GLOSS_ALONE * doubt)
     if len(found) == 1:
         own, prob, tags_share, _ = found[0]
-        return [Reading(own.morphs, prob, prob * scale, prob * tags_share * scale)]
+        return [Reading(own.morphs, prob, prob * scale, prob * tags_share * scale, own.is_guess)]
     firsts: dict[tuple, tuple[_Spelled, float, float]] = {}
     glosses: dict[tuple, float] = {}
     forms: dict[tuple, float] = {}
@@ -188,20 +194,23 @@ def _readings(
             glosses.get(own.glosses, prob),
             forms.get(own.forms, prob) * scale,
             tags.get(own.tags, tags_prob) * scale,
+            own.is_guess,
         )
         for own, prob, tags_prob in sorted(firsts.values(), key=merit, reverse=True)[:n]
     ]
 
 
-def _likely_glosses(offers: Offers, guesser: Ranker) -> Iterator[list[tuple[str, float]]]:
-    """Yield each stem's likely glosses, with their probabilities."""
+def _likely_glosses(
+    offers: Offers, guesser: Ranker, option_probs: np.ndarray
+) -> Iterator[list[tuple[str, float]]]:
+    """Yield each stem's likely glosses, with their probabilities if its option is right."""
     probs, offsets = guesser.probs(offers.choices), offers.choices.offsets
     totals: list[dict[str, float]] = [{} for _ in offsets[1:]]
-    rows = np.flatnonzero(probs > 0.01)
+    rows = np.flatnonzero(probs * option_probs.repeat(np.diff(offsets)) > _MIN_GUESS_PROB / 3)
     for row, stem in zip(
         rows.tolist(), (offsets.searchsorted(rows, "right") - 1).tolist(), strict=True
     ):
         gloss = offers.glosses[row]
         totals[stem][gloss] = totals[stem].get(gloss, 0.0) + float(probs[row])
-    for own in totals:
-        yield [(gloss, prob) for gloss, prob in own.items() if gloss != BLANK and prob >= _LIKELY]
+    for own, least in zip(totals, (_MIN_GUESS_PROB / option_probs).tolist(), strict=True):
+        yield [(gloss, prob) for gloss, prob in own.items() if gloss != BLANK and prob >= least]

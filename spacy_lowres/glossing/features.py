@@ -47,7 +47,7 @@ _WINDOW = 4
 # So many words of the translation, about where the word should be, are paired with each gloss.
 _TRANSLATION_WINDOW = 16
 # No step has more keys than this, with those of its whole path. Compiled loops do not check.
-_KEYS_PER_STEP = 64 + 4 * _WINDOW + _TRANSLATION_WINDOW
+_KEYS_PER_STEP = 72 + 6 * _WINDOW + _TRANSLATION_WINDOW
 
 
 def describe(candidates: Candidates) -> Choices:
@@ -223,6 +223,10 @@ def _fill_keys(
                 spellings[word + 2] if word + 2 < end else 0,
                 mix(mix(after, before), min(end - word, 8)),
                 mix(left_word, right_word),
+                mix(left[FIRST_CLASS], before),
+                mix(right[LAST_CLASS], right[FIRST_CLASS]),
+                mix(left[SHAPE], before),
+                mix(left[SHAPE], right[SHAPE]),
                 mix(after, summaries[context.drafts[end - 1], LAST_CLASS] if word + 1 < end else 0),
             )
             middle = limits[0] + (limits[1] - limits[0]) * (word - start) // (end - start)
@@ -284,7 +288,8 @@ def _fill_keys(
                             draft = summaries[context.drafts[other]]
                             keys[n] = mix(mix(gloss, 4), draft[STEM_GLOSS])
                             keys[n + 1] = mix(mix(gloss, 5 + (other > word)), draft[LAST_CLASS])
-                            n += 2
+                            keys[n + 2] = mix(mix(gloss, 10 + (other > word)), draft[FIRST_CLASS])
+                            n += 3
                 untranslated = n
                 around = _around(context, anchors[option], limits[0], limits[1])
                 if anchors[option] >= 0:

@@ -3,7 +3,10 @@
 1. `alignment` finds how each training word spells its morphemes, and `inventory` counts that.
 2. `lattice` offers a word the analyses that it had in training, and the best others.
 3. A `ranker` chooses among them by their `features`, with the translation's `evidence`.
-4. A second ranker looks in the translation for the glosses of `new_stems`.
+4. `tag_evidence` reweighs them by any tags that are given or likely.
+5. A second ranker looks in the translation for the glosses of `new_stems`.
+
+Marks of `punctuation` are set aside first, and glossed by a table.
 """
 
 from collections.abc import Sequence
@@ -11,17 +14,18 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration
+from ..core.calibration import Calibration
 from ..core.errors import LowresError
 from ..core.garbage_collection import collector_paused
 from ..core.memo import Memo
 from ..core.storage import BuiltFromState, State
 from ..core.words import BLANK, Words, blanks, has_alphanumeric
 from . import features, new_stems
+from .calibrations import Calibrations
 from .candidates import Candidates
 from .decoding import Reading, decode
 from .inventory import Stem
-from .jackknife import Corpus, Fold
+from .jackknife import Corpus, fit_rankers
 from .knowledge import Knowledge
 from .punctuation import MarkGlosses, Text
 from .ranker import Ranker
@@ -29,10 +33,6 @@ from .spelling import find_letter_marks
 from .tag_evidence import Tagged, weigh_given_tags, weigh_likely_tags
 from .tiers import Morph, Morphs, read_tiers, write_tiers
 
-# The rankers are calibrated on one in so many folds at a time.
-_CALIBRATION_STRIDE = 5
-# A fit stays near its prior, and we have no measured prior, so each starts from the one before.
-_CALIBRATION_ROUNDS = 4
 _BATCH_WORDS = 2000
 
 
@@ -78,12 +78,13 @@ class Glosser(BuiltFromState):
 
     def __init__(self, state: State) -> None:
         self._state = state
-        self._knowledge = Knowledge.from_state(state["knowledge"])
+        with collector_paused():
+            self._knowledge = Knowledge.from_state(state["knowledge"])
         self._marks = MarkGlosses(state["marks"])
         self._stem_glosses = new_stems.StemGlosses(self._knowledge)
         self._ranker = Ranker(state["ranker"], features.N_NUMBERS)
         self._guesser = Ranker(state["guesser"], new_stems.N_NUMBERS)
-        self._calibrations = [Calibration(*line) for line in state["calibrations"]]
+        self._calibrations = Calibrations(*(Calibration(*line) for line in state["calibrations"]))
         self._mark_analyses = Memo(self._analyse_mark)
         self.has_morphemes: bool = state["has_morphemes"]
         self.has_glosses: bool = state["has_glosses"]
@@ -119,8 +120,8 @@ class Glosser(BuiltFromState):
         with collector_paused():
             corpus = Corpus(text, gold)
             folds, halves = corpus.folds(dictionary, seed), corpus.halves(dictionary, seed)
-            calibrations = _calibrate(folds, halves, seed)
-            ranker, guesser = _fit_rankers(folds, halves, seed)
+            calibrations = Calibrations.fit(folds, halves, seed)
+            ranker, guesser = fit_rankers(folds, halves, seed)
             knowledge = Knowledge.fit(corpus.sentences, corpus.translations, dictionary)
         return cls(
             {
@@ -188,9 +189,7 @@ class Glosser(BuiltFromState):
     def _calibrated(
         self, readings: list[list[Reading]], given: Sequence[Morphs]
     ) -> list[list[Analysis]]:
-        raw = np.array([reading[1:] for own in readings for reading in own]).T
-        columns = (line(own).tolist() for line, own in zip(self._calibrations, raw, strict=True))
-        probs = zip(*columns, strict=True)
+        probs = self._calibrations.apply([reading for own in readings for reading in own])
         analyses = []
         for own, known in zip(readings, given, strict=True):
             found, rest = [], 1.0
@@ -238,44 +237,3 @@ def _texts(words: Words, translations: Sequence[str] | None) -> Sequence[str]:
     if translations is not None and len(translations) != words.n_sentences:
         raise ValueError(f"Expected {words.n_sentences} translations, not {len(translations)}.")
     return [BLANK] * words.n_sentences if translations is None else translations
-
-
-def _fit_rankers(folds: list[Fold], halves: list[Fold], seed: int) -> tuple[Ranker, Ranker]:
-    examples = [[fold.examples for fold in own] for own in (folds, halves)]
-    stem_examples = [[fold.stem_examples for fold in own] for own in (folds, halves)]
-    return (
-        Ranker.fit(examples[0], examples[1], features.PRIOR, seed=seed),
-        Ranker.fit(stem_examples[0], stem_examples[1], new_stems.PRIOR, seed=seed),
-    )
-
-
-def _calibrate(folds: list[Fold], halves: list[Fold], seed: int) -> list[Calibration]:
-    """Fit to the best analyses of some folds, by rankers trained on the others and the halves.
-
-    Return the calibrations of the gloss, the morphemes and the tags.
-    """
-    outcomes: list[list[tuple[float, bool]]] = [[], [], []]
-    n_words = 0
-    for first in range(_CALIBRATION_STRIDE):
-        held_out = folds[first::_CALIBRATION_STRIDE]
-        rest = [fold for fold in folds if fold not in held_out]
-        if not (held_out and rest) or n_words >= MAX_HELD_OUT_WORDS:
-            break
-        ranker, guesser = _fit_rankers(rest, halves, seed)
-        for fold in held_out:
-            tagged = Tagged(ranker.probs(fold.examples[0]), {})
-            readings = decode(fold.candidates, tagged, fold.stem_glosses, guesser, 1)
-            for [(morphs, *probs)], gold in zip(readings, fold.gold, strict=True):
-                n_words += bool(gold)
-                for own, prob, tier in zip(outcomes, probs, ("gloss", "form", "tag"), strict=True):
-                    predicted, wanted = ([getattr(m, tier) for m in ms] for ms in (morphs, gold))
-                    if gold and all(wanted) and all(predicted):
-                        own.append((prob, predicted == wanted))
-    calibrations = []
-    for own in outcomes:
-        raw, are_right = np.array(own).reshape(-1, 2).T
-        calibration = Calibration()
-        for _ in range(_CALIBRATION_ROUNDS):
-            calibration = calibration.fitted(raw, are_right > 0)
-        calibrations.append(calibration)
-    return calibrations

@@ -11,19 +11,20 @@ import numpy as np
 
 from ..core.compiled import inlined
 from ..core.hashing import build_table, encode, hash_strings, text_keys
+from ..core.memo import Memo
 from ..core.words import BLANK, offsets_of
 from .alignment import AlignedWord
 from .allomorphs import spelling_probs
 from .concordance import gloss_name
 from .morpheme_tags import TagModel
-from .spelling import NO_LETTER, lowered, unaccented
+from .spelling import bare_letters, lowered
 from .tiers import REDUPLICATION, Morph, Morphs, with_tags
 
 # Two pseudo-morphemes: a stem that is not in the inventory, and either end of a word.
 UNKNOWN, EDGE = 0, 1
 # The form of a reduplicant, which copies its neighbour's letters.
 COPY = "\0copy"
-# What is added to a stretch's key to look it up without its accents, or as an underlying form.
+# Added to a stretch's key to look it up without its accents, as an underlying form, or both.
 UNACCENTED, UNDERLYING = 1, 2
 # Letters are counted in so many bins, by their code points.
 LETTER_BINS = 251
@@ -119,29 +120,31 @@ class Inventory:
             self._types.tolist(),
         )
         self._learn_marks()
+        self._boundaries = Memo(self._boundary)
         self.tables = self._tabulate(words, paths, distinct)
 
     def morphs(self, steps: Sequence[Sequence[int]], letters: str) -> Morphs:
         """Spell out a path of (morpheme, start, end) through a word's letters."""
-        path = tuple(step[0] for step in steps)
-        tags = self.tags.best[path][0]
-        if path in self._attested and all(self.forms[i] != COPY for i in path):
+        path = tuple([step[0] for step in steps])
+        tags, forms, infixes = self.tags.best[path][0], self.forms, self._infix_marks
+        if path in self._attested and all(forms[i] != COPY for i in path):
             return with_tags(self._attested[path], tags)
         morphs, previous = [], EDGE
         for k, (morpheme, start, end) in enumerate(steps):
-            form, place = self.forms[morpheme], 0
+            form, place = forms[morpheme], 0
             if morpheme == UNKNOWN or form == COPY:
                 form = letters[start:end]
-                if k and path[k - 1] in self._infix_marks and steps[k - 1][1] >= start:
+                if k and path[k - 1] in infixes and steps[k - 1][1] >= start:
                     form = letters[start : steps[k - 1][1]] + letters[steps[k - 1][2] : end]
-            if morpheme in self._infix_marks and k + 1 < len(steps):
-                mark, place = self._infix_marks[morpheme], max(start - steps[k + 1][1], 0)
+            if morpheme in infixes and k + 1 < len(steps):
+                mark, place = infixes[morpheme], max(start - steps[k + 1][1], 0)
             else:
-                mark, previous = self._boundary(previous, morpheme), morpheme
+                mark, previous = self._boundaries[previous, morpheme], morpheme
             morphs.append(Morph(form, self.glosses[morpheme], tags[k], mark, place))
         return tuple(morphs)
 
-    def _boundary(self, left: int, right: int) -> str:
+    def _boundary(self, pair: tuple[int, int]) -> str:
+        left, right = pair
         if left == EDGE:
             return BLANK
         # A mark belongs to the affix or clitic, and a stem takes whichever comes with that.
@@ -318,14 +321,15 @@ def _unit_tables(forms: list[str], probs: dict[str, dict[str, float]]) -> tuple[
     stretches = [stretch for i in real for stretch in probs[forms[i]]]
     morphemes = np.array([i for i in real for _ in probs[forms[i]]], np.int64)
     scores = np.log([prob for i in real for prob in probs[forms[i]].values()])
-    bare = [unaccented(stretch).replace(NO_LETTER, BLANK) for stretch in stretches]
+    texts = [*stretches, *(forms[i] for i in real)]
+    kinds = UNDERLYING * (np.arange(len(texts)) >= len(stretches))
     keys = [
-        text_keys(*encode(stretches)),
-        text_keys(*encode(bare)) + UNACCENTED,
-        text_keys(*encode([forms[i] for i in real])) + UNDERLYING,
+        text_keys(*encode(texts)) + kinds,
+        text_keys(*encode(list(map(bare_letters, texts)))) + kinds + UNACCENTED,
     ]
-    morphemes = np.concatenate([morphemes, morphemes, np.array(real, np.int64)])
-    scores = np.concatenate([scores, scores + _WRONG_ACCENT, np.zeros(len(real))])
+    morphemes = np.tile(np.append(morphemes, np.array(real, np.int64)), 2)
+    scores = np.append(scores, np.zeros(len(real)))
+    scores = np.append(scores, scores + _WRONG_ACCENT)
     order, table, offsets = _runs(np.concatenate(keys), scores)
     return table, offsets, morphemes[order], scores[order]
 

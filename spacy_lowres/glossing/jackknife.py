@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from . import features, new_stems
 from .alignment import align
 from .candidates import Candidates
 from .decoding import new_stem, spell_out, stem_as_written
@@ -15,16 +16,16 @@ from .inventory import COPY, UNKNOWN, Stem
 from .knowledge import Knowledge
 from .new_stems import StemGlosses
 from .punctuation import Text
-from .ranker import Choices
+from .ranker import Choices, Ranker
 from .spelling import lowered
 from .tiers import Morphs
 from .translations import Translations
 
 _N_FOLDS = 10
 _STRETCHES_PER_FOLD = 4
-# The rankers train on at most about so many words. All the words are counted in any case.
-_MAX_RANKED_WORDS = 60_000
-_MAX_SMALL_WORDS = 5000
+# The rankers train on at most about so many words of the folds, and of the halves, to bound memory.
+# All the words are counted in any case.
+_MAX_FOLD_WORDS, _MAX_HALF_WORDS = 60_000, 20_000
 
 
 class Fold:
@@ -94,6 +95,16 @@ class Fold:
         return offers.choices, is_answer
 
 
+def fit_rankers(folds: list[Fold], halves: list[Fold], seed: int) -> tuple[Ranker, Ranker]:
+    """Return the ranker of analyses, and that of new stems' glosses."""
+    examples = [[fold.examples for fold in own] for own in (folds, halves)]
+    stem_examples = [[fold.stem_examples for fold in own] for own in (folds, halves)]
+    return (
+        Ranker.fit(examples[0], examples[1], features.PRIOR, seed=seed),
+        Ranker.fit(stem_examples[0], stem_examples[1], new_stems.PRIOR, seed=seed),
+    )
+
+
 class Corpus:
     """The training sentences, with each word that is done aligned with its morphemes."""
 
@@ -110,24 +121,31 @@ class Corpus:
     def folds(self, dictionary: Sequence[Stem], seed: int) -> list[Fold]:
         """Cut the corpus into stretches, so that a fold is almost as new as a later text."""
         stretches = np.array_split(self.done, min(_N_FOLDS * _STRETCHES_PER_FOLD, len(self.done)))
-        share, rng, folds = _MAX_RANKED_WORDS / self.n_words, np.random.default_rng(seed), []
-        for first in range(min(_N_FOLDS, len(stretches))):
-            held_out = np.concatenate(stretches[first::_N_FOLDS])
-            ranked = rng.permutation(held_out)[: 1 + int(share * len(held_out))]
-            folds.append(self._fold(held_out, np.sort(ranked), dictionary))
-        return folds
+        share, rng = _MAX_FOLD_WORDS / self.n_words, np.random.default_rng(seed)
+        return [
+            self._fold(np.concatenate(stretches[first::_N_FOLDS]), share, dictionary, rng)
+            for first in range(min(_N_FOLDS, len(stretches)))
+        ]
 
     def halves(self, dictionary: Sequence[Stem], seed: int) -> list[Fold]:
-        """Return more folds for a small corpus, each of which knows only half of it.
+        """Return two more folds, each of which knows only the other half of the corpus.
 
-        Such a corpus is often a single text, and the next will have far more new stems.
+        They have more new words and stems, as has a text that is unlike the corpus.
         """
-        if self.n_words > _MAX_SMALL_WORDS or len(self.done) < 2:
+        if len(self.done) < 2:
             return []
-        rotated = np.roll(self.done, np.random.default_rng(seed).integers(len(self.done)))
-        return [self._fold(half, half, dictionary) for half in np.array_split(rotated, 2)]
+        share, rng = _MAX_HALF_WORDS / self.n_words, np.random.default_rng(seed)
+        rotated = np.roll(self.done, rng.integers(len(self.done)))
+        return [self._fold(half, share, dictionary, rng) for half in np.array_split(rotated, 2)]
 
-    def _fold(self, held_out: np.ndarray, ranked: np.ndarray, dictionary: Sequence[Stem]) -> Fold:
+    def _fold(
+        self,
+        held_out: np.ndarray,
+        share: float,
+        dictionary: Sequence[Stem],
+        rng: np.random.Generator,
+    ) -> Fold:
+        ranked = np.sort(rng.permutation(held_out)[: 1 + int(share * len(held_out))])
         rest = self.sentences.copy()
         for sentence in held_out:
             rest[sentence] = []

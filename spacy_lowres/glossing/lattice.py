@@ -30,7 +30,7 @@ _MAX_KNOWN, _MAX_UNKNOWN = 16, 5
 # word's log count, since a common word seldom has an analysis that training lacked.
 _MARGIN, _MIN_MARGIN, _MARGIN_SLOPE = 11.0, 5.0, 1.5
 # Within a beam the margin is so much narrower.
-_BEAM_NARROWING = 2.0
+_BEAM_NARROWING = 3.5
 _MAX_ARCS = 4096
 _COPY_SCORE = -1.0
 # Columns of the arcs. A host arc has a hole for an infix, and may only follow that infix.
@@ -117,7 +117,7 @@ def _new_stem_score(letter_bigrams: np.ndarray, codes: np.ndarray, start: int, e
 
 
 @inlined
-def _fits(keys: np.ndarray, slots: np.ndarray, depth: int, morpheme: int, is_copy: bool) -> bool:
+def _fits(keys: np.ndarray, slots: np.ndarray, depth: int, morpheme: int, any_form: bool) -> bool:
     """Whether a morpheme agrees with the form and gloss that are given for its place, if any."""
     if not len(slots):
         return True
@@ -125,7 +125,7 @@ def _fits(keys: np.ndarray, slots: np.ndarray, depth: int, morpheme: int, is_cop
         return False
     form, gloss = slots[depth, 0], slots[depth, 1]
     return morpheme == UNKNOWN or (
-        (form == 0 or is_copy or form == keys[morpheme, FORM])
+        (form == 0 or any_form or form == keys[morpheme, FORM])
         and (gloss == 0 or gloss == keys[morpheme, GLOSS])
     )
 
@@ -185,16 +185,20 @@ def _add_arcs_from(
                         arc = morphemes[unit], left, right, start, -1
                         n = _add_arc(arcs, scores, n, arc, unit_scores[unit])
     n_infixes, bare_key = n - first_arc, 0
+    for i in range(start, first - 1):
+        if bare[i]:
+            bare_key = mix(bare_key, bare[i])
     for end in range(first, last + 1):
         key, same_span = extend(0, codes, start, end), n
         if end > start and bare[end - 1]:
             bare_key = mix(bare_key, bare[end - 1])
-        for is_bare in range(1 if is_segmented or end == start else 2):
-            run = find(table, bare_key + UNACCENTED if is_bare else key + UNDERLYING * is_segmented)
+        for is_bare in range(1 if end == start else 2):
+            own_key = bare_key + UNACCENTED if is_bare else key
+            run = find(table, own_key + UNDERLYING * is_segmented)
             for unit in range(offsets[run], offsets[run + 1] if run >= 0 else 0):
                 morpheme = morphemes[unit]
-                if is_segmented or not (
-                    _is_among(morpheme, tables.infixes)
+                if not (
+                    (not is_segmented and _is_among(morpheme, tables.infixes))
                     or _is_among(morpheme, arcs[same_span:n, _MORPHEME])
                 ):
                     n = _add_arc(
@@ -239,6 +243,8 @@ def _fill_beams(
     Beam `4 * position + 2 * stayed + has_unknown` holds the paths that end at a position, by
     whether their last arc stayed there, and whether they have an unknown stem.
     """
+    # The arcs of a segmented word have the given forms already, but for their accents.
+    is_segmented = len(slots) > 0 and slots[0, 2] > 0
     n_beams = 4 * (len(codes) + 1)
     sizes, worst = np.zeros(n_beams, np.int64), np.zeros(n_beams, np.int64)
     floors = np.full(n_beams, -np.inf)  # The least that a path needs to enter each beam.
@@ -273,7 +279,11 @@ def _fill_beams(
                     if score <= floor:
                         continue
                     if len(slots) and not _fits(
-                        keys, slots, depth, morpheme, _is_among(morpheme, reduplicants)
+                        keys,
+                        slots,
+                        depth,
+                        morpheme,
+                        is_segmented or _is_among(morpheme, reduplicants),
                     ):
                         continue
                     bigram = find(bigram_table, pair_key(previous, morpheme))

@@ -1,7 +1,7 @@
 """The tags of a word's morphemes, given which morphemes they are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import prod
 
 from ..core.memo import Memo
@@ -46,13 +46,14 @@ class TagModel:
                 self._of_morphemes[morpheme][tag] += count
                 self._overall[tag] += 1
                 if is_stem[morpheme] and n_types[morpheme] <= _MAX_RARE_TYPES:
-                    for context in _contexts(path, k):
+                    for context in _contexts(_neighbours(path, k)):
                         self._of_contexts[context][tag] += 1
         for morpheme, tag in listed.items():
             self._of_morphemes.setdefault(morpheme, Counter([tag]))
         self.has_tags = bool(self._overall)
         self._n_tags = self._overall.total()
-        self._new_stems = Memo(self._new_stem_probs)
+        self._totals = {context: own.total() for context, own in self._of_contexts.items()}
+        self._new_stem_tags = Memo(self._find_new_stem_tag)
         # Maps a path to its likeliest tags, which may have blanks, and their probability.
         self.best = Memo(self._find_best)
 
@@ -84,29 +85,34 @@ class TagModel:
     def _prob_at(self, path: Path, k: int, tag: str) -> float:
         fallback = 0.01 * self.prior(tag)
         if self._is_stem[path[k]]:
-            fallback += 0.99 * self._new_stems[_neighbours(path, k)].get(tag, 0.0)
+            fallback += 0.99 * self._new_stem_prob(_neighbours(path, k), tag)
         if own := self._of_morphemes.get(path[k]):
             return (own[tag] + _MORPHEME_SMOOTHING * fallback) / (own.total() + _MORPHEME_SMOOTHING)
         return fallback
 
-    def _new_stem_probs(self, neighbours: tuple[int, int]) -> dict[str, float]:
-        left, right = neighbours
-        probs: dict[str, float] = {}
-        for context in (_ANY, _ANY), (_ANY, right), (left, _ANY), (left, right):
-            if own := self._of_contexts.get(context):
-                weight = _CONTEXT_SMOOTHING if probs else 0.0
-                total = own.total() + weight
-                probs = {t: (own[t] + weight * probs.get(t, 0.0)) / total for t in probs or own}
-        return probs
+    def _new_stem_prob(self, neighbours: tuple[int, int], tag: str) -> float:
+        prob, weight = 0.0, 0.0
+        for context in _contexts(neighbours):
+            if total := self._totals.get(context):
+                prob = (self._of_contexts[context].get(tag, 0) + weight * prob) / (total + weight)
+                weight = _CONTEXT_SMOOTHING
+        return prob
+
+    def _find_new_stem_tag(self, neighbours: tuple[int, int]) -> str:
+        counts = filter(None, map(self._of_contexts.get, _contexts(neighbours)))
+        rivals = dict.fromkeys(max(own, key=own.__getitem__) for own in counts)
+        return max(rivals, key=lambda tag: self._new_stem_prob(neighbours, tag), default=BLANK)
 
     def _find_best(self, path: Path) -> tuple[Tags, float]:
+        if not self._of_morphemes:
+            return (BLANK,) * len(path), 0.0
         tags = []
         for k, morpheme in enumerate(path):
-            offered: Mapping[str, float] = self._of_morphemes.get(morpheme, {})
-            if not offered and self._is_stem[morpheme]:
-                offered = self._new_stems[_neighbours(path, k)]
-            tags.append(max(offered, key=lambda t: self._prob_at(path, k, t), default=BLANK))
-        probs = {own: self.prob(path, own) for own in (*self._of_words.get(path, ()), tuple(tags))}
+            tag = self.commonest(morpheme)
+            is_new = not tag and self._is_stem[morpheme]
+            tags.append(self._new_stem_tags[_neighbours(path, k)] if is_new else tag)
+        rivals = dict.fromkeys((*self._of_words.get(path, ()), tuple(tags)))
+        probs = {own: self.prob(path, own) for own in rivals}
         best = max(probs, key=lambda own: probs[own] * all(own))
         return best, probs[best] * all(best)
 
@@ -116,6 +122,7 @@ def _neighbours(path: Path, k: int) -> tuple[int, int]:
     return path[k - 1] if k else -2, path[k + 1] if k + 1 < len(path) else -2
 
 
-def _contexts(path: Path, k: int) -> Iterator[tuple[int, int]]:
-    left, right = _neighbours(path, k)
-    yield from ((left, right), (left, _ANY), (_ANY, right), (_ANY, _ANY))
+def _contexts(neighbours: tuple[int, int]) -> tuple[tuple[int, int], ...]:
+    """From the most general to the most specific."""
+    left, right = neighbours
+    return (_ANY, _ANY), (_ANY, right), (left, _ANY), (left, right)

@@ -9,6 +9,7 @@ from ..core.compiled import compiled, inlined
 from ..core.hashing import hash_strings, mix
 from ..core.memo import Memo
 from ..core.words import BLANK, offsets_of
+from . import similar_stems
 from .allomorphs import EndingRules
 from .candidates import Candidates, Context
 from .evidence import BY_LINK, BY_MATCH, add_claims
@@ -18,24 +19,28 @@ from .lattice import Paths
 from .ranker import Choices
 from .translations import N_LETTERS, letter_rows, runs
 
-# An option's numbers are of its word in the translation, its gloss and the stem, in that order.
+# An option's numbers are of a translation's word, its gloss, a similar stem and the new stem.
 _N_OFFER_NUMBERS = 6
 _N_STEM_NUMBERS = 7
 _N_PLACE_NUMBERS = 18
-N_NUMBERS = _N_OFFER_NUMBERS + _N_PLACE_NUMBERS + _N_STEM_NUMBERS
+_SIMILAR = slice(_N_PLACE_NUMBERS + _N_OFFER_NUMBERS, -_N_STEM_NUMBERS)
+N_NUMBERS = _SIMILAR.start + similar_stems.N_NUMBERS + _N_STEM_NUMBERS
 _N_KEYS = 8
 _MATCHED, _LINKED, _LIKENESS, _DISTANCE, _FREQUENCY = range(5)
 _REPEAT_MISMATCH, _IS_TINY, _IS_SHORT = range(5, 8)
 _RULE_PROB, _IS_COPY, _IS_BLANK = _N_PLACE_NUMBERS, -2, -1
-# The weights that training starts from: a rare word that nothing else accounts for, or a loan.
+_IS_SIMILAR, _SHARE_OF_NEW, _SHARE_OF_KNOWN = range(_SIMILAR.start, _SIMILAR.start + 3)
+# The weights that training starts from: a rare word that nothing else accounts for, a loan, or a
+# known stem that is spelled almost alike.
 PRIOR = np.zeros(N_NUMBERS)
 PRIOR[[_MATCHED, _LINKED, _DISTANCE, _FREQUENCY, _IS_TINY]] = -2
 PRIOR[[_REPEAT_MISMATCH, _IS_SHORT, _RULE_PROB, _IS_BLANK, _LIKENESS]] = -1, -1, 1, 1, 3
+PRIOR[[_IS_SIMILAR, _SHARE_OF_NEW, _SHARE_OF_KNOWN]] = -4, 2, 2
 _MAX_LEMMAS = 2
 
 
 class Offers(NamedTuple):
-    """Each stem's options are words of the translation, its own spelling, and last a blank."""
+    """Each stem's options are words of the translation, similar stems, itself, and a blank."""
 
     choices: Choices
     glosses: np.ndarray  # (O,) strings
@@ -54,6 +59,7 @@ class StemGlosses:
         ]
         self._rules = EndingRules(pairs, [word for word, _ in pairs])
         self._variants = Memo(self._find_variants)
+        self._similar = similar_stems.SimilarStems(inventory)
 
     def _find_variants(self, word: str) -> list[tuple[str, tuple[float, ...]]]:
         """Return the glosses that a word may stand for, each with `_N_OFFER_NUMBERS` numbers."""
@@ -100,8 +106,13 @@ class StemGlosses:
             letter_rows(stems),
             len(tokens),
         )
-        offsets = offsets_of(np.bincount(owners[places], minlength=len(stems)) + 2)
-        from_translation = np.arange(len(places)) + 2 * owners[places]
+        similar = [
+            self._similar.of[stem] if is_translated else []
+            for stem, is_translated in zip(stems, (ends > starts).tolist(), strict=True)
+        ]
+        n_similar = np.array(list(map(len, similar)), np.int64)
+        offsets = offsets_of(np.bincount(owners[places], minlength=len(stems)) + n_similar + 2)
+        from_translation = np.arange(len(places)) + offsets_of(n_similar + 2)[owners[places]]
         copies, blanks = offsets[1:] - 2, offsets[1:] - 1
         glosses = np.full(offsets[-1], BLANK, object)
         glosses[from_translation] = np.array([gloss for gloss, _ in flat], object)[rows]
@@ -110,10 +121,16 @@ class StemGlosses:
         glosses[copies] = np.where((ends > starts) | ~is_alphabetic, np.array(stems, object), BLANK)
         numbers = np.zeros((offsets[-1], N_NUMBERS), np.float32)
         own_numbers = np.array([own for _, own in flat], np.float32).reshape(-1, _N_OFFER_NUMBERS)
-        numbers[from_translation, :-_N_STEM_NUMBERS] = np.hstack(
+        numbers[from_translation, : _SIMILAR.start] = np.hstack(
             [place_numbers[places], own_numbers[rows]]
         )
-        context = candidates.context
+        context, inventory = candidates.context, candidates.knowledge.inventory
+        of_stem, from_similar = runs(copies - n_similar, copies)
+        alike = [match for own in similar for match in own]
+        glosses[from_similar] = [inventory.glosses[morpheme] for morpheme, _ in alike]
+        numbers[from_similar, _SIMILAR] = similar_stems.describe(
+            inventory.tables, context, alike, sentences[of_stem]
+        )
         is_capitalised = context.are_capitalised[words]
         of_stems = [
             is_capitalised,

@@ -29,6 +29,11 @@ def unaccented(text: str) -> str:
     return text.translate(_BASE_LETTERS)
 
 
+def bare_letters(text: str) -> str:
+    """Remove the accents, even those that are characters of their own."""
+    return unaccented(text).replace(NO_LETTER, "")
+
+
 def lowered(text: str) -> str:
     """Make the text lowercase, and keep the length."""
     lower = text.lower()

@@ -13,7 +13,7 @@ from .tiers import read_tiers
 
 # The log-odds of a tagger's tags are a line in our log-odds and the tagger's. The weights are under
 # 1 because the two learned from the same words.
-_OWN_WEIGHT, _TAGGER_WEIGHT, _SHIFT = 0.7, 0.5, 0.3
+_OWN_WEIGHT, _TAGGER_WEIGHT, _SHIFT = 0.6, 0.4, 0.3
 _MAX_PROB = 0.999
 # A tagger cannot lift an option that is less likely than this.
 _MIN_PROB_TO_LIFT = 0.003

@@ -11,7 +11,7 @@ from ..core.compiled import inlined
 from ..core.hashing import build_table, find, hash_strings
 from ..core.storage import BuiltFromState, State, are_indices, check_arrays
 from ..core.words import offsets_of
-from .spelling import NO_LETTER, unaccented
+from .spelling import bare_letters
 
 # Words are compared by so many of their first letters.
 N_LETTERS = 12
@@ -34,7 +34,7 @@ def split_words(text: str) -> list[tuple[str, str]]:
 
 def letter_rows(words: Sequence[str]) -> np.ndarray:
     """Return (words, N_LETTERS + 1): unaccented lowercase code points, and last their number."""
-    bare = [unaccented(word.lower()).replace(NO_LETTER, "")[:N_LETTERS] for word in words]
+    bare = [bare_letters(word.lower())[:N_LETTERS] for word in words]
     rows = np.array(bare, f"U{N_LETTERS + 1}").view(np.int32).reshape(-1, N_LETTERS + 1)
     rows[:, -1] = list(map(len, bare))
     return rows

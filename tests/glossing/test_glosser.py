@@ -238,6 +238,7 @@ def test_the_rankers_keep_no_phrase_that_occurs_once():
         ("kanoga", "kano-ga", None, ("kano-ga", "dog-TOP")),
         ("kanoga", "_=ga", None, ("kano=ga", "dog=TOP")),
         ("kanoga", "kanoga", None, ("kanoga", "***")),
+        ("kanoga", "káno=ga", None, ("káno=ga", "dog=TOP")),
         ("xyz", "mira-ta", None, ("mira-ta", "run-PST")),
         ("x", None, "a-b-c", ("_-_-_", "a-b-c")),
     ],
@@ -257,6 +258,15 @@ def test_half_glossed_texts_train():
     glosser = Glosser.fit(WORDS, Tiers(morphemes, glosses))
     assert best(glosser, "kanoga mirata .")[:3] == ("kano=ga", "dog=TOP", "")
     assert best(glosser, "mirata").gloss == "run-PST"
+
+
+def test_a_new_stem_may_be_another_form_of_a_known_one():
+    words = Words.from_sentences([["mirata"]])
+    tiers = Tiers(strings(["mira-ta"]), strings(["run-PST"]))
+    glosser = Glosser.fit(words, tiers, dictionary=[Stem("lopanun", "jump")])
+    found = analyses(glosser, "lopanta", "He leapt.", n=5)
+    assert "jump-PST" in [analysis.gloss for analysis in found]
+    assert best(glosser, "lopanta").gloss == "***-PST"
 
 
 def test_a_tier_that_the_corpus_lacks_stays_blank():
