@@ -57,6 +57,27 @@ def make_lemmatizer(nlp: Language, name: str, overwrite: bool, scorer: Callable 
 
 
 @Language.factory(
+    "lowres_glosser",
+    assigns=[
+        "token._.lowres_morphemes",
+        "token._.lowres_gloss",
+        "token._.lowres_gloss_prob",
+        "token._.lowres_morpheme_tags",
+        "token._.lowres_morpheme_entries",
+        "token._.lowres_word_gloss",
+    ],
+    default_config={"lexicon": None, **_ANNOTATOR},
+    default_score_weights={"gloss_acc": 1.0, "morphemes_acc": 0.0, "word_gloss_acc": None},
+)
+def make_glosser(
+    nlp: Language, name: str, lexicon: _Lexicon, overwrite: bool, scorer: Callable | None
+) -> Pipe:
+    from .pipeline.glosser import InterlinearGlosser
+
+    return InterlinearGlosser(name, lexicon=lexicon, overwrite=overwrite, scorer=scorer)
+
+
+@Language.factory(
     "lowres_encoder",
     assigns=["doc.tensor"],
     default_config={

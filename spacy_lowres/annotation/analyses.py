@@ -7,7 +7,7 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..core.layers import PREDICTED_COLUMNS
+from ..core.layers import PREDICTED
 from ..core.words import BLANK
 from ..documents.batch import Batch, Column
 from ..documents.records import batches, to_docs, to_sentences
@@ -30,7 +30,7 @@ def analyses_of(docs: Iterable[Doc]) -> Iterator[Analysis]:
     for group in batches(docs):
         batch = Batch(group)
         columns = {}
-        for name in PREDICTED_COLUMNS:
+        for name in PREDICTED:
             column = batch.column(name)
             columns[name] = np.where(column.values == BLANK, GIVEN, column.probs).tolist()
         for span, sentence in zip(batch.sentences.spans(), to_sentences(group), strict=True):

@@ -22,7 +22,7 @@ _CONTEXT = 6
 class Finding(NamedTuple):
     """A cell that a model fills differently when it was not trained on that sentence.
 
-    column: `upos`, `feats`, `xpos`, `head` or `deprel`. A head is shown with its word.
+    column: a layer's name, such as `upos` or `morpheme_glosses`. A head is shown with its word.
     score: higher is more suspect. It ranks findings, and is not a probability.
     """
 

@@ -3,28 +3,34 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Unpack
 
 from spacy.tokens import Doc
 
 from ..core.errors import CorpusError, Fault, LowresError, check_choice
-from ..core.layers import LAYERS, PREDICTED
+from ..core.layers import LAYERS, PREDICTED, TIERS
 from ..core.limits import check_tags
 from ..core.read_options import ReadOptions, check_options
-from ..core.words import NO_FEATURES
+from ..core.words import NO_FEATURES, is_punctuation
 from ..documents.corpus import Source, annotated_files, items_of, read
+from ..documents.gold_tiers import stray_gloss_layer
 from ..documents.records import to_sentences
 from ..formats.detection import DOCBIN, input_format
 from ..formats.faults import Parsed
+from ..formats.morphemes import with_gaps
 from ..formats.registry import FORMATS, parse_file
 from ..formats.sentence import Sentence
+from ..glossing.tiers import line_up, split_tier
 from ..parsing.trees import ROOT_LABEL
 from .contradictions import fault_at, misplaced_roots
 from .typos import find_typos
 
 _TAG_COLUMNS = ("upos", "xpos")
 _FEW_SENTENCES = 2
+# The layers that may have a part for each morpheme, and what those parts are.
+_PARTS = {"morpheme_glosses": "glosses", "gloss": "glosses", "morpheme_tags": "tags"}
 
 
 @dataclass
@@ -82,6 +88,8 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> CheckResult:
     originals: dict[tuple[str, ...], Sentence] = {}
     ids: dict[tuple[str, str], Fault] = {}
     other_roots: list[Fault] = []
+    uneven: dict[str, list[Fault]] = defaultdict(list)
+    n_with_both_glosses = 0
     # To notice sentence ids in a tag column, find the sentences whose words all have the same tag.
     n_tagged: Counter[str] = Counter()
     uniform: dict[str, dict[str, Fault]] = defaultdict(dict)
@@ -110,6 +118,13 @@ def check(corpus: Source, **reading: Unpack[ReadOptions]) -> CheckResult:
                         sentence, 0, f"has the {column} {cells[0]}"
                     )
         other_roots += _other_root_labels(sentence)
+        for name, fault in _uneven_tiers(sentence):
+            uneven[name].append(fault)
+        n_with_both_glosses += sentence.has("gloss") and sentence.has("morpheme_glosses")
+    n_glossed = layers["gloss"].words, layers["morpheme_glosses"].words
+    if stray_gloss_layer(*n_glossed, n_with_both_glosses) != "gloss":
+        uneven.pop("gloss", None)  # A word's own gloss need not follow its morphemes.
+    result.warnings += chain.from_iterable(uneven.values())
     # Some treebanks give roots many labels, so warn only if `root` is the usual one.
     if len(other_roots) < layers["deprel"].labels[ROOT_LABEL]:
         result.warnings += other_roots
@@ -179,6 +194,9 @@ def _parse(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
 def _columns(sentence: Sentence) -> dict[str, list[str]]:
     """The cells of each layer. A file's only tag column is UPOS if it mostly has UD tags."""
     columns = {name: sentence.values(name) for name in PREDICTED}
+    columns |= {
+        name: list(map(with_gaps, columns[name])) for name in TIERS if any(columns.get(name, ()))
+    }
     if sentence.tags:
         kept, dropped = ("upos", "xpos") if sentence.tags_are_upos else ("xpos", "upos")
         columns[kept] = sentence.tags
@@ -189,7 +207,9 @@ def _columns(sentence: Sentence) -> dict[str, list[str]]:
 def _count_layers(sentence: Sentence, layers: dict[str, LayerCounts]) -> None:
     for name, cells in _columns(sentence).items():
         layers[name].words += sum(map(bool, cells))
-        layers[name].sentences += all(cells)
+        pairs = zip(sentence.forms, cells, strict=True)  # Punctuation is seldom glossed.
+        is_glossed = name in TIERS and any(cells) and all(c or is_punctuation(f) for f, c in pairs)
+        layers[name].sentences += all(cells) or is_glossed
 
 
 def _labels(sentence: Sentence) -> Iterator[tuple[str, int, str]]:
@@ -205,6 +225,17 @@ def _repeated_features(sentence: Sentence) -> Iterator[Fault]:
         keys = [item.partition("=")[0] for item in feats.split("|") if "=" in item]
         if len(set(keys)) < len(keys):
             yield fault_at(sentence, word, f"has {max(keys, key=keys.count)} twice in {feats}")
+
+
+def _uneven_tiers(sentence: Sentence) -> Iterator[tuple[str, Fault]]:
+    """Yield the layer and the place of each cell that lacks a part for each morpheme."""
+    morphemes = list(map(with_gaps, sentence.values("morphemes")))
+    for name, parts in _PARTS.items() if any(morphemes) else ():
+        for word, (own, cell) in enumerate(zip(morphemes, sentence.values(name), strict=True)):
+            if own and with_gaps(cell) and not line_up(own, cell):
+                cause = f"has unequal numbers of morphemes and {parts}: {own} has "
+                cause += f"{len(split_tier(own))}, and {cell} has {len(split_tier(cell))}"
+                yield name, fault_at(sentence, word, cause)
 
 
 def _second_root(sentence: Sentence) -> Iterator[Fault]:

@@ -16,16 +16,22 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from ..core.layers import TIERS
+from ..formats.morphemes import is_complete
 from ..formats.sentence import Sentence
+from ..glossing.tiers import split_tier
 from ..tagging.tagset import feature_set
 from .analyses import Analysis
 
 # A word's columns in each layer. Only the first that differs is reported: the rest follow from it.
 _TAG_COLUMNS, _TREE_COLUMNS = ("upos", "feats", "xpos"), ("head", "deprel")
+_GLOSS_COLUMNS = ("morphemes", "morpheme_glosses", "morpheme_tags", "gloss")
 # How many observations a broader estimate is worth, when a narrower one is smoothed with it.
 _SMOOTHING = 2
 # The least chance of being wrong that we grant a model, whatever it says.
 _LEAST_DOUBT = 0.01
+# The share of a morpheme's uses that a gloss is expected to have, before any are counted.
+_NEW_GLOSS = 0.2
 
 
 class Disagreement(NamedTuple):
@@ -57,13 +63,14 @@ def _disagreements(
     corpus: Sequence[Sentence], analyses: Sequence[Analysis]
 ) -> Iterator[Disagreement]:
     for i, (sentence, (predicted, probs)) in enumerate(zip(corpus, analyses, strict=True)):
-        for layer in (_TAG_COLUMNS, _TREE_COLUMNS):
+        for layer in (_TAG_COLUMNS, _GLOSS_COLUMNS, _TREE_COLUMNS):
             reported = set()
             for column in filter(probs.__contains__, layer):
                 cells = sentence.values(column), predicted.values(column), probs[column]
                 meaning = feature_set if column == "feats" else str
                 for word, (given, proposed, prob) in enumerate(zip(*cells, strict=True)):
-                    differs = given and proposed and meaning(given) != meaning(proposed)
+                    are_done = all(map(is_complete if column in TIERS else bool, (given, proposed)))
+                    differs = are_done and meaning(given) != meaning(proposed)
                     if differs and word not in reported:
                         reported.add(word)
                         yield Disagreement(i, word, column, given, proposed, prob)
@@ -97,6 +104,10 @@ class _CorpusCounts:
         for case in found:
             self.counts["proposed", case.column, case.proposed][case.given] += 1
         for sentence in corpus:
+            for column in filter(sentence.has, _GLOSS_COLUMNS):
+                for parts in _glossed_parts(sentence, column, sentence.values(column)):
+                    for form, part in parts:
+                        self.counts["form", column, form][part] += 1
             for word, head in enumerate(sentence.heads):
                 self._count(sentence, word)
                 if head >= 0:
@@ -116,6 +127,8 @@ class _CorpusCounts:
         sentence = self.corpus[case.sentence]
         if case.column == "head":
             return self._head_plausibility(sentence, case)
+        if case.column in _GLOSS_COLUMNS:
+            return self._gloss_plausibility(sentence, case)
         n_values = max(len(self.counts[case.column]) - 1, 1)
         share = 1 / n_values
         form = sentence.forms[case.word].casefold()
@@ -124,6 +137,18 @@ class _CorpusCounts:
             others = counts.total() - counts[case.proposed]
             share = _smoothed(counts[case.given] - 1, others - 1, share)
         return share * n_values * self._support(sentence, case)
+
+    def _gloss_plausibility(self, sentence: Sentence, case: Disagreement) -> float:
+        """A gloss is doubtful if its morpheme has the proposed one elsewhere, and not this one."""
+        given, proposed = (
+            _glossed_parts(sentence, case.column, [cell] * len(sentence))[case.word]
+            for cell in (case.given, case.proposed)
+        )
+        ratios = []
+        for form, part in set(given) - set(proposed):
+            counts = self.counts["form", case.column, form]
+            ratios.append(_smoothed(counts[part] - 1, counts.total() - 1, _NEW_GLOSS))
+        return min(ratios, default=1) / _NEW_GLOSS
 
     def _support(self, sentence: Sentence, case: Disagreement) -> float:
         """How much better the word's clue suits the given value than the proposed one."""
@@ -150,6 +175,22 @@ class _CorpusCounts:
 def _smoothed(count: int, total: int, broader: float) -> float:
     """Smooth a share towards a broader estimate. Callers leave the judged cell uncounted."""
     return (count + _SMOOTHING * broader) / (total + _SMOOTHING)
+
+
+def _glossed_parts(
+    sentence: Sentence, column: str, cells: list[str]
+) -> list[list[tuple[str, str]]]:
+    """Pair each part of each word's cell with its morpheme, or the whole cell with the word."""
+    found = []
+    for form, morphemes, cell in zip(
+        sentence.forms, sentence.values("morphemes"), cells, strict=True
+    ):
+        forms, parts = split_tier(morphemes.casefold()), split_tier(cell)
+        is_by_morpheme = column.startswith("morpheme_") and len(forms) == len(parts)
+        found.append(
+            list(zip(forms, parts, strict=True)) if is_by_morpheme else [(form.casefold(), cell)]
+        )
+    return found
 
 
 def _tag(sentence: Sentence, word: int) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.layers import TIERS
 from ..core.words import is_punctuation
 from ..documents.copies import fingerprints
 from ..documents.user_data import GIVEN
@@ -24,19 +25,21 @@ _SENTENCE_COST = 2
 
 
 def expected_errors(analysis: Analysis) -> np.ndarray | None:
-    """Return (words,) the expected number of errors in each word's tag, head, label and chunk.
+    """Return (words,) the expected number of errors in each word's tag, gloss, arc and chunk.
 
     Return None if the model filled none of those, but only lemmas or XPOS beside a given UPOS. Tags
-    on punctuation alone do not count either: they are no work, and some formats cannot hold them.
+    and glosses on punctuation alone do not count either: they are no work, and some formats cannot
+    hold them.
     """
     sentence, probs = analysis
     main = "upos" if any(sentence.cells["upos"]) else "xpos"
     errors = []
-    for columns in ((main, "feats"), ("head",), ("deprel",), ("chunk",)):
+    of_words = (main, "feats"), TIERS
+    for columns in (*of_words, ("head",), ("deprel",), ("chunk",)):
         if layer := [probs[column] for column in columns if column in probs]:
             table = np.array(layer)
             filled = compress(sentence.forms, (table != GIVEN).any(0))
-            if main not in columns or not all(map(is_punctuation, filled)):
+            if columns not in of_words or not all(map(is_punctuation, filled)):
                 errors.append(np.where(table == GIVEN, 0, 1 - table).max(0))
     return np.sum(errors, 0) if errors else None
 

@@ -64,7 +64,7 @@ def suggest(
     if not picks:
         raise LowresError(
             "Nothing is left to pick: each sentence of the pool is excluded, too long, or has "
-            "all the tags and heads that this model predicts."
+            "all the tags, glosses and heads that this model predicts."
         )
     logger.info("Picked %d sentences, %d words", len(picks), sum(len(p.sentence) for p in picks))
     for pick in picks:

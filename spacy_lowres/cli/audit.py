@@ -4,12 +4,18 @@ from typing import Annotated
 import typer
 
 from ..core.errors import check_choice
+from ..core.layers import TIERS
 from ..core.protection import protecting
 from ..core.read_options import ReadOptions
 from . import options
 from .decorators import reads_files
 
-_LAYERS = {"tags": ("upos", "feats", "xpos"), "heads": ("head",), "labels": ("deprel",)}
+_LAYERS = {
+    "tags": ("upos", "feats", "xpos"),
+    "glosses": TIERS,
+    "heads": ("head",),
+    "labels": ("deprel",),
+}
 
 
 @reads_files
@@ -19,7 +25,7 @@ def audit_cli(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Save them in an xlsx, CSV or TSV sheet.")
     ] = None,
-    layer: Annotated[str | None, typer.Option(help="Only tags, heads or labels.")] = None,
+    layer: Annotated[str | None, typer.Option(help="Only tags, glosses, heads or labels.")] = None,
     preset: Annotated[
         str | None, typer.Option(help="fast (the default), accurate, or a paper's.")
     ] = None,

@@ -52,10 +52,11 @@ def _describe(result: "CheckResult") -> None:
         f"{result.sentences:,} sentences, {result.words:,} words, {result.forms:,} distinct. "
         f"The longest sentence has {result.longest_sentence:,}."
     )
+    width = max(8, *map(len, result.layers), 0)
     if result.layers:
-        typer.echo(f"\n{'Layer':8}{'Words':>10}{'Whole sentences':>17}{'Labels':>8}")
+        typer.echo(f"\n{'Layer':{width}}{'Words':>10}{'Whole sentences':>17}{'Labels':>8}")
     for name, layer in result.layers.items():
-        row = f"{name:8}{layer.words:10,}{layer.sentences:17,}{len(layer.labels) or '':8}"
+        row = f"{name:{width}}{layer.words:10,}{layer.sentences:17,}{len(layer.labels) or '':8}"
         typer.echo(row.rstrip())
 
 

@@ -39,7 +39,7 @@ CoarseMap = Annotated[
     Path | None, typer.Option(help="Two columns: a tag part, and its coarse tag or INFL.")
 ]
 LexiconFile = Annotated[
-    Path | None, typer.Option(help="Three columns: a form, its root, its tags.")
+    Path | None, typer.Option(help="A LIFT dictionary, or three columns: form, root, tags.")
 ]
 JsonFile = Annotated[
     Path | None, typer.Option("--json", help="Save every result, with scores from 0 to 1, here.")

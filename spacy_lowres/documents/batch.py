@@ -11,13 +11,14 @@ from spacy.attrs import DEP, HEAD, IDX, LEMMA, MORPH, ORTH, POS, SENT_START, SPA
 from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
+from ..core.layers import TIERS
 from ..core.orthography import Orthography
 from ..core.words import BLANK, NO_HEAD, blanks, offsets_of, strings
 from ..parsing.trees import EXTRA_ROOT
 from ..segmentation.characters import PARAGRAPH_BREAK
 from ..tagging.bio import find_chunks
 from ..tagging.tagset import Tags
-from .cells import DOC_ROOT, attribute_ids, cell_value, record_of
+from .cells import DOC_ROOT, attribute_ids, cell_value, record_of, recorded_tiers
 from .chunk_spans import CHUNKS, read_spans, write_spans
 from .multiwords import FORM, MULTIWORD
 from .retokenized import follow_tokens
@@ -34,12 +35,12 @@ from .user_data import (
     NUMBERS,
     RECORD,
     TOKENS,
+    given_cells,
 )
 
 _READ = [ORTH, IDX, SPACY, SENT_START, LEMMA, POS, TAG, MORPH, HEAD, DEP]
 _WHITESPACE_VALUES = {"upos": "SPACE", "coarse": "SPACE", "xpos": "_SP", "feats": "_"}
 _ONE_GIVEN = np.array([GIVEN])
-_BLANK_NUMBERS = np.array((0, GIVEN), NUMBERS).tobytes()
 
 
 class Column(NamedTuple):
@@ -190,11 +191,18 @@ class Batch:
         """The BIO label that the Docs' spans give to each token."""
         return read_spans(self.docs, self.doc_offsets, self.rows)
 
+    @cached_property
+    def _stored_tiers(self) -> list[Mapping[str, Any]]:
+        pairs = zip(self.docs, self._stored_cells, strict=True)
+        return [recorded_tiers(doc) or cells for doc, cells in pairs]
+
     def _marks(self, column: str) -> np.ndarray:
         """An id for what each token shows of a column. It changes when the token is edited."""
         if column == "chunk":
             ids = {label: get_string_id(label) for label in set(self._shown_chunks)}
             return np.array([ids[label] for label in self._shown_chunks], dtype=np.uint64)
+        if column not in ATTRIBUTES:
+            return np.zeros(len(self._starts), ID)
         marks = self._attributes[ATTRIBUTES[column]]
         return marks + self._attributes[ALSO_MARKED[column]] if column in ALSO_MARKED else marks
 
@@ -206,14 +214,15 @@ class Batch:
         if column in self._columns:
             return self._columns[column]
         marks = self._marks(column)
-        stored = [cells.get(column) for cells in self._stored_cells]
+        by_doc = self._stored_tiers if column in TIERS else self._stored_cells
+        stored = [cells.get(column) for cells in by_doc]
         if not any(stored) and not np.count_nonzero(marks):
             self._blank_columns.add(column)
             self._columns[column] = Column(blanks(len(marks)), _ONE_GIVEN.repeat(len(marks)))
             return self._columns[column]
         if not all(stored):
             stored = [
-                cells or ((BLANK,) * (end - start), _BLANK_NUMBERS * (end - start))
+                cells or given_cells([BLANK] * (end - start))
                 for cells, (start, end) in zip(stored, self.doc_bounds, strict=True)
             ]
         texts, data = zip(*stored, strict=True)
@@ -260,6 +269,11 @@ class Batch:
             values[probs[self._words] != GIVEN] = BLANK
         return values
 
+    def has(self, column: str) -> bool:
+        """Whether any Doc has the column, even if only with blank cells."""
+        self._load(column)
+        return column not in self._blank_columns
+
     def restored_forms(self) -> np.ndarray:
         """(N,) the forms in `orthography`. Those that it left alone are as typed, not in NFC."""
         forms = self.words.forms
@@ -290,6 +304,8 @@ class Batch:
     ) -> None:
         """Put columns of N words on the Docs. Given cells are kept, unless `overwrite` is set."""
         columns = dict(columns)
+        if not columns.keys().isdisjoint(TIERS):  # The cells take over from a format 1 record.
+            columns = {name: self.column(name) for name in TIERS if self.has(name)} | columns
         if "coarse" in columns:  # It shares its attribute with UPOS, which must not seem edited.
             upos = self.read("upos", given_only=True)
             columns["upos"] = Column(upos, np.full(len(upos), GIVEN))
@@ -306,7 +322,7 @@ class Batch:
                 rows, values, probs = self.rows[free], values[free], probs[free]
             old_values[rows], old_probs[rows] = values, probs
             self._blank_columns.discard(column)
-            if column not in ("head", "deprel", "chunk", "fine"):
+            if column in ATTRIBUTES and column not in ("head", "deprel", "fine"):
                 if "coarse" in columns:
                     rows = np.arange(len(old_values))[rows][values != BLANK]
                 self._show(column, rows)
@@ -316,7 +332,7 @@ class Batch:
             self._attributes[DEP][:] = self._ids("deprel", trees[1])
         if "chunk" in columns:
             self._show_chunks()
-        attributes = list(dict.fromkeys(ATTRIBUTES[name] for name in columns if name != "chunk"))
+        attributes = list(dict.fromkeys(ATTRIBUTES[name] for name in columns if name in ATTRIBUTES))
         if mark_sentences:
             self._attributes[SENT_START] = np.where(self._starts, 1, -1).astype(np.uint64)
             attributes.append(SENT_START)

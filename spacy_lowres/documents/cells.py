@@ -5,12 +5,14 @@ do not say who set them. So for each column that we read or predict, a token als
 
 - the true value;
 - a mark, which is the id that its attribute had then. If the attribute differs now, someone has
-  edited the token, and the token wins. For chunks, it is the id of the BIO label in `doc.spans`;
+  edited the token, and the token wins. For chunks, it is the id of the BIO label in `doc.spans`,
+  and for a column that no attribute shows, it is 0;
 - the probability of the value if we predicted it, or else `GIVEN`.
 
 A column is stored as a tuple of the values and the bytes of an array of `NUMBERS`.
 """
 
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import repeat
@@ -23,17 +25,20 @@ from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, Token
 from spacy.vocab import Vocab
 
+from ..core.layers import LAYERS, TIERS
 from ..core.memo import Memo
 from ..core.words import BLANK, NO_FEATURES
+from ..formats.sentence import Sentence
 from ..parsing.trees import EXTRA_ROOT, ROOT_LABEL
 from ..tagging.tagset import FEATS
 from .extensions import set_extension
 from .multiwords import FORM
 from .retokenized import follow_tokens, realigned
-from .user_data import ATTRIBUTES, CELLS, GIVEN, NUMBERS, RECORD, TOKENS, at_any_offset
+from .user_data import ATTRIBUTES, CELLS, GIVEN, NUMBERS, RECORD, TOKENS, at_any_offset, given_cells
 
 DOC_ROOT = "ROOT"
 
+_TIER = re.compile("|".join(f"{LAYERS[name].key}=" for name in TIERS))
 _IS_REGULAR: Memo[str, bool] = Memo(
     lambda feats: feats == NO_FEATURES or bool(FEATS.fullmatch(feats))
 )
@@ -69,7 +74,18 @@ def record_of(doc: Doc) -> dict[str, Any] | None:
     return doc.user_data.get(RECORD)
 
 
-def _cells_of(token: Token) -> dict[str, Any]:
+def recorded_tiers(doc: Doc) -> dict[str, Any]:
+    """The morphemes and glosses of a Doc of format 1, which has them only in its record."""
+    record = doc.user_data.get(RECORD)
+    if not record or len(record["misc"]) != len(doc) or not _TIER.search("".join(record["misc"])):
+        return {}
+    if not doc.user_data.get(CELLS, {}).keys().isdisjoint(TIERS):
+        return {}
+    sentence = Sentence([BLANK] * len(doc), cells={"misc": list(record["misc"])})
+    return {name: given_cells(sentence.values(name)) for name in TIERS}
+
+
+def cells_of(token: Token) -> dict[str, Any]:
     """The cells that fit the token's Doc. Finding them takes a pass over it, so they are cached.
 
     The cache is outside `doc.user_data`, because reading a token must not change its Doc.
@@ -89,7 +105,7 @@ def _cells_of(token: Token) -> dict[str, Any]:
 
 def _cell(token: Token, column: str, mark: int, attribute: str) -> tuple[Any, float | None]:
     """The true value and its probability, which is unknown on a Doc that has lost its cells."""
-    if not (cells := _cells_of(token)):
+    if not (cells := cells_of(token)):
         return attribute, None
     if stored := cells.get(column):
         stored_mark, prob = np.frombuffer(stored[1], NUMBERS).item(token.i)
@@ -129,13 +145,13 @@ def _dep_probability(token: Token) -> float | None:
     return _probability(_cell(token, "deprel", token.dep, token.dep_))
 
 
-def _or_certain(getter: Callable[[Token], float | None], token: Token) -> float | None:
+def or_certain(getter: Callable[[Token], float | None], token: Token) -> float | None:
     """Whitespace needs no checking, and a `Matcher` cannot compare None with a threshold."""
     prob = getter(token)
     return 1.0 if prob is None and token._.get(FORM).isspace() else prob
 
 
 set_extension("lowres_coarse", _coarse)
-set_extension("lowres_tag_prob", partial(_or_certain, _tag_probability))
-set_extension("lowres_head_prob", partial(_or_certain, _head_probability))
-set_extension("lowres_dep_prob", partial(_or_certain, _dep_probability))
+set_extension("lowres_tag_prob", partial(or_certain, _tag_probability))
+set_extension("lowres_head_prob", partial(or_certain, _head_probability))
+set_extension("lowres_dep_prob", partial(or_certain, _dep_probability))

@@ -10,13 +10,14 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..core.languages import NEUTRAL
-from ..core.layers import LAYERS
+from ..core.layers import LAYERS, TIERS
 from ..core.words import BLANK, strings
 from ..formats.sentence import NO_SPACE_AFTER, TEXT_COLUMNS, Sentence, multiword_row
 from ..formats.tag_cells import upos_of
 from .batch import Batch, Column
 from .cells import record_of
 from .multiwords import copy_marks
+from .translations import copy_translations, has_set_translation, translations_of, with_translation
 from .user_data import GIVEN, LANGUAGE, N_CHARACTERS, RECORD
 
 _ON_TOKENS = tuple(name for name in TEXT_COLUMNS if LAYERS[name].attribute)
@@ -44,6 +45,9 @@ def to_docs(sentences: Iterable[Sentence], vocab: Vocab) -> Iterator[Doc]:
             column: strings(cell for sentence in group for cell in sentence.cells[column])
             for column in ((*_ON_TOKENS, "chunk") if has_chunks else _ON_TOKENS)
         }
+        for name in TIERS:
+            if any(cells := strings(cell for sentence in group for cell in sentence.values(name))):
+                values[name] = cells
         values["head"] = np.array([head for sentence in group for head in sentence.heads])
         given = np.full(len(values["head"]), GIVEN)
         columns = {column: Column(cells, given) for column, cells in values.items()}
@@ -96,7 +100,13 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
         are_given = {
             column: (batch.column(column).probs == GIVEN).tolist() for column in ("upos", "xpos")
         }
-        for span, owner in zip(batch.sentences.spans(), owners.tolist(), strict=True):
+        tiers = {name: batch.read(name).tolist() for name in TIERS if batch.has(name)}
+        translations = []
+        if any(map(has_set_translation, group)):
+            translations = translations_of(batch, batch.sentences.offsets[:-1].tolist())
+        for i, (span, owner) in enumerate(
+            zip(batch.sentences.spans(), owners.tolist(), strict=True)
+        ):
             cells = {column: values[span] for column, values in columns.items()}
             fields = {}
             if record := record_of(group[owner]):
@@ -109,6 +119,10 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
             else:
                 cells["misc"], fields["multiwords"] = _surface(batch, span)
             sentence = Sentence(forms[span], heads[span], cells, **fields)
+            if tiers:
+                sentence.set_tiers({name: values[span] for name, values in tiers.items()})
+            if translations and translations[i] != sentence.value("translation"):
+                sentence.comments = with_translation(sentence.comments, translations[i])
             language = group[owner].user_data.get(LANGUAGE, group[owner].lang_)
             if language not in (None, BLANK, NEUTRAL):
                 sentence.source = {"lang": language.replace("_", "-")} | sentence.source
@@ -162,9 +176,10 @@ def _as_lists(value: Any) -> Any:
 
 
 def words_only(doc: Doc, vocab: Vocab) -> Doc:
-    """A new Doc with the same tokens and sentences, and no other annotation."""
+    """A new Doc with the same tokens, sentences and translations, and no other annotation."""
     blank = Doc(vocab, words=[token.text for token in doc], spaces=doc.to_array(SPACY).tolist())
     copy_marks(doc, blank)
+    copy_translations(doc, blank)
     starts = np.where((doc.to_array(SENT_START) == 1) & (record_of(doc) is None), 1, -1)
     starts[:1] = 1
     return blank.from_array([SENT_START], starts.astype(np.uint64))  # type: ignore[arg-type]

@@ -78,9 +78,11 @@ def realigned(doc: Doc) -> tuple[dict[str, Any], dict[str, Any] | None]:
             for target, origins in made_from.items():
                 if column in ATTRIBUTES:
                     cell = _inherited(doc[target], column, cells[column], origins, holders)
-                else:
+                elif column == "chunk":
                     is_first = holders[origins[0]] == target
                     cell = _inherited_chunk(cells[column], origins[0], is_first=is_first)
+                else:  # The morphemes and glosses were those of other words.
+                    cell = None
                 if cell:
                     columns[column][0][target], columns[column][1][target] = cell
         if old_record and old_record[N_CHARACTERS] == length:

@@ -1,5 +1,6 @@
 """The keys under which we keep things in `doc.user_data`. They are part of users' DocBins."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ ATTRIBUTES = {name: IDS[own.attribute] for name, own in LAYERS.items() if own.at
 ALSO_MARKED = {"head": DEP, "fine": POS}
 # This stands for the probability of a cell that we did not predict.
 GIVEN = -1.0
+_GIVEN_NUMBERS = np.array((0, GIVEN), NUMBERS).tobytes()
 # The rest of a sentence that was read from a file: comments, other lines and other columns.
 RECORD: Any = (EXTENSION, "lowres_record", 0, None)
 # A key within the record. It holds the length of the Doc's text, which cutting or joining changes.
@@ -39,6 +41,11 @@ ENCODED_BY: Any = (EXTENSION, "lowres_encoded_by", 0, None)
 # The code of the language of the model that analysed it. `doc.lang_` has only those spaCy knows.
 LANGUAGE: Any = (EXTENSION, "lowres_language", 0, None)
 DOC_KEYS = frozenset([CELLS, RECORD, FILE_UNIT, ENCODED_BY, LANGUAGE])
+
+
+def given_cells(values: Sequence[str]) -> tuple[tuple[str, ...], bytes]:
+    """The stored form of a column whose cells no attribute shows and no model set."""
+    return tuple(values), _GIVEN_NUMBERS * len(values)
 
 
 def at_any_offset(data: dict[Any, Any], key: Any) -> dict[Any, Any]:

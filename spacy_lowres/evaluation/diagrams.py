@@ -25,7 +25,7 @@ class Arc(NamedTuple):
 class Side(NamedTuple):
     """The gold or the predicted half of a diagram.
 
-    tags: for each word, the lines that show its tag and chunk, each with whether it is wrong.
+    tags: for each word, the lines with its glosses, tag and chunk, and whether each is wrong.
     """
 
     arcs: list[Arc]
@@ -77,7 +77,8 @@ def diagram(sentence: ComparedSentence) -> Diagram:
 def _lines(analysis: WordAnnotation, wrong: Sequence[str]) -> list[tuple[str, bool]]:
     """Put each feature on its own line, or a word with many would fill the page's width."""
     lines = [(part, "tag" in wrong) for part in analysis.tag.split("|")]
-    return [line for line in [*lines, (analysis.chunk, "chunk" in wrong)] if line[0]]
+    tiers = [(text, name in wrong) for name, text in analysis.tiers.items()]
+    return [line for line in [*tiers, *lines, (analysis.chunk, "chunk" in wrong)] if line[0]]
 
 
 def _width(word: ComparedWord) -> float:

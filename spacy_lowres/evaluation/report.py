@@ -17,7 +17,7 @@ from .tables import (
     SCORE_TITLES,
     Result,
     TextTable,
-    confusion_table,
+    confusion_tables,
     describe,
     mistakes_of,
     score_keys,
@@ -83,7 +83,9 @@ def scores_to_text(scores: Scores) -> str:
 
 def to_text(result: Result) -> str:
     """The result as tables for a terminal."""
-    confusions = [confusion_table(*named) for named in mistakes_of(result).items()]
+    confusions = [
+        table for named in mistakes_of(result).items() for table, _ in confusion_tables(*named)
+    ]
     tables = [table for table in score_tables(result) + confusions if table.rows]
     return "\n\n".join([describe(result), *map(_table_text, tables)])
 
@@ -110,7 +112,7 @@ def to_html(result: Result) -> str:
         tables=score_tables(result),
         plots=plots(result),
         mistakes=mistakes_of(result),
-        confusion_table=confusion_table,
+        confusion_tables=confusion_tables,
         heat_map=heat_map,
         diagram=diagram,
     )

@@ -43,9 +43,13 @@ class CorpusUnit:
     def digest(self) -> str:
         """A digest of what a model can see, so moving a file or editing a comment keeps it."""
         sentence = self.sentence
-        return _digest(
-            [sentence.forms, sentence.heads, sentence.cells, sentence.multiwords, sentence.format]
-        )
+        layers = [
+            sentence.heads,
+            sentence.cells,
+            sentence.multiwords,
+            sentence.value("translation"),
+        ]
+        return _digest([sentence.forms, *layers, sentence.format])
 
 
 class Outcome(NamedTuple):
@@ -115,7 +119,7 @@ def train_and_test(run: Run) -> Outcome:
         cells = {
             column: [cell for sentence in predicted for cell in sentence.cells[column]]
             for column in predicted[0].cells
-            if column not in (*given, "misc")
+            if column not in given
         }
         members = {}
         for _, pipe in nlp.pipeline:
@@ -165,7 +169,7 @@ def first_predictions(runs: Iterable[Run], outcomes: Mapping[Run, Outcome]) -> l
 
 
 def _blanked(gold: Sentence, given: Sequence[str]) -> Sentence:
-    """Copy a sentence with only its words, their spacing and the given columns."""
+    """Copy a sentence with only its words, their spacing, its translation and the given columns."""
     spacing = [NO_SPACE_AFTER * (NO_SPACE_AFTER in misc) for misc in gold.cells["misc"]]
     cells = {column: gold.cells[column] for column in given}
     return replace(gold, heads=[], cells=cells | {"misc": spacing})

@@ -15,12 +15,13 @@ from spacy.attrs import DEP, HEAD, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, T
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..core.layers import LAYERS
+from ..core.layers import LAYERS, TIERS
 from ..core.words import BLANK, NO_HEAD, Words, blanks, strings
 from ..documents.chunk_spans import CHUNKS
 from ..documents.multiwords import FORM, MULTIWORD
 from ..documents.records import to_sentences
 from ..documents.user_data import CELLS, RECORD
+from ..formats.morphemes import is_complete
 from ..formats.sentence import Sentence
 from ..tagging.bio import BEGIN, Chunk, find_chunks, to_iob2
 from ..tagging.tag_columns import are_mostly_upos
@@ -57,7 +58,7 @@ class _Columns:
     def __getitem__(self, column: str) -> np.ndarray:
         if column not in self.columns:
             self.columns[column] = strings(
-                cell for sentence in self.sentences for cell in sentence.cells[column]
+                cell for sentence in self.sentences for cell in sentence.values(column)
             )
         return self.columns[column]
 
@@ -253,8 +254,9 @@ def score_sentences(
 ) -> Scores:
     """Return scores from 0 to 1 for each layer that both sides have.
 
-    Blank gold cells are not scored, except that a blank lemma counts as right. All words count,
-    and LAS ignores relation subtypes. Where the words differ, scores are F1 over aligned words.
+    Blank gold cells are not scored, except that a blank lemma counts as right. Nor are glosses
+    with gaps. All words count, and LAS ignores relation subtypes. Where the words differ, scores
+    are F1 over aligned words.
     `known_words`, the training words in NFC, splits the fine tag's accuracy in two.
     `raw_text` asks for the token, word and sentence scores even if all the words are the same.
     `are_comparable` says that the sentences are a part of what `comparable` returned.
@@ -305,6 +307,9 @@ def score_sentences(
                     scores[name] = float(right[chosen & tagged[ours]].mean())
     if any(system["lemma"]) and any(gold["lemma"]):
         add_layer("lemma", np.ones(len(gold.words), dtype=bool), same("lemma", _nfc))
+    for tier in TIERS:
+        if LAYERS[tier].score and any(system[tier]):
+            add_layer(tier, np.fromiter(map(is_complete, gold[tier]), bool), same(tier, _nfc))
     if any(system["chunk"]) and any(gold["chunk"]):
         chunks = _chunk_tally(gold, system, ours, theirs)
         scores |= chunks.overall("chunk_")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..core.layers import LAYERS
 from .comparison import Comparison, SplitResult
 from .cross_validation import MORE_SENTENCES, CrossValidation
-from .mistakes import Mistakes
+from .mistakes import Confusion, Mistakes
 from .predictions import FileComparison
 from .statistics import ALPHA, Contrast, Difference, Spread
 
@@ -25,6 +25,7 @@ SCORE_TITLES = {
     "chunk_r": "Chunk recall",
     "chunk_f": "Chunk F1",
 }
+_HEADLINES = ("fine_acc", "gloss_acc", "word_gloss_acc")
 _DETAIL_SUFFIXES = ("_acc", "_p", "_r")
 _STAR_NOTE = f"* marks p < {ALPHA} in a Wilcoxon signed-rank test."
 
@@ -50,7 +51,7 @@ def score_keys(scores: Iterable[Mapping[str, object]]) -> list[str]:
 def headline_keys(keys: Iterable[str]) -> list[str]:
     """The scores that stand for a whole layer, if there are any."""
     keys = list(keys)
-    return [key for key in keys if key == "fine_acc" or not key.endswith(_DETAIL_SUFFIXES)] or keys
+    return [key for key in keys if key in _HEADLINES or not key.endswith(_DETAIL_SUFFIXES)] or keys
 
 
 def describe(result: Result) -> str:
@@ -91,9 +92,17 @@ def score_tables(result: Result) -> list[TextTable]:
     return [table for table in tables if table.rows]
 
 
-def confusion_table(name: str, mistakes: Mistakes) -> TextTable:
-    rows = [[c.gold, c.predicted, str(c.count)] for c in mistakes.confusions[:N_CONFUSIONS]]
-    return TextTable(f"Commonest confusions of {name}", ["Gold", "Predicted", "Words"], rows, "", 2)
+def confusion_tables(name: str, mistakes: Mistakes) -> list[tuple[TextTable, list[Confusion]]]:
+    """A table of the tags' confusions and one of the glosses', each with all of them."""
+    kinds = {"confusions": mistakes.confusions, "gloss confusions": mistakes.gloss_confusions}
+    tables = []
+    for kind, found in kinds.items():
+        rows = [[c.gold, c.predicted, str(c.count)] for c in found[:N_CONFUSIONS]]
+        table = TextTable(
+            f"Commonest {kind} of {name}", ["Gold", "Predicted", "Words"], rows, "", 2
+        )
+        tables += [(table, found)] if found else []
+    return tables
 
 
 def _percent(value: float | None) -> str:

@@ -22,6 +22,7 @@ from ..core.words import BLANK
 from ..documents.batch import Batch, Column
 from ..documents.extra_data import check_use
 from ..documents.gold import gold_batch
+from ..documents.gold_tiers import is_glossed
 from ..documents.sentence_starts import split_unmarked
 from .saved_orthography import orthography_of_tagger
 from .training_run import TrainingRun, training_seed
@@ -222,4 +223,8 @@ def has_trees(corpus: Batch) -> bool:
 def is_annotated(corpus: Batch) -> bool:
     """Whether it has any layer. The dummy Doc that a bare `nlp.initialize()` passes has none."""
     columns = ("upos", "xpos", "lemma", "chunk")
-    return any(any(corpus.read(column)) for column in columns) or has_trees(corpus)
+    return (
+        any(any(corpus.read(column)) for column in columns)
+        or has_trees(corpus)
+        or is_glossed(corpus)
+    )

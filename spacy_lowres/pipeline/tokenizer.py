@@ -12,6 +12,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ..core.errors import LowresError
+from ..core.layers import TIERS
 from ..core.loading import load_model
 from ..core.progress import logger
 from ..core.storage import State, read_saved, restore, state_to_bytes
@@ -32,7 +33,7 @@ from ..segmentation.special_cases import Piece, SpecialCases
 from .base import FITTED, FittedPipe, is_annotated
 from .training_run import training_seed
 
-_LAYERS = ("upos", "xpos", "lemma", "chunk")
+_LAYERS = ("upos", "xpos", "lemma", "chunk", *TIERS)
 
 
 class Tokenizer:

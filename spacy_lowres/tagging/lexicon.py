@@ -1,6 +1,6 @@
 """A word's root and expected tags, from a table or from a morphological analyser."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -19,12 +19,44 @@ class Entry(NamedTuple):
     root: str = ""
     tags: tuple[str, ...] = ()
 
+    def merged(self, root: str, tags: Iterable[str]) -> "Entry":
+        """A form that is listed again keeps its first root, and its first `MAX_TAGS` tags."""
+        return Entry(self.root or root, tuple(dict.fromkeys([*self.tags, *tags]))[:MAX_TAGS])
+
+
+class Sense(NamedTuple):
+    """One sense of a dictionary's entry, with one of the entry's forms.
+
+    glosses: by their language.
+    type: the kind of morpheme, such as `stem` or `suffix`.
+    """
+
+    form: str
+    glosses: Mapping[str, str]
+    category: str
+    citation: str
+    homograph: str
+    type: str
+
 
 class Lexicon:
-    """A table is saved with the model. An analyser is code, which the model's config names."""
+    """A table is saved with the model. An analyser is code, which the model's config names.
 
-    def __init__(self, source: Mapping[str, Entry] | Analyser) -> None:
-        self._source = source
+    senses: those of the dictionary that the table was made from, if any. The glosser saves them.
+    """
+
+    def __init__(
+        self, source: Mapping[str, Entry] | Analyser, senses: Sequence[Sense] = ()
+    ) -> None:
+        self._source, self.senses = source, senses
+
+    @classmethod
+    def of_senses(cls, senses: Sequence[Sense]) -> Self:
+        entries: dict[str, Entry] = {}
+        for sense in senses:
+            earlier = entries.get(sense.form, Entry())
+            entries[sense.form] = earlier.merged(sense.citation, filter(None, [sense.category]))
+        return cls(entries, senses)
 
     @property
     def is_analyser(self) -> bool:

@@ -48,10 +48,11 @@ def read_settings(model: Path) -> EarlierSettings:
             config["components"][name] = pipe["config"]
     # Drop its extra data and device: those files may be gone, and so may the GPU.
     config[SECTION] = {k: v for k, v in config.get(SECTION, {}).items() if k == "max_raw_words"}
-    lexicons = (getattr(pipe, "lexicon", None) for _, pipe in nlp.components)
+    lexicons = filter(None, (getattr(pipe, "lexicon", None) for _, pipe in nlp.components))
+    fullest = max(lexicons, key=lambda lexicon: len(lexicon.senses), default=None)
     return EarlierSettings(
         config.to_str(interpolate=False),
         nlp.meta["lang"] if nlp.meta["lang"] != nlp.lang else None,
         notes.get("coarse_map"),
-        next(filter(None, lexicons), None) if notes.get("has_lexicon") else None,
+        fullest if notes.get("has_lexicon") else None,
     )

@@ -22,7 +22,8 @@ from ..documents.batch import Batch
 from ..documents.corpus import PathLike, Source, as_examples, read_all
 from ..documents.extra_data import SECTION, ExtraData
 from ..formats.resources.coarse_map import read_coarse_map
-from ..formats.resources.lexicon import read_lexicon
+from ..formats.resources.lexicon import load_lexicon
+from ..glossing.tiers import split_tier
 from ..pipeline.base import FITTED, FittedPipe, is_annotated
 from ..pipeline.senter import Senter
 from ..tagging.lexicon import Entry, Lexicon
@@ -100,7 +101,7 @@ def train(
     lang: any language code. If spaCy knows it, its stop words and the like are there.
     seed: the same seed and corpus give the same model.
     coarse_map: a file that maps the parts of composite tags to coarse tags.
-    lexicon: a file of forms, roots and likely tags for the taggers. It is saved in the model.
+    lexicon: a LIFT dictionary, or a table of forms, roots and tags. It is saved in the model.
     raw: files or folders of unannotated text.
     donor: annotated files or folders of a related language, with any tagset.
     init_from: an earlier model to start from, which is quicker. Give the whole corpus, not just
@@ -154,19 +155,22 @@ def train(
             "this config: it trains them and ours together."
         )
     coarse_table = coarse_table if coarse_map is None else read_coarse_map(Path(coarse_map))
-    loaded_lexicon = loaded_lexicon if lexicon is None else Lexicon(read_lexicon(Path(lexicon)))
+    loaded_lexicon = loaded_lexicon if lexicon is None else load_lexicon(Path(lexicon))
     _set_on_taggers(pipes, "coarse_map", coarse_table, "a coarse map")
     _set_on_taggers(pipes, "lexicon_setting", loaded_lexicon, "a lexicon")
 
     docs = list(read_all(corpus, nlp.vocab, **reading))
     batch = Batch(docs)
     if not is_annotated(batch):
-        raise LowresError("The corpus has no tags and no heads, so there is nothing to learn.")
+        raise LowresError("The corpus has no tags, glosses or heads, so there is nothing to learn.")
     for column in ("upos", "xpos", "deprel"):
         check_tags(batch.read("form").tolist(), batch.read(column).tolist(), column)
     if loaded_lexicon is not None:
         # A low share shows that the columns are swapped, or that the script is not the corpus's.
-        share = fmean(loaded_lexicon[form] != Entry() for form in batch.words.forms)
+        share = fmean(
+            any(loaded_lexicon[part] != Entry() for part in (form, *split_tier(morphemes)))
+            for form, morphemes in zip(batch.words.forms, batch.read("morphemes"), strict=True)
+        )
         report = logger.info if share else logger.warning
         report("The lexicon covers %.0f%% of the corpus's words", 100 * share)
     examples = list(as_examples(docs, nlp.vocab))

@@ -61,7 +61,7 @@ def expected(any_nlp, texts):
 
 
 def test_every_entry_point_resolves():
-    assert len(COMPONENTS) == 9
+    assert len(COMPONENTS) == 10
     assert all(point.load() for point in ENTRY_POINTS)
 
 

@@ -1,11 +1,11 @@
-"""The `lexicon` setting of the taggers and the encoder."""
+"""The `lexicon` setting of the taggers, the encoder and the glosser."""
 
 from pathlib import Path
 
 from ...core.errors import LowresError
 from ...core.storage import State
 from ...tagging.lexicon import Analyser, Lexicon
-from .lexicon import read_lexicon
+from .lexicon import load_lexicon
 
 # Either the path of a file, whose entries are saved with the model, or a function.
 LexiconSetting = str | Analyser | None
@@ -15,7 +15,7 @@ def open_lexicon(setting: LexiconSetting | Lexicon) -> Lexicon | None:
     if setting is None or isinstance(setting, Lexicon):
         return setting
     if isinstance(setting, str):
-        return Lexicon(read_lexicon(Path(setting)))
+        return load_lexicon(Path(setting))
     if not callable(setting):
         raise LowresError(f"`lexicon` must be a file's name or a function, not {setting!r}.")
     return Lexicon(setting)
