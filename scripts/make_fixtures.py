@@ -1,6 +1,6 @@
 """python scripts/make_fixtures.py
 
-Rewrite the newest format's folder in tests/saved from the sample: two tiny models that between them
+Rewrite the newest format's folder in tests/saved from the samples: tiny models that between them
 have every component, what they make of some text, and a DocBin. The tests load these, so they fail
 when a change to the code would break users' files. A released format's files are never made again:
 after a release, such a change must first raise `storage.FORMAT_VERSION`.
@@ -13,6 +13,7 @@ from contextlib import chdir
 from itertools import islice
 from pathlib import Path
 
+from spacy.language import Language
 from spacy.tokens import Doc, Span
 from thinc.api import Config
 
@@ -23,6 +24,8 @@ ROOT = Path(__file__).resolve().parent.parent
 SAVED = ROOT / "tests" / "saved" / f"format{FORMAT_VERSION}"
 N_SENTENCES = 10
 OWN_RULE = "NOUN|Number=Sing -> PROPN if shape=LuLl and tag[-1]=ADP  # Added by hand.\n"
+DICTIONARY = """<lift><entry><lexical-unit><form lang="tr"><text>göl</text></form></lexical-unit>
+<sense><gloss lang="en"><text>lake</text></gloss></sense></entry></lift>"""
 
 SCHEDULE = {
     "@misc": "spacy_lowres.Schedule.v1",
@@ -106,11 +109,30 @@ def save_model(name: str, corpus: list[Doc]) -> None:
     nlp.to_disk(SAVED / name)
 
     text = " ".join(doc.text for doc in first_sentences("test.conllu", 4))
+    save_output(nlp, name, text, ["lowres_tag_prob", "lowres_head_prob", "lowres_dep_prob"])
+
+
+def save_output(nlp: Language, name: str, text: str, names: list[str]) -> None:
     spacy_lowres.write([doc := nlp(text)], SAVED / f"{name}.conllu")
-    names = ("lowres_tag_prob", "lowres_head_prob", "lowres_dep_prob")
     probabilities = {name: [round(token._.get(name), 5) for token in doc] for name in names}
     expected = json.dumps({"text": text, "probabilities": probabilities})
     (SAVED / f"{name}.json").write_text(expected + "\n", encoding="utf-8", newline="\n")
+
+
+def save_glosser() -> None:
+    """It has every layer: the stem's gloss stands in for the word's own."""
+    corpus = list(spacy_lowres.read(Path("docs/tutorial/glossed.sfm")))[:N_SENTENCES]
+    for token in (token for doc in corpus for token in doc if token._.lowres_gloss):
+        stem, *affixes = token._.lowres_gloss.split("-")
+        token._.lowres_word_gloss = stem
+        token._.lowres_morpheme_tags = "-".join(["stem", *["suffix"] * len(affixes)])
+    with tempfile.TemporaryDirectory() as folder:
+        (lift := Path(folder, "words.lift")).write_text(DICTIONARY, encoding="utf-8")
+        pipeline = {"nlp.pipeline": ["lowres_glosser"]}
+        nlp = spacy_lowres.train(corpus, "fast", lexicon=lift, overrides=pipeline)
+    nlp.to_disk(SAVED / "glosser")
+    text = " ".join(doc.text for doc in spacy_lowres.read(Path("docs/tutorial/unglossed.sfm")))
+    save_output(nlp, "glosser", text, ["lowres_gloss_prob"])
 
 
 def main() -> None:
@@ -120,6 +142,7 @@ def main() -> None:
         corpus = list(map(with_chunks, first_sentences("train.conllu", N_SENTENCES)))
         for name in MODELS:
             save_model(name, corpus)
+        save_glosser()
         spacy_lowres.write(first_sentences("test.conllu", 10), SAVED / "test.spacy")
 
 

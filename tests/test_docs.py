@@ -196,6 +196,18 @@ def test_the_tutorials_commands_run(run, sample, few_steps, tmp_path, monkeypatc
     assert [doc.has_annotation("POS") for doc in read("pool.xlsx")] == [True] * 70
 
 
+def test_the_glossing_tutorial_gives_what_it_shows(run, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(shutil.copytree(ROOT / "docs/tutorial", tmp_path / "tutorial"))
+    page = ROOT / "docs/glossing.md"
+    for arguments in commands(page):
+        result = run(*arguments)
+        assert result.exit_code == 0, (arguments, result.output)
+    for record, file in zip(blocks(page, "text"), ("glossed.sfm", "drafted.sfm"), strict=True):
+        assert record in Path(file).read_text("utf-8")
+    exec(blocks(page, "python")[0], {})
+    assert capsys.readouterr().out.startswith("Yedi yedi seven")
+
+
 @pytest.mark.parametrize(
     "page",
     [*PAGES, ROOT / "CHANGELOG.md", ROOT / "corpus" / "README.md"],

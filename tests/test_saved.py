@@ -24,11 +24,12 @@ from spacy_lowres.core.loading import load_model
 from spacy_lowres.documents.user_data import RECORD
 
 MODELS = ["neural", "papers"]
+NEWEST_MODELS = [*MODELS, "glosser"]
 # Each format's folder within tests/saved.
 FORMATS = {1: ".", 2: "format2"}
 
 
-@pytest.fixture(params=MODELS)
+@pytest.fixture(params=NEWEST_MODELS)
 def model(request, saved, tmp_path):
     return shutil.copytree(saved / FORMATS[2] / request.param, tmp_path / request.param)
 
@@ -46,12 +47,15 @@ def parts(model):
         yield pipe, model / name, model / name / "model.npz"
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_they_give_what_they_gave_when_saved(any_format, name, tmp_path):
+@pytest.mark.parametrize(
+    ("version", "name"), [*((1, name) for name in MODELS), *((2, name) for name in NEWEST_MODELS)]
+)
+def test_they_give_what_they_gave_when_saved(saved, version, name, tmp_path):
+    any_format = saved / FORMATS[version]
     expected = json.loads((any_format / f"{name}.json").read_text("utf-8"))
     nlp = spacy.load(any_format / name)
     doc = nlp.make_doc(expected["text"])
-    if any_format.name == "saved" and not nlp.has_pipe("lowres_senter"):
+    if version == 1 and not nlp.has_pipe("lowres_senter"):
         # Format 1's expected output has the text as one sentence.
         for token in doc[1:]:
             token.is_sent_start = False
@@ -63,7 +67,8 @@ def test_they_give_what_they_gave_when_saved(any_format, name, tmp_path):
 
 def test_they_have_every_component(saved):
     points = distribution("spacy-lowres").entry_points.select(group="spacy_factories")
-    assert {pipe for name in MODELS for pipe in spacy.load(saved / name).pipe_names} == points.names
+    models = (spacy.load(saved / FORMATS[2] / name) for name in NEWEST_MODELS)
+    assert {pipe for nlp in models for pipe in nlp.pipe_names} == points.names
 
 
 def test_they_name_no_place_on_the_machine_that_made_them(saved):

@@ -1,6 +1,5 @@
 """Fit a dictionary to a corpus: take its glosses in the corpus's language, and map its tags."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -8,9 +7,6 @@ from ..core.words import BLANK
 from ..tagging.lexicon import Sense
 from .inventory import Stem
 from .tiers import Morph
-
-# Inside one morpheme, these would be read as boundaries.
-_MARKS = re.compile("[-=~<>]")
 
 
 def glossed_senses(senses: Sequence[Sense], known: Collection[str]) -> list[tuple[Sense, str]]:
@@ -20,7 +16,7 @@ def glossed_senses(senses: Sequence[Sense], known: Collection[str]) -> list[tupl
         language for sense in senses for language, text in sense.glosses.items() if text in known
     )
     language = max(filled, key=lambda code: (shared[code], filled[code]), default=BLANK)
-    return [(sense, _MARKS.sub(".", sense.glosses.get(language, BLANK))) for sense in senses]
+    return [(sense, sense.glosses.get(language, BLANK)) for sense in senses]
 
 
 def stems_of(senses: Sequence[tuple[Sense, str]], morphs: Collection[Morph]) -> list[Stem]:
@@ -43,8 +39,6 @@ def stems_of(senses: Sequence[tuple[Sense, str]], morphs: Collection[Morph]) -> 
         category: tag for (category, tag), _ in reversed(pairs.most_common()) if category
     }
     found = (
-        Stem(sense.form, gloss, by_category.get(sense.category, BLANK))
-        for sense, gloss in stems
-        if not _MARKS.search(sense.form)
+        Stem(sense.form, gloss, by_category.get(sense.category, BLANK)) for sense, gloss in stems
     )
     return list(dict.fromkeys(found))

@@ -64,16 +64,12 @@ def invent_sentences():
 
 
 def toolbox(path, markers="mb ge"):
-    places = {"tx": 0, "mb": 1, "ge": 2, "ps": 3, "wg": 4, "wps": 5}
-    records = [
-        f"\\ref {i}\n"
-        + "".join(
-            f"\\{marker} {' '.join(word[places[marker]] for word in words)}{'.' * (marker == 'tx')}\n"
-            for marker in ("tx", *markers.split())
-        )
-        + f"\\ft {translation}\n"
-        for i, (words, translation) in enumerate(invent_sentences(), 1)
-    ]
+    places = {"mb": 1, "ge": 2, "ps": 3, "wg": 4, "wps": 5}
+    records = []
+    for i, (words, translation) in enumerate(invent_sentences(), 1):
+        columns = [" ".join(cells) for cells in zip(*words, strict=True)]
+        lines = "".join(f"\\{marker} {columns[places[marker]]}\n" for marker in markers.split())
+        records.append(f"\\ref {i}\n\\tx {columns[0]}.\n{lines}\\ft {translation}\n")
     path.write_text("\n".join(records), encoding="utf-8")
     return path
 
@@ -246,14 +242,17 @@ def test_a_corpus_may_have_only_words_glosses(tmp_path):
 
 def test_a_dictionary_gives_stems_with_the_corpuss_tags_and_their_entries(everything):
     word = everything("fentoni sunata.")[0]
-    assert (*tiers(word), word._.lowres_morpheme_tags) == ("fento-ni", "sea.otter-PL", "n-num")
-    assert word._.lowres_morpheme_entries == "fento,sea.otter,fendo,2,stem;ni,PL,-ni,,suffix"
+    assert (*tiers(word), word._.lowres_morpheme_tags) == ("fento-ni", "sea\u2011otter-PL", "n-num")
+    assert word._.lowres_morpheme_entries == "fento,sea\u2011otter,fendo,2,stem;ni,PL,-ni,,suffix"
     assert everything("zulu sunata.")[0]._.lowres_gloss == "***"
 
 
 def test_a_dictionary_carries_over_to_the_next_model(everything, corpus, tmp_path):
     everything.to_disk(tmp_path / "model")
-    assert tiers(train(corpus, init_from=tmp_path / "model")("fendo")[0]) == ("fendo", "sea.otter")
+    assert tiers(train(corpus, init_from=tmp_path / "model")("fendo")[0]) == (
+        "fendo",
+        "sea\u2011otter",
+    )
 
 
 @pytest.mark.parametrize(
@@ -270,14 +269,14 @@ def test_glosses_survive_saving_cutting_joining_and_merging(everything, tmp_path
     everything.to_disk(tmp_path / "model")
     doc = spacy.load(tmp_path / "model")("kanoni fendo sunata.")
     expected = [(*tiers(token), token._.lowres_gloss_prob) for token in doc]
-    assert expected[1][1] == "sea.otter"
+    assert expected[1][1] == "sea\u2011otter"
     data = DocBin(docs=[doc], store_user_data=True).to_bytes()
     [restored] = DocBin().from_bytes(data).get_docs(doc.vocab)
     both = Doc.from_docs([doc, doc], exclude=["tensor"])
     for tokens in (restored, both[4:]):
         assert [(*tiers(token), token._.lowres_gloss_prob) for token in tokens] == expected
     both[4]._.lowres_gloss = "hound-PL"
-    assert [both[i]._.lowres_gloss for i in (0, 4, 5)] == ["dog-PL", "hound-PL", "sea.otter"]
+    assert [both[i]._.lowres_gloss for i in (0, 4, 5)] == ["dog-PL", "hound-PL", "sea\u2011otter"]
     with doc.retokenize() as retokenizer:
         retokenizer.merge(doc[:2])
     assert [token._.lowres_gloss for token in doc] == ["", "sleep-PST", ""]
@@ -303,7 +302,7 @@ def test_annotating_into_each_format_and_training_from_it(everything, tmp_path, 
     (tmp_path / "story.txt").write_text("kanoni mirata. wesi sunata.", encoding="utf-8")
     output = tmp_path / f"out.{suffix}"
     annotate(everything, tmp_path / "story.txt", output)
-    words = [token for doc in read(output) for token in doc if token.is_alpha or token.text != "."]
+    words = [token for doc in read(output) for token in doc if token.text.isalpha()]
     assert [(*tiers(t), t._.lowres_morpheme_tags, t._.lowres_word_gloss) for t in words] == [
         ("kano-ni", "dog-PL", "n-num", "dogs"),
         ("mira-ta", "run-PST", "v-tns", "ran"),
@@ -331,8 +330,10 @@ def test_scores_count_words_that_are_wholly_right_and_skip_gaps(glosser, tmp_pat
     assert scores == {"morphemes_acc": 1, "gloss_acc": pytest.approx(2 / 3)}
 
 
-def test_cross_validation_reports_glosses(corpus):
-    result = cross_validate(corpus, "fast", folds=2)
+def test_cross_validation_reports_glosses(corpus, tmp_path):
+    text = corpus.read_text("utf-8").replace("sing-PST", "sing-PAST", 1)
+    (tmp_path / "slip.sfm").write_text(text, encoding="utf-8")
+    result = cross_validate(tmp_path / "slip.sfm", "fast", folds=2)
     assert 0.8 < result.scores["gloss_acc"].mean < 1
     assert json.loads(to_json(result))["mistakes"]["gloss_confusions"]
     assert "Commonest gloss confusions" in to_text(result)
@@ -362,9 +363,9 @@ def test_audit_puts_a_morpheme_that_is_glossed_two_ways_first(corpus, tmp_path):
 def test_check_finds_unequal_numbers_of_morphemes_and_glosses(corpus, tmp_path, suffix):
     path = tmp_path / f"slip.{suffix}"
     write(read(corpus), path)
-    assert not [w for w in check(path).warnings if "unequal" in w.cause]
+    assert not [w for w in check(path).warnings if "unequal numbers" in w.cause]
     text = path.read_text("utf-8")
     at = text.index("-PST")
     path.write_text(f"{text[:at]}    {text[at + 4 :]}".replace("    |", "|"), encoding="utf-8")
-    [warning] = [w for w in check(path).warnings if "unequal" in w.cause]
+    [warning] = [w for w in check(path).warnings if "unequal numbers" in w.cause]
     assert "-ta has 2" in warning.cause

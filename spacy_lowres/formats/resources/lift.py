@@ -8,6 +8,7 @@ from typing import Any
 from ...core.errors import LowresError
 from ...core.words import BLANK, has_alphanumeric
 from ...tagging.lexicon import Sense
+from ..morphemes import as_one_part
 from ..original_files import read_document
 from ..xml.files import parse_xml, text_of
 
@@ -39,7 +40,7 @@ def _senses(entry: Any, by_id: dict[str, Any]) -> Iterator[Sense]:
         ).items():
             citation, homograph = headword.get(language, form), main.get("order", BLANK)
             for glosses, category in meanings or [({}, BLANK)]:
-                yield Sense(form.strip(_MARKS), glosses, category, citation, homograph, kind)
+                yield Sense(_as_part(form), glosses, category, citation, homograph, kind)
 
 
 def _texts(element: Any, path: str) -> dict[str, str]:
@@ -53,7 +54,16 @@ def _texts(element: Any, path: str) -> dict[str, str]:
 
 def _glosses(sense: Any) -> dict[str, str]:
     """People type `?` for a gloss that they do not know yet."""
-    return {code: text for code, text in _texts(sense, "gloss").items() if has_alphanumeric(text)}
+    return {
+        code: _as_part(text)
+        for code, text in _texts(sense, "gloss").items()
+        if has_alphanumeric(text)
+    }
+
+
+def _as_part(text: str) -> str:
+    """Spell a form or a gloss as it stands among those of a word's other morphemes."""
+    return as_one_part(text.strip(_MARKS))
 
 
 def _category(sense: Any) -> str:
