@@ -12,11 +12,12 @@ from ..core.errors import LowresError
 from ..core.progress import logger
 from ..formats.detection import DOCBIN
 from ..formats.joining import STARTS_TEXT
+from ..formats.morphemes import NAMES_OWN_GLOSSES
 from .records import unread_of
 from .user_data import RECORD, at_any_offset
 
 # The keys of a record's `source` that describe its layers. The others hold the file's own content.
-_ABOUT_LAYERS = ("has_one_tag", "tags", STARTS_TEXT)
+_ABOUT_LAYERS = ("has_one_tag", "tags", NAMES_OWN_GLOSSES, STARTS_TEXT)
 # These formats hold nothing but layers, so they can be written back without `source`.
 _WHOLLY_READ = ("conllu", "conllx")
 

@@ -1,13 +1,14 @@
 """What a person has given of a word's morphemes and glosses, which may have gaps: `dog-_`."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 
 import numpy as np
 
-from ..core.words import BLANK, Words, blanks, strings
-from ..formats.morphemes import is_complete, with_gaps
-from ..glossing.tiers import line_up, split_tier
+from ..core.words import BLANK, blanks, strings
+from ..formats.morphemes import NAMES_OWN_GLOSSES, is_complete, with_gaps
+from ..glossing.tiers import line_up
 from .batch import Batch, Column
+from .cells import record_of
 from .user_data import GIVEN
 
 # A column of this prefix keeps what was given of the cells that a model completed, for later runs.
@@ -21,32 +22,38 @@ def given_tier(batch: Batch, name: str) -> np.ndarray:
     return strings(map(with_gaps, values)) if any(values) else values
 
 
+def keeping(given: str, predicted: str) -> str:
+    """A word's cell: the prediction if that only fills gaps, and otherwise what was given."""
+    fills_gaps = not is_complete(given) and line_up(given, predicted)
+    return predicted if not given or fills_gaps else given
+
+
 def completing(batch: Batch, name: str, column: Column, given: np.ndarray) -> dict[str, Column]:
-    """Return the columns to write for a layer, and free the given cells whose gaps they fill."""
-    old, partly = batch.read(name), blanks(len(given))
-    for row in np.flatnonzero(old != BLANK).tolist():
-        known, new = given[row], column.values[row]
-        if not known or (
-            not is_complete(known) and line_up(known, new) and known != with_gaps(new)
-        ):
-            old[row], partly[row] = BLANK, known
-    batch.read_as(name, old)
+    """Return the columns to write for a layer, and free the cells that they are to replace."""
+    (values, probs), partly = column, blanks(len(given))
+    for row in np.flatnonzero(given != BLANK).tolist():
+        values[row] = keeping(given[row], values[row])
+        if with_gaps(values[row]) == given[row]:
+            probs[row] = GIVEN
+        else:
+            partly[row] = given[row]
+    batch.read_as(name, np.where(probs == GIVEN, batch.read(name, given_only=True), BLANK))
     if not any(partly) and not batch.has(_PARTLY + name):
         return {name: column}
     return {name: column, _PARTLY + name: Column(partly, np.zeros(len(partly)))}
 
 
-def adopt_word_glosses(
-    sentences: Words, own: np.ndarray, of_morphemes: np.ndarray, known: Collection[str]
-) -> np.ndarray:
-    """(N,) the morphemes' glosses, with a sentence's only glosses if they are like `known` ones.
+def unnamed_glosses(batch: Batch, given: Mapping[str, np.ndarray]) -> np.ndarray:
+    """(N,) flag the words' glosses that may as well be their morphemes'.
 
-    A file that has no morphemes beside its glosses cannot show which kind they are.
+    They are a sentence's only glosses, with no morphemes beside them, in a file that does not say
+    which kind they are.
     """
-    adopted = of_morphemes.copy()
-    for span in sentences.spans():
-        are_known = [[part in known for part in split_tier(gloss)] for gloss in own[span] if gloss]
-        has_affix = any(len(parts) > 1 and any(parts) for parts in are_known)
-        if are_known and (has_affix or all(map(all, are_known))) and not any(of_morphemes[span]):
-            adopted[span] = own[span]
-    return adopted
+    has_own, sentences = given["gloss"] != BLANK, batch.sentences
+    is_known = (given["morpheme_glosses"] != BLANK) | (has_own & (given["morphemes"] != BLANK))
+    records = map(record_of, batch.docs)
+    is_unnamed = np.array(
+        [r is not None and not r["source"].get(NAMES_OWN_GLOSSES) for r in records]
+    )
+    owners = batch.doc_offsets.searchsorted(batch.rows, "right") - 1
+    return has_own & is_unnamed[owners] & (sentences.count(is_known) == 0)[sentences.sentence_ids]

@@ -11,6 +11,8 @@ from .batch import Batch
 
 # A kind of gloss is a stray if the other kind is so many times as common.
 _STRAY_RATIO = 4
+# Words' glosses only repeat their morphemes' if no more than this share of them differ.
+_STRAY_SHARE = 0.05
 
 
 def stray_gloss_layer(n_own: int, n_of_morphemes: int, n_with_both: int) -> str | None:
@@ -29,10 +31,15 @@ def gold_tiers(corpus: Batch) -> dict[str, np.ndarray]:
         name: strings(map(with_gaps, corpus.read(name)))
         for name in ("morphemes", "morpheme_glosses", "gloss")
     }
-    has_own, has_parts = tiers["gloss"] != BLANK, tiers["morpheme_glosses"] != BLANK
-    if stray := stray_gloss_layer(has_own.sum(), has_parts.sum(), (has_own & has_parts).sum()):
-        merged = tiers["gloss"] + tiers["morpheme_glosses"]
-        tiers |= {"gloss": merged, "morpheme_glosses": merged, stray: blanks(len(merged))}
+    own, of_parts = tiers["gloss"], tiers["morpheme_glosses"]
+    both = (own != BLANK) & (of_parts != BLANK)
+    # FieldWorks needs a gloss on each word, so some corpora repeat the morphemes' glosses there.
+    if _STRAY_SHARE * both.sum() > (own != of_parts)[both].sum():
+        own, both = np.where(both, BLANK, own), both[:0]
+    if stray := stray_gloss_layer(np.count_nonzero(own), np.count_nonzero(of_parts), both.sum()):
+        own = of_parts = own + of_parts
+    tiers |= {"gloss": own, "morpheme_glosses": of_parts}
+    tiers |= {stray: blanks(len(own))} if stray else {}
     return {
         name: cells if _fills_sentences(corpus, cells) else blanks(len(cells))
         for name, cells in tiers.items()
@@ -53,11 +60,11 @@ def _fills_sentences(corpus: Batch, cells: np.ndarray) -> bool:
     return bool(((2 * n_done > n_words) & (n_done >= min(2, np.median(n_words)))).any())
 
 
-def morpheme_tag_columns(corpus: Batch, gold: Mapping[str, np.ndarray]) -> list[str]:
-    """The columns that have a tag for each morpheme: their own, or else the words' tags."""
+def joined_tag_columns(corpus: Batch, gold: Mapping[str, np.ndarray]) -> list[str]:
+    """The tag columns that have the morphemes' tags joined, if those have no layer of their own."""
+    if any(corpus.read("morpheme_tags")):
+        return []
     morphemes = np.where(gold["morphemes"] == BLANK, gold["morpheme_glosses"], gold["morphemes"])
-    if any(morphemes) and any(corpus.read("morpheme_tags")):
-        return ["morpheme_tags"]
     # Words of one morpheme cannot show whose their tags are.
     rows = np.flatnonzero([len(split_tier(cell)) > 1 for cell in morphemes])
     columns = ("xpos", "upos")

@@ -17,7 +17,13 @@ from ..formats.tag_cells import upos_of
 from .batch import Batch, Column
 from .cells import record_of
 from .multiwords import copy_marks
-from .translations import copy_translations, has_set_translation, translations_of, with_translation
+from .translations import (
+    copy_translations,
+    has_set_translation,
+    stored_translation,
+    translations_of,
+    with_translation,
+)
 from .user_data import GIVEN, LANGUAGE, N_CHARACTERS, RECORD
 
 _ON_TOKENS = tuple(name for name in TEXT_COLUMNS if LAYERS[name].attribute)
@@ -66,7 +72,10 @@ def _bare_doc(sentence: Sentence, vocab: Vocab) -> Doc:
     record |= {column: sentence.cells[column] for column in _CELLS_IN_RECORD}
     record["unread"] = sentence.unread
     record[N_CHARACTERS] = sum(map(len, sentence.forms)) + sum(spaces)
-    return Doc(vocab, words=sentence.forms, spaces=spaces, user_data={RECORD: record})
+    data = {RECORD: record} | stored_translation(
+        sentence.value("translation"), record[N_CHARACTERS]
+    )
+    return Doc(vocab, words=sentence.forms, spaces=spaces, user_data=data)
 
 
 def batches(docs: Iterable[_Tokens]) -> Iterator[list[_Tokens]]:

@@ -12,7 +12,7 @@ from spacy.tokens import Token
 from ..core.errors import LowresError
 from ..core.layers import LAYERS, TIERS
 from ..core.words import BLANK
-from ..formats.morphemes import with_gaps
+from ..formats.morphemes import is_complete, with_gaps
 from ..formats.sentence import one_line
 from ..glossing.tiers import line_up
 from .cells import cells_of, or_certain, recorded_tiers
@@ -43,8 +43,9 @@ def _set(name: str, token: Token, value: str | None) -> None:
     doc = token.doc
     if cells_of(token) is not doc.user_data.get(CELLS):
         follow_tokens(doc)
-    texts, offsets = (doc.to_array(attribute).tobytes() for attribute in (ORTH, IDX))
-    cells = {TOKENS: (texts, offsets)} | recorded_tiers(doc) | doc.user_data[CELLS]
+    cells = recorded_tiers(doc) | doc.user_data[CELLS]
+    if TOKENS not in cells:
+        cells[TOKENS] = doc.to_array(ORTH).tobytes(), doc.to_array(IDX).tobytes()
     values, data = cells.get(name) or given_cells([BLANK] * len(doc))
     numbers = np.frombuffer(data, NUMBERS).copy()
     numbers["prob"][token.i] = GIVEN
@@ -55,8 +56,8 @@ def _set(name: str, token: Token, value: str | None) -> None:
 def _gloss_probability(token: Token) -> float | None:
     """That of the morphemes' glosses, or else of the word's own, or else of the morphemes."""
     cells = [_stored(token, name) for name in ("morpheme_glosses", "gloss", "morphemes")]
-    probs = (1.0 if prob == GIVEN else prob for value, prob in cells if value or prob != GIVEN)
-    return next(probs, None)
+    value, prob = next((cell for cell in cells if cell != (BLANK, GIVEN)), (BLANK, None))
+    return float(is_complete(value)) if prob == GIVEN else prob
 
 
 for _name in TIERS:

@@ -1,7 +1,7 @@
 """`span._.lowres_translation`: a sentence's free translation.
 
-One that is set is kept where spaCy keeps a span's extension values, so it follows its text through
-`Span.as_doc`, `Doc.from_docs` and DocBin. Otherwise it is the one in the sentence's file.
+It is kept where spaCy keeps a span's extension values, so it follows its text through
+`Span.as_doc`, `Doc.from_docs` and DocBin. A Doc of format 1 has it only in its record.
 """
 
 from bisect import bisect_right
@@ -14,7 +14,7 @@ from ..core.words import BLANK
 from ..formats.sentence import Sentence, comments_of, one_line
 from . import tiers  # noqa: F401  Whatever has translations has the tokens' glosses too.
 from .batch import Batch
-from .user_data import EXTENSION, RECORD, at_any_offset
+from .user_data import EXTENSION, N_CHARACTERS, RECORD, at_any_offset
 
 TRANSLATION = "lowres_translation"
 
@@ -28,13 +28,14 @@ class _Translations:
         spans = sorted(stored.items(), key=lambda item: (item[0][2], -item[0][3]))
         self.spans = [(key[2], key[3], text) for key, text in spans]
         record = doc.user_data.get(RECORD)
-        self.in_file = _translation_in(record["comments"]) if record else BLANK
+        if record and not spans and record[N_CHARACTERS] == (end := doc[:].end_char):
+            self.spans = [(0, end, _translation_in(record["comments"]))]
 
     def at(self, character: int) -> str:
         for i in reversed(range(bisect_right(self.spans, character, key=lambda span: span[0]))):
             if character < self.spans[i][1]:
                 return self.spans[i][2]
-        return self.in_file
+        return BLANK
 
 
 def _translation_in(comments: list[str]) -> str:
@@ -46,7 +47,7 @@ def translations_of(batch: Batch, first_words: list[int]) -> list[str]:
     by_doc, tokens = list(map(_Translations, batch.docs)), batch.rows[first_words]
     owners = batch.doc_offsets.searchsorted(tokens, "right") - 1
     return [
-        by_doc[i].at(batch.docs[i][token].idx) if by_doc[i].spans else by_doc[i].in_file
+        by_doc[i].at(batch.docs[i][token].idx) if by_doc[i].spans else BLANK
         for i, token in zip(
             owners.tolist(), (tokens - batch.doc_offsets[owners]).tolist(), strict=True
         )
@@ -55,10 +56,9 @@ def translations_of(batch: Batch, first_words: list[int]) -> list[str]:
 
 def copy_translations(source: Doc, target: Doc) -> None:
     """Copy the translations to a Doc with the same text."""
-    translations = _Translations(source)
-    if translations.in_file:
-        _set(target[:], translations.in_file)
-    target.user_data.update({_key(start, end): text for start, end, text in translations.spans})
+    for start, end, text in _Translations(source).spans:
+        if text:
+            target.user_data[_key(start, end)] = text
 
 
 def with_translation(comments: list[str], text: str) -> list[str]:
@@ -72,6 +72,11 @@ def with_translation(comments: list[str], text: str) -> list[str]:
 
 def has_set_translation(doc: Doc) -> bool:
     return bool(at_any_offset(doc.user_data, (EXTENSION, TRANSLATION)))
+
+
+def stored_translation(text: str, n_characters: int) -> dict[Any, str]:
+    """The `user_data` of a Doc that is one sentence with this translation."""
+    return {_key(0, n_characters): text} if text else {}
 
 
 def _key(start: int, end: int) -> Any:

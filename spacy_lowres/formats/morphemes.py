@@ -5,19 +5,16 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from ..core.words import BLANK
+from ..glossing.tiers import AFFIX_BOUNDARY, UNKNOWN_GLOSS, line_up, split_tier
 from ..glossing.tiers import GAP as GAP
-from ..glossing.tiers import UNKNOWN_GLOSS, line_up, split_tier
 
 BOUNDARIES = ("-", "=")
+# A key of a sentence's `source`. Its file has a line for words' own glosses, apart from morphemes'.
+NAMES_OWN_GLOSSES = "names_own_glosses"
 MISFIT_TAGS = "tags that do not have a part for each of their word's morphemes"
-
-# A non-breaking hyphen and a small equals sign look like the boundaries, and part nothing.
-_INNER_MARKS = "\u2011\ufe66"
-_TO_INNER, _FROM_INNER = str.maketrans("-=", _INNER_MARKS), str.maketrans(_INNER_MARKS, "-=")
 
 # The same words are asked about again whenever a sentence's glosses are read.
 _line_up = lru_cache(1 << 14)(line_up)
-_BOUNDARY = re.compile("(?<=[^-=])([-=]+)(?=[^-=])")
 
 
 def join_morphemes(parts: Iterable[str]) -> str:
@@ -31,22 +28,12 @@ def join_morphemes(parts: Iterable[str]) -> str:
 
 def split_morphemes(joined: str) -> tuple[list[str], list[str]]:
     """Split into the parts and the boundary marks between them."""
-    pieces = _BOUNDARY.split(joined)
+    pieces = AFFIX_BOUNDARY.split(joined)
     return pieces[::2], pieces[1::2]
 
 
 def bare(part: str) -> str:
     return part.strip("".join(BOUNDARIES))
-
-
-def as_one_part(text: str) -> str:
-    """A morpheme's form, gloss or tag, such as `brother-in-law`, spelled so that it is not cut."""
-    return text.translate(_TO_INNER) if _BOUNDARY.search(text) else text
-
-
-def as_typed(text: str) -> str:
-    """Undo `as_one_part`."""
-    return text.translate(_FROM_INNER)
 
 
 def replace_part(joined: str, old: str, new: str) -> str:

@@ -18,7 +18,7 @@ from .allomorphs import spelling_probs
 from .concordance import gloss_name
 from .morpheme_tags import TagModel
 from .spelling import bare_letters, lowered
-from .tiers import REDUPLICATION, Morph, Morphs, with_tags
+from .tiers import MARKS, REDUPLICATION, Morph, Morphs, as_bare_part, with_tags
 
 # Two pseudo-morphemes: a stem that is not in the inventory, and either end of a word.
 UNKNOWN, EDGE = 0, 1
@@ -136,6 +136,7 @@ class Inventory:
                 form = letters[start:end]
                 if k and path[k - 1] in infixes and steps[k - 1][1] >= start:
                     form = letters[start : steps[k - 1][1]] + letters[steps[k - 1][2] : end]
+                form = as_bare_part(form) if form.strip(MARKS) else BLANK
             if morpheme in infixes and k + 1 < len(steps):
                 mark, place = infixes[morpheme], max(start - steps[k + 1][1], 0)
             else:

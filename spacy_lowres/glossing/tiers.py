@@ -14,9 +14,14 @@ UNKNOWN_GLOSS = "***"
 REDUPLICATION = "~"
 # The marks of an infix that is glossed before its host, as in `<AV>write`, and after it.
 INFIX_MARKS = ("<", ">")
+# What stands between two morphemes, and on the citation form of an affix.
+MARKS = "-=~"
 
+# A non-breaking hyphen and the like look like the marks, and part nothing.
+_LOOK_ALIKES = "\u2011\ufe66\u223c"
+_TO_INNER, _FROM_INNER = str.maketrans(MARKS, _LOOK_ALIKES), str.maketrans(_LOOK_ALIKES, MARKS)
 _ANY_BOUNDARY = re.compile("(?<=[^-=~])([-=~]+)(?=[^-=~])")
-_AFFIX_BOUNDARY = re.compile("(?<=[^-=])([-=]+)(?=[^-=])")
+AFFIX_BOUNDARY = re.compile("(?<=[^-=])([-=]+)(?=[^-=])")
 _INFIXED = re.compile("([^<>]*)<([^<>]+)>([^<>]*)")
 
 
@@ -48,7 +53,7 @@ def read_tiers(morphemes: str, gloss: str, tags: str = BLANK) -> Morphs:
     forms, glosses, labels = (_split(tier, _ANY_BOUNDARY) for tier in tiers)
     if forms and glosses and len(forms) != len(glosses):
         # Some corpora mark reduplication in the morphemes, and give the whole one gloss.
-        coarse = [_split(tier, _AFFIX_BOUNDARY, infixes=False) for tier in tiers]
+        coarse = [_split(tier, AFFIX_BOUNDARY, infixes=False) for tier in tiers]
         if len(coarse[0]) == len(coarse[1]):
             forms, glosses, labels = coarse
     leading = forms or glosses or labels
@@ -67,10 +72,25 @@ def split_tier(tier: str) -> list[str]:
     return [part.form for part in _split(tier, _ANY_BOUNDARY)]
 
 
+def as_one_part(text: str) -> str:
+    """A morpheme's form, gloss or tag, such as `brother-in-law`, spelled so that it is not cut."""
+    return text.translate(_TO_INNER) if _ANY_BOUNDARY.search(text) else text
+
+
+def as_bare_part(text: str) -> str:
+    """Like `as_one_part`, without the marks at its edges, unless it is nothing else."""
+    return as_one_part(text.strip(MARKS) or text)
+
+
+def as_typed(text: str) -> str:
+    """Undo `as_one_part`."""
+    return text.translate(_FROM_INNER)
+
+
 def line_up(tier: str, other: str) -> bool:
     """Whether two tiers of a word have a part for each of the same morphemes."""
     fine = {len(_split(own, _ANY_BOUNDARY)) for own in (tier, other)}
-    coarse = {len(_split(own, _AFFIX_BOUNDARY, infixes=False)) for own in (tier, other)}
+    coarse = {len(_split(own, AFFIX_BOUNDARY, infixes=False)) for own in (tier, other)}
     return 1 in (len(fine), len(coarse))
 
 

@@ -11,10 +11,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..core.storage import BuiltFromState, State
-from ..core.words import BLANK, Words
+from ..core.words import BLANK, Words, has_alphanumeric, strings
 from .glosser import Analysis, Glosser, Tiers
 from .inventory import Stem
-from .tiers import split_tier
+from .spelling import lowered
+from .tiers import as_one_part, as_typed, line_up, split_tier
 
 _N_OFFERS = 5
 # How much of its probability a gloss loses if it disagrees with a sure analysis of the morphemes.
@@ -48,16 +49,16 @@ class WordGlosser(BuiltFromState):
         seed: int,
     ) -> Self:
         """Learn the words' own `glosses` (N,). The `morpheme_glosses` (N,) may be blank."""
-        glosser = Glosser.fit(
-            words, Tiers(glosses=glosses), translations, dictionary=dictionary, seed=seed
-        )
+        is_cut = _are_of_parts(glosses, morpheme_glosses)
+        tiers = Tiers(glosses=glosses) if is_cut else _whole_words(words, glosses, glosses != BLANK)
+        glosser = Glosser.fit(words, tiers, translations, dictionary=dictionary, seed=seed)
         pairs = defaultdict(list)
         counts = Counter(zip(morpheme_glosses, glosses, strict=True))
         # They are sorted, so that the order of the corpus's words is not saved.
         for analysis, gloss in sorted(counts, key=lambda pair: (pair[0], -counts[pair], pair[1])):
             if analysis and gloss and all(split_tier(gloss)):
                 pairs[analysis].append(gloss)
-        return cls({"glosser": glosser.state(), "pairs": dict(pairs)})
+        return cls({"glosser": glosser.state(), "pairs": dict(pairs), "is_cut": is_cut})
 
     def glosses(
         self,
@@ -67,13 +68,16 @@ class WordGlosser(BuiltFromState):
         given: np.ndarray,
     ) -> list[list[WordGloss]]:
         """Return each word's likeliest glosses, the best first, given its morphemes' analysis."""
-        offers = self._glosser.analyses(
-            words, translations, given=Tiers(glosses=given), n=_N_OFFERS
-        )
+        tiers = Tiers(glosses=given)
+        if not self._state["is_cut"]:
+            tiers = _whole_words(
+                words, given, np.fromiter(map(has_alphanumeric, words.forms), bool)
+            )
+        offers = self._glosser.analyses(words, translations, given=tiers, n=_N_OFFERS)
         return list(map(self._agreeing, offers, analyses, given))
 
     def _agreeing(self, offers: list[Analysis], analysis: Analysis, given: str) -> list[WordGloss]:
-        probs = {offer.gloss: offer.prob for offer in offers}
+        probs = {as_typed(offer.gloss): offer.prob for offer in offers}
         usual = self._pairs.get(analysis.gloss, [])
         if usual and not given and not any(probs.values()):  # The word is new, but not its parts.
             return [WordGloss(usual[0], analysis.prob / (1 + len(usual)))]
@@ -89,6 +93,21 @@ class WordGlosser(BuiltFromState):
         total = sum(weights.values()) + 1 - sum(probs.values())
         ranked = sorted(weights, key=weights.__getitem__, reverse=True) if kept < 1 else weights
         return [WordGloss(gloss, weights[gloss] / total) for gloss in ranked]
+
+
+def _are_of_parts(glosses: np.ndarray, morpheme_glosses: np.ndarray) -> bool:
+    """Whether hyphens part morphemes, as in `dog-PL`, or only words, as in `brother-in-law`."""
+    pairs = [pair for pair in zip(glosses, morpheme_glosses, strict=True) if pair[0]]
+    if votes := [line_up(*pair) for pair in pairs if len(split_tier(pair[1])) > 1]:
+        return 2 * sum(votes) > len(votes)
+    cut = [parts for parts in map(split_tier, glosses) if len(parts) > 1]
+    return 2 * sum(any(map(str.isupper, parts)) for parts in cut) > len(cut)
+
+
+def _whole_words(words: Words, glosses: np.ndarray, is_word: np.ndarray) -> Tiers:
+    """Tiers in which each word that is flagged (N,) is one morpheme."""
+    forms = strings(as_one_part(lowered(form)) for form in words.types)[words.type_ids]
+    return Tiers(np.where(is_word, forms, BLANK), strings(map(as_one_part, glosses)))
 
 
 def _starts(gloss: str) -> set[str]:

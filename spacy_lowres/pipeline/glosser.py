@@ -1,7 +1,6 @@
 """`lowres_glosser`: splits words into morphemes, and glosses those and the whole words."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -9,24 +8,22 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..core.errors import LowresError
-from ..core.memo import Memo
 from ..core.storage import State
 from ..core.words import BLANK, blanks, strings
 from ..documents.batch import Batch, Column
-from ..documents.given_tiers import adopt_word_glosses, completing, given_tier
-from ..documents.gold_tiers import gold_tiers, is_glossed, morpheme_tag_columns
+from ..documents.given_tiers import completing, given_tier, keeping, unnamed_glosses
+from ..documents.gold_tiers import gold_tiers, is_glossed, joined_tag_columns
 from ..documents.translations import translations_of
-from ..documents.user_data import GIVEN
 from ..formats.entries import MorphemeEntry, read_entries
 from ..formats.morphemes import is_complete, with_gaps
 from ..formats.resources.lexicon_setting import LexiconSetting, open_lexicon
+from ..formats.resources.morpheme_lexicon import MorphemeLexicon
 from ..glossing.dictionary import glossed_senses, stems_of
 from ..glossing.glosser import Analysis, Glosser, Tiers
 from ..glossing.word_glosses import WordGloss, WordGlosser
-from ..tagging.coarse import coarse_like
 from ..tagging.lexicon import Lexicon, Sense
 from .base import FITTED, SKIPPED, FittedPipe
-from .morpheme_lexicon import MorphemeLexicon
+from .joined_tags import JoinedTags
 from .tagger import Tagger
 from .training_run import TrainingRun
 
@@ -66,13 +63,11 @@ class InterlinearGlosser(FittedPipe):
         self.word_glosser: WordGlosser | None = None
         self._senses: Sequence[Sense] = ()
         self._morphemes = MorphemeLexicon()
-        # The columns that hold the morphemes' tags.
-        self._tag_columns: list[str] = []
-        self._set_coarse_tags({})
+        self._joined: JoinedTags | None = None
 
-    def _set_coarse_tags(self, known: dict[str, str]) -> None:
-        """`known` has the coarse tag of each joined tag, if the taggers derive those."""
-        self._coarse, self._new_coarse = known, Memo(partial(coarse_like, known=known))
+    @property
+    def _tag_column(self) -> str:
+        return self._joined.columns[0] if self._joined else "morpheme_tags"
 
     @property
     def lexicon(self) -> Lexicon | None:
@@ -83,9 +78,8 @@ class InterlinearGlosser(FittedPipe):
 
     def fit(self, corpus: Batch, run: TrainingRun) -> None:
         gold, words, translations = gold_tiers(corpus), corpus.words, _translations(corpus)
-        self._tag_columns = morpheme_tag_columns(corpus, gold)
-        tags = corpus.read(self._tag_columns[0]) if self._tag_columns else None
-        tiers = Tiers(gold["morphemes"], gold["morpheme_glosses"], tags)
+        self._joined = _joined_tags(joined_tag_columns(corpus, gold), run.before(self))
+        tiers = Tiers(gold["morphemes"], gold["morpheme_glosses"], corpus.read(self._tag_column))
         morphs = dict.fromkeys(chain.from_iterable(tiers.read(len(words))))
         lexicon = open_lexicon(self.lexicon_setting)
         self._senses = lexicon.senses if lexicon else ()
@@ -102,24 +96,22 @@ class InterlinearGlosser(FittedPipe):
             self.word_glosser = WordGlosser.fit(
                 words, *glosses, translations, dictionary=stems, seed=run.seed
             )
-        tagsets = [
-            p.tagset for p in run.before(self) if isinstance(p, Tagger) and p.status == FITTED
-        ]
-        is_derived = tagsets and tagsets[0].column == "xpos" and self._tag_columns == ["xpos"]
-        pairs = zip(tagsets[0].main, tagsets[0].coarse, strict=True) if is_derived else ()
-        self._set_coarse_tags(dict(pairs))
 
     def _given(self, batch: Batch) -> dict[str, np.ndarray]:
         """(N,) what is given of each layer that we predict."""
-        names = "morphemes", "morpheme_glosses", "gloss", *self._tag_columns
-        size = len(batch.words)
+        names, size = ("morphemes", "morpheme_glosses", "gloss", self._tag_column), len(batch.words)
         given = {
             name: blanks(size) if self.overwrite else given_tier(batch, name) for name in names
         }
-        if self.glosser and not self.word_glosser and any(given["gloss"]):
-            given["morpheme_glosses"] = adopt_word_glosses(
-                batch.sentences, given["gloss"], given["morpheme_glosses"], self.glosser.glosses
-            )
+        if (
+            self.glosser
+            and self.glosser.has_glosses
+            and not self.word_glosser
+            and any(given["gloss"])
+        ):
+            # Our corpus has one kind of gloss, so we take these for that kind.
+            rows = unnamed_glosses(batch, given)
+            given["morpheme_glosses"][rows], given["gloss"][rows] = given["gloss"][rows], BLANK
         return given
 
     def _morpheme_analyses(
@@ -127,12 +119,8 @@ class InterlinearGlosser(FittedPipe):
     ) -> list[list[Analysis]]:
         if not self.glosser:
             return [[] for _ in batch.rows]
-        tags = likely_tags = None
-        if self._tag_columns:
-            tags, (values, probs) = given[self._tag_columns[0]], batch.column(self._tag_columns[0])
-            if self._tag_columns != ["morpheme_tags"]:  # The taggers have filled this column.
-                likely_tags = np.where(probs == GIVEN, BLANK, values), np.maximum(probs, 0)
-        tiers = Tiers(given["morphemes"], given["morpheme_glosses"], tags)
+        tiers = Tiers(given["morphemes"], given["morpheme_glosses"], given[self._tag_column])
+        likely_tags = self._joined.predicted(batch) if self._joined else None
         return self.glosser.analyses(
             batch.words, translations, given=tiers, likely_tags=likely_tags, n=n
         )
@@ -144,20 +132,30 @@ class InterlinearGlosser(FittedPipe):
         found = self._morpheme_analyses(batch, given, translations, 1)
         best = [own[0] if own else _NO_ANALYSIS for own in found]
         morphemes, glosses, tags, probs, morphemes_probs, tags_probs = zip(*best, strict=True)
-        tiers, tag_column = {}, Column(strings(tags), np.array(tags_probs))
+        columns, tag_column = (
+            self._entries(best, given),
+            Column(strings(tags), np.array(tags_probs)),
+        )
+        tiers = {}
         if self.glosser and self.glosser.has_morphemes:
             tiers["morphemes"] = Column(
                 strings(map(with_gaps, morphemes)), np.array(morphemes_probs)
             )
         if self.glosser and self.glosser.has_glosses:
             tiers["morpheme_glosses"] = Column(strings(glosses), np.array(probs))
-        if self._tag_columns == ["morpheme_tags"]:
+        if self._joined:
+            columns |= self._joined.replaced(batch, tag_column, given[self._tag_column])
+        elif self.glosser and self.glosser.has_tags:
             tiers["morpheme_tags"] = tag_column
         if self.word_glosser:
             own = self.word_glosser.glosses(batch.words, best, translations, given["gloss"])
             texts, chances = zip(*(each[0] if each else _NO_GLOSS for each in own), strict=True)
             tiers["gloss"] = Column(strings(texts), np.array(chances))
-        columns = self._entries(best, given) | self._joined_tags(batch, tag_column, given)
+        elif (
+            not self.overwrite and (was_taken := given_tier(batch, "gloss") != given["gloss"]).any()
+        ):
+            batch.read_as("gloss", np.where(was_taken, BLANK, batch.read("gloss")))
+            columns["gloss"] = batch.column("gloss")
         for name, column in tiers.items():
             columns |= completing(batch, name, column, given[name])
         return columns
@@ -172,23 +170,6 @@ class InterlinearGlosser(FittedPipe):
         pairs = zip(given["morphemes"], given["morpheme_glosses"], strict=True)
         cells[[all(map(is_complete, pair)) for pair in pairs]] = BLANK
         return {"morpheme_entries": Column(cells, np.ones(len(cells)))}
-
-    def _joined_tags(
-        self, batch: Batch, ours: Column, given: Mapping[str, np.ndarray]
-    ) -> dict[str, Column]:
-        """The taggers' columns, with our morphemes' tags wherever we have one for each."""
-        names = [name for name in self._tag_columns if name != "morpheme_tags"]
-        if not names:
-            return {}
-        is_ours = np.fromiter(map(is_complete, ours.values), bool) & (given[names[0]] == BLANK)
-        new = dict.fromkeys(names, ours.values[is_ours])
-        if self._coarse:
-            tags = ours.values[is_ours]
-            new["coarse"] = strings(self._coarse.get(tag) or self._new_coarse[tag] for tag in tags)
-        columns = {name: batch.column(name) for name in new}
-        for name, (values, probs) in columns.items():
-            values[is_ours], probs[is_ours] = new[name], ours.probs[is_ours]
-        return columns
 
     def analyses(self, doc: Doc, n: int = 5) -> list[list[WordAnalysis]]:
         """Return up to `n` analyses for each token, the likeliest first, that keep what is given.
@@ -225,9 +206,14 @@ class InterlinearGlosser(FittedPipe):
             ]
 
         def whole(word: int, rank: int, analysis: Analysis) -> WordAnalysis:
-            morphemes, gloss, tags, prob = analysis[:4]
+            names = "morphemes", "morpheme_glosses", self._tag_column
+            morphemes, gloss, tags = (
+                keeping(given[name][word], cell)
+                for name, cell in zip(names, analysis, strict=False)
+            )
             own = next(iter(by_rank[rank][word] if by_rank else ()), _NO_GLOSS)
             entries = read_entries(self._morphemes.cells[morphemes, gloss])
+            prob = analysis.prob if gloss == analysis.gloss else float(is_complete(gloss))
             return WordAnalysis(with_gaps(morphemes), gloss, tags, own.gloss, entries, prob)
 
         return [[whole(i, *each) for each in enumerate(own)] for i, own in enumerate(found)]
@@ -238,16 +224,25 @@ class InterlinearGlosser(FittedPipe):
             "word_glosser": self.word_glosser.state() if self.word_glosser else None,
             "senses": list(self._senses),
             "entries": self._morphemes.state(),
-            "tag_columns": self._tag_columns,
-            "coarse": self._coarse,
+            "joined_tags": self._joined.state() if self._joined else None,
         }
 
     def load_state(self, state: State) -> None:
         self.glosser = Glosser(state["glosser"]) if state["glosser"] else None
         self.word_glosser = WordGlosser(state["word_glosser"]) if state["word_glosser"] else None
         self._senses = [Sense(*sense) for sense in state["senses"]]
-        self._morphemes, self._tag_columns = MorphemeLexicon(state["entries"]), state["tag_columns"]
-        self._set_coarse_tags(state["coarse"])
+        self._morphemes = MorphemeLexicon(state["entries"])
+        self._joined = JoinedTags(**state["joined_tags"]) if state["joined_tags"] else None
+
+
+def _joined_tags(columns: list[str], earlier: Sequence[Any]) -> JoinedTags | None:
+    """`earlier` has the components before the glosser, the nearest first."""
+    tagsets = [
+        pipe.tagset for pipe in earlier if isinstance(pipe, Tagger) and pipe.status == FITTED
+    ]
+    is_derived = tagsets and tagsets[0].column == "xpos"
+    coarse = dict(zip(tagsets[0].main, tagsets[0].coarse, strict=True)) if is_derived else {}
+    return JoinedTags(columns, coarse) if columns else None
 
 
 def _translations(batch: Batch) -> list[str]:

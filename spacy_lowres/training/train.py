@@ -171,7 +171,7 @@ def train(
             any(loaded_lexicon[part] != Entry() for part in (form, *split_tier(morphemes)))
             for form, morphemes in zip(batch.words.forms, batch.read("morphemes"), strict=True)
         )
-        report = logger.info if share else logger.warning
+        report = logger.info if share or loaded_lexicon.senses else logger.warning
         report("The lexicon covers %.0f%% of the corpus's words", 100 * share)
     examples = list(as_examples(docs, nlp.vocab))
     nlp.initialize(lambda: examples)

@@ -24,6 +24,7 @@ from spacy_lowres import (
     train,
     write,
 )
+from spacy_lowres.glossing.tiers import split_tier
 
 NOUNS = {"kano": "dog", "pelu": "bird", "doru": "goat", "wesi": "cat"}
 VERBS = {"mira": ("run", "ran"), "suna": ("sleep", "slept"), "lopa": ("sing", "sang")}
@@ -369,3 +370,61 @@ def test_check_finds_unequal_numbers_of_morphemes_and_glosses(corpus, tmp_path, 
     path.write_text(f"{text[:at]}    {text[at + 4 :]}".replace("    |", "|"), encoding="utf-8")
     [warning] = [w for w in check(path).warnings if "unequal numbers" in w.cause]
     assert "-ta has 2" in warning.cause
+
+
+@pytest.mark.parametrize("word", ["vok-vokni", "Vozalu-kano", "a=b~c", "vo--zani", "vozalu-ni"])
+def test_the_tiers_of_a_word_with_marks_line_up(glosser, word):
+    for translation in ("", "The vok-vok ran."):
+        doc = Doc(glosser.vocab, [word, "mirata"])
+        doc[:]._.lowres_translation = translation
+        morphemes, gloss = tiers(glosser(doc)[0])
+        assert len(split_tier(morphemes)) == len(split_tier(gloss))
+        assert "--" not in morphemes
+
+
+@pytest.mark.parametrize(("given", "completed"), [("hound-_", "hound-PL"), ("otters", "otters")])
+def test_a_lone_gloss_becomes_the_morphemes_and_is_written_once(
+    glosser, tmp_path, given, completed
+):
+    (tmp_path / "in.csv").write_text(f"word,gloss\nvozaluni,{given}\nmirata,\n", "utf-8")
+    doc = glosser(glosser(next(read(tmp_path / "in.csv", glosser.vocab))))
+    assert (doc[0]._.lowres_gloss, doc[0]._.lowres_word_gloss) == (completed, "")
+    assert "MGloss" not in to_conllu(doc)
+
+
+def test_a_gloss_that_the_file_calls_the_words_own_stays_so(glosser, tmp_path):
+    (tmp_path / "in.sfm").write_text("\\ref 1\n\\tx mirata\n\\wg ran\n", "utf-8")
+    word = glosser(next(read(tmp_path / "in.sfm", glosser.vocab)))[0]
+    assert (word._.lowres_gloss, word._.lowres_word_gloss) == ("run-PST", "ran")
+
+
+def test_words_glosses_that_repeat_the_morphemes_are_no_second_layer(corpus, tmp_path):
+    docs = list(read(corpus))
+    for token in (token for doc in docs for token in doc):
+        token._.lowres_word_gloss = token._.lowres_gloss
+    assert train(docs)("mirata")[0]._.lowres_word_gloss == ""
+
+
+def test_a_words_own_gloss_is_not_cut_at_its_hyphens(tmp_path):
+    rows = "kayin,brother-in-law\nevde,in-the-house\nkoyde,in-the-village\nev,house\n\n" * 5
+    (tmp_path / "corpus.csv").write_text(f"word,gloss\n{rows}", "utf-8")
+    glosses = [
+        token._.lowres_word_gloss for token in train(tmp_path / "corpus.csv")("kayin kayinde")
+    ]
+    assert glosses[0] == "brother-in-law"
+    assert glosses[1] in ("brother-in-law", "***")
+
+
+def test_joined_docs_keep_each_sentences_translation(corpus):
+    docs = list(read(corpus))[:3]
+    expected = [doc[:]._.lowres_translation for doc in docs]
+    assert len(set(expected)) > 1
+    assert [span._.lowres_translation for span in Doc.from_docs(docs).sents] == expected
+
+
+def test_an_unfinished_gloss_is_not_sure_and_an_uneven_one_is_offered_as_given(glosser):
+    doc = glosser.make_doc("kanoni kanoni")
+    doc[0]._.lowres_gloss = "***-PL"
+    doc[1]._.lowres_morphemes, doc[1]._.lowres_gloss = "kano-ni", "hounds"
+    assert [token._.lowres_gloss_prob for token in doc] == [0, 1]
+    assert glosser.get_pipe("lowres_glosser").analyses(doc, 1)[1][0].gloss == "hounds"

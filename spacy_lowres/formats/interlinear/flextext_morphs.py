@@ -5,9 +5,17 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ...core.words import BLANK
-from ...glossing.tiers import Morph, line_up, read_tiers, write_tiers
+from ...glossing.tiers import (
+    MARKS,
+    Morph,
+    as_bare_part,
+    as_typed,
+    line_up,
+    read_tiers,
+    write_tiers,
+)
 from ..entries import MorphemeEntry, read_entries, write_entries
-from ..morphemes import as_one_part, as_typed, split_morphemes, with_gaps
+from ..morphemes import split_morphemes, with_gaps
 from .affixes import stem_index
 
 # Each type in FieldWorks' schema, with the marks that it writes before and after the form.
@@ -24,7 +32,6 @@ MORPH_TYPES = {
     "suprafix": ("~", "~"),
 }
 MORPH_TIERS = ("morphemes", "morpheme_glosses", "morpheme_tags")
-_MARKS = "-=~"
 # What FieldWorks shows for a morpheme with no category.
 _NOT_SURE = "<Not Sure>"
 
@@ -47,7 +54,7 @@ class FlexMorph(NamedTuple):
         """Its form, gloss and tag, as parts of a word's tiers."""
         form = self.txt.removeprefix("*") if self.type.startswith("bound") else self.txt
         parts = (form, self.gls, BLANK if self.msa == _NOT_SURE else self.msa)
-        form, gloss, tag = (with_gaps(as_one_part(part.strip(_MARKS) or part)) for part in parts)
+        form, gloss, tag = (with_gaps(as_bare_part(part)) for part in parts)
         return Morph(form, gloss, tag)
 
 
@@ -75,8 +82,8 @@ def tiers_of(morphs: Sequence[FlexMorph], word: str) -> dict[str, str]:
 
 def _with_outer_marks(cell: str, first: str, last: str) -> str:
     """Keep the marks at a word's edges, as of the clitic `=ia`. They part no morphemes."""
-    before = first[: len(first) - len(first.lstrip(_MARKS))] if first.strip(_MARKS) else BLANK
-    after = last[len(last.rstrip(_MARKS)) :] if last.strip(_MARKS) else BLANK
+    before = first[: len(first) - len(first.lstrip(MARKS))] if first.strip(MARKS) else BLANK
+    after = last[len(last.rstrip(MARKS)) :] if last.strip(MARKS) else BLANK
     return with_gaps(cell) and before + cell + after
 
 
@@ -147,7 +154,7 @@ def _without_gaps(cell: str) -> str:
 
 
 def _key(form: str, gloss: str) -> tuple[str, ...]:
-    return tuple(unicodedata.normalize("NFC", text.strip(_MARKS)) for text in (form, gloss))
+    return tuple(unicodedata.normalize("NFC", text.strip(MARKS)) for text in (form, gloss))
 
 
 def _marked_forms(parts: Sequence[Morph], types: Sequence[str]) -> list[str]:
@@ -169,7 +176,7 @@ def _marked_forms(parts: Sequence[Morph], types: Sequence[str]) -> list[str]:
             else:
                 right[0] = mark
     if "infix" not in types:  # The forms have any marks at the word's edges.
-        sides[0][0], sides[-1][1] = sides[0][0].strip(_MARKS), BLANK
+        sides[0][0], sides[-1][1] = sides[0][0].strip(MARKS), BLANK
     return [
         form and before + as_typed(form) + after
         for (form, *_), (before, after) in zip(parts, sides, strict=True)

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...core.words import BLANK
-from ...glossing.tiers import line_up
+from ...glossing.tiers import as_typed, line_up
 from ..losses import Losses
 from ..majority import most
-from ..morphemes import MISFIT_TAGS, as_typed, fill_gaps, has_parts, is_complete, with_gaps
+from ..morphemes import MISFIT_TAGS, fill_gaps, has_parts, is_complete, with_gaps
 from ..xml.files import check_xml_text, text_of
 from .flextext_items import InterlinearText, guesses, morphs_of
 from .flextext_morphs import MORPH_TIERS, FlexMorph, morphs_from

@@ -12,6 +12,7 @@ from ...core.read_options import ReadOptions
 from ...core.words import BLANK
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import Parsed, parse_each
+from ..morphemes import NAMES_OWN_GLOSSES
 from ..notes import note_comments
 from ..original_files import read_document, record_origin
 from ..sentence import NO_SPACE_AFTER, Sentence, comments_of, sentence_id, text_start
@@ -136,7 +137,7 @@ def _parse_sentence(phrase: _Phrase, *, upos: bool, has_categories: bool) -> Sen
         unread=list(dict.fromkeys(unread)),
         format="flextext",
         lines=[word.sourceline for word in words] or [element.sourceline] * len(forms),
-        source=phrase.source | source | {"tiers_read": list(tiers)},
+        source=phrase.source | source | {"tiers_read": list(tiers), NAMES_OWN_GLOSSES: True},
     )
     sentence.set_tiers(tiers if words else {})
     return sentence

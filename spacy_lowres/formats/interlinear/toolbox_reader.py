@@ -13,6 +13,7 @@ from ...core.read_options import ReadOptions
 from ...core.words import BLANK
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import Parsed, add_line
+from ..morphemes import NAMES_OWN_GLOSSES
 from ..notes import note_comments
 from ..original_lines import attach_wordless_blocks, parse_keeping_lines
 from ..roles import NOTHING, named_roles
@@ -276,6 +277,7 @@ def _parse_sentence(
         format="toolbox",
         lines=numbers,
     )
+    sentence.source[NAMES_OWN_GLOSSES] = "wordgloss" in markers
     present = {name: role for name, role in roles.items() if role in markers}
     sentence.set_tiers({n: spread(b.read(role) for b in bundles) for n, role in present.items()})
     return sentence

@@ -7,13 +7,13 @@ from typing import Any
 
 from ...core.errors import LowresError
 from ...core.words import BLANK, has_alphanumeric
+from ...glossing.tiers import as_bare_part
 from ...tagging.lexicon import Sense
-from ..morphemes import as_one_part
 from ..original_files import read_document
 from ..xml.files import parse_xml, text_of
 
-# What FieldWorks puts around the citation forms of affixes, clitics and bound stems.
-_MARKS = "-=~*"
+# What FieldWorks puts before a stem that cannot stand alone.
+_BOUND_STEM = "*"
 
 
 def read_lift(path: Path) -> list[Sense]:
@@ -40,7 +40,14 @@ def _senses(entry: Any, by_id: dict[str, Any]) -> Iterator[Sense]:
         ).items():
             citation, homograph = headword.get(language, form), main.get("order", BLANK)
             for glosses, category in meanings or [({}, BLANK)]:
-                yield Sense(_as_part(form), glosses, category, citation, homograph, kind)
+                yield Sense(
+                    as_bare_part(form.lstrip(_BOUND_STEM)),
+                    glosses,
+                    category,
+                    citation,
+                    homograph,
+                    kind,
+                )
 
 
 def _texts(element: Any, path: str) -> dict[str, str]:
@@ -55,15 +62,10 @@ def _texts(element: Any, path: str) -> dict[str, str]:
 def _glosses(sense: Any) -> dict[str, str]:
     """People type `?` for a gloss that they do not know yet."""
     return {
-        code: _as_part(text)
+        code: as_bare_part(text)
         for code, text in _texts(sense, "gloss").items()
         if has_alphanumeric(text)
     }
-
-
-def _as_part(text: str) -> str:
-    """Spell a form or a gloss as it stands among those of a word's other morphemes."""
-    return as_one_part(text.strip(_MARKS))
 
 
 def _category(sense: Any) -> str:

@@ -16,6 +16,7 @@ from ...core.progress import logger
 from ...core.words import BLANK
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import LineError, Parsed, parse_each, parse_heads, parse_lines
+from ..morphemes import NAMES_OWN_GLOSSES
 from ..roles import named_roles
 from ..sentence import TEXT_COLUMNS, Sentence, one_line, sentence_id, text_start
 from ..tag_cells import check_chunk, known_features, tagged_sentence, upos_of
@@ -232,6 +233,7 @@ class _SentenceParser:
             lines=numbers,
             source=source | moved if self.n_rows else source,
         )
+        sentence.source[NAMES_OWN_GLOSSES] = names_gloss_layers(layout)
         if names_gloss_layers(layout) and not any(sentence.misc_items("morpheme_glosses")):
             sentence.set_tiers({"gloss": sentence.misc_items("gloss"), "morpheme_glosses": blank})
         if RowKind.NON_WORD in block.kinds:

@@ -13,6 +13,7 @@ from ...core.read_options import ReadOptions
 from ...core.words import BLANK
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import LineError, Parsed, parse_each
+from ..morphemes import NAMES_OWN_GLOSSES
 from ..original_files import read_document, record_origin
 from ..sentence import NO_SPACE_AFTER, Sentence, comments_of, multiword_row, text_start
 from ..tag_cells import known_features, tagged_sentence, upos_of
@@ -165,7 +166,7 @@ def _parse_sentence(
         comments=[*found.opening, *comments_of({"sent_id": _id_of(found)}), *read_notes(unit)],
         format="tei",
         lines=[word.line for word in words],
-        source={"attributes": found.scheme, "has_all_layers": True},
+        source={"attributes": found.scheme, "has_all_layers": True, NAMES_OWN_GLOSSES: True},
     )
     sentence.cells["upos"] = upos  # A few words may have two tags where the others have one.
     return sentence

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Self
 
-from ..core.memo import Memo
-from ..formats.entries import MorphemeEntry, read_entries, write_entries
-from ..glossing.tiers import read_tiers
-from ..tagging.lexicon import Sense
+from ...core.memo import Memo
+from ...glossing.tiers import read_tiers
+from ...tagging.lexicon import Sense
+from ..entries import MorphemeEntry, read_entries, write_entries
 
 
 class MorphemeLexicon:
