@@ -201,7 +201,7 @@ def test_arrays_that_would_mislead_a_compiled_loop_are_refused(model):
                     part.from_bytes(storage.state_to_bytes(state))
             holder[key] = sound
             tried.add(key)
-    assert tried >= {"weight_labels", "keys", "classes"}
+    assert tried >= ({"keys"} if model.name == "glosser" else {"weight_labels", "keys", "classes"})
 
 
 def test_another_components_file_is_refused(model):

@@ -19,7 +19,7 @@ from ..documents.gold_tiers import stray_gloss_layer
 from ..documents.records import to_sentences
 from ..formats.detection import DOCBIN, input_format
 from ..formats.faults import Parsed
-from ..formats.morphemes import with_gaps
+from ..formats.morphemes import is_complete, with_gaps
 from ..formats.registry import FORMATS, parse_file
 from ..formats.sentence import Sentence
 from ..glossing.tiers import line_up, split_tier
@@ -208,16 +208,25 @@ def _count_layers(sentence: Sentence, layers: dict[str, LayerCounts]) -> None:
     for name, cells in _columns(sentence).items():
         layers[name].words += sum(map(bool, cells))
         pairs = zip(sentence.forms, cells, strict=True)  # Punctuation is seldom glossed.
-        is_glossed = name in TIERS and any(cells) and all(c or is_punctuation(f) for f, c in pairs)
-        layers[name].sentences += all(cells) or is_glossed
+        is_glossed = any(cells) and all(is_complete(c) or is_punctuation(f) for f, c in pairs)
+        layers[name].sentences += is_glossed if name in TIERS else all(cells)
 
 
 def _labels(sentence: Sentence) -> Iterator[tuple[str, int, str]]:
     for column, cells in _columns(sentence).items():
         for word, cell in enumerate(cells if LAYERS[column].has_labels else ()):
-            for label in cell.split("|") if column == "feats" else [cell]:
+            for label in _labels_in(column, cell):
                 if label and label != NO_FEATURES:
                     yield column, word, label
+
+
+def _labels_in(column: str, cell: str) -> list[str]:
+    """Of glosses, only the grammatical ones are labels. They have a capital, as `PL` has."""
+    if column in TIERS:
+        return [
+            part for part in split_tier(cell) if column == "morpheme_tags" or part != part.lower()
+        ]
+    return cell.split("|") if column == "feats" else [cell]
 
 
 def _repeated_features(sentence: Sentence) -> Iterator[Fault]:
@@ -265,7 +274,7 @@ def _conflict(sentence: Sentence, first: Sentence) -> Iterator[Fault]:
     earlier = _columns(first)
     for column, cells in _columns(sentence).items():
         for word, (cell, other) in enumerate(zip(cells, earlier.get(column, ()), strict=False)):
-            if cell and other and cell != other:
+            if cell != other and all(map(is_complete if column in TIERS else bool, (cell, other))):
                 path, line, _ = fault_at(first, word, "")
                 cause = f"has the {column} {cell}, but {other} in the same sentence at "
                 yield fault_at(sentence, word, f"{cause}{path}, line {line}")

@@ -12,12 +12,12 @@ word has it elsewhere, if the model often confuses it this way, or if it suits t
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from ..core.layers import TIERS
-from ..formats.morphemes import is_complete
+from ..formats.morphemes import is_complete, replace_part
 from ..formats.sentence import Sentence
 from ..glossing.tiers import split_tier
 from ..tagging.tagset import feature_set
@@ -26,6 +26,10 @@ from .analyses import Analysis
 # A word's columns in each layer. Only the first that differs is reported: the rest follow from it.
 _TAG_COLUMNS, _TREE_COLUMNS = ("upos", "feats", "xpos"), ("head", "deprel")
 _GLOSS_COLUMNS = ("morphemes", "morpheme_glosses", "morpheme_tags", "gloss")
+# What counts of a cell, where that is not its text.
+_MEANINGS: dict[str, Callable[[str], Hashable]] = {"feats": feature_set, "morphemes": str.casefold}
+# A morpheme's gloss is disputed, whatever the model says, if another is so many times as common.
+_RARITY = 5
 # How many observations a broader estimate is worth, when a narrower one is smoothed with it.
 _SMOOTHING = 2
 # The least chance of being wrong that we grant a model, whatever it says.
@@ -51,6 +55,9 @@ def rank(
     """Return pairs of the log odds of an annotation error and a disagreement, highest first."""
     found = list(_disagreements(corpus, analyses))
     counts = _CorpusCounts(corpus, found)
+    disputed = {case[:3] for case in found}
+    found += (case for case in counts.rare_glosses() if case[:3] not in disputed)
+    found.sort(key=lambda case: case.sentence)
     scored = []
     for i, group in groupby(found, key=lambda case: case.sentence):
         for case, doubt in _doubts(corpus[i], analyses[i].sentence, list(group)):
@@ -67,7 +74,7 @@ def _disagreements(
             reported = set()
             for column in filter(probs.__contains__, layer):
                 cells = sentence.values(column), predicted.values(column), probs[column]
-                meaning = feature_set if column == "feats" else str
+                meaning = _MEANINGS.get(column, str)
                 for word, (given, proposed, prob) in enumerate(zip(*cells, strict=True)):
                     are_done = all(map(is_complete if column in TIERS else bool, (given, proposed)))
                     differs = are_done and meaning(given) != meaning(proposed)
@@ -121,6 +128,24 @@ class _CorpusCounts:
                 if clue := _clue(sentence, word, column):
                     self.counts["clues", column][clue] += 1
                     self.counts["clues", column, cell][clue] += 1
+
+    def rare_glosses(self) -> Iterator[Disagreement]:
+        """Yield the words in which a morpheme has a gloss that it has nowhere else."""
+        column = "morpheme_glosses"
+        for i, sentence in enumerate(self.corpus):
+            cells = sentence.values(column)
+            for word, parts in enumerate(
+                _glossed_parts(sentence, column, cells) if any(cells) else ()
+            ):
+                for form, part in parts:
+                    counts = self.counts["form", column, form]
+                    if part and counts[part] == 1:
+                        [(usual, n)] = counts.most_common(1)
+                        proposed = replace_part(cells[word], part, usual)
+                        if usual and n >= _RARITY and proposed != cells[word]:
+                            prob = n / (counts.total() + 1)
+                            yield Disagreement(i, word, column, cells[word], proposed, prob)
+                            break
 
     def plausibility(self, case: Disagreement) -> float:
         """Estimate `share * L`, which is 1 for a value that is as likely as any other."""

@@ -49,9 +49,11 @@ def _predicted(name: str, title: str, score: str, score_title: str, **others: An
 
 
 def _tier(name: str, title: str, key: str, extension: str, score: str, score_title: str) -> Layer:
-    """A line of interlinear text."""
+    """A line of interlinear text. The morphemes' glosses and tags have labels among them."""
     where = {"place": Place.MISC_ITEM, "key": key, "extension": f"lowres_{extension}"}
-    return _predicted(name, title, score, score_title, has_labels=False, **where)
+    return _predicted(
+        name, title, score, score_title, has_labels=name.startswith("morpheme_"), **where
+    )
 
 
 LAYERS = {

@@ -32,9 +32,8 @@ def completing(batch: Batch, name: str, column: Column, given: np.ndarray) -> di
     """Return the columns to write for a layer, and free the cells that they are to replace."""
     (values, probs), partly = column, blanks(len(given))
     for row in np.flatnonzero(given != BLANK).tolist():
-        values[row] = keeping(given[row], values[row])
-        if with_gaps(values[row]) == given[row]:
-            probs[row] = GIVEN
+        if keeping(given[row], values[row]) != values[row] or is_complete(given[row]):
+            values[row], probs[row] = given[row], GIVEN
         else:
             partly[row] = given[row]
     batch.read_as(name, np.where(probs == GIVEN, batch.read(name, given_only=True), BLANK))

@@ -9,6 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..core.errors import LowresError
+from ..core.layers import LAYERS, PREDICTED
 from ..core.loading import load_model
 from ..core.read_options import ReadOptions
 from ..documents.corpus import PathLike, Source, read_all
@@ -55,9 +56,13 @@ def evaluate(
 
     taggers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Tagger)]
     known_words = set(taggers[-1].known_words) if taggers else None
-    scores = score_sentences(sentences, _predicted(run, ()), known_words, raw_text=raw_text)
+    predicted = _predicted(run, ())
+    scores = score_sentences(sentences, predicted, known_words, raw_text=raw_text)
     if not scores:
-        raise LowresError("The gold corpus has none of the layers that the model predicts.")
+        raise LowresError(
+            "The gold corpus has none of the layers that the model predicts. It has "
+            f"{_layers_of(sentences)}, and the model predicts {_layers_of(predicted)}."
+        )
     if parts:
         for name, part, predicted, keys in _parts(nlp, run):
             own = score_sentences(sentences, predicted)
@@ -65,6 +70,11 @@ def evaluate(
                 own.pop("fine_acc", None)  # Without FEATS it would be that of UPOS alone.
             scores |= {PART_SEPARATOR.join([name, part, k]): own[k] for k in keys if k in own}
     return scores
+
+
+def _layers_of(sentences: Sequence[Sentence]) -> str:
+    titles = (LAYERS[name].title for name in PREDICTED if any(s.has(name) for s in sentences))
+    return ", ".join(titles) or "none"
 
 
 def _predicted(run: _Run, disable: Sequence[str]) -> list[Sentence]:

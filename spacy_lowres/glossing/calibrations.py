@@ -8,7 +8,6 @@ import numpy as np
 from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration
 from .decoding import Reading, decode
 from .jackknife import Fold, fit_rankers
-from .tag_evidence import Tagged
 from .tiers import Morphs
 
 # The rankers are calibrated on one in so many folds at a time.
@@ -73,7 +72,7 @@ def _held_out_readings(
             break
         ranker, guesser = fit_rankers(rest, halves, seed)
         for fold in held_out:
-            tagged = Tagged(ranker.probs(fold.examples[0]), {})
-            readings = decode(fold.candidates, tagged, fold.stem_glosses, guesser, 1)
+            probs = ranker.probs(fold.examples[0])
+            readings = decode(fold.candidates, probs, fold.stem_glosses, guesser, 1)
             found += [(own, gold) for [own], gold in zip(readings, fold.gold, strict=True) if gold]
     return found

@@ -11,13 +11,12 @@ from .morpheme_tags import Tags
 from .new_stems import Offers, StemGlosses
 from .ranker import Ranker
 from .spelling import lowered
-from .tag_evidence import Tagged
-from .tiers import Morphs, with_tags
+from .tiers import Morphs
 
 # A guess at a new stem's gloss is kept if the analysis with it is at least this likely.
 _MIN_GUESS_PROB = 0.015
 # An analysis with `***` comes before a whole one only if that is less than this share as likely.
-_GAP_WEIGHT = 0.03
+_GAP_WEIGHT = 0.15
 # No gloss is sought for the stem of an analysis that is less likely than this.
 _MIN_PROB_TO_GUESS = 0.04
 # Options with less than this share of the best one's probability cannot change which is first.
@@ -94,14 +93,18 @@ def stem_as_written(candidates: Candidates, option: int, morphs: Morphs, stem: i
 
 
 def decode(
-    candidates: Candidates, tagged: Tagged, stem_glosses: StemGlosses, guesser: Ranker, n: int
+    candidates: Candidates,
+    all_probs: np.ndarray,
+    stem_glosses: StemGlosses,
+    guesser: Ranker,
+    n: int,
 ) -> list[list[Reading]]:
-    """Return up to `n` readings of each word, the best first."""
+    """Return up to `n` readings of each word, the best first, from its options' probabilities."""
     is_path, word_ids = candidates.path_ids >= 0, candidates.word_ids
-    probs = np.where(is_path, tagged.probs + 1e-12, 0)
+    probs = np.where(is_path, all_probs + 1e-12, 0)
     is_leading = probs > np.maximum.reduceat(probs, candidates.offsets[:-1])[word_ids] * _NEGLIGIBLE
     options = np.flatnonzero(is_leading if n == 1 else is_path)
-    analyses = _spell_out_all(candidates, options, tagged)
+    analyses = _spell_out_all(candidates, options)
     stems = {}
     for option in np.flatnonzero(is_leading & (probs >= _MIN_PROB_TO_GUESS)).tolist():
         own = analyses[option][0]
@@ -125,12 +128,12 @@ def decode(
             found[word].append((guess, prob * share, tags_share, leads))
             rest -= share
         found[word].append((own, prob * max(rest, 0), tags_share, leads))
-    doubts = tagged.probs[candidates.offsets[1:] - 1].tolist()
+    doubts = all_probs[candidates.offsets[1:] - 1].tolist()
     return [_readings(own, doubt, n) for own, doubt in zip(found, doubts, strict=True)]
 
 
 def _spell_out_all(
-    candidates: Candidates, options: np.ndarray, tagged: Tagged
+    candidates: Candidates, options: np.ndarray
 ) -> dict[int, tuple[_Spelled, float]]:
     """Like `spell_out`, but once for words that are written alike, and with the tags' chance."""
     words, word_ids = candidates.words, candidates.word_ids[options]
@@ -150,13 +153,7 @@ def _spell_out_all(
             else:
                 share = model.best[path][1]
         spelled[key] = own, share
-    analyses = dict(zip(options.tolist(), map(spelled.__getitem__, keys), strict=True))
-    for option in tagged.tags.keys() & analyses.keys():
-        (own, _), (tags, share) = analyses[option], tagged.tags[option]
-        if tags != own.tags:
-            own = own._replace(morphs=with_tags(own.morphs, tags), tags=tags)
-        analyses[option] = own, share
-    return analyses
+    return dict(zip(options.tolist(), map(spelled.__getitem__, keys), strict=True))
 
 
 def _readings(

@@ -30,10 +30,13 @@ from .knowledge import Knowledge
 from .punctuation import MarkGlosses, Text
 from .ranker import Ranker
 from .spelling import find_letter_marks
-from .tag_evidence import Tagged, weigh_given_tags, weigh_likely_tags
-from .tiers import Morph, Morphs, read_tiers, write_tiers
+from .tag_evidence import weigh_given_tags
+from .tiers import Morph, Morphs, read_tiers, with_tags, write_tiers
 
 _BATCH_WORDS = 2000
+# By how many log-odds a tagger must be surer than we are to overrule us, if none of the tagged words
+# were glossed, and if all were.
+_TAGGER_LEADS = (-1.5, 2.0)
 
 
 class Tiers(NamedTuple):
@@ -106,10 +109,8 @@ class Glosser(BuiltFromState):
         seed: int = 0,
     ) -> Self:
         """Learn from the words that have morphemes or glosses. `translations` (S,) may be blank."""
-        cells = [
-            own if any(morph.form or morph.gloss for morph in own) else ()
-            for own in tiers.read(len(words))
-        ]
+        read = tiers.read(len(words))
+        cells = [own if any(morph.form or morph.gloss for morph in own) else () for own in read]
         done = dict.fromkeys(pair for pair in zip(words.forms, cells, strict=True) if pair[1])
         letter_marks = find_letter_marks(done)
         text = Text.from_words(words, _texts(words, translations), letter_marks)
@@ -131,6 +132,7 @@ class Glosser(BuiltFromState):
                 "ranker": ranker.state(),
                 "guesser": guesser.state(),
                 "calibrations": calibrations,
+                "share_glossed": _share_glossed(read),
                 "has_morphemes": any(morph.form for morphs in gold for morph in morphs),
                 "has_glosses": any(morph.gloss for morphs in gold for morph in morphs),
             }
@@ -151,21 +153,47 @@ class Glosser(BuiltFromState):
         it blank.
 
         likely_tags: a tagger's best tags for each word (N,), such as `v-tns`, and their
-            probabilities (N,). They count as evidence. A blank or a probability of 0 is ignored.
+            probabilities (N,). Where it is surer than we are, the analyses are made to fit them.
         """
         morphs = [()] * len(words) if given is None else given.read(len(words))
-        text = Text.from_words(words, _texts(words, translations), self._state["letter_marks"])
+        texts = _texts(words, translations)
+        analyses = self._analyses(words, texts, morphs, n)
+        if likely_tags is None or not self.has_tags:
+            return analyses
+        tags, probs = (own.tolist() for own in likely_tags)
+        # The more of the tagger's corpus we have learned from too, the less it can tell us.
+        lead = np.interp(self._state["share_glossed"], (0, 1), _TAGGER_LEADS)
+        weighed = Calibration(shift=-lead)(likely_tags[1]).tolist()
+        overruled = np.zeros(len(words), bool)
+        for row, own in enumerate(analyses):
+            if not (own and tags[row] and probs[row]):
+                continue
+            if tags[row] == own[0].tags:
+                own[0] = own[0]._replace(tags_prob=max(own[0].tags_prob, probs[row]))
+            elif weighed[row] > own[0].tags_prob and (
+                tagged := _with_likely_tags(morphs[row], tags[row])
+            ):
+                morphs[row], overruled[row] = tagged, has_alphanumeric(words.forms[row])
+        sentences = np.flatnonzero(words.count(overruled))
+        again, rows = words.select(sentences)
+        found = self._analyses(again, [texts[i] for i in sentences], [morphs[i] for i in rows], n)
+        for row, own in zip(rows.tolist(), found, strict=True):
+            if overruled[row]:
+                analyses[row] = [_provided(analysis, probs[row]) for analysis in own]
+        return analyses
+
+    def _analyses(
+        self, words: Words, texts: Sequence[str], morphs: list[Morphs], n: int
+    ) -> list[list[Analysis]]:
+        text = Text.from_words(words, texts, self._state["letter_marks"])
         analyses: list[list[Analysis]] = [[] for _ in morphs]
         with collector_paused():
             for batch in text.batches(_BATCH_WORDS):
                 rows = batch.rows.tolist()
                 candidates = Candidates(self._knowledge, batch, [morphs[i] for i in rows])
                 probs = self._ranker.probs(features.describe(candidates))
-                tagged = Tagged(weigh_given_tags(candidates, probs), {})
-                if likely_tags is not None and self.has_tags:
-                    tags, tag_probs = (np.asarray(own)[rows] for own in likely_tags)
-                    tagged = weigh_likely_tags(candidates, tagged.probs, tags.tolist(), tag_probs)
-                readings = decode(candidates, tagged, self._stem_glosses, self._guesser, n)
+                probs = weigh_given_tags(candidates, probs)
+                readings = decode(candidates, probs, self._stem_glosses, self._guesser, n)
                 for row, own in zip(
                     rows, self._calibrated(readings, candidates.given), strict=True
                 ):
@@ -231,6 +259,27 @@ def _write(morphs: Morphs) -> tuple[str, str, str, bool, bool, bool]:
 
 
 _written = Memo(_write)
+
+
+def _share_glossed(cells: Sequence[Morphs]) -> float:
+    """The share of the tagged words that also have morphemes or glosses."""
+    tagged = [morphs for morphs in cells if any(morph.tag for morph in morphs)]
+    return sum(any(m.form or m.gloss for m in morphs) for morphs in tagged) / max(len(tagged), 1)
+
+
+def _with_likely_tags(given: Morphs, tags: str) -> Morphs:
+    """What is given of a word, and a tagger's tags. It is empty if the two do not fit."""
+    tagged = read_tiers(BLANK, BLANK, tags)
+    if not given:
+        return tagged
+    fits = len(given) == len(tagged) and not any(morph.tag for morph in given)
+    return with_tags(given, tuple(morph.tag for morph in tagged)) if fits else ()
+
+
+def _provided(analysis: Analysis, tags_prob: float) -> Analysis:
+    """Weigh an analysis that was made to fit some tags by the chance that those are right."""
+    prob, morphemes_prob = analysis.prob * tags_prob, analysis.morphemes_prob * tags_prob
+    return analysis._replace(prob=prob, morphemes_prob=morphemes_prob, tags_prob=tags_prob)
 
 
 def _texts(words: Words, translations: Sequence[str] | None) -> Sequence[str]:

@@ -204,7 +204,7 @@ def _add_arcs_from(
                     n = _add_arc(
                         arcs, scores, n, (morpheme, start, end, end, -1), unit_scores[unit]
                     )
-        if end == start:
+        if end == start or not (bare_key or is_segmented):  # A hyphen alone is no stem.
             continue
         new_stem = _new_stem_score(tables.letter_bigrams, codes, start, end)
         n = _add_arc(arcs, scores, n, (UNKNOWN, start, end, end, -1), new_stem)

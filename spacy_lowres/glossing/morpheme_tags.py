@@ -61,13 +61,6 @@ class TagModel:
         own = self._of_morphemes.get(morpheme)
         return max(own, key=own.__getitem__) if own else BLANK
 
-    def allows(self, path: Path, tags: Tags) -> bool:
-        """Whether there is a tag for each morpheme, which it has had if it has had any."""
-        return len(path) == len(tags) and all(
-            tag in self._of_morphemes.get(morpheme, self._overall)
-            for morpheme, tag in zip(path, tags, strict=True)
-        )
-
     def known(self, tags: Iterable[str]) -> Tags:
         """Blank the tags that the corpus lacks, which say nothing about the morphemes."""
         return tuple(tag if tag in self._overall else BLANK for tag in tags)

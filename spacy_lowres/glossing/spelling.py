@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from ..core.memo import Memo
 from ..core.words import is_punctuation
-from .tiers import Morphs
+from .tiers import MARKS, Morphs
 
-# What `unaccented` leaves in the place of an accent that is a character of its own.
+# What `unaccented` leaves in the place of a hyphen, or of an accent that is a character of its own.
 NO_LETTER = "\0"
 # A longer word is not searched for morphemes, since the cost grows with the square of its length.
 MAX_LETTERS = 64
@@ -16,7 +16,7 @@ MAX_LETTERS = 64
 
 def _base_letter(code: int) -> str:
     base = unicodedata.normalize("NFD", chr(code))
-    if unicodedata.combining(base[0]):
+    if unicodedata.combining(base[0]) or base in MARKS:
         return NO_LETTER
     return base[0] if all(map(unicodedata.combining, base[1:])) else chr(code)
 
@@ -25,7 +25,7 @@ _BASE_LETTERS = Memo(_base_letter)
 
 
 def unaccented(text: str) -> str:
-    """Remove the accents, and keep the length."""
+    """Remove the accents and hyphens, and keep the length."""
     return text.translate(_BASE_LETTERS)
 
 

@@ -5,9 +5,10 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from ..core.errors import LowresError
+from ..core.progress import logger
 from ..core.storage import State
 from ..core.words import BLANK, blanks, strings
 from ..documents.batch import Batch, Column
@@ -50,8 +51,8 @@ class WordAnalysis(NamedTuple):
 class InterlinearGlosser(FittedPipe):
     """Sets each word's morphemes, their glosses, tags and lexicon entries, and its own gloss.
 
-    It belongs after the taggers. Where the corpus's tags are those of its morphemes joined, it
-    weighs their tags as evidence, and replaces them with the tags of the morphemes that it finds.
+    It belongs after the taggers. Where the corpus's tags are those of its morphemes joined, the
+    two are made to agree: whichever is surer of a word's tag decides.
     """
 
     layer = "morphemes or glosses"
@@ -89,6 +90,8 @@ class InterlinearGlosser(FittedPipe):
         )
         self.glosser = self.word_glosser = None
         stems = stems_of(senses, morphs)
+        if senses:
+            logger.info("  The dictionary has %d glossed stems", sum(bool(s.gloss) for s in stems))
         if morphs:
             self.glosser = Glosser.fit(words, tiers, translations, dictionary=stems, seed=run.seed)
         if any(gold["gloss"]):
@@ -171,7 +174,7 @@ class InterlinearGlosser(FittedPipe):
         cells[[all(map(is_complete, pair)) for pair in pairs]] = BLANK
         return {"morpheme_entries": Column(cells, np.ones(len(cells)))}
 
-    def analyses(self, doc: Doc, n: int = 5) -> list[list[WordAnalysis]]:
+    def analyses(self, doc: Doc | Span, n: int = 5) -> list[list[WordAnalysis]]:
         """Return up to `n` analyses for each token, the likeliest first, that keep what is given.
 
         The Doc does not change. Whitespace has none, nor has punctuation if the corpus leaves it
@@ -179,6 +182,8 @@ class InterlinearGlosser(FittedPipe):
         """
         if n < 1:
             raise LowresError(f"The number of analyses must be 1 or more, not {n}.")
+        if isinstance(doc, Span):
+            return self.analyses(doc.doc, n)[doc.start : doc.end]
         by_token: list[list[WordAnalysis]] = [[] for _ in doc]
         if self.status != SKIPPED:
             self.require_fitted()

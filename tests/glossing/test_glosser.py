@@ -173,13 +173,13 @@ def test_a_given_tag_chooses_among_analyses_of_one_length():
     [
         ("luna", "v-tns", 0.95, ("go-PRS", "v-tns")),
         ("luna", "v-tns", 0, ("moon", "n")),
-        ("luna", "v-tns-tns", 0.95, ("moon", "n")),
+        ("luna", "v-tns", 0.05, ("moon", "n")),
         ("ko", "conj", 0.95, ("so", "conj")),
-        ("ko", "n", 0.95, ("so", "adv")),
+        ("ko", "n", 0.95, ("so", "n")),
         ("ko", "", 0.95, ("so", "adv")),
     ],
 )
-def test_a_taggers_tags_count_where_they_fit(homographs, word, tags, prob, expected):
+def test_a_taggers_tags_count_where_it_is_surer(homographs, word, tags, prob, expected):
     likely = strings([tags]), np.array([prob])
     [[analysis]] = homographs.analyses(Words.from_sentences([[word]]), likely_tags=likely)
     assert analysis[1:3] == expected

@@ -428,3 +428,35 @@ def test_an_unfinished_gloss_is_not_sure_and_an_uneven_one_is_offered_as_given(g
     doc[1]._.lowres_morphemes, doc[1]._.lowres_gloss = "kano-ni", "hounds"
     assert [token._.lowres_gloss_prob for token in doc] == [0, 1]
     assert glosser.get_pipe("lowres_glosser").analyses(doc, 1)[1][0].gloss == "hounds"
+
+
+def test_a_written_hyphen_is_no_morpheme(glosser):
+    doc = glosser(Doc(glosser.vocab, ["kano-ni", "Pelu-pelu", "mira-ta"]))
+    assert [token._.lowres_gloss for token in doc] == ["dog-PL", "bird-bird", "run-PST"]
+
+
+def test_one_glossed_sentence_does_not_spoil_the_tags(tmp_path, brief):
+    docs = list(read(toolbox(tmp_path / "corpus.sfm", "mb ge ps")))
+    for token in (token for doc in docs[1:] for token in doc):
+        token._.lowres_morphemes = token._.lowres_gloss = ""
+    nlp = train(docs, "fast", overrides=brief)
+    assert evaluate(nlp, tmp_path / "corpus.sfm")["tag_acc"] > 0.95
+    word = nlp("peluni mirata.")[0]
+    assert (word.tag_, len(split_tier(word._.lowres_gloss))) == ("n-num", 2)
+
+
+def test_a_gloss_with_a_gap_is_still_to_be_done(glosser, tmp_path):
+    text = "\\ref 1\n\\tx vozaluni\n\\mb vozalu-ni\n\\ge ***-PL\n"
+    (tmp_path / "draft.sfm").write_text(text, encoding="utf-8")
+    assert len(suggest(glosser, tmp_path / "draft.sfm")) == 1
+    assert check(tmp_path / "draft.sfm").layers["morpheme_glosses"].sentences == 0
+
+
+def test_check_names_a_short_line_and_a_mistyped_label(corpus, tmp_path, caplog):
+    text = corpus.read_text("utf-8").replace("-PST", "-Pst", 1)
+    short = "\n\\ref 0\n\\tx kano pelu mirata\n\\mb kano pelu mira-ta\n\\ge dog run-PST\n"
+    (tmp_path / "slips.sfm").write_text(text + short, encoding="utf-8")
+    assert ("Pst", "PST") in [
+        (typo.text, typo.usual) for typo in check(tmp_path / "slips.sfm").typos
+    ]
+    assert f"line {len((text + short).splitlines())}: the line's items do not" in caplog.text

@@ -100,16 +100,19 @@ def _spare_markers(markers: Mapping[str, str], found: Collection[str]) -> dict[s
     return spare
 
 
-class _TagDoubts:
-    """Collects the lines whose tags can be read in two ways. It never changes their reading."""
+class _Doubts:
+    """Collects the lines that cannot be read, or can in two ways. It changes no reading."""
 
     def __init__(self) -> None:
         self._spaced: set[int] = set()
         self._lone: set[int] = set()
+        self._unread: set[int] = set()
         self._tags_each_morpheme = False
 
     def add(self, bundle: AlignedBundle) -> None:
         self._spaced |= bundle.doubtful_lines
+        unread = (bundle.tier(role) for role, cells in bundle.cells.items() if cells is None)
+        self._unread |= {tier.number for tier in unread if tier}
         if tier := bundle.tier("tag"):
             for n_tags, n_morphemes in bundle.tag_counts():
                 self._tags_each_morpheme |= n_tags == n_morphemes > 1
@@ -122,6 +125,13 @@ class _TagDoubts:
             more = " ..." * (len(lines) > _LINES_LISTED)
             logger.warning("%s, line %s%s: %s", path, listed, more, message)
 
+        if self._unread:
+            warn_of(
+                self._unread,
+                "the line's items do not line up with the words above, so it is neither learned "
+                f"from nor completed. Put {UNKNOWN} where a word has none, and dots for the spaces "
+                "in a gloss.",
+            )
         if self._spaced:
             warn_of(
                 self._spaced,
@@ -165,7 +175,7 @@ def read_toolbox(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     rows = (text.split() for _, text in lines())
     tags = (tag for row in rows if row and row[0][1:] == tag_marker for tag in row[1:])
     upos = are_mostly_upos(tag for tag in tags if UNKNOWN not in tag)
-    doubts = _TagDoubts()
+    doubts = _Doubts()
     parse = partial(_parse_sentence, layout=layout, upos=upos, doubts=doubts)
     id_of = partial(_id_of, markers=markers)
     categories = CategoryCount()
@@ -229,7 +239,7 @@ def _id_of(block: Sequence[Line], *, markers: Mapping[str, str]) -> str:
 
 
 def _parse_sentence(
-    block: list[Line], *, layout: Mapping[str, Any], upos: bool, doubts: _TagDoubts
+    block: list[Line], *, layout: Mapping[str, Any], upos: bool, doubts: _Doubts
 ) -> Sentence:
     markers, fields = layout["markers"], fields_of(block)
     above = headings(fields, markers)
