@@ -34,8 +34,8 @@ from .tag_evidence import weigh_given_tags
 from .tiers import Morph, Morphs, read_tiers, with_tags, write_tiers
 
 _BATCH_WORDS = 2000
-# By how many log-odds a tagger must be surer than we are to overrule us, if none of the tagged words
-# were glossed, and if all were.
+# By how many log-odds a tagger must be surer than we are to overrule us, if none of the tagged
+# words were glossed, and if all were.
 _TAGGER_LEADS = (-1.5, 2.0)
 
 

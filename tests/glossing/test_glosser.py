@@ -175,7 +175,7 @@ def test_a_given_tag_chooses_among_analyses_of_one_length():
         ("luna", "v-tns", 0, ("moon", "n")),
         ("luna", "v-tns", 0.05, ("moon", "n")),
         ("ko", "conj", 0.95, ("so", "conj")),
-        ("ko", "n", 0.95, ("so", "n")),
+        ("ko", "n", 0.95, ("***", "n")),
         ("ko", "", 0.95, ("so", "adv")),
     ],
 )
