@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby
 from operator import itemgetter
@@ -22,6 +23,7 @@ from ..formats.detection import DOCBIN
 from ..formats.joining import as_text, text_name
 from ..formats.registry import write_sentences
 from ..formats.sentence import Sentence
+from ..formats.sheets.reader import SHEET_FORMATS
 from ..pipeline.base import FittedPipe
 from . import marks
 from .analyses import analyses_of
@@ -56,7 +58,11 @@ def annotate(
         By default the name and content tell, though never `lines`.
     """
     check_workers(jobs, scheduler)
-    targets = plan_targets(list(inputs_of(source, reading)), output, output_format)
+    planned = plan_targets(list(inputs_of(source, reading)), output, output_format)
+    targets = {
+        replace(item, needs_digests=target.format in SHEET_FORMATS): target
+        for item, target in planned.items()
+    }
     if mark:
         for target in set(targets.values()):
             marks.check_format(target.path, target.format)

@@ -8,6 +8,8 @@ from spacy.vocab import Vocab
 from ..core.protection import Output, protecting
 from ..core.read_options import ReadOptions
 from ..documents.corpus import PathLike, Source, items_of, read_all, write
+from ..formats.detection import EXTENSIONS
+from ..formats.sheets.reader import SHEET_FORMATS
 
 
 def convert(
@@ -27,9 +29,11 @@ def convert(
     force: allow replacing a file that exists.
     """
     items = list(items_of(inputs))
+    formats = [output_format] if output_format else EXTENSIONS.get(Path(output).suffix.lower(), ())
+    may_be_sheet = any(format in SHEET_FORMATS for format in formats)
     with protecting([Output(Path(output))], items, reading, force=force) as [draft]:
         write(
-            read_all(items, Vocab(), **reading),
+            read_all(items, Vocab(), needs_digests=may_be_sheet, **reading),
             draft,
             format=output_format,
             keep_source=keep_source,

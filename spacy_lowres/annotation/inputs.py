@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
 
 from ..core.errors import check_choice
 from ..core.memory_zones import bounded_vocab
@@ -22,12 +23,13 @@ from ..documents.corpus import (
     items_of,
     passed_over,
     path_within,
-    read,
+    read_all,
     warn_of_skipping,
 )
 from ..documents.raw_text import read_texts, tokenized
 from ..documents.records import batches, to_docs, to_sentences
 from ..formats.detection import DOCBIN, input_format
+from ..formats.digests import with_digests
 from ..formats.raw_text import RAW_FORMATS
 from ..formats.registry import FORMATS, read_sentences
 from ..formats.sentence import NO_SPACE_AFTER, Sentence
@@ -43,6 +45,7 @@ class Input:
     """One input: a file, or a list of Docs that were given in Python.
 
     name: the file's path within the folder that it was found in.
+    needs_digests: whether its sentences may go into a sheet whose corrections will be merged back.
     """
 
     format: str
@@ -50,6 +53,7 @@ class Input:
     path: Path = Path()
     name: Path = Path()
     docs: list[Doc] | None = None
+    needs_digests: bool = False
 
 
 class InputBatch(NamedTuple):
@@ -121,7 +125,8 @@ def input_batches(
         logger.info("Reading %s as %s. If it is not, give --format.", source.path, source.format)
     reading = source.reading | {"format": source.format}
     if source.format == DOCBIN:
-        docs = read(source.path, **reading) if source.docs is None else source.docs
+        items = source.path if source.docs is None else source.docs
+        docs = read_all(items, Vocab(), needs_digests=source.needs_digests, **reading)
         for group in batches(docs):
             yield InputBatch(DOCBIN, DocBin(docs=group, store_user_data=True).to_bytes())
     elif source.format in RAW_FORMATS:
@@ -129,6 +134,7 @@ def input_batches(
         yield from (InputBatch(source.format, group) for group in _text_batches(texts))
     else:
         sentences = read_sentences(source.path, reading, carry_skipped=carry_skipped)
+        sentences = with_digests(sentences) if source.needs_digests else sentences
         yield from (InputBatch(SENTENCES, group) for group in batches(sentences))
 
 

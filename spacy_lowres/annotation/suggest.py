@@ -1,6 +1,7 @@
 """`suggest`: the sentences of a pool that are most worth annotating next."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Unpack
 
@@ -13,6 +14,7 @@ from ..core.progress import logger
 from ..core.read_options import ReadOptions
 from ..documents.corpus import PathLike, Source, read_all
 from ..documents.records import to_sentences
+from ..formats.digests import IS_PICKED
 from . import marks
 from .analyses import Analysis, analyses_of, docs_of
 from .inputs import inputs_of
@@ -55,7 +57,8 @@ def suggest(
     shortlist = Shortlist(strategy, max(_SHORTLIST, words or 4 * n), seed=seed)
     for sentence in to_sentences(read_all(exclude, nlp.vocab, encoding=reading.get("encoding"))):
         shortlist.exclude(sentence)
-    inputs = ((source, _listed_analyses) for source in inputs_of(pool, reading))
+    sources = (replace(source, needs_digests=True) for source in inputs_of(pool, reading))
+    inputs = ((source, _listed_analyses) for source in sources)
     with annotating(nlp, inputs, jobs=jobs) as results:
         for _, analyses in results:
             for analysis in analyses:
@@ -68,6 +71,7 @@ def suggest(
         )
     logger.info("Picked %d sentences, %d words", len(picks), sum(len(p.sentence) for p in picks))
     for pick in picks:
+        pick.sentence.source = pick.sentence.source | {IS_PICKED: True}
         marks.mark(pick) if mark else marks.unmark(pick.sentence)
     return docs_of(picks, nlp.vocab)
 

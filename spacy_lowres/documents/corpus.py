@@ -16,12 +16,13 @@ from ..core.outputs import replacing
 from ..core.progress import logger
 from ..core.read_options import ReadOptions, check_options
 from ..formats.detection import DOCBIN, EXTENSIONS, input_format, output_format, why_unread
+from ..formats.digests import with_digests
 from ..formats.joining import STARTS_TEXT, as_text, text_name
 from ..formats.raw_text import RAW_FORMATS
 from ..formats.registry import FORMATS, as_conllu, read_sentences, write_sentences
 from .docbins import pack, read_docbin, report_left_out
 from .noun_chunks import provide_noun_chunks
-from .records import to_docs, to_sentences, words_only
+from .records import docs_with_digests, to_docs, to_sentences, words_only
 from .user_data import RECORD
 
 PathLike = str | os.PathLike[str]
@@ -116,8 +117,13 @@ def items_of(source: Source) -> Iterable[PathLike | Doc]:
     return [source] if isinstance(source, str | os.PathLike | Doc) else source
 
 
-def read_all(source: Source, vocab: Vocab, **reading: Unpack[ReadOptions]) -> Iterator[Doc]:
-    """The Docs of a path, or of any mix of paths and Docs."""
+def read_all(
+    source: Source, vocab: Vocab, *, needs_digests: bool = False, **reading: Unpack[ReadOptions]
+) -> Iterator[Doc]:
+    """The Docs of a path, or of any mix of paths and Docs.
+
+    needs_digests: whether they may go into a sheet whose corrections will be merged back.
+    """
     check_options(reading)
     format = reading.get("format")
     if format in RAW_FORMATS:
@@ -135,15 +141,20 @@ def read_all(source: Source, vocab: Vocab, **reading: Unpack[ReadOptions]) -> It
             files = list(annotated_files(item, reading))
             for file, settled in files:
                 name = text_name(path_within(file, Path(item)))
-                yield _read_file(file, vocab, settled, name if are_several or files[1:] else None)
+                text = name if are_several or files[1:] else None
+                yield _read_file(file, vocab, settled, text, needs_digests=needs_digests)
 
     return chain_faults(docs_by_file())
 
 
-def _read_file(path: Path, vocab: Vocab, reading: ReadOptions, name: str | None) -> Iterator[Doc]:
+def _read_file(
+    path: Path, vocab: Vocab, reading: ReadOptions, name: str | None, *, needs_digests: bool
+) -> Iterator[Doc]:
     if reading["format"] == DOCBIN:
-        return _as_text(read_docbin(path, vocab), name)
-    return to_docs(as_text(read_sentences(path, reading), name), vocab)
+        docs = read_docbin(path, vocab)
+        return _as_text(docs_with_digests(docs) if needs_digests else docs, name)
+    sentences = read_sentences(path, reading)
+    return to_docs(as_text(with_digests(sentences) if needs_digests else sentences, name), vocab)
 
 
 def _as_text(docs: Iterable[Doc], name: str | None) -> Iterator[Doc]:

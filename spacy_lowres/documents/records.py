@@ -12,6 +12,7 @@ from spacy.vocab import Vocab
 from ..core.languages import NEUTRAL
 from ..core.layers import LAYERS, TIERS
 from ..core.words import BLANK, strings
+from ..formats.digests import source_with_digest
 from ..formats.sentence import NO_SPACE_AFTER, TEXT_COLUMNS, Sentence, multiword_row
 from ..formats.tag_cells import upos_of
 from .batch import Batch, Column
@@ -136,6 +137,17 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
             if language not in (None, BLANK, NEUTRAL):
                 sentence.source = {"lang": language.replace("_", "-")} | sentence.source
             yield sentence
+
+
+def docs_with_digests(docs: Iterable[Doc]) -> Iterator[Doc]:
+    """As `with_digests`, for a DocBin's Docs. Only those with a record can keep a digest."""
+    number = 0
+    for doc in docs:
+        sentences = list(to_sentences([doc]))
+        number += len(sentences)
+        if record := record_of(doc):
+            doc.user_data[RECORD] = record | {"source": source_with_digest(sentences[0], number)}
+        yield doc
 
 
 def unread_of(record: dict[str, Any]) -> list[str]:

@@ -5,6 +5,9 @@ import unicodedata
 from functools import lru_cache
 
 from ...core.layers import LAYERS, Place
+from ..digests import SOURCE_DIGEST
+from ..morphemes import NAMES_OWN_GLOSSES
+from ..sentence import Sentence
 
 # The layers that get a column with a cell per word. Spacing stays in `misc`, as in CoNLL-U.
 WORD_LAYERS = tuple(
@@ -18,7 +21,7 @@ _SENTENCE_LAYERS = tuple(
     name for name, layer in LAYERS.items() if layer.place is Place.COMMENT and name != "sent_id"
 )
 # In the order of a new sheet. `tag` is UPOS or XPOS, and `morph` is features or morphemes.
-ROLES = ("sentence", "id", "word", "tag", *WORD_LAYERS, "morph", *_SENTENCE_LAYERS)
+ROLES = ("sentence", "id", "word", "tag", *WORD_LAYERS, "morph", *_SENTENCE_LAYERS, SOURCE_DIGEST)
 
 # These headers always mean word numbers, whereas `id` or `no` may also count sentences or rows.
 WORD_NUMBER_HEADERS = ("wordid", "tokenid", "wordno", "tokenno", "wordnumber")
@@ -79,6 +82,28 @@ def role_of(header: str) -> str | None:
     if _TRANSLATION.fullmatch(_normalized(header)):
         return "translation"
     return _ROLE_OF.get(header_key(header))
+
+
+def layers_in(sentence: Sentence) -> set[str]:
+    """The layers that a sentence's sheet has a column for, so that a blank there is meant.
+
+    A `misc` or `morph` column may hold several layers. It counts only for those that it is seen to
+    hold, since the column of any other may have been deleted.
+    """
+    layout = sentence.source["layout"]
+    roles = set(layout["columns"])
+    layers = (roles & LAYERS.keys()) | set(filter(sentence.has, MISC_LAYERS))
+    if "sentence" in roles:
+        layers.add("sent_id")
+    if "tag" in roles:
+        layers |= {"upos", "xpos"}
+    if "gloss" in roles and not sentence.source[NAMES_OWN_GLOSSES]:
+        layers.add("morpheme_glosses")
+    if "misc" in roles:
+        layers.add("spacing")
+    if "morph" in roles and (layout.get("morph_takes_feats") or sentence.has("feats")):
+        layers.add("feats")
+    return layers
 
 
 def translation_key(header: str) -> str:

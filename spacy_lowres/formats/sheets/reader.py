@@ -15,6 +15,7 @@ from ...core.layers import LAYERS
 from ...core.progress import logger
 from ...core.words import BLANK
 from ...tagging.tag_columns import are_mostly_upos
+from ..digests import SOURCE_DIGEST
 from ..faults import LineError, Parsed, parse_each, parse_heads, parse_lines
 from ..morphemes import NAMES_OWN_GLOSSES
 from ..roles import named_roles
@@ -233,6 +234,8 @@ class _SentenceParser:
             lines=numbers,
             source=source | moved if self.n_rows else source,
         )
+        if digests := filled_cells(rows, columns.get(SOURCE_DIGEST)):
+            sentence.source[SOURCE_DIGEST] = digests[0]
         sentence.source[NAMES_OWN_GLOSSES] = names_gloss_layers(layout)
         if names_gloss_layers(layout) and not any(sentence.misc_items("morpheme_glosses")):
             sentence.set_tiers({"gloss": sentence.misc_items("gloss"), "morpheme_glosses": blank})
@@ -303,11 +306,12 @@ class _SentenceParser:
         """Note filled rows with no word, except a sentence's id or translation at its edge."""
         roles = ("sentence", "row", "document", "translation", "comments")
         expected = {self._columns[role] for role in roles if role in self._columns}
+        digest = self._columns.get(SOURCE_DIGEST)  # It is easily missed when a row is cleared.
         first, last = min(sentence.lines), max(sentence.lines)
         lines = [
             number
             for number, row in block.of_kind(RowKind.GAP)
-            if (filled := {i for i in range(len(row)) if value_at(row, i)})
+            if (filled := {i for i in range(len(row)) if i != digest and value_at(row, i)})
             and (filled - expected or first < number < last or row not in own)
             and not is_closing_fence(row, self.layout)
         ]

@@ -12,6 +12,7 @@ from pathlib import Path
 from ...core.layers import PREDICTED_COLUMNS
 from ...core.progress import logger
 from ...core.words import is_punctuation
+from ..digests import SOURCE_DIGEST
 from ..raw_text import is_final_mark
 from .blocks import WORD_KINDS, Block
 from .cells import RowKind, row_kind
@@ -133,8 +134,8 @@ def check_not_scattered(
     is_cut_up = has_lone_words or n_closed_once > max(2, len(returning) * 2 / 3)
     otherwise = "If several sheets were pasted together, give each its header row"
     keys = _sort_keys(layout)
-    numbers = [layout["columns"].get(role) for role in ("sentence", "row")]
-    others = [column for column in range(layout["width"]) if column not in numbers]
+    names = [layout["columns"].get(role) for role in ("sentence", "row", SOURCE_DIGEST)]
+    others = [column for column in range(layout["width"]) if column not in names]
     doubtful = []
     for column in others:
         runs = _runs(rows, layout, column)

@@ -9,6 +9,7 @@ from ...core.layers import LAYERS, TIERS
 from ...core.progress import logger
 from ...core.words import BLANK, NO_FEATURES
 from ...tagging.tag_columns import UPOS
+from ..digests import IS_PICKED, SOURCE_DIGEST, SOURCE_NUMBER
 from ..morphemes import is_change
 from ..sentence import Sentence, key_and_value, sentence_id, translation_language
 from ..skipped import AFTER, BEFORE, skipped
@@ -24,6 +25,7 @@ from .rows import Cells, cell_at, number_at, put_cell, value_at
 # The key of the CoNLL-U comment that holds the name in each of these columns.
 _NAME_KEYS = {"sentence": "sent_id", "document": "newdoc id"}
 _WORD_GLOSS = "word gloss"
+_TOKEN_KINDS = (RowKind.WORD, RowKind.NON_WORD)
 
 
 def output_sheet(corpus: SpooledCorpus) -> "PatchedSheet | NewSheet":
@@ -90,6 +92,19 @@ def _numbers(sentence: Sentence) -> list[str]:
     return [str(number) for number in range(1, len(sentence) + 1)]
 
 
+def _numbers_in_source_are_distinct(corpus: SpooledCorpus) -> bool:
+    """Whether the sentences that have no id can go by their numbers in their source files."""
+    ids, numbers = set(), []
+    for sentence in corpus:
+        if id := sentence.value("sent_id"):
+            ids.add(id)
+        elif SOURCE_NUMBER in sentence.source:
+            numbers.append(str(sentence.source[SOURCE_NUMBER]))
+        else:
+            return False
+    return len(set(numbers) - ids) == len(numbers)
+
+
 def _needs_upos_header(sentence: Sentence) -> bool:
     """Whether its UPOS would come back otherwise from a `tag` column, which is read as XPOS too."""
     has_own_columns = sentence.format and not sentence.tags
@@ -121,6 +136,7 @@ class NewSheet:
             roles.update(role for role, cell in cells.items() if cell)
             for line in (*sentence.multiwords, *sentence.empty_nodes):
                 roles.update(_line_cells(line, roles))
+        self._keeps_numbers = _numbers_in_source_are_distinct(corpus)
         self.columns = {role: i for i, role in enumerate(role for role in ROLES if role in roles)}
 
     def _commonest_translation_key(self) -> str:
@@ -151,6 +167,7 @@ class NewSheet:
             if sentence.has("document"):
                 document = cells.get("document", BLANK)
                 last_named = document or last_named
+            cells[SOURCE_DIGEST] = sentence.source.get(SOURCE_DIGEST, BLANK)
             yield sentence, cells | {"document": document, "comments": "\n".join(others)}
 
     def rows(self) -> Iterator[list[str]]:
@@ -158,9 +175,10 @@ class NewSheet:
         if self._glosses is GlossColumns.APART and "morpheme_glosses" not in self.columns:
             headers["gloss"] = _WORD_GLOSS
         yield [headers.get(role) or role.replace("_", " ") for role in self.columns]
-        for number, (sentence, cells) in enumerate(self._with_sentence_cells(), 1):
-            name = cells.pop("sentence", str(number))
-            shared = {"sentence": name, "document": cells.pop("document")}
+        for place, (sentence, cells) in enumerate(self._with_sentence_cells(), 1):
+            number = sentence.source.get(SOURCE_NUMBER) if self._keeps_numbers else place
+            shared = {role: cells.pop(role) for role in ("document", SOURCE_DIGEST)}
+            shared["sentence"] = cells.pop("sentence", str(number))
             values = _word_cells(sentence, self.columns, self._corpus, self._glosses)
             values |= {"id": _numbers(sentence), "word": sentence.forms}
             words = zip(*values.values(), strict=True)
@@ -202,6 +220,15 @@ class PatchedSheet:
         changes = map(self._changed_names, corpus)
         if "document" in corpus.layers and any("document" in names for names in changes):
             roles.add("document")
+        # A whole sheet replaces its source, whereas a selection has to be merged back into it.
+        self._is_selection = bool(layout["header_line"]) and all(
+            IS_PICKED in each.source and SOURCE_DIGEST in each.source for each in corpus
+        )
+        self._keeps_numbers = self._is_selection and _numbers_in_source_are_distinct(corpus)
+        if self._is_selection:
+            roles.add(SOURCE_DIGEST)
+        if self._keeps_numbers and not all(each.value("sent_id") for each in corpus):
+            roles.add("sentence")
         wanted = [role for role in ROLES if role in roles and role not in own]
         if not layout["header_line"]:  # Any other column would leave the layout in doubt.
             if lost := [role for role in wanted if role not in ("tag", "chunk", "id")]:
@@ -235,6 +262,14 @@ class PatchedSheet:
             return {role: n for role, n in names.items() if (_NAME_KEYS[role], n) not in listed}
         return names
 
+    def _cells_for_merging(self, sentence: Sentence) -> dict[int, str]:
+        """What a selection adds to each of a sentence's rows, by column."""
+        cells = {SOURCE_DIGEST: sentence.source[SOURCE_DIGEST]} if self._is_selection else {}
+        id = sentence.value("sent_id")
+        if self._keeps_numbers and ("sentence" in self.added or not id):
+            cells["sentence"] = id or str(sentence.source[SOURCE_NUMBER])
+        return {self.columns[role]: cell for role, cell in cells.items()}
+
     def patched_rows(self, sentence: Sentence) -> Iterator[tuple[Cells, list[str], bool]]:
         """Yield each of a sentence's rows as old cells, new cells and whether it is a word."""
         rows = sentence.source["rows"]
@@ -253,6 +288,7 @@ class PatchedSheet:
                     "numbered from 1 with no gap. Renumber this sentence, and its ids such as 1-2."
                 )
         renamed, places = self._changed_names(sentence), count()
+        for_merging = self._cells_for_merging(sentence)
         for old, kind in zip(rows, kinds, strict=True):
             new = list(old)
             if kind is RowKind.WORD:
@@ -261,6 +297,8 @@ class PatchedSheet:
                     differs = is_change if role in TIERS else str.__ne__
                     if role in self.added or differs(read[role][i], cells[i]):
                         put_cell(new, self.columns[role], cells[i])
+            for column, cell in for_merging.items() if kind in _TOKEN_KINDS else ():
+                put_cell(new, column, cell)
             if renamed:
                 self._rename(new, kind, renamed)
             yield old, new, kind is RowKind.WORD

@@ -72,9 +72,9 @@ def test_a_plain_corpus_makes_a_plain_sheet(saved, tmp_path):
     )
     convert(saved("a.conllu", text), tmp_path / "a.csv")
     assert cells(tmp_path / "a.csv") == [
-        ["sentence", "id", "word", "upos"],
-        ["a", "1", "Ibu", "NOUN"],
-        ["a", "2", "tidur", ""],
+        ["sentence", "id", "word", "upos", "source digest"],
+        ["a", "1", "Ibu", "NOUN", "d1d66257e94"],
+        ["a", "2", "tidur", "", "d1d66257e94"],
     ]
 
 
