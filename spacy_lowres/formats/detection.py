@@ -10,6 +10,7 @@ from ..core.read_options import ReadOptions
 from .columns.markers import markers_in, without_markers
 from .columns.ssf import SENTENCE_START
 from .columns.tagged import is_tagged_text
+from .interlinear.rows_files import ROW_FORMATS, open_sheet, sniffed_format
 from .interlinear.toolbox_reader import is_toolbox
 from .majority import most
 from .raw_text import RUNNING_TEXT, has_column_of_sentences, is_running_text
@@ -27,7 +28,7 @@ EXTENSIONS = {
     ".conll": ("conllx", "conllu", "columns"),
     ".tsv": ("columns", "tsv"),
     ".txt": ("columns", "tagged", "vertical", "toolbox", "ssf"),
-    ".csv": ("csv",),
+    ".csv": ("csv", *ROW_FORMATS),
     ".xlsx": ("xlsx",),
     ".vert": ("vertical",),
     ".vrt": ("vertical",),
@@ -102,6 +103,9 @@ def check_rereadable(path: Path) -> None:
 def input_format(path: Path, reading: ReadOptions, *, may_be_raw: bool = False) -> str:
     """The format that was asked for, or else the one that the extension or content shows."""
     format = reading.get("format") or _detect_format(path, reading, may_be_raw=may_be_raw)
+    if format in ROW_FORMATS:  # Either name reads both kinds, and the header tells them apart.
+        check_rereadable(path)
+        return open_sheet(path, reading, is_whole=False).format
     if format not in ("columns", "tsv"):
         return format
     check_rereadable(path)
@@ -121,6 +125,8 @@ def _has_markers(lines: Iterable[str]) -> bool:
 
 
 def _detect_format(path: Path, reading: ReadOptions, *, may_be_raw: bool) -> str:
+    if format := sniffed_format(path, reading):
+        return format
     suffix = path.suffix.lower()
     if suffix in EXTENSIONS and suffix not in _AMBIGUOUS_EXTENSIONS:
         return EXTENSIONS[suffix][0]
@@ -198,7 +204,7 @@ def output_format(path: Path, source_format: str, source_suffix: str) -> str:
     """The format that the extension names, preferring the source's where that fits it."""
     suffix = path.suffix.lower()
     candidates = EXTENSIONS.get(suffix, ())
-    is_open = suffix in _AMBIGUOUS_EXTENSIONS or not candidates
+    is_open = suffix in _AMBIGUOUS_EXTENSIONS or not candidates or source_format in ROW_FORMATS
     if source_format and is_open and suffix == source_suffix.lower():
         return source_format
     if not candidates:
@@ -206,6 +212,6 @@ def output_format(path: Path, source_format: str, source_suffix: str) -> str:
             f"Cannot tell the output format from the name {path.name!r}. End it with one of "
             f"{', '.join(EXTENSIONS)}, or give --output-format."
         )
-    if suffix == ".tsv" and source_format in ("csv", "xlsx"):
+    if suffix == ".tsv" and source_format in ("csv", "xlsx", *ROW_FORMATS):
         return "tsv"
     return source_format if source_format in candidates and suffix != ".conll" else candidates[0]

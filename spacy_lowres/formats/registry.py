@@ -15,6 +15,9 @@ from .detection import DOCBIN, check_rereadable, input_format
 from .faults import Faulty, Parsed
 from .interlinear.flextext_reader import read_flextext
 from .interlinear.flextext_writer import write_flextext
+from .interlinear.rows_files import ROW_FORMATS
+from .interlinear.rows_reader import read_rows
+from .interlinear.rows_writer import write_rows
 from .interlinear.toolbox_reader import read_toolbox
 from .interlinear.toolbox_writer import write_toolbox
 from .joining import joined
@@ -62,6 +65,10 @@ _FORMATS = {
     "ssf": Format(ssf.read_ssf, ssf.write_ssf, ssf.HOLDS),
     "toolbox": Format(read_toolbox, write_toolbox, interlinear.HOLDS),
     "flextext": Format(read_flextext, write_flextext, interlinear.FLEXTEXT_HOLDS),
+    **{
+        name: Format(read_rows, partial(write_rows, format=name), interlinear.HOLDS)
+        for name in ROW_FORMATS
+    },
     "tei": Format(tei_reader.read_tei, write_tei, tei_reader.HOLDS),
 }
 FORMATS = (*_FORMATS, DOCBIN)
