@@ -22,6 +22,7 @@ NAMES = {
     "tagged": "a.txt",
     "ssf": "a.ssf",
     "toolbox": "a.sfm",
+    "cldf": "a.csv",
     "flextext": "a.flextext",
     "tei": "a.xml",
 }

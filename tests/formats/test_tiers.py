@@ -18,6 +18,7 @@ FORMATS = {
     "tei": "a.xml",
     "csv": "a.csv",
     "xlsx": "a.xlsx",
+    "cldf": "a.csv",
     "conllu": "a.conllu",
 }
 # A morpheme's form, gloss and tag.

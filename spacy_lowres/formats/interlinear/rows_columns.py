@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..majority import most
@@ -17,6 +18,7 @@ ROLES = ("sentence", "document", "text", "word", *TIER_ROLES, "translation", "co
 TAB = re.compile(r"\t|\\t")
 
 _ROWS_ABOVE_HEADER = 20
+_CLDF_TEXT = "primarytext"
 # The headers that a sheet with a word a row does not have, spelled as `header_key` spells them.
 _HEADERS = {
     "sentence": "reference exampleid exampleno",
@@ -90,7 +92,7 @@ def _columns_by_header(
         roles[plain[0]] = "morpheme_glosses"
     columns: dict[str, int] = {}
     # CLDF's own header is the surest, and `Text` beside it may name the story.
-    for column in sorted(roles, key=lambda i: header_key(headers[i]) != "primarytext"):
+    for column in sorted(roles, key=lambda i: header_key(headers[i]) != _CLDF_TEXT):
         if (role := roles[column]) and role not in named:
             columns.setdefault(role, column)
     if (id := columns.pop("id", None)) is not None and "sentence" not in named:
@@ -118,23 +120,28 @@ def _has_several(row: Cells, column: int) -> bool:
     return _n_items(row, column) > 1
 
 
+def has_cldf_text(header: Cells, columns: Mapping[str, int]) -> bool:
+    return header_key(cell_at(header, columns.get("text"))) == _CLDF_TEXT
+
+
 def holds_sentences(rows: Sequence[Cells], header: Header) -> bool:
     """Whether the rows below a header are sentences, rather than words."""
     columns, at = header
     if at is None:
         return False
+    body = rows[at + 1 :]
+    if has_cldf_text(rows[at], columns):
+        pairs = ((cell_at(row, columns.get("word")), cell_at(row, columns["text"])) for row in body)
+        return not most(word and word != text and not TAB.search(word) for word, text in pairs)
     lead = next(columns[role] for role in ("word", "text", "morphemes") if role in columns)
-    is_cldf = header_key(cell_at(rows[at], columns.get("text"))) == "primarytext"
-    if is_cldf and "word" not in columns:
-        return True
-    body = [row for row in rows[at + 1 :] if cell_at(row, lead)]
+    body = [row for row in body if cell_at(row, lead)]
     phrases = [row for row in body if _has_several(row, lead)]
-    if is_cldf and (not body or any(TAB.search(cell_at(row, lead)) for row in body)):
-        return True
     tiers = [columns[role] for role in TIER_ROLES if columns.get(role, lead) != lead]
     counts = [(_n_items(row, i), _n_items(row, lead)) for row in phrases for i in tiers]
     counts = [pair for pair in counts if pair[0]]
     if "word" in columns:  # Words may have spaces too, but then they have one tag between them.
         return 2 * len(phrases) > len(body) and most(own == n for own, n in counts)
-    # A sentence's text may be repeated beside each of its words' glosses.
+    # A sentence's text may be repeated in the row of each of its words.
+    if len(phrases) > 2 and most(a[lead] == b[lead] for a, b in pairwise(phrases)):
+        return False
     return 3 * len(phrases) > len(body) and not most(own == 1 for own, _ in counts)

@@ -1,9 +1,9 @@
 """Find the words of a sentence that fills one row, and each word's item in the other cells."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from ...core.words import BLANK
 from ...glossing.tiers import MARKS, as_typed
@@ -14,6 +14,8 @@ from ..touching_punctuation import parted, word_spans
 from .rows_columns import TAB, TIER_ROLES
 from .tiers import TierItem, words_by_order
 
+# CLDF allows no empty item, and has this for a word that is not analysed.
+_CLDF_GAP = "…"
 _NOT_SPELLED = re.compile(f"(?:^|(?<=[{MARKS}]))[Øø∅](?=$|[{MARKS}])|[{MARKS}<>]")
 
 
@@ -23,8 +25,14 @@ class Tier(NamedTuple):
     items: dict[int, list[str]]
     separator: str
 
-    def written(self, place: int) -> str:
-        return join_morphemes(map(one_line, self.items.get(place, ())))
+    def written(self, forms: Sequence[str]) -> list[str]:
+        """Each form's items joined, with their unknown parts as they are written."""
+        cells = (join_morphemes(map(one_line, self.items.get(i, ()))) for i in range(len(forms)))
+        pairs = zip(cells, forms, strict=True)
+        return [BLANK if cell == _CLDF_GAP != form else cell for cell, form in pairs]
+
+
+_NO_TIER = Tier({}, BLANK)
 
 
 def separator_of(cell: str) -> str | None:
@@ -43,8 +51,9 @@ def _words_in(cell: str) -> list[str]:
 
 
 def _owners(words: Sequence[str], items: Sequence[str]) -> list[int] | None:
-    words_, items_ = ([TierItem(0, 0, text.strip()) for text in own] for own in (words, items))
-    return words_by_order(words_, items_)
+    """The index of each item's word. A cell has no columns, so only the order counts."""
+    above, below = ([TierItem(0, 0, text.strip()) for text in own] for own in (words, items))
+    return words_by_order(above, below)
 
 
 class AlignedRow:
@@ -77,7 +86,7 @@ class AlignedRow:
     def _part(self, words: list[str]) -> None:
         self._set_tokens([([word], 0) for word in words])
         tier = self._fit("morphemes") if "morphemes" in self._cells else None
-        morphemes = [with_gaps(tier.written(i)) if tier else BLANK for i in range(len(words))]
+        morphemes = list(map(with_gaps, (tier or _NO_TIER).written(words)))
         self._set_tokens(list(map(parted, words, word_spans(words, morphemes))))
 
     def _set_tokens(self, tokens: Sequence[tuple[list[str], int]]) -> None:
@@ -108,7 +117,7 @@ class AlignedRow:
                     return Tier(found, separator)
         return None
 
-    def _refuse(self, role: str) -> Tier:
+    def _refuse(self, role: str) -> NoReturn:
         raise LineError(
             self._number,
             f"the {len(_split(self._cells[role]))} items of the {role.replace('_', ' ')} column do "
@@ -117,9 +126,7 @@ class AlignedRow:
         )
 
     def written(self, role: str) -> list[str]:
-        """Each form's items joined, with their unknown parts as they are written."""
-        tier = self.tiers.get(role, Tier({}, BLANK))
-        return list(map(tier.written, range(len(self.forms))))
+        return self.tiers.get(role, _NO_TIER).written(self.forms)
 
     def values(self, role: str) -> list[str]:
         """A tier as its layer gets it. A tag that is partly unknown is blank."""
@@ -127,20 +134,22 @@ class AlignedRow:
             return [tag if is_complete(tag) else BLANK for tag in self.written(role)]
         return list(map(with_gaps, self.written(role)))
 
+    def spells_text(self) -> bool:
+        """Whether the forms differ from the text only in their spaces."""
+        return self.text.replace(" ", BLANK) == "".join(self.forms).replace(" ", BLANK)
+
     def touch_next(self) -> list[bool]:
         """Whether each form has no space after it, as far as the text shows."""
-        words = self.text.split()
-        if "".join(words) != "".join("".join(self.forms).split()):
+        if not self.spells_text():
             return self._touch_marks
-        spaces = set(accumulate(map(len, words)))
+        spaces = set(accumulate(map(len, self.text.split())))
         return [
             end not in spaces for end in accumulate(len("".join(f.split())) for f in self.forms)
         ]
 
 
-def joined_items(items: Iterable[str], separator: str) -> str:
-    """A cell of these items. Between spaces, a blank one needs a sign to keep its place."""
-    items = list(items)
-    if not any(items):
-        return BLANK
-    return separator.join(item or GAP * (separator == " ") for item in items)
+def joined_items(items: Sequence[str], forms: Sequence[str], separator: str) -> str:
+    """A cell with the items of these forms. A blank one gets a sign that keeps its place."""
+    gaps = (GAP if separator == " " or form == _CLDF_GAP else _CLDF_GAP for form in forms)
+    filled = (item or gap for item, gap in zip(items, gaps, strict=True))
+    return separator.join(filled) if any(items) else BLANK

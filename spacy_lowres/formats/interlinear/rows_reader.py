@@ -30,8 +30,8 @@ from ..sheets.headers import WORD_GLOSS_HEADERS, header_key, translation_key
 from ..sheets.layout import naming_file
 from ..sheets.rows import Cells, Row, cell_at, column_letter, number_at
 from ..tag_cells import tagged_sentence
-from .rows_columns import ROLES, TAB, TIER_ROLES, check_one_column_each
-from .rows_files import CLDF, Sheet, open_sheet
+from .rows_columns import ROLES, TAB, TIER_ROLES, check_one_column_each, has_cldf_text
+from .rows_files import Sheet, open_sheet
 from .rows_items import AlignedRow, separator_of
 
 _WORD_ROLES = ("text", "word", *TIER_ROLES)
@@ -95,10 +95,12 @@ class _RowParser:
         self.wordless_lines = [number for number, row in body if not self._has(row, _WORD_ROLES)]
         self.lines_without_text: list[int] = []
         self.blocks = self._blocks(body)
+        # In a text file, a row that is wider than the header is a fault.
+        is_bounded = self._is_text_file and at is not None
         self._table = Table(
             columns=self._columns,
             header_line=None if at is None else sheet.rows[at][0],
-            width=max(map(len, [sheet.headers, *(row for _, row in body)])),
+            width=max(map(len, [sheet.headers, *(row for _, row in body if not is_bounded)])),
             separator=self._usual_separator(body),
             saved=sheet.saved,
         )
@@ -141,7 +143,7 @@ class _RowParser:
         found = Counter(separator_of(self._cell(row, role)) for _, row in body for role in roles)
         # A one-word example may have a space in its gloss, so any tab outweighs the spaces.
         tabs = [mark for mark, _ in found.most_common() if mark and mark != " "]
-        if self._format == CLDF:
+        if has_cldf_text(self._headers, self._columns):
             return tabs[0] if tabs else "\t"
         return tabs[0] if tabs and found[tabs[0]] >= found[" "] else " "
 
@@ -199,7 +201,7 @@ class _RowParser:
             comments, self._document = text_start(name), name
         key = translation_key(self._cell(self._headers, "translation"))
         comments += comments_of({"sent_id": self.id_of(block), key: self._cell(row, "translation")})
-        if "".join(aligned.text.split()) != "".join("".join(aligned.forms).split()):
+        if not aligned.spells_text():
             comments += comments_of({"primary_text": aligned.text})
         for _, other in block[1:]:
             language = sentence_id(self._cell(other, "translation_language")) or "other"

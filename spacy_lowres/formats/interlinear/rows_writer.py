@@ -18,7 +18,7 @@ from ..sheets.rows import cell_at
 from ..sheets.workbook_patch import Changes
 from ..spooled_corpus import SpooledCorpus, check_same_words, spool_corpus
 from .rows_columns import TAB, TIER_ROLES
-from .rows_files import CLDF, CLDF_REQUIRED, can_keep_layout, save_new, save_patched
+from .rows_files import CLDF, CLDF_REQUIRED, ROW_FORMATS, can_keep_layout, save_new, save_patched
 from .rows_items import AlignedRow, Tier, joined_items
 from .rows_reader import Table, cells_by_role
 
@@ -80,7 +80,8 @@ class _PatchedTable:
         self.table: Table = first.source["table"]
         own = dict(self.table["columns"])
         is_named = first.source[NAMES_OWN_GLOSSES]
-        self._shares = not is_named and not corpus.has_two_glosses
+        fits = not corpus.has_two_glosses if "gloss" in own else fits_one_column(corpus)
+        self._shares = fits and not is_named
         self._headers = _CLDF_HEADERS | ({} if first.format == CLDF else _PLAIN_HEADERS)
         if not self._shares:
             self._headers |= {"gloss": "Word_Gloss", "morpheme_glosses": "Morpheme_Glosses"}
@@ -155,8 +156,9 @@ class _PatchedTable:
             for i, old in tier.items.items()
         ]
         # The placeholders of a tier that has been cleared would keep nothing in its place.
-        is_cleared = not any(values) and not any(map(with_gaps, items))
-        return BLANK if is_cleared else joined_items(items, tier.separator)
+        is_cleared = not any(new.get(i, with_gaps(old)) for i, old in enumerate(written))
+        forms = [row.forms[i] for i in tier.items]
+        return BLANK if is_cleared else joined_items(items, forms, tier.separator)
 
     def _check_words(self, sentence: Sentence, cells: Mapping[str, str]) -> None:
         """New morphemes may change how the row's words are read."""
@@ -221,14 +223,20 @@ class _NewTable:
         losses = self._corpus.losses
         tiers = _tiers(sentence, self._corpus, shares=self._shares)
         tiers = {role: [_item(v, "\t", losses) for v in values] for role, values in tiers.items()}
-        text, everywhere = {"text": sentence.text()}, range(len(sentence))
-        words = AlignedRow(0, text, "\t").places
-        for places in (words, everywhere) if words[-1] in everywhere else ():
-            cells = text | {r: joined_items((v[i] for i in places), "\t") for r, v in tiers.items()}
-            if _reads_as(cells, sentence.forms, tiers):
+        text, everywhere = sentence.text(), range(len(sentence))
+
+        def laid_out(tiers: Mapping[str, list[str]], places: Sequence[int]) -> dict[str, str]:
+            forms = [sentence.forms[i] for i in places]
+            items = {role: [own[i] for i in places] for role, own in tiers.items()}
+            return {"text": text} | {r: joined_items(own, forms, "\t") for r, own in items.items()}
+
+        # Punctuation that touches a word has an item only if some tier needs one for it.
+        plain = AlignedRow(0, {"text": text}, "\t")
+        for places in [plain.places] * (plain.forms == sentence.forms) + [list(everywhere)]:
+            if _reads_as(cells := laid_out(tiers, places), sentence.forms, tiers):
                 return cells
-        forms = [_item(form, "\t", losses) for form in sentence.forms]
-        cells = text | {r: joined_items(v, "\t") for r, v in (tiers | {"word": forms}).items()}
+        words = [_item(form, "\t", losses) for form in sentence.forms]
+        cells = laid_out(tiers | {"word": words}, everywhere)
         if sentence.has("spacing") and not any(AlignedRow(0, cells, "\t").touch_next()):
             losses.add("spacing")
         return cells
@@ -245,9 +253,6 @@ def _reads_as(cells: Mapping[str, str], forms: list[str], tiers: Mapping[str, li
 
 def _language_of(sentence: Sentence) -> str:
     source = sentence.source
-    own = (
-        cell_at(source["row"], source["table"]["columns"].get("language"))
-        if "table" in source
-        else ""
-    )
-    return own or source.get("lang") or _UNDETERMINED
+    if sentence.format in ROW_FORMATS:
+        return cell_at(source["row"], source["table"]["columns"].get("language")) or _UNDETERMINED
+    return source.get("lang") or _UNDETERMINED
