@@ -37,7 +37,8 @@ EXTENSIONS = {
     ".sfm": ("toolbox",),
     ".tbt": ("toolbox",),
     ".flextext": ("flextext",),
-    ".xml": ("tei", "flextext", "ssf"),
+    ".eaf": ("elan",),
+    ".xml": ("tei", "flextext", "elan", "ssf"),
     ".tei": ("tei",),
     ".spacy": (DOCBIN,),
 }
@@ -48,12 +49,12 @@ _LINES_SNIFFED = 200
 _BYTES_SNIFFED = 1 << 16
 _MARKUP = {
     "flextext": rb"<interlinear-text\b",
+    "elan": rb"<ANNOTATION_DOCUMENT\b",
     "tei": rb"<(\w+:)?(TEI|teiCorpus)\b",
     "ssf": rb"(?i)<Sentence\b[^>]*>\s*[0-9]+\s",
 }
 # Kinds of markup that we do not read, and how each is recognised.
 _OTHER_MARKUP = {
-    "an ELAN file": rb"<ANNOTATION_DOCUMENT\b",
     "a web page": rb"(?i)<(!DOCTYPE html|html\b)",
     "an RTF document": rb"\A\{\\rtf",
     "a Praat TextGrid": rb'\A[\x80-\xff]*File type = "ooTextFile',
@@ -72,7 +73,7 @@ def why_unread(path: Path) -> str | None:
     if suffix not in EXTENSIONS:
         return "its extension is not that of a format that we read"
     if suffix == ".xml" and _markup_format(path) is None:
-        return "it is neither TEI, FieldWorks nor SSF"
+        return "it is neither TEI, FieldWorks, ELAN nor SSF"
     return None
 
 

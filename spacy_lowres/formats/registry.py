@@ -13,6 +13,8 @@ from . import interlinear
 from .columns import conll, plain, ssf, tagged, vertical
 from .detection import DOCBIN, check_rereadable, input_format
 from .faults import Faulty, Parsed
+from .interlinear.elan_reader import read_elan
+from .interlinear.elan_writer import write_elan
 from .interlinear.flextext_reader import read_flextext
 from .interlinear.flextext_writer import write_flextext
 from .interlinear.rows_files import ROW_FORMATS
@@ -69,6 +71,7 @@ _FORMATS = {
         name: Format(read_rows, partial(write_rows, format=name), interlinear.HOLDS)
         for name in ROW_FORMATS
     },
+    "elan": Format(read_elan, write_elan, interlinear.HOLDS),
     "tei": Format(tei_reader.read_tei, write_tei, tei_reader.HOLDS),
 }
 FORMATS = (*_FORMATS, DOCBIN)

@@ -183,3 +183,22 @@ def can_touch(pieces: Sequence[str], place: int) -> bool:
     """Whether a word and its marks, written without spaces, would be split the same again."""
     text, word = "".join(pieces), pieces[place]
     return len(pieces) == 1 or parted(text, word_spans([text], [word])[0]) == (list(pieces), place)
+
+
+def split_text(text: str) -> list[str]:
+    """The words and punctuation of a sentence that has no analysis."""
+    words = text.split()
+    spans = word_spans(words, [""] * len(words))
+    return [form for pieces, _ in map(parted, words, spans) for form in pieces]
+
+
+def touches_next(text: str, forms: list[str]) -> list[bool]:
+    """Whether each word touches the next in the running text. None does if they misspell it."""
+    end, touches = 0, []
+    for form in forms:
+        end += text[end : end + 1] == " "
+        if not text.startswith(form, end):
+            return [False] * len(forms)
+        end += len(form)
+        touches.append(text[end : end + 1] not in (" ", ""))
+    return touches

@@ -28,7 +28,9 @@ def test_a_multiword_token_is_a_copy_of_its_text_and_of_its_words():
     assert copy_groups([Sentence(["del"]), Sentence(["de", "el"]), whole]).tolist() == [0, 0, 0]
 
 
-@pytest.mark.parametrize("extension", ["csv", "tsv", "conllx", "sfm", "flextext", "tei", "spacy"])
+@pytest.mark.parametrize(
+    "extension", ["csv", "tsv", "conllx", "sfm", "flextext", "eaf", "tei", "spacy"]
+)
 def test_a_converted_copy_is_never_trained_on(sample, tmp_path, extension):
     convert(sample / "test.conllu", copy := tmp_path / f"copy.{extension}")
     sampler = Sampler([sample / "test.conllu", copy], Units(), seed=0)

@@ -24,6 +24,7 @@ NAMES = {
     "toolbox": "a.sfm",
     "cldf": "a.csv",
     "flextext": "a.flextext",
+    "elan": "a.eaf",
     "tei": "a.xml",
 }
 TAGSETS = [["NOUN", "VERB", "DET"], ["N", "V", "NUM"], ["NOUN", "VERB", "CLF", ""]]

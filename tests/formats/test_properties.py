@@ -24,6 +24,7 @@ NAMES = {
     "toolbox": "a.sfm",
     "cldf": "a.csv",
     "flextext": "a.flextext",
+    "elan": "a.eaf",
     "tei": "a.xml",
 }
 ODD = ["#", "_", '"', "NA", "007", "1/2", "=CZR", "-ACC", "'-a", "<&>", ",", ";", "word", "TRUE"]

@@ -15,6 +15,7 @@ from spacy_lowres.formats.sentence import Sentence
 FORMATS = {
     "toolbox": "a.sfm",
     "flextext": "a.flextext",
+    "elan": "a.eaf",
     "tei": "a.xml",
     "csv": "a.csv",
     "xlsx": "a.xlsx",

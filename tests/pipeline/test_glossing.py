@@ -298,7 +298,9 @@ def test_a_docbin_of_format_1_shows_its_glosses(saved):
     assert old == new != []
 
 
-@pytest.mark.parametrize("suffix", ["conllu", "csv", "xlsx", "sfm", "flextext", "xml", "spacy"])
+@pytest.mark.parametrize(
+    "suffix", ["conllu", "csv", "xlsx", "sfm", "flextext", "eaf", "xml", "spacy"]
+)
 def test_annotating_into_each_format_and_training_from_it(everything, tmp_path, suffix):
     (tmp_path / "story.txt").write_text("kanoni mirata. wesi sunata.", encoding="utf-8")
     output = tmp_path / f"out.{suffix}"

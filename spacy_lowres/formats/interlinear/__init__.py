@@ -1,6 +1,6 @@
-"""Interlinear text: Toolbox and FieldWorks."""
+"""Interlinear text: Toolbox, FieldWorks and ELAN."""
 
-# The layers that both formats have a place for.
+# The layers that all three formats have a place for.
 HOLDS = (
     *("upos", "xpos", "gloss", "morphemes", "morpheme_glosses", "morpheme_tags", "spacing"),
     *("document", "sent_id", "translation", "comments"),

@@ -17,7 +17,7 @@ from ..notes import note_comments
 from ..original_files import read_document, record_origin
 from ..sentence import NO_SPACE_AFTER, Sentence, comments_of, sentence_id, text_start
 from ..tag_cells import tagged_sentence
-from ..touching_punctuation import parted, word_spans
+from ..touching_punctuation import split_text, touches_next
 from ..xml.files import parse_xml, text_of
 from .categories import CategoryCount
 from .flextext_items import InterlinearText, guesses, morphs_of, tag_of, texts_of, words_of
@@ -115,7 +115,7 @@ def _parse_sentence(phrase: _Phrase, *, upos: bool, has_categories: bool) -> Sen
     element, text = phrase.element, phrase.text
     baseline, words = text.baseline(element), words_of(element)
     unread = [*phrase.unread, *_unread_content("phrase", element, text)]
-    forms = list(map(text.form, words)) or _tokenized(baseline)
+    forms = list(map(text.form, words)) or split_text(baseline)
     for word in words:
         unread += _unread_content("word", word, text)
         unread += (name for e in morphs_of(word) for name in _unread_content("morph", e, text))
@@ -128,7 +128,7 @@ def _parse_sentence(phrase: _Phrase, *, upos: bool, has_categories: bool) -> Sen
         forms,
         tags or [BLANK] * len(forms),
         upos=upos,
-        cells={"misc": [NO_SPACE_AFTER * touches for touches in _touches_next(baseline, forms)]},
+        cells={"misc": [NO_SPACE_AFTER * touches for touches in touches_next(baseline, forms)]},
         comments=[
             *phrase.comments,
             *comments_of({"sent_id": phrase.id}),
@@ -141,12 +141,6 @@ def _parse_sentence(phrase: _Phrase, *, upos: bool, has_categories: bool) -> Sen
     )
     sentence.set_tiers(tiers if words else {})
     return sentence
-
-
-def _tokenized(baseline: str) -> list[str]:
-    words = baseline.split()
-    spans = word_spans(words, [BLANK] * len(words))
-    return [form for pieces, _ in map(parted, words, spans) for form in pieces]
 
 
 def _unread_content(level: str, element: Any, text: InterlinearText) -> Iterator[str]:
@@ -180,15 +174,3 @@ def _comments(phrase: Any, text: InterlinearText) -> list[str]:
         else:
             comments += comments_of({key: text_of(item)})
     return comments
-
-
-def _touches_next(text: str, forms: list[str]) -> list[bool]:
-    """Whether each word touches the next in the running text. None does if they misspell it."""
-    end, touches = 0, []
-    for form in forms:
-        end += text[end : end + 1] == " "
-        if not text.startswith(form, end):
-            return [False] * len(forms)
-        end += len(form)
-        touches.append(text[end : end + 1] not in (" ", ""))
-    return touches

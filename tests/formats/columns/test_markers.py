@@ -91,22 +91,18 @@ def test_other_files_are_refused_with_the_cause(nlp, saved, tmp_path, text, caus
         annotate(nlp, saved("a.txt", text), tmp_path / "out.conllu")
 
 
-def test_the_cases_of_other_files_are_refused(nlp, cases, tmp_path):
-    for name, cause in (
-        ("work/tiny.eaf", "ELAN"),
-        ("meaning/numbered-lines.txt", "--format lines"),
-    ):
-        with pytest.raises(LowresError, match=cause):
-            annotate(nlp, cases / name, f"{tmp_path}/out/")
+def test_numbered_lines_are_refused(nlp, cases, tmp_path):
+    with pytest.raises(LowresError, match="--format lines"):
+        annotate(nlp, cases / "meaning/numbered-lines.txt", f"{tmp_path}/out/")
 
 
 def test_a_folders_other_files_are_named(saved, tmp_path, caplog):
-    saved("a.txt", "kalo/N re/V\n"), saved("b.ods", "PK"), saved("c.eaf", "<a/>")
+    saved("a.txt", "kalo/N re/V\n"), saved("b.ods", "PK"), saved("c.wav", "<a/>")
     assert [
         (warning.path[-5:], "xlsx" in warning.cause) for warning in check(tmp_path).warnings
     ] == [
         ("b.ods", True),
-        ("c.eaf", False),
+        ("c.wav", False),
     ]
     convert(tmp_path, tmp_path / "out.conllu")
     assert "b.ods: we do not read this kind of sheet" in caplog.text
