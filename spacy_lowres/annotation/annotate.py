@@ -1,6 +1,6 @@
 """Fill in corpora, or analyse raw text, with a trained pipeline."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -23,11 +23,13 @@ from ..formats.detection import DOCBIN
 from ..formats.joining import as_text, text_name
 from ..formats.registry import write_sentences
 from ..formats.sentence import Sentence
+from ..formats.sheets.predictions import MODEL_LABELS
 from ..formats.sheets.reader import SHEET_FORMATS
 from ..pipeline.base import FittedPipe
 from . import marks
 from .analyses import analyses_of
 from .inputs import Input, inputs_of
+from .sheet_hints import model_labels, with_hints
 from .streaming import Export, annotating
 from .targets import Target, plan_targets
 
@@ -81,17 +83,20 @@ def annotate(
         results = stack.enter_context(
             annotating(nlp, inputs, jobs=jobs, scheduler=scheduler, carry_skipped=True)
         )
+        save = partial(_save, labels=model_labels(nlp), are_joined=len(distinct) < len(targets))
         for target, group in groupby(results, key=lambda result: targets[result[0]]):
-            _save(group, target, drafts[target], are_joined=len(distinct) < len(targets))
+            save(group, target, drafts[target])
         for target, draft in drafts.items():
             if not draft.exists():
-                _save((), target, draft, are_joined=False)
+                save((), target, draft)
     return [target.path for target in drafts]
 
 
 def _export_for(source: Input, target: Target, *, mark: bool) -> Export:
     if target.format == DOCBIN:  # A DocBin that kept its sources still keeps them afterwards.
         return partial(_packed, keep_source=source.format == DOCBIN and source.docs is None)
+    if target.format == "xlsx":  # A workbook shades the doubtful cells.
+        return partial(_sentences_with_probs, mark=mark)
     return _marked_sentences if mark else _plain_sentences
 
 
@@ -103,13 +108,22 @@ def _marked_sentences(docs: Iterable[Doc]) -> list[Sentence]:
     return list(map(marks.mark, analyses_of(docs)))
 
 
+def _sentences_with_probs(docs: Iterable[Doc], *, mark: bool) -> list[Sentence]:
+    return [with_hints(analysis, mark=mark) for analysis in analyses_of(docs)]
+
+
 def _packed(docs: Iterable[Doc], *, keep_source: bool) -> tuple[bytes, list[str]]:
     packed, left_out = pack(docs, keep_source=keep_source)
     return packed.to_bytes(), left_out
 
 
 def _save(
-    results: Iterable[tuple[Input, Any]], target: Target, draft: Path, *, are_joined: bool
+    results: Iterable[tuple[Input, Any]],
+    target: Target,
+    draft: Path,
+    *,
+    labels: dict[str, list[str]],
+    are_joined: bool,
 ) -> None:
     if target.format == DOCBIN:
         merged, left_out = DocBin(store_user_data=True), []
@@ -126,4 +140,10 @@ def _save(
         )
         for source, group in groupby(results, key=itemgetter(0))
     )
-    write_sentences(chain.from_iterable(texts), draft, target.format)
+    write_sentences(_with_labels(chain.from_iterable(texts), labels), draft, target.format)
+
+
+def _with_labels(sentences: Iterator[Sentence], labels: dict[str, list[str]]) -> Iterator[Sentence]:
+    if first := next(sentences, None):
+        yield replace(first, source=first.source | {MODEL_LABELS: labels})
+    yield from sentences

@@ -15,10 +15,11 @@ from ..core.read_options import ReadOptions
 from ..documents.corpus import PathLike, Source, read_all
 from ..documents.records import to_sentences
 from ..formats.digests import IS_PICKED
-from . import marks
+from ..formats.sheets.predictions import MODEL_LABELS
 from .analyses import Analysis, analyses_of, docs_of
 from .inputs import inputs_of
 from .selection import STRATEGIES, Shortlist
+from .sheet_hints import model_labels, with_hints
 from .streaming import annotating
 
 DEFAULT_SENTENCES = 50
@@ -70,9 +71,9 @@ def suggest(
             "all the tags, glosses and heads that this model predicts."
         )
     logger.info("Picked %d sentences, %d words", len(picks), sum(len(p.sentence) for p in picks))
+    for_sheets = {IS_PICKED: True, MODEL_LABELS: model_labels(nlp)}
     for pick in picks:
-        pick.sentence.source = pick.sentence.source | {IS_PICKED: True}
-        marks.mark(pick) if mark else marks.unmark(pick.sentence)
+        pick.sentence.source = with_hints(pick, mark=mark).source | for_sheets
     return docs_of(picks, nlp.vocab)
 
 

@@ -254,7 +254,7 @@ def test_a_sheets_headers_may_say_whose_the_glosses_are(saved):
 def test_toolbox_glosses_convert_as_one_line(cases, tmp_path):
     corpus = sentences(cases / "convert/morphemes.sfm")
     write_sentences(corpus, path := tmp_path / "a.csv", "csv")
-    assert path.read_text("utf-8-sig").startswith("sentence,id,word,tag,gloss,morphemes,")
+    assert path.read_text("utf-8-sig").startswith("sentence,id,word,tag,morphemes,gloss,")
 
 
 def test_tei_gains_spans_and_keeps_its_markup(patched, saved):

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from ...core.layers import LAYERS, Place
+from ...core.layers import LAYERS, PREDICTED_COLUMNS, Place
 from ..digests import SOURCE_DIGEST
 from ..morphemes import NAMES_OWN_GLOSSES
 from ..sentence import Sentence
@@ -20,8 +20,14 @@ MISC_LAYERS = tuple(n for n in WORD_LAYERS if LAYERS[n].place is Place.MISC_ITEM
 _SENTENCE_LAYERS = tuple(
     name for name, layer in LAYERS.items() if layer.place is Place.COMMENT and name != "sent_id"
 )
-# In the order of a new sheet. `tag` is UPOS or XPOS, and `morph` is features or morphemes.
+# `tag` is UPOS or XPOS, and `morph` is features or morphemes.
 ROLES = ("sentence", "id", "word", "tag", *WORD_LAYERS, "morph", *_SENTENCE_LAYERS, SOURCE_DIGEST)
+# The order of a new sheet: what is to be corrected, with the translation beside it, then the rest.
+_IN_VIEW = (
+    *("sentence", "id", "word", "tag", *PREDICTED_COLUMNS),
+    *("morphemes", "morpheme_glosses", "gloss", "morpheme_tags", "translation"),
+)
+COLUMN_ORDER = tuple(dict.fromkeys((*_IN_VIEW, *ROLES)))
 
 # These headers always mean word numbers, whereas `id` or `no` may also count sentences or rows.
 WORD_NUMBER_HEADERS = ("wordid", "tokenid", "wordno", "tokenno", "wordnumber")

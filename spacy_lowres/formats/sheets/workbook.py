@@ -1,17 +1,14 @@
 """Excel workbooks, as sheets."""
 
-import io
 import sys
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 from ...core.errors import LowresError, check_choice
-from ...core.limits import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
+from ...core.limits import MAX_SHEET_COLUMNS
 from ...core.progress import logger
 from ...core.read_options import ReadOptions
 from ..faults import Parsed
@@ -24,13 +21,14 @@ from ..spooled_corpus import spool_corpus
 from .headers import ROLES
 from .layout import LayoutError, find_columns, find_header
 from .reader import ROWS_SAMPLED, read_sheet
-from .rows import Cells, Row, cell_at, column_letter
-from .workbook_cells import CellReader, escape_text
+from .rows import Cells, Row, cell_at
+from .workbook_cells import CellReader
+from .workbook_design import LABELS_SHEET, write_for_correcting
 from .workbook_package import Package
-from .workbook_patch import Changes, patch_workbook, with_rows
+from .workbook_patch import Changes, patch_workbook
+from .workbook_rows import format_as_text, rows_xml, save_with_rows, text_style
 from .writer import PatchedSheet, output_sheet
 
-_TEXT_FORMAT = "@"
 # What a damaged file raises. XML parsers' errors are SyntaxErrors.
 _DAMAGE_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, SyntaxError, RuntimeError),
@@ -57,6 +55,7 @@ def _read_rows(package: Package, reading: ReadOptions) -> tuple[str, list[Row], 
     samples = {
         name: [cells for _, cells in islice(reader.rows(sheet.part), ROWS_SAMPLED)]
         for name, sheet in package.sheets.items()
+        if sheet.is_visible or name != LABELS_SHEET
     }
     if name := reading.get("sheet"):
         check_choice("sheet", name, samples)
@@ -113,11 +112,11 @@ def _continues_corpus(rows: Sequence[Cells], corpus: Sequence[Cells], option: st
 def write_workbook(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
     with spool_corpus(sentences, losses) as corpus:
         sheet = output_sheet(corpus)
-        if (width := max(sheet.columns.values()) + 1) > MAX_SHEET_COLUMNS:
+        if max(sheet.columns.values()) >= MAX_SHEET_COLUMNS:
             raise LowresError(f"We read only a workbook's first {MAX_SHEET_COLUMNS:,} columns.")
         content = original_bytes(corpus, "xlsx")
         if content is None or corpus.first is None or not isinstance(sheet, PatchedSheet):
-            write_rows(sheet.rows(), path, "corpus", n_text_columns=width)
+            write_for_correcting(sheet, corpus, path)
             return
         changes: Changes = {}
         for sentence in corpus:
@@ -132,49 +131,16 @@ def write_workbook(sentences: Iterable[Sentence], path: Path, losses: Losses) ->
 
 def _changed_cells(old: Cells, new: Cells) -> dict[int, str]:
     padded = [*old, *[""] * (len(new) - len(old))]
-    return {column: sys.intern(text) for column, text in enumerate(new) if text != padded[column]}
+    return {i: sys.intern(str(text)) for i, text in enumerate(new) if text != padded[i]}
 
 
 def write_rows(
     rows: Iterable[Iterable[object]], path: Path, name: str, *, n_text_columns: int = 0
 ) -> None:
-    """A new workbook of one sheet, in which every string is text, even `=CZR`."""
+    """A plain workbook of one sheet, in which every string is text, even `=CZR`."""
     import openpyxl
-    from lxml.etree import LxmlError
 
     book = openpyxl.Workbook()
-    page = book.active
-    page.title, page["A1"].number_format = name, _TEXT_FORMAT
-    # Format whole columns as text, so that a correction typed as -ACC or 1/2 stays text.
-    for column in range(n_text_columns):
-        page.column_dimensions[column_letter(column)].number_format = _TEXT_FORMAT
-    try:
-        book.save(empty := io.BytesIO())
-        package = Package(empty.getvalue(), path.name)
-        sheet = package.xml(part := package.sheets[name].part)
-    except LxmlError as error:  # openpyxl goes by way of a temporary file, which may be cut short.
-        raise OSError(f"Cannot write the workbook ({error}). Is the disk full?") from error
-    sheet.remove(sheet.find("{*}dimension"))  # It is optional, and not known until the end.
-    package.save(path, {part: with_rows(sheet, _rows_xml(rows, page["A1"].style_id))})
-
-
-def _rows_xml(rows: Iterable[Iterable[object]], text_style: int) -> Iterator[bytes]:
-    """Each row's XML. Formatting strings is much faster than making openpyxl's cells."""
-
-    @lru_cache(1 << 16, typed=True)
-    def content(value: object) -> str:
-        if not isinstance(value, str):
-            return f"><v>{value}</v>"
-        space = "" if value == value.strip() else ' xml:space="preserve"'
-        text = escape(escape_text(value))
-        return f' s="{text_style}" t="inlineStr"><is><t{space}>{text}</t></is>'
-
-    for number, row in enumerate(rows, 1):
-        if number > MAX_SHEET_ROWS:
-            raise LowresError(f"A sheet holds only {MAX_SHEET_ROWS:,} rows. Write CSV or CoNLL-U.")
-        cells = [
-            f'<c r="{column_letter(column)}{number}"{content(value)}</c>'
-            for column, value in enumerate(row)
-            if value not in ("", None)
-        ]
-        yield f'<row r="{number}">{"".join(cells)}</row>'.encode()
+    book.active.title, style = name, text_style(book.active)
+    format_as_text(book.active, n_text_columns)
+    save_with_rows(book, path, {name: rows_xml(rows, lambda *_: style)})

@@ -17,8 +17,9 @@ from ..spooled_corpus import SpooledCorpus, check_same_words
 from .blocks import position_of
 from .cells import RowKind, filled_cells, row_kind, sentence_comments, word_values
 from .gloss_columns import GlossColumns, fits_one_column, patched_gloss_columns
-from .headers import MISC_LAYERS, ROLES, WORD_LAYERS, translation_header
+from .headers import COLUMN_ORDER, MISC_LAYERS, ROLES, WORD_LAYERS, translation_header
 from .layout import SheetLayout
+from .predictions import MODEL_LABELS, with_probs
 from .reader import SHEET_FORMATS
 from .rows import Cells, cell_at, number_at, put_cell, value_at
 
@@ -85,7 +86,7 @@ def _word_cells(
     if "misc" in roles:  # Leave out the layers that have their own columns.
         keys = (LAYERS[role].key for role in values if role != "tag")
         values["misc"] = sentence.misc_without(tuple(f"{key}=" for key in keys if key))
-    return values | glosses.cells(sentence, values, corpus)
+    return with_probs(sentence, values | glosses.cells(sentence, values, corpus))
 
 
 def _numbers(sentence: Sentence) -> list[str]:
@@ -118,6 +119,8 @@ class NewSheet:
     Every row has its sentence's id and its own number, so that sorting loses nothing.
     """
 
+    n_top_rows = 1
+
     def __init__(self, corpus: SpooledCorpus) -> None:
         self._corpus = corpus
         self._translation_key = self._commonest_translation_key()
@@ -130,14 +133,16 @@ class NewSheet:
         # Without a `deps` column, empty nodes would read back as inserted words.
         if "empty_nodes" in corpus.layers:
             roles.add("deps")
-        if not roles & {"upos", "xpos"}:
+        # An empty column invites tagging, but is in the way where a model has no tags to correct.
+        is_predicted = corpus.first and MODEL_LABELS in corpus.first.source
+        if not (is_predicted or roles & {"upos", "xpos"}):
             roles.add("tag")
         for sentence, cells in self._with_sentence_cells():
             roles.update(role for role, cell in cells.items() if cell)
             for line in (*sentence.multiwords, *sentence.empty_nodes):
                 roles.update(_line_cells(line, roles))
         self._keeps_numbers = _numbers_in_source_are_distinct(corpus)
-        self.columns = {role: i for i, role in enumerate(role for role in ROLES if role in roles)}
+        self.columns = {role: i for i, role in enumerate(sorted(roles, key=COLUMN_ORDER.index))}
 
     def _commonest_translation_key(self) -> str:
         keys = Counter(
@@ -205,7 +210,7 @@ class PatchedSheet:
     """The sheet that the sentences came from, with a column `added` for each new layer."""
 
     def __init__(self, corpus: SpooledCorpus, layout: SheetLayout) -> None:
-        self._corpus, self.layout = corpus, layout
+        self._corpus, self.layout, self.n_top_rows = corpus, layout, len(layout["top"])
         own = dict(layout["columns"])
         if "morph" in own:
             own.setdefault("morphemes", own["morph"])
