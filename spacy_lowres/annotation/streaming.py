@@ -13,6 +13,7 @@ from ..core.errors import CorpusError, Fault
 from ..core.memory_zones import bounded_vocab
 from ..core.progress import logger
 from ..core.workers import worker_pool
+from ..documents.categories import noting_other_tags
 from ..documents.user_data import LANGUAGE
 from ..parsing.relations import Relations
 from .contradictions import contradictions, relations_of
@@ -83,4 +84,5 @@ def _annotate_batch(nlp: Language, task: tuple[InputBatch, Export]) -> Any:
         for doc in docs if language != nlp.lang else ():
             doc.user_data[LANGUAGE] = language
         analysed = nlp.pipe(doc for i, doc in enumerate(docs) if i not in batch.skipped)
+        analysed = noting_other_tags(nlp, analysed)
         return export(doc if i in batch.skipped else next(analysed) for i, doc in enumerate(docs))

@@ -47,6 +47,13 @@ _READING_OPTIONS = (
     _reading_option(
         "separator", str | None, None, help="Between a CSV file's cells, or a word and its tag."
     ),
+    _reading_option(
+        "writing_systems",
+        str | None,
+        None,
+        help="Those to use in a FieldWorks file, as word=tvk,gloss=bi,translation=en. By default "
+        "the best filled.",
+    ),
 )
 
 

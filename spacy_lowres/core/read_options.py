@@ -14,6 +14,7 @@ class ReadOptions(TypedDict, total=False):
         (`word=Kata,tag=C`). Toolbox markers and TEI attributes are named likewise.
     sheet: the name of the sheet to read in a workbook.
     separator: what stands between the cells of a CSV file, or between a word and its tag.
+    writing_systems: those to use in a FieldWorks file (`word=tvk,gloss=bi,translation=en`).
     """
 
     format: str | None
@@ -22,6 +23,7 @@ class ReadOptions(TypedDict, total=False):
     columns: str | None
     sheet: str | None
     separator: str | None
+    writing_systems: str | None
 
 
 def check_options(reading: Mapping[str, object]) -> None:

@@ -217,6 +217,7 @@ def create_corpus_reader(
     columns: str | None = None,
     sheet: str | None = None,
     separator: str | None = None,
+    writing_systems: str | None = None,
 ) -> Callable[[Language], Iterator[Example]]:
     """`spacy_lowres.Corpus.v1`: what `read` finds at `path`, if any, as gold-tokenized examples."""
     reading = ReadOptions(
@@ -226,6 +227,7 @@ def create_corpus_reader(
         columns=columns,
         sheet=sheet,
         separator=separator,
+        writing_systems=writing_systems,
     )
 
     def read_examples(nlp: Language) -> Iterator[Example]:

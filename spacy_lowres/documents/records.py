@@ -13,6 +13,7 @@ from ..core.languages import NEUTRAL
 from ..core.layers import LAYERS, TIERS
 from ..core.words import BLANK, strings
 from ..formats.digests import source_with_digest
+from ..formats.interlinear.categories import NON_CATEGORIES
 from ..formats.sentence import NO_SPACE_AFTER, TEXT_COLUMNS, Sentence, multiword_row
 from ..formats.tag_cells import upos_of
 from .batch import Batch, Column
@@ -25,7 +26,7 @@ from .translations import (
     translations_of,
     with_translation,
 )
-from .user_data import GIVEN, LANGUAGE, N_CHARACTERS, RECORD
+from .user_data import GIVEN, LANGUAGE, N_CHARACTERS, OTHER_TAGS, RECORD
 
 _ON_TOKENS = tuple(name for name in TEXT_COLUMNS if LAYERS[name].attribute)
 _CELLS_IN_RECORD = tuple(name for name in TEXT_COLUMNS if not LAYERS[name].is_predicted)
@@ -136,6 +137,16 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
             language = group[owner].user_data.get(LANGUAGE, group[owner].lang_)
             if language not in (None, BLANK, NEUTRAL):
                 sentence.source = {"lang": language.replace("_", "-")} | sentence.source
+            if others := group[owner].user_data.get(OTHER_TAGS):
+                predicted = [
+                    [place, tag]
+                    for column, flags in are_given.items()
+                    for place, (tag, is_given) in enumerate(
+                        zip(cells[column], flags[span], strict=True)
+                    )
+                    if tag in others and not is_given
+                ]
+                sentence.source = sentence.source | {NON_CATEGORIES: predicted}
             yield sentence
 
 

@@ -40,7 +40,9 @@ FILE_UNIT: Any = (EXTENSION, "lowres_unit", 0, None)
 ENCODED_BY: Any = (EXTENSION, "lowres_encoded_by", 0, None)
 # The code of the language of the model that analysed it. `doc.lang_` has only those spaCy knows.
 LANGUAGE: Any = (EXTENSION, "lowres_language", 0, None)
-DOC_KEYS = frozenset([CELLS, RECORD, FILE_UNIT, ENCODED_BY, LANGUAGE])
+# Those of its tags that the model which analysed it never saw as a word's own category.
+OTHER_TAGS: Any = (EXTENSION, "lowres_other_tags", 0, None)
+DOC_KEYS = frozenset([CELLS, RECORD, FILE_UNIT, ENCODED_BY, LANGUAGE, OTHER_TAGS])
 
 
 def given_cells(values: Sequence[str]) -> tuple[tuple[str, ...], bytes]:

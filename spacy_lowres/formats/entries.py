@@ -5,23 +5,30 @@ An entry also has the form and the gloss that it is for, so it no longer applies
 corrected either.
 """
 
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..core.words import BLANK
+from ..glossing.tiers import MARKS
 
 _ESCAPES = str.maketrans({mark: f"%{ord(mark):02X}" for mark in "%,;"})
 
 
 class MorphemeEntry(NamedTuple):
-    """`form` has no boundary marks, as in `ta`. `citation` is as the lexicon has it: `-ta`."""
+    """`form` has no boundary marks, as in `ta`. The rest is as the lexicon has it: `-ta`."""
 
     form: str = BLANK
     gloss: str = BLANK
     citation: str = BLANK
     homograph: str = BLANK
     type: str = BLANK
+
+
+def entry_key(form: str, gloss: str) -> tuple[str, ...]:
+    """What finds a morpheme's entry. Tiers lose the mark of a gloss such as `-prox2`."""
+    return tuple(unicodedata.normalize("NFC", text.strip(MARKS)) for text in (form, gloss))
 
 
 def write_entries(entries: Iterable[MorphemeEntry]) -> str:

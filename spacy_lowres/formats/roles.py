@@ -7,15 +7,17 @@ from ..core.errors import LowresError, check_choice
 NOTHING = "-"
 
 
-def named_roles(option: str | None, roles: Collection[str]) -> dict[str, str]:
+def named_roles(
+    option: str | None, roles: Collection[str], *, flag: str = "--columns"
+) -> dict[str, str]:
     """Parse `word=Kata,tag=C` into a dict. In `word,-,tag`, the names are positions from 1."""
     named: dict[str, str] = {}
     for position, item in enumerate(option.split(",") if option else (), 1):
         role, has_name, name = (part.strip() for part in item.partition("="))
         if role in (NOTHING, "_", "") and not has_name:
             continue
-        check_choice("entry of --columns", role := role.lower(), roles)
+        check_choice(f"entry of {flag}", role := role.lower(), roles)
         if role in named:
-            raise LowresError(f"--columns names the {role} twice.")
+            raise LowresError(f"{flag} names the {role} twice.")
         named[role] = name if has_name else str(position)
     return named

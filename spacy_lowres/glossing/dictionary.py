@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from ..core.words import BLANK
 from ..tagging.lexicon import Sense
 from .inventory import Stem
-from .tiers import Morph
+from .tiers import Morph, as_bare_part
 
 
 def glossed_senses(senses: Sequence[Sense], known: Collection[str]) -> list[tuple[Sense, str]]:
@@ -26,7 +26,7 @@ def stems_of(senses: Sequence[tuple[Sense, str]], morphs: Collection[Morph]) -> 
     most often have in the corpus.
     """
     stems = [
-        (sense, gloss)
+        (sense, as_bare_part(gloss))
         for sense, gloss in senses
         if not sense.type.endswith(("fix", "clitic")) and " " not in sense.form
     ]

@@ -86,7 +86,7 @@ class InterlinearGlosser(FittedPipe):
         self._senses = lexicon.senses if lexicon else ()
         senses = glossed_senses(self._senses, {*(m.gloss for m in morphs), *gold["gloss"]})
         self._morphemes = MorphemeLexicon.of(
-            corpus.read("morpheme_entries"), senses if morphs else ()
+            corpus.read("morpheme_entries"), senses if morphs else (), morphs
         )
         self.glosser = self.word_glosser = None
         stems = stems_of(senses, morphs)

@@ -19,6 +19,7 @@ from ..core.loading import model_path
 from ..core.progress import logger
 from ..core.read_options import ReadOptions
 from ..documents.batch import Batch
+from ..documents.categories import record_categories
 from ..documents.corpus import PathLike, Source, as_examples, read_all
 from ..documents.extra_data import SECTION, ExtraData
 from ..formats.resources.coarse_map import read_coarse_map
@@ -178,6 +179,7 @@ def train(
     nlp.config[SECTION] = configured  # Models get shared, so the user's own paths are not saved.
     nlp.resume_training(sgd=restore_learn_rate(nlp).create_optimizer())
     record_settings(nlp, coarse_table, has_lexicon=loaded_lexicon is not None)
+    record_categories(nlp, docs)
     # The senter can learn from any corpus, so it does not show that the config suits this one.
     annotators = [pipe for pipe in pipes if not isinstance(pipe, Senter)]
     if not any(pipe.status == FITTED for pipe in annotators or pipes):

@@ -9,16 +9,17 @@ from ..morphemes import GAP
 def stem_index(forms: Sequence[str], glosses: Sequence[str], types: Sequence[str] = ()) -> int:
     """Which morpheme is the stem. `types` are those of FieldWorks, and may be blank.
 
-    Without them it is the longest whose gloss is a word and not a label such as `PL` or `3sg`.
-    Next comes one with no gloss, since affixes are soon known.
+    Without them it is the longest whose gloss is not a label such as `PL` or `3sg`. Of two as long,
+    it is one with no gloss, since affixes are soon known.
     """
 
-    def likeness(i: int) -> tuple[int, int, int]:
+    def likeness(i: int) -> tuple[int, bool, int, bool]:
         kind = types[i] if types else ""
         head = glosses[i].partition(".")[0]
         is_word = head[:1].isalpha() and not head.isupper()
         by_type = 1 if kind.endswith(("stem", "root")) else -bool(kind)
-        return by_type, 2 * is_word + (head in ("", GAP, UNKNOWN_GLOSS)), len(forms[i])
+        is_new = head in ("", GAP, UNKNOWN_GLOSS)
+        return by_type, is_word or is_new, len(forms[i]), is_new
 
     return max(range(len(forms)), key=likeness)
 

@@ -1,12 +1,53 @@
 """A word's own category is its tag. Only in a file with none do its morphemes' tags stand in."""
 
+from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 
 from ...core.progress import logger
+from ..morphemes import follows_morphemes, has_parts
 from ..sentence import Sentence
 
+# A key of a sentence's `source`. It has the place and the tag of each word whose tag a model
+# predicted, but never saw as a word's own category.
+NON_CATEGORIES = "non_categories"
 # Categories are rare if this many times as many words have only their morphemes' tags.
 _RARITY = 4
+
+
+def own_categories(sentences: Iterable[Sentence]) -> list[str]:
+    """The tags that a corpus has as words' own. Each file shows whether its tags are joined."""
+    categories: set[str] = set()
+    for _, group in groupby(sentences, lambda sentence: sentence.path):
+        file = list(group)
+        for column in ("upos", "xpos"):
+            if not _are_joined(file, column):
+                categories.update(tag for sentence in file for tag in sentence.cells[column])
+    return sorted(filter(None, categories))
+
+
+def _are_joined(file: list[Sentence], column: str) -> bool:
+    source = file[0].source
+    if file[0].format == "flextext" and "tiers_read" in source:
+        return "morpheme_tags" not in source["tiers_read"]
+    if any(sentence.has("morpheme_tags") for sentence in file):
+        return False
+    tags = [tag for sentence in file for tag in sentence.cells[column]]
+    morphemes = [
+        forms or glosses
+        for sentence in file
+        for forms, glosses in zip(
+            *map(sentence.values, ("morphemes", "morpheme_glosses")), strict=True
+        )
+    ]
+    # A file with one tag a word has the UD tags among them in both columns.
+    if file[0].tags:
+        tags = [tag for sentence in file for tag in sentence.cells["xpos"]]
+    if cut := [pair for pair in zip(morphemes, tags, strict=True) if has_parts(pair[0])]:
+        return follows_morphemes(*zip(*cut, strict=True))
+    # Toolbox's tier of tags is the morphemes', even where the file leaves those out.
+    is_of_morphemes = file[0].format == "toolbox" and "wordtag" not in source["markers"]
+    return is_of_morphemes and any(map(has_parts, tags))
 
 
 class CategoryCount:

@@ -9,6 +9,9 @@ from ..morphemes import is_complete, with_gaps
 from ..xml.files import text_of
 from .flextext_morphs import FlexMorph, tiers_of
 
+# A level and a type of item, such as ("word", "gls").
+Line = tuple[str, str]
+
 
 def _is_guess(element: Any) -> bool:
     return element.get("analysisStatus", BLANK).startswith("guess")
@@ -67,8 +70,8 @@ def tag_of(analysis: dict[str, str], *, has_categories: bool) -> str:
 class InterlinearText:
     """An <interlinear-text>. Each of its lines is read in one writing system throughout.
 
-    A line is a level and a type of item, such as ("word", "gls"). `languages` has the writing
-    system of each line, which is the one that most often comes first.
+    counts: for each line, how many elements have it filled in each writing system.
+    languages: the writing system of each line, once `settle_languages` has set it.
     """
 
     def __init__(self, element: Any) -> None:
@@ -76,21 +79,13 @@ class InterlinearText:
         # Some versions call a phrase <word>, and some programs give it no <words>.
         self.phrases = list(filter(_is_phrase, element.iter("phrase", "word")))
         self.listed_languages = [dict(e.attrib) for e in element.iterfind("languages/language")]
-        votes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        self.languages: dict[Line, str] = {}
+        self.counts: dict[Line, Counter[str]] = defaultdict(Counter)
         for level, owner in self._elements_by_level():
-            firsts = {
-                item.get("type"): item.get("lang")
-                for item in reversed(_approved_items(owner))
-                if item.get("lang") and text_of(item)
-            }
-            for kind, language in firsts.items():
-                votes[level, kind][language] += 1
-        # A tie goes to the writing system that the text lists first.
-        ranks = {listed.get("lang"): -i for i, listed in enumerate(self.listed_languages)}
-        self.languages = {
-            line: max(counts, key=lambda code: (counts[code], ranks.get(code, -len(ranks))))
-            for line, counts in votes.items()
-        }
+            filled = filter(text_of, _approved_items(owner))
+            for kind, language in dict.fromkeys((e.get("type"), e.get("lang")) for e in filled):
+                if language:
+                    self.counts[level, kind][language] += 1
 
     def _elements_by_level(self) -> Iterator[tuple[str, Any]]:
         yield "text", self.element

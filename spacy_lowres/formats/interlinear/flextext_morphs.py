@@ -9,12 +9,13 @@ from ...glossing.tiers import (
     MARKS,
     Morph,
     as_bare_part,
+    as_one_part,
     as_typed,
     line_up,
     read_tiers,
     write_tiers,
 )
-from ..entries import MorphemeEntry, read_entries, write_entries
+from ..entries import MorphemeEntry, entry_key, read_entries, write_entries
 from ..morphemes import split_morphemes, with_gaps
 from .affixes import stem_index
 
@@ -64,7 +65,9 @@ def tiers_of(morphs: Sequence[FlexMorph], word: str) -> dict[str, str]:
         return dict.fromkeys((*MORPH_TIERS, "morpheme_entries"), BLANK)
     parts = [morph.bare()._replace(mark=_mark_before(morphs, i)) for i, morph in enumerate(morphs)]
     entries = [
-        MorphemeEntry(part.form, part.gloss, morph.cf, morph.hn, morph.type)
+        MorphemeEntry(
+            part.form, part.gloss and as_one_part(morph.gls), morph.cf, morph.hn, morph.type
+        )
         for part, morph in zip(parts, morphs, strict=True)
         if morph.cf or morph.hn or morph.type
     ]
@@ -132,8 +135,8 @@ def morphs_from(morphemes: str, glosses: str, tags: str, entries: str) -> list[F
     for i in reversed(range(len(parts) - 1)):
         if parts[i].mark == ">":  # FieldWorks lists the morphs in the order of their glosses.
             parts[i : i + 2] = parts[i + 1], parts[i]
-    known = {_key(entry.form, entry.gloss): entry for entry in read_entries(entries)}
-    found = [known.get(_key(part.form, part.gloss), MorphemeEntry()) for part in parts]
+    known = {entry_key(entry.form, entry.gloss): entry for entry in read_entries(entries)}
+    found = [known.get(entry_key(part.form, part.gloss), MorphemeEntry()) for part in parts]
     types = [
         entry.type if entry.type in MORPH_TYPES else "infix" * part.is_infix
         for part, entry in zip(parts, found, strict=True)
@@ -141,20 +144,20 @@ def morphs_from(morphemes: str, glosses: str, tags: str, entries: str) -> list[F
     forms = _marked_forms(parts, types)
     if not unicodedata.is_normalized("NFC", morphemes):  # `read_tiers` has composed them.
         forms = [unicodedata.normalize("NFD", form) for form in forms]
-    return [
-        FlexMorph(form, entry.citation, entry.homograph, as_typed(gloss), as_typed(tag), kind)
-        for form, entry, (_, gloss, tag, *_), kind in zip(forms, found, parts, types, strict=True)
-    ]
+    morphs = []
+    for form, entry, part, kind in zip(forms, found, parts, types, strict=True):
+        # Only the entry has the mark of a gloss that the lexicon spells `-prox2`.
+        gloss = as_typed(max(part.gloss, entry.gloss, key=len))
+        morphs.append(
+            FlexMorph(form, entry.citation, entry.homograph, gloss, as_typed(part.tag), kind)
+        )
+    return morphs
 
 
 def _without_gaps(cell: str) -> str:
     parts, marks = split_morphemes(cell)
     pairs = zip([BLANK, *marks], parts, strict=True)
     return "".join(mark + part for mark, part in pairs if with_gaps(part))
-
-
-def _key(form: str, gloss: str) -> tuple[str, ...]:
-    return tuple(unicodedata.normalize("NFC", text.strip(MARKS)) for text in (form, gloss))
 
 
 def _marked_forms(parts: Sequence[Morph], types: Sequence[str]) -> list[str]:

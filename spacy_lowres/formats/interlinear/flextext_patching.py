@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ...core.progress import logger
 from ...core.words import BLANK
 from ...glossing.tiers import as_typed, line_up
 from ..losses import Losses
@@ -10,12 +11,11 @@ from ..majority import most
 from ..morphemes import MISFIT_TAGS, fill_gaps, has_parts, is_complete, with_gaps
 from ..xml.files import check_xml_text, text_of
 from .flextext_items import InterlinearText, guesses, morphs_of
+from .flextext_languages import Languages
 from .flextext_morphs import MORPH_TIERS, FlexMorph, morphs_from
 
 # The order of the children of a word and of a morph, as FieldWorks writes them.
 _ORDER = ("txt", "cf", "hn", "variantTypes", "morphemes", "gls", "glsAppend", "msa", "pos")
-# The writing system of each line, by its level and its type of item.
-Languages = Mapping[tuple[str, str], str]
 
 
 class WordUpdate(NamedTuple):
@@ -23,6 +23,7 @@ class WordUpdate(NamedTuple):
 
     tag: the sentence's tag for it, which may be its category or its morphemes' joined.
     tag_as_read: that tag when the word was read, or a blank if it is new to the file.
+    may_be_category: false if a model predicted `tag`, and never saw it as a word's own category.
     """
 
     element: Any
@@ -31,30 +32,80 @@ class WordUpdate(NamedTuple):
     new: dict[str, str]
     tag: str
     tag_as_read: str
+    may_be_category: bool
 
 
-def are_joined(words: Sequence[WordUpdate]) -> bool:
+def update_words(
+    words: Sequence[WordUpdate], languages: Mapping[InterlinearText, Languages], losses: Losses
+) -> None:
+    """Update all the words of an output, and warn of those that FieldWorks would not import."""
+    joined, categories = _are_joined(words), {word.old["pos"] for word in words}
+    n_unglossed = 0
+    for word in words:
+        is_joined = (joined and word.tag not in categories) or not word.may_be_category
+        was_analysed = _has_analysis(word.element)
+        _update_word(word, languages[word.text], losses, joined=is_joined)
+        if not was_analysed and _has_analysis(word.element):
+            n_unglossed += not _has_item(word.element, "gls")
+    if n_unglossed:
+        logger.warning(
+            "FieldWorks imports the category and morphemes of a new word only if the word has a "
+            "gloss. Words that are written without one: %d. Gloss them before you import the file.",
+            n_unglossed,
+        )
+
+
+def _has_item(word: Any, kind: str) -> bool:
+    """Whether the word has this item approved, in any writing system."""
+    items = word.iterfind(f"item[@type='{kind}']")
+    return any(text_of(item) and item not in guesses(word) for item in items)
+
+
+def _has_analysis(word: Any) -> bool:
+    return bool(morphs_of(word)) or _has_item(word, "pos")
+
+
+def _are_joined(words: Sequence[WordUpdate]) -> bool:
     """Whether the new tags are those of morphemes. A word of one morpheme cannot show it."""
     if any(word.new["morpheme_tags"] != word.old["morpheme_tags"] for word in words):
         return False
+    has_categories = any(word.old["pos"] for word in words)
+
+    def looks_joined(word: WordUpdate) -> bool:
+        # A category may have a hyphen too, and then it is not what the morphemes have.
+        typed = fill_gaps(word.old["morpheme_tags"], word.tag)
+        is_own = has_categories and (word.old["pos"] or typed != word.tag)
+        return has_parts(word.tag) and not is_own
+
     tagged = [word for word in words if word.tag and has_parts(word.new["morphemes"])]
     if voters := [word for word in tagged if word.tag != word.tag_as_read] or tagged:
-        return most(has_parts(word.tag) for word in voters)
-    has_categories = any(word.old["pos"] for word in words)
+        return most(map(looks_joined, voters))
     return not has_categories and any(word.old["morpheme_tags"] for word in words)
 
 
-def update_word(word: WordUpdate, languages: Languages, losses: Losses, *, joined: bool) -> None:
-    """joined: the result of `are_joined` for the whole output."""
+def _place_tag(word: WordUpdate, losses: Losses, *, joined: bool) -> dict[str, str]:
+    """The cell that a changed tag goes to: the word's category, or its morphemes' tags."""
+    old, tag = word.old, word.tag
+    # A joined tag that was read, and is now changed or cleared, stands for the whole tier.
+    if word.tag_as_read and not old["pos"] and (joined or not tag):
+        return {"morpheme_tags": with_gaps(tag)}
+    if not tag or (is_complete(tag) and not joined):
+        return {"pos": tag}
+    if old["pos"] and word.may_be_category and is_complete(tag) and not has_parts(tag):
+        return {"pos": tag}
+    tags = with_gaps(fill_gaps(word.new["morpheme_tags"], tag))
+    if not (word.new["morphemes"] or word.new["morpheme_glosses"] or morphs_of(word.element)):
+        losses.add("tags that are not words' own categories, on words that have no morphemes")
+        return {}
+    if with_gaps(tag) and tags == word.new["morpheme_tags"] != tag:
+        losses.add("joined tags that differ from those which the morphemes have")
+    return {"morpheme_tags": tags}
+
+
+def _update_word(word: WordUpdate, languages: Languages, losses: Losses, *, joined: bool) -> None:
     element, old, new = word.element, word.old, word.new | {"pos": word.old["pos"]}
     if word.tag != word.tag_as_read:
-        # A joined tag that was read, and is now changed or cleared, stands for the whole tier.
-        if word.tag_as_read and not old["pos"] and (joined or not word.tag):
-            new["morpheme_tags"] = with_gaps(word.tag)
-        elif joined and word.tag and (has_parts(word.tag) or not old["pos"]):
-            new["morpheme_tags"] = with_gaps(fill_gaps(old["morpheme_tags"], word.tag))
-        else:
-            new["pos"] = word.tag
+        new |= _place_tag(word, losses, joined=joined)
     if new["gloss"] not in (BLANK, old["gloss"]) and not is_complete(new["gloss"]):
         losses.add("words' glosses that have gaps")
         new["gloss"] = old["gloss"]
@@ -71,7 +122,7 @@ def update_word(word: WordUpdate, languages: Languages, losses: Losses, *, joine
     if not changed.isdisjoint(MORPH_TIERS):
         _set_morphs(word, morphs, changed, languages)
     # FieldWorks imports the morphemes and the category only of a word that has a gloss.
-    is_analysed = "morphemes" in changed or "morpheme_glosses" in changed
+    is_analysed = "morpheme_glosses" in changed and not is_complete(old["morpheme_glosses"])
     if is_analysed and not (new["gloss"] or old["gloss"]) and is_complete(new["morpheme_glosses"]):
         new["gloss"] = as_typed(new["morpheme_glosses"])
     for name, kind in (("gloss", "gls"), ("pos", "pos")):
@@ -106,7 +157,7 @@ def _remove_guesses(word: Any) -> None:
     both.
     """
     for guess in guesses(word):
-        _remove(guess)
+        remove_element(guess)
         word.attrib.pop("guid", None)
 
 
@@ -136,7 +187,7 @@ def _set_morphs(
             analysis.append(child)
             child.tail = last if child is elements[-1] else indent
     if not len(analysis):
-        _remove(analysis)
+        remove_element(analysis)
     if old or is_replaced:  # The guid would lead FieldWorks back to the analysis that it had.
         element.attrib.pop("guid", None)
 
@@ -156,7 +207,7 @@ def _set_morph(
         items["gls"] = new.gls
     if is_other or (after[:2] != before[:2] and not old.cf):
         items |= {"cf": new.cf, "hn": new.hn}
-        if new.type not in (BLANK, old.type):
+        if new.type not in (BLANK, old.type) and (new.cf or is_other or not old.type):
             element.set("type", new.type)
             element.attrib.pop("guid", None)  # It names the type.
     for kind, text in items.items():
@@ -171,7 +222,7 @@ def _set_item(parent: Any, kind: str, text: str, language: str) -> None:
     matching = [item for item in items if item.get("lang", language) == language]
     if not text:
         for item in filter(text_of, matching):
-            _remove(item)
+            remove_element(item)
     elif matching:
         next(filter(text_of, matching), matching[0]).text = check_xml_text(text)
     else:
@@ -192,7 +243,7 @@ def _insert(parent: Any, child: Any, kind: str) -> None:
     parent.insert(place, child)
 
 
-def _remove(element: Any) -> None:
+def remove_element(element: Any) -> None:
     if (previous := element.getprevious()) is not None:
         previous.tail = element.tail
     element.getparent().remove(element)

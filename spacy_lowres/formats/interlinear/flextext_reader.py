@@ -13,7 +13,6 @@ from ...core.words import BLANK
 from ...tagging.tag_columns import are_mostly_upos
 from ..faults import Parsed, parse_each
 from ..morphemes import NAMES_OWN_GLOSSES
-from ..notes import note_comments
 from ..original_files import read_document, record_origin
 from ..sentence import NO_SPACE_AFTER, Sentence, comments_of, sentence_id, text_start
 from ..tag_cells import tagged_sentence
@@ -21,11 +20,9 @@ from ..touching_punctuation import split_text, touches_next
 from ..xml.files import parse_xml, text_of
 from .categories import CategoryCount
 from .flextext_items import InterlinearText, guesses, morphs_of, tag_of, texts_of, words_of
+from .flextext_languages import Languages, chosen_languages, settle_languages
+from .flextext_translations import COMMENT_KEYS, phrase_comments
 
-# FieldWorks's usual language of analysis.
-ENGLISH = "en"
-# The comment key for each type of phrase item. The item's language is added, as in `text_en`.
-COMMENT_KEYS = {"gls": "text", "lit": "literal", "note": "note"}
 EMPTY_PHRASES = "phrases that have no text"
 
 # For each level, the types of item that are read, and the level's name in messages.
@@ -60,7 +57,8 @@ class _Phrase(NamedTuple):
 def read_flextext(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     content, encoding = read_document(path), reading.get("encoding")
     root = parse_xml(content, str(path), encoding)
-    if not (phrases := list(_phrases(root))):
+    chosen = chosen_languages(path, root, reading.get("writing_systems"))
+    if not (phrases := list(_phrases(root, chosen))):
         raise LowresError(f"{path} has no phrase with text. Export it as FLEx Interlinear.")
     analyses = [analysis for phrase in phrases for analysis in phrase.analyses]
     has_categories = any(analysis["pos"] for analysis in analyses)
@@ -74,9 +72,10 @@ def read_flextext(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     return iter(record_origin(parsed, content, encoding=encoding))
 
 
-def _phrases(root: Any) -> Iterator[_Phrase]:
+def _phrases(root: Any, chosen: Languages) -> Iterator[_Phrase]:
     ids: set[str] = set()
-    for number, text in enumerate(map(InterlinearText, texts_of(root)), 1):
+    settle_languages(texts := list(map(InterlinearText, texts_of(root))), chosen)
+    for number, text in enumerate(texts, 1):
         elements, title = text.sentences(), text.items("text", text.element).get("title", BLANK)
         shared = {"number": number, "size": len(elements), "frame": _without_phrases(text.element)}
         shared["lines"] = [[*line, language] for line, language in text.languages.items()]
@@ -132,7 +131,7 @@ def _parse_sentence(phrase: _Phrase, *, upos: bool, has_categories: bool) -> Sen
         comments=[
             *phrase.comments,
             *comments_of({"sent_id": phrase.id}),
-            *_comments(element, text),
+            *phrase_comments(element, text),
         ],
         unread=list(dict.fromkeys(unread)),
         format="flextext",
@@ -156,21 +155,3 @@ def _unread_content(level: str, element: Any, text: InterlinearText) -> Iterator
             yield f"the {_OWNERS[level]} {kind}"
         elif not text.is_read(level, item) and text_of(item) != text.form(element):
             yield f"the {_OWNERS[level]} {kind} in the writing system {item.get('lang')}"
-
-
-def _comments(phrase: Any, text: InterlinearText) -> list[str]:
-    """A phrase's translations and notes as comments, with the main translation first."""
-    items = [item for item in phrase.iterchildren("item") if item.get("type") in COMMENT_KEYS]
-    items.sort(key=lambda item: (item.get("type") != "gls", not text.is_read("phrase", item)))
-    comments = []
-    for item in items:
-        key = COMMENT_KEYS[item.get("type")]
-        if language := item.get("lang"):
-            key = f"{key}_{language}"
-        elif key == "text":
-            key = "translation"
-        if item.get("type") == "note":
-            comments += note_comments(text_of(item), key)
-        else:
-            comments += comments_of({key: text_of(item)})
-    return comments

@@ -1,7 +1,6 @@
 """Write FieldWorks interlinear XML, by patching the file that was read or building a new one."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
@@ -17,21 +16,19 @@ from ..original_files import original_xml
 from ..sentence import Sentence, key_and_value, translation_language
 from ..spooled_corpus import check_same_words, spool_corpus
 from ..xml.files import add_element, check_xml_text, parse_xml, text_of, xml_bytes
+from .categories import NON_CATEGORIES
 from .flextext_items import InterlinearText, tag_of, texts_of, words_of
-from .flextext_patching import Languages, WordUpdate, are_joined, update_word
-from .flextext_reader import COMMENT_KEYS, EMPTY_PHRASES, ENGLISH
+from .flextext_languages import (
+    ENGLISH,
+    TRANSLATION_LINE,
+    UNNAMED_LANGUAGE,
+    languages_to_write,
+    settle_languages,
+)
+from .flextext_patching import WordUpdate, update_words
+from .flextext_reader import EMPTY_PHRASES
+from .flextext_translations import COMMENT_KEYS, update_translations
 
-# The private-use code for a language whose own code is not known.
-_UNNAMED_LANGUAGE = "qaa"
-_TAG_LINES = (("word", "pos"), ("morph", "msa"))
-_GLOSS_LINES = (("word", "gls"), ("morph", "gls"))
-# Each line of a word's analysis, with the lines whose writing system it takes if it has none yet.
-_LIKE_LINES: dict[tuple[str, str], tuple[tuple[str, str], ...]] = {
-    **dict.fromkeys(_TAG_LINES, _TAG_LINES + _GLOSS_LINES),
-    **dict.fromkeys(_GLOSS_LINES, _GLOSS_LINES + _TAG_LINES),
-    **{("morph", kind): (("word", "txt"),) for kind in ("txt", "cf", "hn")},
-    ("word", "txt"): (("word", "txt"),),
-}
 _ITEM_TYPES = {key: kind for kind, key in COMMENT_KEYS.items()}
 _KEY_WITH_LANGUAGE = re.compile(rf"({'|'.join(_ITEM_TYPES)})_([a-z]{{2,3}}(?:-\S+)?)")
 
@@ -46,19 +43,23 @@ def write_flextext(sentences: Iterable[Sentence], path: Path, losses: Losses) ->
         text_by_phrase = {phrase: text for text in texts for phrase in text.phrases}
         if original is not None:
             phrases = _phrases_read(texts, corpus)
-        else:
-            # A selection of phrases may favour other writing systems than their whole text did.
-            for sentence, phrase in zip(corpus, phrases, strict=True):
-                if sentence.format == "flextext":
-                    lines = sentence.source.get("text", {}).get("lines", ())
-                    codes = {(level, kind): code for level, kind, code in lines}
-                    text_by_phrase[phrase].languages |= codes
+        settle_languages(texts, {})
+        # The user may have chosen others, and a selection may favour others than its whole text.
+        for sentence, phrase in zip(corpus, phrases, strict=True):
+            if sentence.format == "flextext":
+                lines = sentence.source.get("text", {}).get("lines", ())
+                codes = {(level, kind): code for level, kind, code in lines}
+                text_by_phrase[phrase].languages |= codes
+        languages = languages_to_write(texts)
         updates: list[WordUpdate] = []
         for sentence, phrase in zip(corpus, phrases, strict=True):
-            updates += _updates(sentence, corpus.tags(sentence), phrase, text_by_phrase[phrase])
-        languages, joined = _line_languages(texts), are_joined(updates)
-        for word in updates:
-            update_word(word, languages[word.text], losses, joined=joined)
+            text = text_by_phrase[phrase]
+            updates += _updates(sentence, corpus.tags(sentence), phrase, text)
+            # A Doc from an earlier release may lack translations that its phrase has.
+            if sentence.format == "flextext" and "tiers_read" in sentence.source:
+                language = languages[text][TRANSLATION_LINE]
+                update_translations(phrase, text, sentence.comments, language)
+        update_words(updates, languages, losses)
         if original is None:
             etree.indent(root)
         path.write_bytes(xml_bytes(root))
@@ -76,6 +77,7 @@ def _updates(
     if sentence.format == "flextext":
         check_same_words(sentence, _forms_as_read(words, sentence, text))
         tiers_read = sentence.source.get("tiers_read", ())
+    non_categories = set(map(tuple, sentence.source.get(NON_CATEGORIES, ())))
     for i, word in enumerate(words):
         old = text.analysis(word)
         # What the sentence was never given of the file's analysis must not be erased.
@@ -84,7 +86,9 @@ def _updates(
             for name, cells in tiers.items()
         }
         tag_as_read = tag_of(old, has_categories="morpheme_tags" in tiers_read)
-        yield WordUpdate(word, text, old, new, tags[i], tag_as_read)
+        yield WordUpdate(
+            word, text, old, new, tags[i], tag_as_read, (i, tags[i]) not in non_categories
+        )
 
 
 def _phrases_read(texts: Sequence[InterlinearText], sentences: Iterable[Sentence]) -> list[Any]:
@@ -106,29 +110,13 @@ def _forms_as_read(words: Sequence[Any], sentence: Sentence, text: InterlinearTe
     ]
 
 
-def _line_languages(texts: Sequence[InterlinearText]) -> dict[InterlinearText, Languages]:
-    """The writing system in which each line of each text will be read back."""
-    counts = {line: Counter(text.languages.get(line) for text in texts) for line in _LIKE_LINES}
-
-    def language_of(text: InterlinearText, line: tuple[str, str]) -> str:
-        is_form, own, like = ("word", "txt") in _LIKE_LINES[line], text.languages, _LIKE_LINES[line]
-        # A text that lacks the line takes the writing system that is usual in the file.
-        usual = (code for other in (line, *like) for code, _ in counts[other].most_common())
-        listed = (e for e in text.listed_languages if (e.get("vernacular") == "true") == is_form)
-        forms = (own.get((level, "txt")) for level in ("word", "phrase") if is_form)
-        codes = [own.get(line), *forms, *usual, *(e.get("lang") for e in listed)]
-        return next(filter(None, codes), _UNNAMED_LANGUAGE if is_form else ENGLISH)
-
-    return {text: {line: language_of(text, line) for line in _LIKE_LINES} for text in texts}
-
-
 def _add_missing_words(phrase: Any, sentence: Sentence, text: InterlinearText) -> list[Any]:
     """Add words to a phrase that has only its running text, and return them."""
     baseline = text.baseline(phrase)
     item = next(item for item in phrase.iterchildren("item") if text_of(item) == baseline)
     if (words := phrase.find("words")) is None:
         item.addnext(words := add_element(phrase, "words"))
-    _add_words(words, sentence, item.get("lang", _UNNAMED_LANGUAGE))
+    _add_words(words, sentence, item.get("lang", UNNAMED_LANGUAGE))
     return words_of(phrase)
 
 
@@ -246,7 +234,7 @@ def _copied_phrase(sentence: Sentence) -> Any:
 
 
 def _new_phrase(holder: Any, sentence: Sentence, number: int) -> Any:
-    phrase, language = add_element(holder, "phrase"), sentence.source.get("lang", _UNNAMED_LANGUAGE)
+    phrase, language = add_element(holder, "phrase"), sentence.source.get("lang", UNNAMED_LANGUAGE)
     _add_item(phrase, "txt", sentence.text(), language)
     _add_item(phrase, "segnum", sentence.value("sent_id") or str(number))
     _add_words(add_element(phrase, "words"), sentence, language)

@@ -68,8 +68,12 @@ def _find_markers(path: Path, found: Counter[str], option: str | None) -> dict[s
     listed = ", ".join("\\" + marker for marker, _ in found.most_common(20)) or "none"
     markers = {role: name.lstrip("\\") for role, name in named_roles(option, MARKERS).items()}
     for role, marker in markers.items():
-        if marker not in found and marker != NOTHING and (role != "tag" or marker.isdigit()):
-            raise LowresError(f"{path} has no marker \\{marker}. It has: {listed}.")
+        if marker in found or marker == NOTHING:
+            continue
+        problem = f"{path} has no marker \\{marker}. It has: {listed}."
+        if role not in ALIGNED_ROLES or marker.isdigit():
+            raise LowresError(problem)
+        logger.warning("%s The tier is read as empty, and any new cells get that marker.", problem)
     for role, usual in MARKERS.items():
         unused = [marker for marker in found if marker not in markers.values()]
         fits = [marker for name in usual for marker in unused if marker.lower() == name]
@@ -94,7 +98,7 @@ def _find_markers(path: Path, found: Counter[str], option: str | None) -> dict[s
 def _spare_markers(markers: Mapping[str, str], found: Collection[str]) -> dict[str, str]:
     """An unused marker for each tier that the file lacks, in the style of its marker for words."""
     spare = {}
-    for role in (role for role in ALIGNED_ROLES if role not in markers):
+    for role in (role for role in (*ALIGNED_ROLES, "translation") if role not in markers):
         usual = sorted(MARKERS[role], key=len) if markers["word"] == "t" else MARKERS[role]
         spare[role] = next((marker for marker in usual if marker not in found), f"new{role}")
     return spare
@@ -233,6 +237,15 @@ def headings(fields: Sequence[ToolboxField], markers: Mapping[str, str]) -> dict
     return found
 
 
+def own_fields(fields: list[ToolboxField], markers: Mapping[str, str]) -> list[ToolboxField]:
+    """The sentence's fields. Its block may also have a whole text's, and records with no words."""
+    start = max(
+        (fields.index(field) + 1 for field in headings(fields, markers).values()), default=0
+    )
+    stops = (markers.get("document"), markers.get("sentence"))
+    return list(takewhile(lambda field: field.marker not in stops, fields[start:]))
+
+
 def _id_of(block: Sequence[Line], *, markers: Mapping[str, str]) -> str:
     heading = headings(fields_of(block), markers).get("sentence")
     return sentence_id(heading.text) if heading else BLANK
@@ -243,11 +256,8 @@ def _parse_sentence(
 ) -> Sentence:
     markers, fields = layout["markers"], fields_of(block)
     above = headings(fields, markers)
-    # The block may also have the fields of a whole text, and records with no words.
-    start = max((fields.index(field) + 1 for field in above.values()), default=0)
-    stops = (markers.get("document"), markers.get("sentence"))
-    end = next((i for i in range(start, len(fields)) if fields[i].marker in stops), len(fields))
-    inside, outside = fields[start:end], fields[:start] + fields[end:]
+    inside = own_fields(fields, markers)
+    outside = [field for field in fields if field not in inside]
     bundles = aligned_bundles(inside, layout)
     for bundle in bundles:
         doubts.add(bundle)

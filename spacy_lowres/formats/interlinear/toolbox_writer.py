@@ -18,6 +18,7 @@ from .toolbox_cells import TierPlan
 from .toolbox_patching import patched_bundle
 from .toolbox_reader import MARKERS, TOOLBOX_RULER, headings
 from .toolbox_record import TAG_ROLES, AlignedBundle, aligned_bundles, fields_of, tokens_of
+from .toolbox_translations import with_translation_patched
 
 _NEW_MARKERS = {role: markers[0] for role, markers in MARKERS.items()}
 _NEW_HEADER = ["\\_sh v3.0  400  Text", ""]
@@ -58,7 +59,7 @@ def _has_markers(sentence: Sentence, markers: Mapping[str, str]) -> bool:
 def _patched_record(
     sentence: Sentence, plan: TierPlan, number: str, markers: Mapping[str, str], losses: Losses
 ) -> list[str]:
-    """The sentence's source lines, with its present tiers, id and text heading.
+    """The sentence's source lines, with its present tiers, translation, id and text heading.
 
     number: the id to give it if the output has records and its own file had none.
     """
@@ -80,6 +81,8 @@ def _patched_record(
     lines, has_same_words = _with_cells(lines, bundles, cells, tokens, layout, losses)
     if not has_same_words:
         losses.add("whether some marks are letters or punctuation")
+    if "spare_markers" in layout:  # A Doc from an earlier release may lack its translation.
+        lines = with_translation_patched(lines, sentence, layout["markers"])
 
     # The headings stand above all the changed lines, so their places still hold.
     above, name = headings(fields, own_markers), sentence.value("sent_id")

@@ -7,8 +7,9 @@ from typing import Any
 
 from ...core.errors import LowresError
 from ...core.words import BLANK, has_alphanumeric
-from ...glossing.tiers import as_bare_part
+from ...glossing.tiers import MARKS, as_bare_part, as_one_part
 from ...tagging.lexicon import Sense
+from ..interlinear.flextext_morphs import MORPH_TYPES
 from ..original_files import read_document
 from ..xml.files import parse_xml, text_of
 
@@ -44,10 +45,17 @@ def _senses(entry: Any, by_id: dict[str, Any]) -> Iterator[Sense]:
                     as_bare_part(form.lstrip(_BOUND_STEM)),
                     glosses,
                     category,
-                    citation,
+                    _with_marks(citation, _morph_type(main)),
                     homograph,
                     kind,
                 )
+
+
+def _with_marks(citation: str, kind: str) -> str:
+    """FieldWorks matches a citation form with the marks of its type, which a file may leave out."""
+    before, after = MORPH_TYPES.get(kind, (BLANK, BLANK))
+    is_bare = citation == citation.strip(MARKS + _BOUND_STEM)
+    return before + citation + after if is_bare else citation
 
 
 def _texts(element: Any, path: str) -> dict[str, str]:
@@ -62,7 +70,7 @@ def _texts(element: Any, path: str) -> dict[str, str]:
 def _glosses(sense: Any) -> dict[str, str]:
     """People type `?` for a gloss that they do not know yet."""
     return {
-        code: as_bare_part(text)
+        code: as_one_part(text)
         for code, text in _texts(sense, "gloss").items()
         if has_alphanumeric(text)
     }

@@ -164,7 +164,7 @@ def bilingual(words):
     return f"<document><interlinear-text><phrases>{phrases}</phrases></interlinear-text></document>"
 
 
-def test_a_missing_item_is_blank_and_changes_no_writing_system(saved):
+def test_each_line_is_read_in_its_best_filled_writing_system(saved):
     rng = random.Random(0)
     lines = [(kind, language) for kind in ("gls", "pos") for language in ("es", "en")]
     for _ in range(20):
@@ -175,14 +175,17 @@ def test_a_missing_item_is_blank_and_changes_no_writing_system(saved):
         expected = [{"gls": f"es{i}", "pos": f"es{i}"} for i in range(len(words))]
         i = rng.randrange(len(words))
         kind, language, _ = words[i].pop(rng.randint(1, 4))
-        expected[i] |= {kind: ""} if language == "es" else {}
+        for j, cells in enumerate(expected):
+            cells |= {kind: f"en{j}"} if language == "es" else {}
         read_back = sentences(saved("a.flextext", bilingual(words)))
         assert [{"gls": s.value("gloss"), "pos": s.value("xpos")} for s in read_back] == expected
 
 
 def test_a_new_tag_leaves_that_of_another_writing_system(saved, tagged, tmp_path):
     word = [("txt", "xyz", "a"), ("pos", "es", "sus"), ("pos", "en", "n")]
-    docs = list(read(saved("a.flextext", bilingual([word, word, word[::2]]))))
+    docs = list(
+        read(saved("a.flextext", bilingual([word, word, word[::2]])), writing_systems="tag=es")
+    )
     docs[2][0].tag_ = "adj"
     write(docs[2], output := tmp_path / "out.flextext")
     assert tagged(output) == [["a/adj"]]

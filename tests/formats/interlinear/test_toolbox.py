@@ -197,7 +197,7 @@ def test_all_that_interlinear_text_can_hold_arrives(saved, tmp_path, caplog, ext
         [{name: each.values(name) for name in layers.split()} for each in sentences(path)]
         for path in (source, output)
     )
-    [message] = caplog.messages
+    [message] = [each for each in caplog.messages if "has a gloss" not in each]
     if extension == "flextext" and misc.startswith("MGloss") and "_" not in misc:
         for each in before:  # FieldWorks takes only the morphemes of a word that has a gloss.
             each["gloss"] = each["morpheme_glosses"]
