@@ -18,6 +18,7 @@ ROLES = ("sentence", "document", "text", "word", *TIER_ROLES, "translation", "co
 TAB = re.compile(r"\t|\\t")
 
 _ROWS_ABOVE_HEADER = 20
+_SPACED_BOUNDARY = re.compile("(?<! ) *[-=] *")
 _CLDF_TEXT = "primarytext"
 # The headers that a sheet with a word a row does not have, spelled as `header_key` spells them.
 _HEADERS = {
@@ -117,7 +118,8 @@ def _n_items(row: Cells, column: int | None) -> int:
 
 
 def _has_several(row: Cells, column: int) -> bool:
-    return _n_items(row, column) > 1
+    """Whether a cell has several words. `mira -ta` is only one."""
+    return len(_SPACED_BOUNDARY.sub("-", TAB.sub(" ", cell_at(row, column))).split()) > 1
 
 
 def has_cldf_text(header: Cells, columns: Mapping[str, int]) -> bool:
@@ -135,7 +137,9 @@ def holds_sentences(rows: Sequence[Cells], header: Header) -> bool:
         return not most(word and word != text and not TAB.search(word) for word, text in pairs)
     lead = next(columns[role] for role in ("word", "text", "morphemes") if role in columns)
     body = [row for row in body if cell_at(row, lead)]
-    phrases = [row for row in body if _has_several(row, lead)]
+    # A script may have no spaces, and then only the morphemes show the words.
+    spaced = [lead] if "word" in columns else [lead, columns.get("morphemes", lead)]
+    phrases = [row for row in body if any(_has_several(row, column) for column in spaced)]
     tiers = [columns[role] for role in TIER_ROLES if columns.get(role, lead) != lead]
     counts = [(_n_items(row, i), _n_items(row, lead)) for row in phrases for i in tiers]
     counts = [pair for pair in counts if pair[0]]

@@ -155,7 +155,7 @@ class _RowParser:
         cells = cells_by_role(row, self._columns)
         self._check(number, row, cells)
         aligned = AlignedRow(number, cells, self._table["separator"])
-        if aligned.ignores_text:
+        if aligned.ignores_text and not aligned.spells_text():
             self.lines_without_text.append(number)
         tags = aligned.values("tag")
         is_partial = tags != list(map(with_gaps, aligned.written("tag")))
