@@ -92,8 +92,8 @@ def _columns_by_header(
     if 0 < len(plain) < len(glosses):
         roles[plain[0]] = "morpheme_glosses"
     columns: dict[str, int] = {}
-    # CLDF's own header is the surest, and `Text` beside it may name the story.
-    for column in sorted(roles, key=lambda i: header_key(headers[i]) != _CLDF_TEXT):
+    # CLDF's own headers are the surest. Beside them, `Text` may name the story.
+    for column in sorted(roles, key=lambda i: header_key(headers[i]) not in (_CLDF_TEXT, "id")):
         if (role := roles[column]) and role not in named:
             columns.setdefault(role, column)
     if (id := columns.pop("id", None)) is not None and "sentence" not in named:
@@ -136,9 +136,9 @@ def holds_sentences(rows: Sequence[Cells], header: Header) -> bool:
         pairs = ((cell_at(row, columns.get("word")), cell_at(row, columns["text"])) for row in body)
         return not most(word and word != text and not TAB.search(word) for word, text in pairs)
     lead = next(columns[role] for role in ("word", "text", "morphemes") if role in columns)
-    body = [row for row in body if cell_at(row, lead)]
     # A script may have no spaces, and then only the morphemes show the words.
     spaced = [lead] if "word" in columns else [lead, columns.get("morphemes", lead)]
+    body = [row for row in body if any(cell_at(row, column) for column in spaced)]
     phrases = [row for row in body if any(_has_several(row, column) for column in spaced)]
     tiers = [columns[role] for role in TIER_ROLES if columns.get(role, lead) != lead]
     counts = [(_n_items(row, i), _n_items(row, lead)) for row in phrases for i in tiers]
@@ -146,6 +146,7 @@ def holds_sentences(rows: Sequence[Cells], header: Header) -> bool:
     if "word" in columns:  # Words may have spaces too, but then they have one tag between them.
         return 2 * len(phrases) > len(body) and most(own == n for own, n in counts)
     # A sentence's text may be repeated in the row of each of its words.
-    if len(phrases) > 2 and most(a[lead] == b[lead] for a, b in pairwise(phrases)):
+    texts = [text for row in phrases if (text := cell_at(row, lead))]
+    if len(texts) > 2 and most(a == b for a, b in pairwise(texts)):
         return False
-    return 3 * len(phrases) > len(body) and not most(own == 1 for own, _ in counts)
+    return 3 * len(phrases) >= len(body) and not most(own == 1 for own, _ in counts)

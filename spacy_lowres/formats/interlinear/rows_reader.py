@@ -118,25 +118,29 @@ class _RowParser:
     def _cell(self, row: Cells, role: str) -> str:
         return cell_at(row, self._columns.get(role))
 
+    def _name(self, row: Cells, role: str) -> str:
+        """An id, which a spreadsheet may have turned from 12 into 12.0."""
+        return number_at(row, self._columns.get(role))
+
     def _has(self, row: Cells, roles: Sequence[str]) -> bool:
         return any(self._cell(row, role) for role in roles)
 
     def _blocks(self, body: Sequence[Row]) -> list[list[Row]]:
         ids = {
-            self._cell(row, "sentence")
+            self._name(row, "sentence")
             for _, row in body
             if self._has(row, _WORD_ROLES) and not self._cell(row, "main_example")
         }
         rows, translations = [], defaultdict(list)
         for number, row in body:
-            main = self._cell(row, "main_example")
+            main = self._name(row, "main_example")
             if main and main in ids and not self._has(row, TIER_ROLES):
                 translations[main].append((number, row))
             elif self._has(row, _WORD_ROLES):
                 rows.append((number, row))
         attached = {number for own in translations.values() for number, _ in own}
         self.wordless_lines = [line for line in self.wordless_lines if line not in attached]
-        return [[row, *translations.pop(self._cell(row[1], "sentence"), ())] for row in rows]
+        return [[row, *translations.pop(self._name(row[1], "sentence"), ())] for row in rows]
 
     def _usual_separator(self, body: Sequence[Row]) -> str:
         roles = ("word", *TIER_ROLES)
@@ -148,7 +152,7 @@ class _RowParser:
         return tabs[0] if tabs and found[tabs[0]] >= found[" "] else " "
 
     def id_of(self, block: Sequence[Row]) -> str:
-        return sentence_id(number_at(block[0][1], self._columns.get("sentence")))
+        return sentence_id(self._name(block[0][1], "sentence"))
 
     def parse(self, block: Sequence[Row]) -> Sentence:
         number, row = block[0]
@@ -197,7 +201,7 @@ class _RowParser:
 
     def _comments(self, block: Sequence[Row], aligned: AlignedRow) -> list[str]:
         row, comments = block[0][1], []
-        if (name := self._cell(row, "document")) and name != self._document:
+        if (name := self._name(row, "document")) and name != self._document:
             comments, self._document = text_start(name), name
         key = translation_key(self._cell(self._headers, "translation"))
         comments += comments_of({"sent_id": self.id_of(block), key: self._cell(row, "translation")})

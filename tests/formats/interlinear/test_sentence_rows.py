@@ -69,6 +69,7 @@ def test_the_case_needs_no_option(cases, tagged):
         ("a.csv", CLDF + "1,x,kolo mirata,kolo\tmira-ta,dog\trun-PST,,\n", {}),
         ("a.csv", CLDF + "1,x,kolo mirata,kolo\\tmira-ta,dog\\trun-PST,,\n", {}),
         ("a.tsv", 'Text\tMorphemes\tGloss\nkolo mirata\t"kolo\tmira-ta"\t"dog\trun-PST"\n', {}),
+        ("a.csv", HEADER + ROW.replace("kolo mirata", ""), {}),
         ("a.dat", HEADER + ROW, {"format": "cldf"}),
     ],
 )
@@ -148,6 +149,11 @@ def test_a_faulty_row_is_named_and_never_overwritten(saved, row, cause):
         sentences(path)
     text = patched(path, lambda s: s.set_tiers({"morphemes": ["k", "m-t"]}), skip_invalid=True)
     assert text == path.read_text().replace("kolo mira-ta", "k m-t")
+
+
+def test_the_header_id_wins_over_other_numbers(saved):
+    [sentence] = sentences(saved("a.csv", "Position,ID,Primary_Text\n7,a1,kolo\n"))
+    assert sentence.value("sent_id") == "a1"
 
 
 def test_two_columns_for_a_tier_are_refused(saved):
