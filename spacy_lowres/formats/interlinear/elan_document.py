@@ -29,6 +29,10 @@ class Tier:
         return self.element.get("TIER_ID", BLANK)
 
     @property
+    def type_name(self) -> str:
+        return self.element.get("LINGUISTIC_TYPE_REF", BLANK)
+
+    @property
     def speaker(self) -> str:
         own = self.element.get("PARTICIPANT", BLANK).strip() or self.name.partition("@")[2]
         return own or (self.parent.speaker if self.parent else BLANK)

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from ...core.words import BLANK
-from ...glossing.tiers import MARKS, UNKNOWN_GLOSS, as_typed, line_up
+from ...glossing.tiers import MARKS, UNKNOWN_GLOSS, line_up
 from ..losses import Losses
 from ..majority import most
 from ..morphemes import MISFIT_TAGS
@@ -92,8 +92,8 @@ class Patcher:
                 written.add("morpheme_glosses")
         else:
             written.update(name for i, name in enumerate(MORPH_TIERS) if any(m[i] for m in morphs))
-            places, elements = self._recut(word, unit, old, morphs)
-            for element in places:
+            left_over, elements = self._recut(word, unit, old, morphs)
+            for element in left_over:
                 for name in morph_cells(roles):
                     self.set(element, roles, CELL_ROLES[name], BLANK)
                 self.editor.remove_if_empty(element)
@@ -111,11 +111,14 @@ class Patcher:
         for morph in morphs_from(morphemes or glosses, glosses, tags, BLANK):
             form, gloss, tag = morph.txt, morph.gls, morph.msa
             if not morphemes:
-                form, gloss = BLANK, form
+                # A hyphen goes without saying, but other marks must stand on the glosses.
+                is_plain = "-" not in self._repeated and morph.type != "infix"
+                form, gloss = BLANK, form.strip("-") if is_plain else form
             elif gloss:
                 gloss = self._marked(gloss, form)
-            # A morpheme of which nothing is known must still hold its place.
-            typed.append([form or UNKNOWN_GLOSS * (not gloss and not tag), as_typed(gloss), tag])
+            if not (form or gloss or tag):  # It must still hold its place.
+                form, gloss = (UNKNOWN_GLOSS, BLANK) if morphemes else (BLANK, UNKNOWN_GLOSS)
+            typed.append([form, gloss, tag])
         return typed
 
     def _marked(self, gloss: str, form: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import LowresError
+from ...core.progress import logger
 from ...core.read_options import ReadOptions
 from ...core.words import BLANK
 from ...tagging.tag_columns import are_mostly_upos
@@ -51,6 +52,8 @@ def read_elan(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     speakers = find_roles(document, columns)
     if not (utterances := utterances_of(document, speakers)):
         raise LowresError(f"{path} has no annotation with text on its tiers of speech.")
+    if not columns:
+        _warn_of_lookalikes(document, speakers)
     parser = _Parser(document, speakers, utterances)
     parsed = list(parse_each(path, utterances, parser.sentence, lambda u: parser.ids[u.element]))
     categories = CategoryCount()
@@ -58,6 +61,19 @@ def read_elan(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         categories.add(sentence)
     categories.warn(path, "To join the morphemes' tags instead, give --columns wordtag=-.")
     return iter(record_origin(parsed, content, encoding=encoding, columns=columns))
+
+
+def _warn_of_lookalikes(document: Document, speakers: Sequence[Roles]) -> None:
+    """A top tier that is not read, but has the type of one that is, may be another speaker's."""
+    read = set(map(sentence_tier, speakers))
+    types = {tier.type_name for tier in read}
+    unread = (tier for tier in document.roots if read.isdisjoint(tier.family()))
+    if names := [repr(tier.name) for tier in unread if tier.type_name in types and tier.texts()]:
+        logger.warning(
+            "%s: %s was not taken for speech. If it is, name all the transcripts, as in "
+            "--columns text=Ana+Juan.",
+            *(document.name, ", ".join(names)),
+        )
 
 
 class _Parser:

@@ -60,8 +60,7 @@ def _kind_of_name(name: str) -> str:
 
 def _kind(tier: Tier) -> str:
     """What a tier's name suggests, or else its type's. Types such as `word-item` say nothing."""
-    type_name = tier.element.get("LINGUISTIC_TYPE_REF", BLANK)
-    by_type = BLANK if "item" in _terms(type_name) else _kind_of_name(type_name)
+    by_type = BLANK if "item" in _terms(tier.type_name) else _kind_of_name(tier.type_name)
     return _kind_of_name(tier.name.removeprefix(f"{tier.speaker}_")) or by_type
 
 
@@ -225,14 +224,11 @@ class _Finder:
         def rank(roles: Roles) -> int:
             return 2 if "word" in roles else _kind(roles["text"]) == "text"
 
-        def type_of(roles: Roles) -> str:
-            return sentence_tier(roles).element.get("LINGUISTIC_TYPE_REF")
-
-        types = {type_of(roles) for roles in found if rank(roles)}
+        types = {sentence_tier(roles).type_name for roles in found if rank(roles)}
         by_speaker = defaultdict(list)
         for roles in found:
             speaker = sentence_tier(roles).speaker
-            if rank(roles) or not types or (speaker and type_of(roles) in types):
+            if rank(roles) or not types or (speaker and sentence_tier(roles).type_name in types):
                 by_speaker[speaker].append(roles)
         kept = []
         for rivals in by_speaker.values():

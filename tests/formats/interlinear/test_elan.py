@@ -133,6 +133,7 @@ def test_times_speakers_and_analyses_reach_conllu(glossed, tmp_path, caplog):
     assert "# sent_id = a17\n# speaker = B\n" in second
     assert "# text = Tusi, kalo!" in second
     assert 'the tier "source@A", the tier "noise", media files' in caplog.text
+    assert "'noise' was not taken for speech" in caplog.text
 
 
 def test_a_file_with_no_changes_comes_back_byte_for_byte(glossed, tmp_path):
@@ -147,6 +148,7 @@ def test_a_file_with_no_changes_comes_back_byte_for_byte(glossed, tmp_path):
         ({"morpheme_glosses": ["", "go=DS", ""]}, {"a9": None, "a10": None}),
         ({"morphemes": ["kalu-mi", "tu=si", ""]}, {"a5": "kalu"}),
         ({"morphemes": ["kalo-mi", "", ""]}, {"a7": None, "a8": None}),
+        ({"morphemes": ["", "tu=si", ""]}, {"a5": None, "a6": None}),
         ({"tags": ["n-pl", "", ""]}, {"a14": "pl"}),
         ({"tags": ["", "", ""]}, {"a13": None, "a14": None}),
     ],
