@@ -9,6 +9,7 @@ if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
     from .annotation.check import check as check
     from .annotation.combine import combine as combine
     from .annotation.convert import convert as convert
+    from .annotation.merge import merge as merge
     from .annotation.suggest import suggest as suggest
     from .core.errors import CorpusError as CorpusError
     from .core.errors import LowresError as LowresError
@@ -45,6 +46,7 @@ _MODULES = {
     "cross_validate": "evaluation.cross_validation",
     "evaluate": "evaluation.evaluate",
     "load_system": "evaluation.systems",
+    "merge": "annotation.merge",
     "read": "documents.corpus",
     "read_units": "training.units",
     "select_units": "training.units",

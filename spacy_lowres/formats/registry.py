@@ -77,6 +77,10 @@ _FORMATS = {
 FORMATS = (*_FORMATS, DOCBIN)
 
 
+def layers_held(format: str) -> Collection[str]:
+    return _FORMATS[format].holds
+
+
 def parse_file(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
     """Yield each of a file's sentences, or a `Faulty` where one cannot be read."""
     check_rereadable(path)

@@ -1,0 +1,160 @@
+"""The cells in which a corrected sentence differs from its source, and how to put them in."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+from unicodedata import normalize
+
+from ..core.layers import LAYERS, PREDICTED, TIERS
+from ..core.words import BLANK, NO_FEATURES, NO_HEAD
+from ..documents.translations import with_translation
+from ..formats.morphemes import NAMES_OWN_GLOSSES, fill_gaps, with_gaps
+from ..formats.sentence import Sentence, with_items
+from ..formats.tag_cells import known_features, upos_of
+from .marks import unmark
+
+# What stands for UPOS and XPOS in a file with one tag a word.
+TAG = "tag"
+CARRIED = (*PREDICTED, "morpheme_entries", "deps", "spacing", "misc", "translation")
+_TAGS, _GLOSSES = ("upos", "xpos"), ("gloss", "morpheme_glosses")
+
+# New values, by layer and word. A sentence's translation counts as its first word's.
+Edits = dict[tuple[str, int], str]
+
+
+class SourceLayers(NamedTuple):
+    """The layers that a source's format can hold, and those that it has anywhere.
+
+    has_two_tags: whether the UPOS and XPOS of any word differ.
+    """
+
+    held: Collection[str]
+    filled: Collection[str]
+    has_two_tags: bool
+
+    @classmethod
+    def of(cls, sentences: Collection[Sentence], held: Collection[str]) -> "SourceLayers":
+        pairs = (pair for s in sentences for pair in zip(*map(s.values, _TAGS), strict=True))
+        return cls(held, filled_layers(sentences), any(all(p) and p[0] != p[1] for p in pairs))
+
+
+def filled_layers(sentences: Collection[Sentence]) -> set[str]:
+    return {name for name in CARRIED if any(sentence.has(name) for sentence in sentences)}
+
+
+def cells_of(sentence: Sentence, name: str) -> list[str]:
+    """A layer's cells in a form that is the same in any format."""
+    if name == TAG:
+        cells = sentence.tags
+    elif name == "translation":
+        cells = [sentence.value(name)]
+    elif name == "misc":
+        cells = unmark(_copy(sentence)).values(name)
+    else:
+        cells = sentence.values(name)
+    if name == "feats":
+        return [BLANK if cell == NO_FEATURES else cell for cell in cells]
+    return [normalize("NFC", with_gaps(cell) if name in TIERS else cell) for cell in cells]
+
+
+def edits_between(
+    source: Sentence, corrected: Sentence, layers: SourceLayers, columns: Collection[str]
+) -> Edits:
+    """The cells that differ, among the `columns` that the corrected file has."""
+    new = {name: cells_of(corrected, name) for name in CARRIED if name in columns}
+    if not new.keys().isdisjoint(_TAGS):
+        new = {n: cells for n, cells in new.items() if n not in _TAGS} | _tags(
+            source, corrected, layers, columns
+        )
+    kinds = [name for name in _GLOSSES if name in layers.filled]
+    has_one_line = not corrected.source.get(NAMES_OWN_GLOSSES) and not all(
+        map(corrected.has, _GLOSSES)
+    )
+    if len(kinds) == 1 and has_one_line and not new.keys().isdisjoint(_GLOSSES):
+        # A lone line of glosses is of the kind that the source has, even if it does not look so.
+        pairs = zip(*(cells_of(corrected, name) for name in _GLOSSES), strict=True)
+        new = {n: cells for n, cells in new.items() if n not in _GLOSSES}
+        new[kinds[0]] = [own or of_morphemes for own, of_morphemes in pairs]
+    if "misc" not in layers.held:  # Other formats show spacing by their words, which stay.
+        new.pop("spacing", None)
+    return {
+        (name, word): cell
+        for name, cells in new.items()
+        for word, (cell, old) in enumerate(zip(cells, cells_of(source, name), strict=True))
+        if cell != old
+    }
+
+
+def _tags(
+    source: Sentence, corrected: Sentence, layers: SourceLayers, columns: Collection[str]
+) -> dict[str, list[str]]:
+    """The corrected tags under the source's tag columns. Either file may have one or two."""
+    names = [name for name in _TAGS if name in columns]
+    if corrected.tags and source.tags:
+        return {TAG: cells_of(corrected, TAG)}
+    if source.tags:  # The column that was changed holds the correction.
+        tags = cells_of(source, TAG)
+        for name in names:
+            rows = zip(tags, cells_of(source, name), cells_of(corrected, name), strict=True)
+            tags = [
+                tag if new == old or (name == "upos" and not new) else new for tag, old, new in rows
+            ]
+        return {TAG: tags}
+    if not corrected.tags:
+        return {name: cells_of(corrected, name) for name in names}
+    names = [name for name in _TAGS if name in layers.filled]
+    if layers.has_two_tags or not names:
+        names = ["upos" if corrected.tags_are_upos else "xpos"]
+    return dict.fromkeys(names, cells_of(corrected, TAG))
+
+
+def replaces_work(sentence: Sentence, name: str, word: int, new: str) -> bool:
+    """Whether an edit does more than fill a blank, or the gaps in a gloss."""
+    old = cells_of(sentence, name)[word]
+    return bool(old) and not (name in TIERS and new and fill_gaps(old, new) == new)
+
+
+def is_held(name: str, layers: SourceLayers) -> bool:
+    return name == TAG or name in layers.held
+
+
+def title_of(name: str) -> str:
+    return "tags" if name == TAG else LAYERS[name].title
+
+
+def edited(sentence: Sentence, edits: Mapping[tuple[str, int], str]) -> Sentence:
+    """Return a copy of the sentence with these edits."""
+    new = _copy(sentence)
+    tiers = {name: list(sentence.values(name)) for name, _ in edits if name in TIERS}
+    for (name, word), cell in edits.items():
+        if name in tiers:
+            tiers[name][word] = cell
+        elif name == TAG:
+            new.tags[word] = new.cells["xpos"][word] = cell
+            new.cells["upos"][word] = upos_of(cell)
+        elif name == "head":
+            new.heads[word] = int(cell) if cell else NO_HEAD
+        elif name == "translation":
+            new.comments = with_translation(new.comments, cell)
+        elif name == "spacing":
+            new.cells["misc"][word] = with_items(new.cells["misc"][word], {name: cell})
+        elif name == "misc":
+            others = cells_of(sentence, name)[word].split("|")
+            kept = (item for item in new.cells[name][word].split("|") if item not in others)
+            new.cells[name][word] = _joined([*kept, cell])
+        elif name == "feats":
+            [new.cells[name][word]] = known_features([cell], *([new.cells[t][word]] for t in _TAGS))
+        else:
+            new.cells[name][word] = cell
+    if tiers:
+        new.set_tiers(tiers)
+    return new
+
+
+def _joined(items: Iterable[str]) -> str:
+    return "|".join(filter(None, items))
+
+
+def _copy(sentence: Sentence) -> Sentence:
+    cells = {name: list(column) for name, column in sentence.cells.items()}
+    return replace(sentence, heads=list(sentence.heads), cells=cells, tags=list(sentence.tags))
