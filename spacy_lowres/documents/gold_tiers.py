@@ -36,7 +36,7 @@ def gold_tiers(corpus: Batch) -> dict[str, np.ndarray]:
     # FieldWorks needs a gloss on each word, so some corpora repeat the morphemes' glosses there.
     if _STRAY_SHARE * both.sum() > (own != of_parts)[both].sum():
         own, both = np.where(both, BLANK, own), both[:0]
-    if stray := stray_gloss_layer(np.count_nonzero(own), np.count_nonzero(of_parts), both.sum()):
+    if stray := stray_gloss_layer(*(sum(map(bool, cells)) for cells in (own, of_parts, both))):
         own = of_parts = own + of_parts
     tiers |= {"gloss": own, "morpheme_glosses": of_parts}
     tiers |= {stray: blanks(len(own))} if stray else {}
