@@ -41,7 +41,8 @@ SOURCES = {
     **dict.fromkeys(("tsv", "pos"), (False, ("tag",))),
     "ssf": (False, ("tag", "lemma")),
     **dict.fromkeys(
-        ("sfm", "flextext", "glossed.conllu", "glossed.csv", "glossed.xml"), INTERLINEAR
+        ("sfm", "flextext", "eaf", "cldf.csv", "glossed.conllu", "glossed.csv", "glossed.xml"),
+        INTERLINEAR,
     ),
 }
 NEW_CELLS = {"upos": ["X", "SYM"], "feats": ["Case=Abl"], "deprel": ["orphan"], "tag": ["X", "SYM"]}
@@ -64,7 +65,7 @@ def save(rows, path, without=()):
 def sheet_rows(source, folder):
     """The rows of a new sheet, also for a source that is itself a sheet."""
     convert(source, folder / "docs.spacy", force=True)
-    is_sheet = source.suffix in (".csv", ".xlsx")
+    is_sheet = source.suffix in (".csv", ".xlsx") and "cldf" not in source.name
     convert(folder / "docs.spacy" if is_sheet else source, folder / "sheet.csv", force=True)
     return rows_of(folder / "sheet.csv")
 
@@ -80,7 +81,8 @@ def any_source(request, sample, tmp_path_factory):
     folder, (is_glossed, columns) = tmp_path_factory.mktemp("source"), SOURCES[request.param]
     (folder / "glossed.txt").write_text(GLOSSED.partition("\\ref c")[0], encoding="utf-8")
     docs = read(folder / "glossed.txt") if is_glossed else islice(read(sample / "test.conllu"), 3)
-    write(docs, folder / f"source.{request.param}")
+    format = "cldf" if "cldf" in request.param else None
+    write(docs, folder / f"source.{request.param}", format=format)
     return folder / f"source.{request.param}", columns
 
 
