@@ -99,8 +99,8 @@ def score(source: Path, output: Path, cut: int) -> None:
     ]
     hits["Predicted morphemes with the gold `cf`, `hn` and type"] = [has for has, _ in morphs]
     hits["The same, among those with the right form and gloss"] = [has for has, ok in morphs if ok]
-    rows = {name: [len(own), sum(own), 100 * sum(own) / len(own)] for name, own in hits.items()}
-    print_table("Last fifth", ["Scored", "Right", "%"], rows)
+    rows = {name: [len(own), 100 * sum(own) / len(own)] for name, own in hits.items()}
+    print_table("Last fifth", ["Scored", "Right, %"], rows)
 
 
 def is_valid(path: Path, schema: Path) -> bool:
