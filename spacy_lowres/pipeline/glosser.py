@@ -229,6 +229,7 @@ class InterlinearGlosser(FittedPipe):
             "word_glosser": self.word_glosser.state() if self.word_glosser else None,
             "senses": list(self._senses),
             "entries": self._morphemes.state(),
+            "entries_are_whole": self._morphemes.is_whole,
             "joined_tags": self._joined.state() if self._joined else None,
         }
 
@@ -236,7 +237,9 @@ class InterlinearGlosser(FittedPipe):
         self.glosser = Glosser(state["glosser"]) if state["glosser"] else None
         self.word_glosser = WordGlosser(state["word_glosser"]) if state["word_glosser"] else None
         self._senses = [Sense(*sense) for sense in state["senses"]]
-        self._morphemes = MorphemeLexicon(state["entries"])
+        self._morphemes = MorphemeLexicon(
+            state["entries"], is_whole=state.get("entries_are_whole", False)
+        )
         self._joined = JoinedTags(**state["joined_tags"]) if state["joined_tags"] else None
 
 

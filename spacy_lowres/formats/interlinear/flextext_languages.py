@@ -41,7 +41,7 @@ _LIKE_LINES: dict[Line, tuple[Line, ...]] = {
 
 def chosen_languages(path: Path, root: Any, option: str | None) -> Languages:
     """The lines for which the user has named a writing system. The file must have it."""
-    chosen = {}
+    chosen: dict[Line, str] = {}
     for role, code in named_roles(option, _ROLES, flag="--writing-systems").items():
         vernacular, others = _languages_in(root)
         if code not in (vernacular if role == "word" else others):

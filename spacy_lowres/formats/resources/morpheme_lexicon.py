@@ -14,8 +14,12 @@ from ..entries import MorphemeEntry, entry_key, read_entries, write_entries
 class MorphemeLexicon:
     """`cells[morphemes, gloss]` is the cell of entries for a word that is analysed so."""
 
-    def __init__(self, entries: Iterable[Sequence[str]] = ()) -> None:
-        """Of several entries for one form and gloss, the first counts."""
+    def __init__(self, entries: Iterable[Sequence[str]] = (), *, is_whole: bool = False) -> None:
+        """Of several entries for one form and gloss, the first counts.
+
+        is_whole: whether each morpheme that the glosser knows has one, even if it is empty.
+        """
+        self.is_whole = is_whole
         self.entries: dict[tuple[str, ...], MorphemeEntry] = {}
         for entry in (MorphemeEntry(*fields) for fields in entries):
             self.entries.setdefault(entry_key(entry.form, entry.gloss), entry)
@@ -32,13 +36,14 @@ class MorphemeLexicon:
         counts = Counter(entry for cell in cells if cell for entry in read_entries(cell))
         listed = ((s.form, gloss, s.citation, s.homograph, s.type) for s, gloss in senses)
         entries = [*(entry for entry, _ in counts.most_common()), *listed]
-        return cls(chain(entries, ((m.form, m.gloss) for m in morphs)) if entries else ())
+        empty = ((morph.form, morph.gloss) for morph in morphs)
+        return cls(chain(entries, empty), is_whole=True) if entries else cls()
 
     def _cell(self, tiers: tuple[str, str]) -> str:
         morphs = read_tiers(*tiers)
         found = [self.entries.get(entry_key(morph.form, morph.gloss)) for morph in morphs]
         # A glosser invents no affix and at most one stem. More are new only if a person gave them.
-        if self.entries and found.count(None) == 1:
+        if self.is_whole and found.count(None) == 1:
             new = morphs[i := found.index(None)]
             found[i] = MorphemeEntry(new.form, new.gloss, type="stem")
         return write_entries(entry for entry in found if entry and any(entry[2:]))
