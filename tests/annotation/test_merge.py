@@ -66,7 +66,12 @@ def sheet_rows(source, folder):
     """The rows of a new sheet, also for a source that is itself a sheet."""
     convert(source, folder / "docs.spacy", force=True)
     is_sheet = source.suffix in (".csv", ".xlsx") and "cldf" not in source.name
-    convert(folder / "docs.spacy" if is_sheet else source, folder / "sheet.csv", force=True)
+    convert(
+        folder / "docs.spacy" if is_sheet else source,
+        folder / "sheet.csv",
+        output_format="csv",
+        force=True,
+    )
     return rows_of(folder / "sheet.csv")
 
 
