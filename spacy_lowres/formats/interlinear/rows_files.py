@@ -17,7 +17,7 @@ from ..sheets.headers import header_key
 from ..sheets.layout import LayoutError, find_header, naming_file
 from ..sheets.rows import Cells, Row, put_cell
 from ..sheets.spreadsheet_text import protect, quote, unprotect, unquote
-from ..sheets.workbook import write_rows
+from ..sheets.workbook import DAMAGE_ERRORS, write_rows
 from ..sheets.workbook_cells import CellReader
 from ..sheets.workbook_package import Package
 from ..sheets.workbook_patch import Changes, patch_workbook
@@ -147,7 +147,7 @@ def _workbook(path: Path) -> Iterator[Package]:
         yield Package(content, str(path))
     except LowresError:
         raise
-    except Exception as error:  # A damaged archive may raise almost anything.
+    except DAMAGE_ERRORS as error:
         raise LowresError(f"{path} is not an xlsx workbook, or is damaged ({error}).") from error
 
 

@@ -30,7 +30,7 @@ from .workbook_rows import format_as_text, rows_xml, save_with_rows, text_style
 from .writer import PatchedSheet, output_sheet
 
 # What a damaged file raises. XML parsers' errors are SyntaxErrors.
-_DAMAGE_ERRORS = (
+DAMAGE_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, SyntaxError, RuntimeError),
     *(LookupError, ValueError, TypeError, AttributeError),
 )
@@ -42,7 +42,7 @@ def read_workbook(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
         part, rows, others = _read_rows(Package(content, str(path)), reading)
     except LowresError:
         raise
-    except _DAMAGE_ERRORS as error:
+    except DAMAGE_ERRORS as error:
         raise LowresError(f"{path} is not an xlsx workbook, or is damaged ({error}).") from error
     unread = [f'the sheet "{name}"' for name in others]
     parsed = read_sheet(path, lambda: iter(rows), reading.get("columns"), "xlsx", unread)
