@@ -1,6 +1,7 @@
 """Convert a file's sentences to Docs and back. A Doc's record keeps what its tokens cannot."""
 
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..core.words import BLANK, strings
 from ..formats.digests import source_with_digest
 from ..formats.interlinear.categories import NON_CATEGORIES
 from ..formats.sentence import NO_SPACE_AFTER, TEXT_COLUMNS, Sentence, multiword_row
-from ..formats.tag_cells import upos_of
+from ..formats.tag_cells import ONLY_UPOS_IS_GIVEN, upos_of
 from .batch import Batch, Column
 from .cells import record_of
 from .multiwords import copy_marks
@@ -147,6 +148,10 @@ def to_sentences(docs: Iterable[Doc]) -> Iterator[Sentence]:
                     if tag in others and not is_given
                 ]
                 sentence.source = sentence.source | {NON_CATEGORIES: predicted}
+            if any(compress(cells["upos"], are_given["upos"][span])) and not any(
+                compress(cells["xpos"], are_given["xpos"][span])
+            ):
+                sentence.source = sentence.source | {ONLY_UPOS_IS_GIVEN: True}
             yield sentence
 
 

@@ -14,6 +14,7 @@ from ..tagging.tag_columns import UPOS
 from .losses import Losses
 from .morphemes import with_gaps
 from .sentence import Sentence
+from .tag_cells import ONLY_UPOS_IS_GIVEN
 
 _BYTES_IN_MEMORY = 1 << 22
 
@@ -33,6 +34,7 @@ class SpooledCorpus:
         self.first: Sentence | None = None
         # Per source file: the words whose XPOS is not a UD tag, minus the other tagged words.
         self._xpos_lead: Counter[str] = Counter()
+        self._with_given_upos: set[str] = set()
         # In single-tag files: the words whose UPOS and XPOS differ, minus the other tagged words.
         self._two_tags_lead, self._has_two_columns = 0, False
         self.has_two_glosses = False
@@ -54,6 +56,8 @@ class SpooledCorpus:
             self._has_two_columns |= n_differing > 0
             n_own = sum(bool(xpos) and xpos not in UPOS for _, xpos in pairs)
             self._xpos_lead[sentence.path] += 2 * n_own - len(pairs)
+            if n_own and sentence.source.get(ONLY_UPOS_IS_GIVEN):
+                self._with_given_upos.add(sentence.path)
 
     def __iter__(self) -> Iterator[Sentence]:
         self._spool.seek(0)
@@ -68,12 +72,13 @@ class SpooledCorpus:
         """The tags for an output with a single tag per word. A second tag is noted as lost.
 
         XPOS is chosen if most of the source's words have one that is not a UD tag, otherwise UPOS.
+        A model's XPOS never displaces a person's UPOS.
         """
         if sentence.tags:
             return sentence.tags
         upos, xpos = sentence.cells["upos"], sentence.cells["xpos"]
         tags = xpos
-        if self._xpos_lead[sentence.path] <= 0:
+        if self._xpos_lead[sentence.path] <= 0 or sentence.path in self._with_given_upos:
             tags = [coarse or fine for coarse, fine in zip(upos, xpos, strict=True)]
         for name, cells in (("upos", upos), ("xpos", xpos)):
             if any(cell and cell != tag for cell, tag in zip(cells, tags, strict=True)):

@@ -9,6 +9,9 @@ from ..tagging.tag_columns import UPOS
 from .faults import LineError
 from .sentence import Sentence
 
+# A key of a sentence's `source`. A person gave its UPOS, and any XPOS that it has is a model's.
+ONLY_UPOS_IS_GIVEN = "only_upos_is_given"
+
 
 def tagged_sentence(forms: list[str], tags: list[str], *, upos: bool, **fields: Any) -> Sentence:
     """A sentence with `tags` as its XPOS. UD tags are UPOS too, unless `cells` has either.

@@ -155,7 +155,7 @@ class Glosser(BuiltFromState):
         likely_tags: a tagger's best tags for each word (N,), such as `v-tns`, and their
             probabilities (N,). Where it is surer than we are, the analyses are made to fit them.
         """
-        morphs = [()] * len(words) if given is None else given.read(len(words))
+        morphs: list[Morphs] = [()] * len(words) if given is None else given.read(len(words))
         texts = _texts(words, translations)
         analyses = self._analyses(words, texts, morphs, n)
         if likely_tags is None or not self.has_tags:
@@ -176,7 +176,9 @@ class Glosser(BuiltFromState):
                 morphs[row], overruled[row] = tagged, has_alphanumeric(words.forms[row])
         sentences = np.flatnonzero(words.count(overruled))
         again, rows = words.select(sentences)
-        found = self._analyses(again, [texts[i] for i in sentences], [morphs[i] for i in rows], n)
+        found = self._analyses(
+            again, [texts[i] for i in sentences.tolist()], [morphs[i] for i in rows], n
+        )
         for row, own in zip(rows.tolist(), found, strict=True):
             if overruled[row]:
                 analyses[row] = [_provided(analysis, probs[row]) for analysis in own]

@@ -214,7 +214,7 @@ class InterlinearGlosser(FittedPipe):
             names = "morphemes", "morpheme_glosses", self._tag_column
             morphemes, gloss, tags = (
                 keeping(given[name][word], cell)
-                for name, cell in zip(names, analysis, strict=False)
+                for name, cell in zip(names, analysis[:3], strict=True)
             )
             own = next(iter(by_rank[rank][word] if by_rank else ()), _NO_GLOSS)
             entries = read_entries(self._morphemes.cells[morphemes, gloss])

@@ -4,10 +4,13 @@ import csv
 import random
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from spacy.vocab import Vocab
 
 from spacy_lowres import annotate, evaluate, read, suggest, train, write
+from spacy_lowres.core.words import strings
+from spacy_lowres.documents.batch import Batch, Column
 from spacy_lowres.documents.gold import gold_batch
 from spacy_lowres.documents.records import to_docs, to_sentences
 from spacy_lowres.formats.registry import write_sentences
@@ -209,3 +212,11 @@ def test_a_finished_sentence_keeps_an_empty_cell_that_few_examples_speak_against
     nlp = train(list(docs(Vocab(), 5, "Polarity=Neg")), config=crf_settings)
     [doc] = nlp.pipe(docs(nlp.vocab, 1, "_"))
     assert not doc[2].morph
+
+
+def test_a_models_xpos_does_not_displace_a_persons_upos_in_a_file_with_one_tag(tmp_path):
+    (tmp_path / "in.conllu").write_text("1\tIbu\t_\tNOUN" + "\t_" * 6 + "\n\n", encoding="utf-8")
+    docs = list(read(tmp_path / "in.conllu"))
+    Batch(docs).write({"xpos": Column(strings(["NSD"]), np.array([0.9]))}, overwrite=False)
+    write(docs, tmp_path / "out.flextext")
+    assert next(read(tmp_path / "out.flextext"))[0].tag_ == "NOUN"
