@@ -5,17 +5,19 @@ from dataclasses import replace
 from typing import NamedTuple
 from unicodedata import normalize
 
-from ..core.layers import LAYERS, PREDICTED, TIERS
-from ..core.words import BLANK, NO_FEATURES, NO_HEAD
+from ..core.layers import LAYERS, TIERS
+from ..core.words import NO_HEAD
 from ..documents.translations import with_translation
-from ..formats.morphemes import NAMES_OWN_GLOSSES, fill_gaps, with_gaps
+from ..formats.digests import MERGED_LAYERS, merged_cells
+from ..formats.morphemes import NAMES_OWN_GLOSSES, fill_gaps
 from ..formats.sentence import Sentence, with_items
 from ..formats.tag_cells import known_features, upos_of
-from .marks import unmark
 
 # What stands for UPOS and XPOS in a file with one tag a word.
 TAG = "tag"
-CARRIED = (*PREDICTED, "morpheme_entries", "deps", "spacing", "misc", "translation")
+# These follow from the morphemes, so they are carried along but never listed.
+_ENTRIES = "morpheme_entries"
+_CARRIED = (*MERGED_LAYERS, _ENTRIES)
 _TAGS, _GLOSSES = ("upos", "xpos"), ("gloss", "morpheme_glosses")
 
 # New values, by layer and word. A sentence's translation counts as its first word's.
@@ -39,29 +41,40 @@ class SourceLayers(NamedTuple):
 
 
 def filled_layers(sentences: Collection[Sentence]) -> set[str]:
-    return {name for name in CARRIED if any(sentence.has(name) for sentence in sentences)}
+    return {name for name in _CARRIED if any(sentence.has(name) for sentence in sentences)}
 
 
 def cells_of(sentence: Sentence, name: str) -> list[str]:
-    """A layer's cells in a form that is the same in any format."""
     if name == TAG:
-        cells = sentence.tags
-    elif name == "translation":
-        cells = [sentence.value(name)]
-    elif name == "misc":
-        cells = unmark(_copy(sentence)).values(name)
-    else:
-        cells = sentence.values(name)
-    if name == "feats":
-        return [BLANK if cell == NO_FEATURES else cell for cell in cells]
-    return [normalize("NFC", with_gaps(cell) if name in TIERS else cell) for cell in cells]
+        return [normalize("NFC", tag) for tag in sentence.tags]
+    return merged_cells(sentence, name)
+
+
+def listed(edits: Edits) -> Edits:
+    return {(name, word): cell for (name, word), cell in edits.items() if name != _ENTRIES}
+
+
+def differences(old: Sentence, new: Sentence) -> Edits:
+    """Every cell in which two readings of one file's sentence differ, word by word."""
+    names = (
+        [TAG, *(name for name in MERGED_LAYERS if name not in _TAGS)] if old.tags else MERGED_LAYERS
+    )
+    cells = {
+        (name, word): cell
+        for name in names
+        for word, (was, cell) in enumerate(
+            zip(cells_of(old, name), cells_of(new, name), strict=False)
+        )
+        if cell != was
+    }
+    return dict(sorted(cells.items(), key=lambda edit: edit[0][1]))
 
 
 def edits_between(
     source: Sentence, corrected: Sentence, layers: SourceLayers, columns: Collection[str]
 ) -> Edits:
     """The cells that differ, among the `columns` that the corrected file has."""
-    new = {name: cells_of(corrected, name) for name in CARRIED if name in columns}
+    new = {name: cells_of(corrected, name) for name in _CARRIED if name in columns}
     if not new.keys().isdisjoint(_TAGS):
         new = {n: cells for n, cells in new.items() if n not in _TAGS} | _tags(
             source, corrected, layers, columns

@@ -6,13 +6,13 @@ from pathlib import Path
 from ..core.errors import LowresError
 from ..core.layers import PREDICTED
 from ..documents.user_data import GIVEN
+from ..formats.digests import MARK_KEY
 from ..formats.sentence import Sentence
 from .analyses import Analysis
 
 _FORMATS_WITH_MISC = ("conllu", "conllup", "csv", "tsv", "xlsx")
-_KEY = "Predicted="
 _CELL = rf"(?:{'|'.join(PREDICTED)}):[01]\.\d\d"
-_MARK = re.compile(rf"{_KEY}{_CELL}(?:,{_CELL})*")
+_MARK = re.compile(rf"{MARK_KEY}{_CELL}(?:,{_CELL})*")
 
 
 def check_format(path: Path, format: str) -> None:
@@ -26,7 +26,7 @@ def check_format(path: Path, format: str) -> None:
 def unmark(sentence: Sentence) -> Sentence:
     """Remove an earlier run's marks, in place: a person may since have changed any cell."""
     misc = sentence.cells["misc"]
-    if _KEY in "".join(misc):
+    if MARK_KEY in "".join(misc):
         misc[:] = (
             "|".join(item for item in cell.split("|") if not _MARK.fullmatch(item)) for cell in misc
         )
@@ -39,5 +39,5 @@ def mark(analysis: Analysis) -> Sentence:
     for i, probs in enumerate(zip(*analysis.probs.values(), strict=True)):
         pairs = zip(analysis.probs, probs, strict=True)
         if cells := ",".join(f"{name}:{prob:.2f}" for name, prob in pairs if prob != GIVEN):
-            misc[i] = f"{misc[i]}|{_KEY}{cells}" if misc[i] else _KEY + cells
+            misc[i] = f"{misc[i]}|{MARK_KEY}{cells}" if misc[i] else MARK_KEY + cells
     return analysis.sentence

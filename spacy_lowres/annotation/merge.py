@@ -1,5 +1,6 @@
 """`merge`: carry corrections back into the file or folder that they came from."""
 
+import logging
 import shutil
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -13,6 +14,7 @@ from spacy.vocab import Vocab
 
 from ..core.errors import CorpusError, Fault, LowresError, check_choice
 from ..core.layers import LAYERS
+from ..core.progress import logger
 from ..core.protection import Output, protecting
 from ..core.read_options import ReadOptions, check_options
 from ..documents.corpus import (
@@ -27,29 +29,24 @@ from ..documents.corpus import (
 from ..documents.edits import update_docs
 from ..documents.records import to_sentences
 from ..formats.detection import DOCBIN, output_format
-from ..formats.digests import SOURCE_DIGEST, digest_of
-from ..formats.faults import in_sentence
 from ..formats.joining import text_name
-from ..formats.registry import FORMATS, layers_held, read_sentences, write_sentences
+from ..formats.registry import FORMATS, layers_held, read_sentences, write_back
 from ..formats.sentence import Sentence
 from ..formats.sheets.headers import layers_in
 from ..formats.sheets.reader import SHEET_FORMATS
+from .conflicts import agreed_edits, allowed_edits, not_merged
 from .contradictions import fault_at
 from .corrections import (
     Edits,
     SourceLayers,
     cells_of,
+    differences,
     edited,
     edits_between,
     filled_layers,
-    is_held,
-    replaces_work,
-    title_of,
+    listed,
 )
 from .placement import SourceIndex
-
-# These follow from the morphemes, so they are carried along but never listed.
-_UNLISTED = "morpheme_entries"
 
 
 class Change(NamedTuple):
@@ -115,15 +112,21 @@ def merge(
         ):
             for sentence, place in zip(sentences, index.places(sentences), strict=True):
                 if isinstance(place, str):
-                    result.unmerged.append(_not_merged(sentence, place))
+                    result.unmerged.append(not_merged(sentence, place))
                     continue
                 old = index.sentences[place]
                 edits = edits_between(old, sentence, layers[place], columns)
-                if edits := _allowed(edits, old, sentence, layers[place], result, force=force):
-                    proposals[place].append((sentence, edits))
-        agreed = (_agreed(proposals.get(place, []), result) for place in range(len(layers)))
+                edits, faults = allowed_edits(edits, old, sentence, layers[place], force=force)
+                proposals[place].append((sentence, edits))
+                result.unmerged += faults
+        agreed = [agreed_edits(proposals[place]) for place in range(len(layers))]
+        result.unmerged += (fault for _, faults in agreed for fault in faults)
+        rest = (edits for edits, _ in agreed)
         for file, draft in zip(files, drafts, strict=True):
-            _write(file, list(islice(agreed, len(file.sentences))), draft, result)
+            if any(own := list(islice(rest, len(file.sentences)))):
+                _list_changes(file, own, _written(file, own, draft), result)
+            else:
+                shutil.copyfile(file.path, draft)
     result.unmerged.sort()
     return result
 
@@ -174,96 +177,53 @@ def _read_corrected(
         )
         for path, options in annotated_files(item, own):
             sentences = _sentences(path, options)
-            is_sheet = sentences and options["format"] in SHEET_FORMATS
-            yield sentences, layers_in(sentences[0]) if is_sheet else filled_layers(sentences)
+            if options["format"] in SHEET_FORMATS:
+                yield sentences, set().union(*map(layers_in, sentences))
+            else:
+                yield sentences, filled_layers(sentences)
 
 
-def _not_merged(corrected: Sentence, cause: str, word: int = 0) -> Fault:
-    path, line, _ = fault_at(corrected, word, "")
-    return Fault(path, line, cause + in_sentence(corrected.value("sent_id")))
-
-
-def _allowed(
-    edits: Edits,
-    old: Sentence,
-    corrected: Sentence,
-    layers: SourceLayers,
-    result: MergeResult,
-    *,
-    force: bool,
-) -> Edits:
-    """Return the edits that lose nobody's work and that the source can hold. Report the rest."""
-    listed = {(name, word): cell for (name, word), cell in edits.items() if name != _UNLISTED}
-    if not listed:
-        return {}
-    digest = corrected.source.get(SOURCE_DIGEST)
-    if digest and digest != digest_of(old):
-        if digest != digest_of(edited(old, edits)):  # Otherwise only the source has changed.
-            path, line, _ = fault_at(old, 0, "")
-            cause = f"it was changed both here and in the source, at {path}, line {line}"
-            result.unmerged.append(_not_merged(corrected, cause, next(iter(listed))[1]))
-        return {}
-    for (name, word), cell in listed.items() if not (digest or force) else ():
-        if replaces_work(old, name, word, cell):
-            cause = (
-                f"{cell!r} would replace the {name} {cells_of(old, name)[word]!r}, and no "
-                "digest shows that the source is as it was. Add --force to replace it"
-            )
-            result.unmerged.append(_not_merged(corrected, cause, word))
-            return {}
-    if unheld := dict.fromkeys(title_of(name) for name, _ in listed if not is_held(name, layers)):
-        result.unmerged.append(
-            _not_merged(corrected, f"the source cannot hold {', '.join(unheld)}")
-        )
-    return {(name, word): cell for (name, word), cell in edits.items() if is_held(name, layers)}
-
-
-def _agreed(proposals: Sequence[tuple[Sentence, Edits]], result: MergeResult) -> Edits:
-    """All the edits to one sentence, or none if two corrections of it disagree."""
-    edits: Edits = {}
-    for corrected, own in proposals:
-        for (name, word), cell in own.items():
-            if edits.setdefault((name, word), cell) != cell and name != _UNLISTED:
-                first = next(sentence for sentence, each in proposals if (name, word) in each)
-                path, line, _ = fault_at(first, word, "")
-                cause = (
-                    f"its {name} is {cell!r} here, but {edits[name, word]!r} at {path}, line {line}"
-                )
-                result.unmerged.append(_not_merged(corrected, cause, word))
-                return {}
-    return edits
-
-
-def _write(file: _SourceFile, edits: Sequence[Edits], draft: Path, result: MergeResult) -> None:
-    """Write a file with its edits, and read it back to list the cells that have really changed."""
-    if not any(edits):
-        shutil.copyfile(file.path, draft)
-        return
-    sentences = [
-        edited(old, own) if own else old for old, own in zip(file.sentences, edits, strict=True)
-    ]
-    if file.reading["format"] == DOCBIN:
-        docs = list(read_all(file.path, Vocab(), **file.reading))
+def _written(file: _SourceFile, edits: Sequence[Edits], draft: Path) -> list[Sentence]:
+    """Write a file with its edits, and return its sentences as they read back."""
+    pairs = zip(file.sentences, edits, strict=True)
+    sentences, reading = [edited(old, own) if own else old for old, own in pairs], file.reading
+    if reading["format"] == DOCBIN:
+        docs = list(read_all(file.path, Vocab(), **reading))
         update_docs(docs, sentences)
         write(docs, draft, format=DOCBIN, keep_source=True)
     else:
-        write_sentences(sentences, draft, str(file.reading["format"]))
+        reading = write_back(sentences, draft, file.path, reading)
+    level = logger.level
+    logger.setLevel(logging.ERROR)  # The source's warnings have been given, under its own name.
     try:
-        written = _sentences(draft, file.reading)
+        written = _sentences(draft, reading)
     except CorpusError as error:
         causes = "\n".join(fault.cause for fault in error.faults)
         raise LowresError(
             f"With the corrections, {file.path} would have faults:\n{causes}"
         ) from None
+    finally:
+        logger.setLevel(level)
+    if len(written) != len(sentences):
+        raise LowresError(f"With the corrections, some sentences of {file.path} could not be read.")
+    return written
+
+
+def _list_changes(
+    file: _SourceFile, edits: Sequence[Edits], written: Sequence[Sentence], result: MergeResult
+) -> None:
+    """List the cells that have really changed, which a format may make more or fewer than asked."""
     for old, new, own in zip(file.sentences, written, edits, strict=True):
-        cells = {name: (cells_of(old, name), cells_of(new, name)) for name, _ in own}
-        for (name, word), cell in sorted(own.items(), key=lambda edit: edit[0][::-1]):
-            before, after = (side[word] if word < len(side) else "" for side in cells[name])
-            line = old.lines[word] if old.lines else 0
-            if name != _UNLISTED and after != before:
-                result.changes.append(
-                    Change(str(file.path), line, old.forms[word], name, before, after)
+        for (name, word), cell in differences(old, new).items():
+            _, line, _ = fault_at(old, word, "")
+            was = cells_of(old, name)[word]
+            if was and not own:
+                raise LowresError(
+                    f"Nothing was written: the corrections would change how {file.path} is read. "
+                    f"At line {line}, the {name} {was!r} would become {cell!r}."
                 )
-            if name != _UNLISTED and after != cell:
-                cause = f"{old.forms[word]!r} cannot have the {name} {cell!r} in this format"
-                result.unmerged.append(Fault(str(file.path), line, cause))
+            result.changes.append(Change(str(file.path), line, old.forms[word], name, was, cell))
+        for (name, word), cell in listed(own).items():
+            if cells_of(new, name)[word : word + 1] != [cell]:
+                cause = f"cannot have the {name} {cell!r} in this format"
+                result.unmerged.append(fault_at(old, word, cause))

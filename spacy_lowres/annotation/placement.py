@@ -4,8 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from unicodedata import normalize
 
-from ..formats.digests import SOURCE_DIGEST, digest_of
+from ..core.words import BLANK
+from ..formats.digests import digest_of, source_digests
 from ..formats.sentence import Sentence
+
+_WORDS_CHANGED = "its words were changed, which only an edit to the source itself can do"
+
+
+def _tokens(sentence: Sentence) -> list[str]:
+    return [normalize("NFC", token.form) for token in sentence.tokens()]
 
 
 def _words(sentence: Sentence) -> tuple[str, ...]:
@@ -53,15 +60,31 @@ class SourceIndex:
                 found = [copies[n_seen[words] - 1]]
             if len(found) > 1:
                 found = self._with_digest(found, sentence) or found
-            if len(found) == 1:
-                yield found[0]
+            if cause := self._why_moved(sentence, named, copies):
+                yield cause
+            elif len(found) == 1:
+                is_same = not sentence.multiwords or _tokens(sentence) == _tokens(
+                    self.sentences[found[0]]
+                )
+                yield (
+                    found[0]
+                    if is_same or not self.sentences[found[0]].multiwords
+                    else _WORDS_CHANGED
+                )
             elif found:
                 yield f"the source has these words {len(found)} times, and no id tells which"
-            elif self._with_digest(sorted(named), sentence):
-                yield "its words were changed, which only an edit to the source itself can do"
             else:
                 yield "the source has no sentence with these words"
 
     def _with_digest(self, places: Sequence[int], corrected: Sentence) -> list[int]:
-        digest = corrected.source.get(SOURCE_DIGEST)
-        return [place for place in places if digest and digest_of(self.sentences[place]) == digest]
+        digests = source_digests(corrected)
+        return [place for place in places if digest_of(self.sentences[place]) in digests]
+
+    def _why_moved(self, corrected: Sentence, named: set[int], copies: Sequence[int]) -> str:
+        """Why a sentence of our own sheet has other words than the one whose id it has, if so."""
+        if not source_digests(corrected) or not named.isdisjoint(copies):
+            return BLANK
+        if self._with_digest(sorted(named), corrected):
+            return _WORDS_CHANGED
+        has_id = any(self.sentences[place].value("sent_id") for place in named)
+        return "the sentence with its id now has other words in the source" if has_id else BLANK

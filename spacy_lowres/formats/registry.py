@@ -29,6 +29,7 @@ from .sheets.delimited import read_delimited, write_delimited
 from .sheets.reader import SHEET_FORMATS
 from .sheets.workbook import read_workbook, write_workbook
 from .skipped import carrying_skipped
+from .text_files import text_style, write_text
 from .xml import tei_reader
 from .xml.tei_writer import write_tei
 
@@ -75,6 +76,7 @@ _FORMATS = {
     "tei": Format(tei_reader.read_tei, write_tei, tei_reader.HOLDS),
 }
 FORMATS = (*_FORMATS, DOCBIN)
+_CONLL_FORMATS, _XML_FORMATS = ("conllu", "conllup", "conllx"), ("flextext", "elan", "tei")
 
 
 def layers_held(format: str) -> Collection[str]:
@@ -132,6 +134,17 @@ def write_sentences(sentences: Iterable[Sentence], path: Path, format: str) -> N
     losses = Losses(format, _FORMATS[format].holds)
     _FORMATS[format].write(_to_write(sentences, format, losses), path, losses)
     losses.report()
+
+
+def write_back(
+    sentences: Iterable[Sentence], path: Path, source: Path, reading: ReadOptions
+) -> ReadOptions:
+    """Write a file's sentences in its own format and style. Return the options that read them."""
+    format = str(reading["format"])
+    write_sentences(sentences, path, format)
+    if format in _CONLL_FORMATS:  # Their writers give UTF-8 with plain line breaks, as UD asks.
+        write_text(path, [path.read_text("utf-8")], text_style(source, reading.get("encoding")))
+    return reading | {"encoding": None} if format in _XML_FORMATS else reading
 
 
 def as_conllu(sentences: Iterable[Sentence]) -> str:

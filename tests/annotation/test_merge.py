@@ -238,3 +238,61 @@ def test_no_output_replaces_work_or_changes_the_format(text, tmp_path):
         merge(text, sheet, text)
     with pytest.raises(LowresError, match=r"end its name with \.sfm"):
         merge(text, sheet, tmp_path / "out.conllu")
+
+
+CONLLU = "# sent_id = a\n1\tniño\t_\tNOUN\t_\t_\t0\troot\t_\tNote=old\n\n"
+
+
+def test_newer_misc_in_the_source_is_not_undone(tmp_path):
+    (source := tmp_path / "a.conllu").write_text(CONLLU, encoding="utf-8")
+    rows = sheet_rows(source, tmp_path)
+    source.write_text(CONLLU.replace("old", "new"), encoding="utf-8")
+    result = merge(source, save(rows, tmp_path / "a.csv"), tmp_path / "out.conllu")
+    assert (result.changes, result.unmerged) == ([], [])
+    rows[0]["misc"] = "Note=mine"
+    result = merge(source, save(rows, tmp_path / "a.csv"), tmp_path / "other.conllu")
+    assert (result.changes, len(result.unmerged)) == ([], 1)
+
+
+def test_the_output_has_the_sources_encoding_and_line_breaks(tmp_path):
+    (tmp_path / "plain.conllu").write_text(CONLLU, encoding="utf-8")
+    (source := tmp_path / "a.conllu").write_text(CONLLU, encoding="cp1252", newline="\r\n")
+    rows = [row | {"lemma": "Á"} for row in sheet_rows(tmp_path / "plain.conllu", tmp_path)]
+    merge(source, save(rows, tmp_path / "a.csv"), tmp_path / "out.conllu", encoding="cp1252")
+    expected = source.read_bytes().replace(b"o\t_", "o\tÁ".encode("cp1252"))
+    assert (tmp_path / "out.conllu").read_bytes() == expected
+
+
+def test_a_correction_never_lands_in_another_copy(text, tmp_path):
+    rows = [row for row in sheet_rows(text, tmp_path) if row["sentence"] == "c"]
+    rows[0]["gloss"] = "dog"
+    text.write_text(GLOSSED.replace("c\n\\tx kolo", "c\n\\tx kolu"), encoding="utf-8")
+    result = merge(text, save(rows, tmp_path / "a.csv"), tmp_path / "out.sfm")
+    assert (result.changes, len(result.unmerged)) == ([], 1)
+    assert "now has other words" in result.unmerged[0].cause
+
+
+def test_a_sheet_of_a_sheet_merges_into_either_source(text, tmp_path):
+    rows = sheet_rows(text, tmp_path)
+    rows[0]["gloss"] = "hound"
+    (tmp_path / "other.conllu").write_text(CONLLU.replace("= a", "= z"), encoding="utf-8")
+    convert(
+        [save(rows, tmp_path / "first.csv"), tmp_path / "other.conllu"], tmp_path / "second.csv"
+    )
+    rows = rows_of(tmp_path / "second.csv")[:3]
+    rows[1]["gloss"] = "flee-PST"
+    save(rows, tmp_path / "second.csv", ["upos"])
+    for source, expected in {"first.csv": ["flee-PST"], "text.sfm": ["hound", "flee-PST"]}.items():
+        result = merge(tmp_path / source, tmp_path / "second.csv", tmp_path / f"out-{source}")
+        assert ([change.new for change in result.changes], result.unmerged) == (expected, [])
+
+
+@pytest.mark.parametrize("suffix", ["flextext", "eaf"])
+def test_one_misfitting_tag_does_not_untag_a_file_of_joined_tags(tmp_path, suffix):
+    (tmp_path / "many.sfm").write_text(GLOSSED.partition("\\ref c")[0] * 3, encoding="utf-8")
+    write(read(tmp_path / "many.sfm"), source := tmp_path / f"a.{suffix}")
+    rows = sheet_rows(source, tmp_path)
+    rows[1]["tag"] = "v"
+    result = merge(source, save(rows, tmp_path / "a.csv"), output := tmp_path / f"out.{suffix}")
+    assert len(result.unmerged) == 1
+    assert [doc[0].tag_ for doc in read(output)] == ["n"] * 6

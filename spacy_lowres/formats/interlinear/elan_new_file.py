@@ -13,7 +13,7 @@ from ..xml.files import add_element, parse_xml
 from .elan_document import ASSOCIATION, END, START
 from .elan_editing import Editor
 from .elan_patching import Patcher
-from .elan_reader import MEDIA, SPEAKER, TIMES
+from .elan_reader import MEDIA, PLACEHOLDER_MS, PLACEHOLDERS, SPEAKER, TIMES
 from .elan_roles import NEW_NAMES, Roles
 from .elan_utterances import NO_CELLS, Utterance, Word
 
@@ -22,7 +22,6 @@ _EMPTY = b"""<ANNOTATION_DOCUMENT AUTHOR="" DATE="2000-01-01T00:00:00Z" FORMAT="
 xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
 xsi:noNamespaceSchemaLocation="http://www.mpi.nl/tools/elan/EAFv3.0.xsd"
 ><HEADER MEDIA_FILE="" TIME_UNITS="milliseconds"/><TIME_ORDER/></ANNOTATION_DOCUMENT>"""
-_PLACEHOLDER_MS = 1000
 
 
 def new_document(
@@ -35,6 +34,7 @@ def new_document(
     for sentence in own:
         losses.add(*(name for name in sentence.unread if name != MEDIA or times is None))
     if times is None:
+        add_element(editor.root.find("HEADER"), "PROPERTY", "true", NAME=PLACEHOLDERS)
         logger.warning(
             "The sentences have no times in one recording, so each was given a second in the "
             "ELAN file. These times are only placeholders."
@@ -42,9 +42,7 @@ def new_document(
     elif own:
         for media in own[0].source["media"]:
             add_element(editor.root.find("HEADER"), "MEDIA_DESCRIPTOR", None, **media)
-    spans = times or [
-        (i * _PLACEHOLDER_MS, (i + 1) * _PLACEHOLDER_MS) for i in range(len(sentences))
-    ]
+    spans = times or [(i * PLACEHOLDER_MS, (i + 1) * PLACEHOLDER_MS) for i in range(len(sentences))]
     # Each annotation has slots of its own, and ELAN lists them in the order of time.
     edges = sorted(
         (time, i, side) for i, span in enumerate(spans) for side, time in enumerate(span)

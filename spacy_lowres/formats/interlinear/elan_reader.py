@@ -40,6 +40,8 @@ from .flextext_items import tag_of
 # The keys of the comments for a sentence's speaker, and for its times in milliseconds.
 SPEAKER, TIMES = "speaker", {"begin_ms": START, "end_ms": END}
 MEDIA = "media files"
+# A file that we made with no times says so in this property. Each sentence then has a second.
+PLACEHOLDERS, PLACEHOLDER_MS = "placeholderTimes", 1000
 
 
 def read_elan(path: Path, reading: ReadOptions) -> Iterator[Parsed]:
@@ -143,11 +145,18 @@ class _Parser:
         sentence.set_tiers(tiers)
         return sentence
 
+    def _are_placeholders(self, start: int | None, end: int | None) -> bool:
+        """Times that a person has aligned since are no longer whole seconds in a row."""
+        if start is None or start % PLACEHOLDER_MS or end != start + PLACEHOLDER_MS:
+            return False
+        return self._document.root.find(f"HEADER/PROPERTY[@NAME='{PLACEHOLDERS}']") is not None
+
     def _comments(self, utterance: Utterance) -> list[str]:
         document, (element, roles, _) = self._document, utterance
         values = {"sent_id": self.ids[element], SPEAKER: sentence_tier(roles).speaker}
-        for key, side in TIMES.items():
-            values[key] = BLANK if (time := document.time(element, side)) is None else str(time)
+        times = {key: document.time(element, side) for key, side in TIMES.items()}
+        if not self._are_placeholders(*times.values()):
+            values |= {key: str(time) for key, time in times.items() if time is not None}
         values["translation"] = line_of(document, element, roles.get("translation"))
         for tier in self._translations[sentence_tier(roles)]:
             name = sentence_id(tier.name.partition("@")[0].replace("=", " "))

@@ -78,7 +78,9 @@ def _are_joined(words: Sequence[WordUpdate]) -> bool:
         return has_parts(word.tag) and not is_own
 
     tagged = [word for word in words if word.tag and has_parts(word.new["morphemes"])]
-    if voters := [word for word in tagged if word.tag != word.tag_as_read] or tagged:
+    # In a file of joined tags, the unchanged ones vote too, so that one edit cannot untag the rest.
+    changed = [word for word in tagged if word.tag != word.tag_as_read]
+    if voters := (changed if has_categories else []) or tagged:
         return most(map(looks_joined, voters))
     return not has_categories and any(word.old["morpheme_tags"] for word in words)
 

@@ -99,8 +99,6 @@ def layers_in(sentence: Sentence) -> set[str]:
     layout = sentence.source["layout"]
     roles = set(layout["columns"])
     layers = (roles & LAYERS.keys()) | set(filter(sentence.has, MISC_LAYERS))
-    if "sentence" in roles:
-        layers.add("sent_id")
     if "tag" in roles:
         layers |= {"upos", "xpos"}
     if "gloss" in roles and not sentence.source[NAMES_OWN_GLOSSES]:

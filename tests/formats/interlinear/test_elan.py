@@ -312,7 +312,7 @@ def test_sentences_with_no_times_get_placeholders(saved, tmp_path, caplog):
     [sentence] = sentences(output)
     assert sentence.forms == ["Dr.", "tu"]
     assert sentence.value("document") == "Story"
-    assert "# note = Slow." in sentence.comments
+    assert sentence.values("comments") == ["# note = Slow."]
     assert "placeholders" in caplog.text
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from spacy_lowres import CorpusError, convert, read, write
 from spacy_lowres.core.layers import LAYERS
+from spacy_lowres.formats.digests import digest_of
 from spacy_lowres.formats.registry import read_sentences, write_sentences
 
 RICHER = """\
@@ -71,10 +72,11 @@ def test_a_plain_corpus_makes_a_plain_sheet(saved, tmp_path):
         "# sent_id = a\n# text = Ibu tidur\n1\tIbu\t_\tNOUN" + "\t_" * 6 + "\n2\ttidur" + "\t_" * 8
     )
     convert(saved("a.conllu", text), tmp_path / "a.csv")
+    digest = digest_of(next(read_sentences(tmp_path / "a.conllu", {})))
     assert cells(tmp_path / "a.csv") == [
         ["sentence", "id", "word", "upos", "source digest"],
-        ["a", "1", "Ibu", "NOUN", "d1d66257e94"],
-        ["a", "2", "tidur", "", "d1d66257e94"],
+        ["a", "1", "Ibu", "NOUN", digest],
+        ["a", "2", "tidur", "", digest],
     ]
 
 
