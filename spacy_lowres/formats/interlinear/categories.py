@@ -1,11 +1,13 @@
 """A word's own category is its tag. Only in a file with none do its morphemes' tags stand in."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import Protocol
 
 from ...core.progress import logger
-from ..morphemes import follows_morphemes, has_parts
+from ..majority import most
+from ..morphemes import fill_gaps, follows_morphemes, has_parts
 from ..sentence import Sentence
 
 # A key of a sentence's `source`. It has the place and the tag of each word whose tag a model
@@ -48,6 +50,39 @@ def _are_joined(file: list[Sentence], column: str) -> bool:
     # Toolbox's tier of tags is the morphemes', even where the file leaves those out.
     is_of_morphemes = file[0].format == "toolbox" and "wordtag" not in source["markers"]
     return is_of_morphemes and any(map(has_parts, tags))
+
+
+class TagUpdate(Protocol):
+    """A word's cells by layer, as its file has them and as it should, and its tag now and then."""
+
+    @property
+    def old(self) -> Mapping[str, str]: ...
+    @property
+    def new(self) -> Mapping[str, str]: ...
+    @property
+    def tag(self) -> str: ...
+    @property
+    def tag_as_read(self) -> str: ...
+
+
+def new_tags_are_joined(words: Sequence[TagUpdate]) -> bool:
+    """Whether the new tags are those of morphemes. A word of one morpheme cannot show it."""
+    if any(word.new["morpheme_tags"] != word.old["morpheme_tags"] for word in words):
+        return False
+    has_categories = any(word.old["pos"] for word in words)
+
+    def looks_joined(word: TagUpdate) -> bool:
+        # A category may have a hyphen too, and then it is not what the morphemes have.
+        typed = fill_gaps(word.old["morpheme_tags"], word.tag)
+        is_own = has_categories and (word.old["pos"] or typed != word.tag)
+        return has_parts(word.tag) and not is_own
+
+    tagged = [word for word in words if word.tag and has_parts(word.new["morphemes"])]
+    # In a file of joined tags, the unchanged ones vote too, so that one edit cannot untag the rest.
+    changed = [word for word in tagged if word.tag != word.tag_as_read]
+    if voters := (changed if has_categories else []) or tagged:
+        return most(map(looks_joined, voters))
+    return not has_categories and any(word.old["morpheme_tags"] for word in words)
 
 
 class CategoryCount:

@@ -1,17 +1,17 @@
 """Write ELAN's annotation files, by patching the file that was read or building a new one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ...core.words import BLANK
 from ..losses import Losses
-from ..majority import most
-from ..morphemes import NAMES_OWN_GLOSSES, fill_gaps, has_parts, with_gaps
+from ..morphemes import NAMES_OWN_GLOSSES, fill_gaps, with_gaps
 from ..original_files import original_bytes
 from ..sentence import Sentence
 from ..spooled_corpus import check_same_words, spool_corpus
 from ..xml.files import parse_xml, xml_bytes
+from .categories import new_tags_are_joined
 from .elan_editing import Editor, NeedsTimes
 from .elan_new_file import new_document
 from .elan_patching import Patcher
@@ -31,13 +31,17 @@ from .flextext_items import tag_of
 class _Update(NamedTuple):
     """A word with the cells that it should have, and its tag now and when it was read.
 
-    The tag may be the word's category or its morphemes' tags joined, so it is not yet in `cells`.
+    The tag may be the word's category or its morphemes' tags joined, so it is not yet in `new`.
     """
 
     word: Word
-    cells: dict[str, str]
+    new: dict[str, str]
     tag: str
     tag_as_read: str
+
+    @property
+    def old(self) -> Mapping[str, str]:
+        return self.word.cells
 
 
 def write_elan(sentences: Iterable[Sentence], path: Path, losses: Losses) -> None:
@@ -59,7 +63,7 @@ def write_elan(sentences: Iterable[Sentence], path: Path, losses: Losses) -> Non
         list(_updates(*each, losses, categories=categories))
         for each in zip(corpus, tags, utterances, strict=True)
     ]
-    joined = _are_joined([update for own in updates for update in own])
+    joined = new_tags_are_joined([update for own in updates for update in own])
     for sentence, utterance, own in zip(corpus, utterances, updates, strict=True):
         try:
             _update_sentence(patcher, sentence, utterance, own, joined=joined)
@@ -94,18 +98,6 @@ def _updates(
             new["gloss"] = new["gloss"] or old["gloss"]
         yield _Update(word, new, tags[at], tag_of(word.cells, has_categories=categories))
         start = end
-
-
-def _are_joined(updates: Sequence[_Update]) -> bool:
-    """Whether the tags are those of morphemes. A word of one morpheme cannot show it."""
-    if any(
-        each.word.cells["pos"] or each.cells["morpheme_tags"] != each.word.cells["morpheme_tags"]
-        for each in updates
-    ):
-        return False
-    if votes := [has_parts(u.tag) for u in updates if u.tag and has_parts(u.cells["morphemes"])]:
-        return most(votes)
-    return any(each.word.cells["morpheme_tags"] for each in updates)
 
 
 def _with_tag(update: _Update, *, joined: bool) -> dict[str, str]:

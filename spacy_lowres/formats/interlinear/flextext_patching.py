@@ -7,9 +7,9 @@ from ...core.progress import logger
 from ...core.words import BLANK
 from ...glossing.tiers import as_typed, line_up
 from ..losses import Losses
-from ..majority import most
 from ..morphemes import MISFIT_TAGS, fill_gaps, has_parts, is_complete, with_gaps
 from ..xml.files import check_xml_text, text_of
+from .categories import new_tags_are_joined
 from .flextext_items import InterlinearText, guesses, morphs_of
 from .flextext_languages import Languages
 from .flextext_morphs import MORPH_TIERS, FlexMorph, morphs_from
@@ -39,7 +39,7 @@ def update_words(
     words: Sequence[WordUpdate], languages: Mapping[InterlinearText, Languages], losses: Losses
 ) -> None:
     """Update all the words of an output, and warn of those that FieldWorks would not import."""
-    joined, categories = _are_joined(words), {word.old["pos"] for word in words}
+    joined, categories = new_tags_are_joined(words), {word.old["pos"] for word in words}
     n_unglossed = 0
     for word in words:
         is_joined = (joined and word.tag not in categories) or not word.may_be_category
@@ -63,26 +63,6 @@ def _has_item(word: Any, kind: str) -> bool:
 
 def _has_analysis(word: Any) -> bool:
     return bool(morphs_of(word)) or _has_item(word, "pos")
-
-
-def _are_joined(words: Sequence[WordUpdate]) -> bool:
-    """Whether the new tags are those of morphemes. A word of one morpheme cannot show it."""
-    if any(word.new["morpheme_tags"] != word.old["morpheme_tags"] for word in words):
-        return False
-    has_categories = any(word.old["pos"] for word in words)
-
-    def looks_joined(word: WordUpdate) -> bool:
-        # A category may have a hyphen too, and then it is not what the morphemes have.
-        typed = fill_gaps(word.old["morpheme_tags"], word.tag)
-        is_own = has_categories and (word.old["pos"] or typed != word.tag)
-        return has_parts(word.tag) and not is_own
-
-    tagged = [word for word in words if word.tag and has_parts(word.new["morphemes"])]
-    # In a file of joined tags, the unchanged ones vote too, so that one edit cannot untag the rest.
-    changed = [word for word in tagged if word.tag != word.tag_as_read]
-    if voters := (changed if has_categories else []) or tagged:
-        return most(map(looks_joined, voters))
-    return not has_categories and any(word.old["morpheme_tags"] for word in words)
 
 
 def _place_tag(word: WordUpdate, losses: Losses, *, joined: bool) -> dict[str, str]:
