@@ -63,7 +63,7 @@ def count(source: Path) -> None:
 
 def comes_back_unchanged(source: Path, folder: Path) -> bool:
     spacy_lowres.convert(source, copy := folder / "copy.flextext")
-    return len({ElementTree.canonicalize(from_file=path) for path in (source, copy)}) == 1
+    return source.read_bytes() == copy.read_bytes()
 
 
 def split(source: Path, known: Path, covered: Path) -> int:

@@ -6,6 +6,7 @@ from ..core.errors import Fault
 from ..formats.digests import digest_of, source_digests
 from ..formats.faults import in_sentence
 from ..formats.sentence import Sentence
+from ..glossing.tiers import line_up
 from .contradictions import fault_at
 from .corrections import (
     Edits,
@@ -45,11 +46,24 @@ def allowed_edits(
                     "digest shows that the source is as it was. Add --force to replace it"
                 )
                 return {}, [not_merged(corrected, cause, word)]
+    if layers.needs_even_tiers and (fault := _uneven_word(edited(old, edits), shown, corrected)):
+        return {}, [fault]
     held = {(name, word): cell for (name, word), cell in edits.items() if is_held(name, layers)}
     titles = ", ".join(
         dict.fromkeys(title_of(name) for name, _ in shown if not is_held(name, layers))
     )
     return held, [not_merged(corrected, f"the source cannot hold {titles}")] if titles else []
+
+
+def _uneven_word(new: Sentence, edits: Edits, corrected: Sentence) -> Fault | None:
+    """The first edited word that is left with unequal numbers of morphemes and glosses."""
+    names = "morphemes", "morpheme_glosses"
+    for word, (morphemes, gloss) in enumerate(zip(*(cells_of(new, n) for n in names), strict=True)):
+        is_edited = any((name, word) in edits for name in names)
+        if is_edited and morphemes and gloss and not line_up(morphemes, gloss):
+            cause = f"{gloss!r} does not fit {morphemes!r}: each morpheme needs a gloss"
+            return not_merged(corrected, cause, word)
+    return None
 
 
 def agreed_edits(proposals: Sequence[tuple[Sentence, Edits]]) -> tuple[Edits, list[Fault]]:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from ..core.layers import LAYERS, TIERS
-from ..core.words import NO_HEAD
+from ..core.words import BLANK, NO_HEAD
 from ..documents.translations import with_translation
-from ..formats.digests import MERGED_LAYERS, merged_cells
+from ..formats.digests import MERGED_LAYERS, merged_cells, source_digests
 from ..formats.morphemes import NAMES_OWN_GLOSSES, fill_gaps
 from ..formats.sentence import Sentence, with_items
 from ..formats.tag_cells import known_features, upos_of
@@ -28,16 +28,25 @@ class SourceLayers(NamedTuple):
     """The layers that a source's format can hold, and those that it has anywhere.
 
     has_two_tags: whether the UPOS and XPOS of any word differ.
+    needs_even_tiers: whether the format needs a gloss for each morpheme.
     """
 
     held: Collection[str]
     filled: Collection[str]
     has_two_tags: bool
+    needs_even_tiers: bool
 
     @classmethod
-    def of(cls, sentences: Collection[Sentence], held: Collection[str]) -> "SourceLayers":
+    def of(
+        cls, sentences: Collection[Sentence], held: Collection[str], needs_even_tiers: bool
+    ) -> "SourceLayers":
         pairs = (pair for s in sentences for pair in zip(*map(s.values, _TAGS), strict=True))
-        return cls(held, filled_layers(sentences), any(all(p) and p[0] != p[1] for p in pairs))
+        return cls(
+            held,
+            filled_layers(sentences),
+            any(all(p) and p[0] != p[1] for p in pairs),
+            needs_even_tiers,
+        )
 
 
 def filled_layers(sentences: Collection[Sentence]) -> set[str]:
@@ -79,15 +88,12 @@ def edits_between(
         new = {n: cells for n, cells in new.items() if n not in _TAGS} | _tags(
             source, corrected, layers, columns
         )
-    kinds = [name for name in _GLOSSES if name in layers.filled]
-    has_one_line = not corrected.source.get(NAMES_OWN_GLOSSES) and not all(
-        map(corrected.has, _GLOSSES)
-    )
-    if len(kinds) == 1 and has_one_line and not new.keys().isdisjoint(_GLOSSES):
-        # A lone line of glosses is of the kind that the source has, even if it does not look so.
+    if not new.keys().isdisjoint(_GLOSSES) and (
+        kind := _kind_of_lone_glosses(source, corrected, layers)
+    ):
         pairs = zip(*(cells_of(corrected, name) for name in _GLOSSES), strict=True)
         new = {n: cells for n, cells in new.items() if n not in _GLOSSES}
-        new[kinds[0]] = [own or of_morphemes for own, of_morphemes in pairs]
+        new[kind] = [own or of_morphemes for own, of_morphemes in pairs]
     if "misc" not in layers.held:  # Other formats show spacing by their words, which stay.
         new.pop("spacing", None)
     return {
@@ -96,6 +102,25 @@ def edits_between(
         for word, (cell, old) in enumerate(zip(cells, cells_of(source, name), strict=True))
         if cell != old
     }
+
+
+def _kind_of_lone_glosses(
+    source: Sentence, corrected: Sentence, layers: SourceLayers
+) -> str | None:
+    """The layer that a sentence's only line of glosses came from, however the line looks."""
+    kinds = [name for name in _GLOSSES if name in layers.filled]
+    if corrected.source.get(NAMES_OWN_GLOSSES) or all(map(corrected.has, _GLOSSES)) or not kinds:
+        return None
+    if len(kinds) == 1:
+        return kinds[0]
+    if source_digests(corrected):  # Our sheet had a column for each, and `gloss` was the words'.
+        return "gloss"
+    line = [own or other for own, other in zip(*map(corrected.values, _GLOSSES), strict=True)]
+    agreement = {
+        name: sum(a == b != BLANK for a, b in zip(line, source.values(name), strict=True))
+        for name in kinds
+    }
+    return max(kinds, key=agreement.__getitem__) if any(agreement.values()) else None
 
 
 def _tags(

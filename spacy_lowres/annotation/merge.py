@@ -29,11 +29,11 @@ from ..documents.corpus import (
 from ..documents.edits import update_docs
 from ..documents.records import to_sentences
 from ..formats.detection import DOCBIN, output_format
-from ..formats.joining import text_name
-from ..formats.registry import FORMATS, layers_held, read_sentences, write_back
+from ..formats.registry import FORMATS, MORPHEME_FORMATS, layers_held, read_sentences, write_back
 from ..formats.sentence import Sentence
 from ..formats.sheets.headers import layers_in
 from ..formats.sheets.reader import SHEET_FORMATS
+from ..glossing.tiers import as_typed
 from .conflicts import agreed_edits, allowed_edits, not_merged
 from .contradictions import fault_at
 from .corrections import (
@@ -104,7 +104,7 @@ def merge(
     ) as drafts:
         files = [_read_source(*pair) for pair in paths]
         result = MergeResult(targets)
-        index = SourceIndex({text_name(path_within(f.path, source)): f.sentences for f in files})
+        index = SourceIndex({path_within(f.path, source): f.sentences for f in files})
         layers = [file.layers for file in files for _ in file.sentences]
         proposals = defaultdict(list)
         for sentences, columns in _read_corrected(
@@ -156,7 +156,9 @@ def _sentences(path: Path, reading: ReadOptions, *, carry_skipped: bool = False)
 def _read_source(path: Path, reading: ReadOptions) -> _SourceFile:
     sentences, format = _sentences(path, reading, carry_skipped=True), str(reading["format"])
     held = LAYERS if format == DOCBIN else layers_held(format)
-    return _SourceFile(path, reading, sentences, SourceLayers.of(sentences, held))
+    return _SourceFile(
+        path, reading, sentences, SourceLayers.of(sentences, held, format in MORPHEME_FORMATS)
+    )
 
 
 def _read_corrected(
@@ -224,6 +226,6 @@ def _list_changes(
                 )
             result.changes.append(Change(str(file.path), line, old.forms[word], name, was, cell))
         for (name, word), cell in listed(own).items():
-            if cells_of(new, name)[word : word + 1] != [cell]:
+            if as_typed("".join(cells_of(new, name)[word : word + 1])) != as_typed(cell):
                 cause = f"cannot have the {name} {cell!r} in this format"
                 result.unmerged.append(fault_at(old, word, cause))

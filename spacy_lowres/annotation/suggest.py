@@ -15,6 +15,7 @@ from ..core.read_options import ReadOptions
 from ..documents.corpus import PathLike, Source, read_all
 from ..documents.records import to_sentences
 from ..formats.digests import IS_PICKED
+from ..formats.joining import set_ids_apart
 from ..formats.sheets.predictions import MODEL_LABELS
 from .analyses import Analysis, analyses_of, docs_of
 from .inputs import inputs_of
@@ -74,6 +75,7 @@ def suggest(
     for_sheets = {IS_PICKED: True, MODEL_LABELS: model_labels(nlp)}
     for pick in picks:
         pick.sentence.source = with_hints(pick, mark=mark).source | for_sheets
+    set_ids_apart([pick.sentence for pick in picks])
     return docs_of(picks, nlp.vocab)
 
 

@@ -1,6 +1,8 @@
 """Several files written as one: each stays a text of its own, and no two sentences share an id."""
 
-from collections.abc import Collection, Iterable, Iterator
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -53,3 +55,17 @@ def joined(
 
 def _renamed(comment: str, id: str) -> str:
     return f"# sent_id = {id}" if key_and_value(comment)[0] == "sent_id" else comment
+
+
+def set_ids_apart(sentences: Sequence[Sentence]) -> None:
+    """Put its file's name before each id that sentences of several files have, in place."""
+    paths: dict[str, set[str]] = defaultdict(set)
+    for sentence in sentences:
+        paths[sentence.value("sent_id")].add(sentence.path)
+    for sentence in sentences:
+        if (old := sentence.value("sent_id")) and len(paths[old]) > 1 and all(paths[old]):
+            folder = os.path.commonpath([Path(path).absolute().parent for path in paths[old]])
+            name = text_name(Path(sentence.path).absolute().relative_to(folder))
+            sentence.comments = [
+                _renamed(comment, f"{name}-{old}") for comment in sentence.comments
+            ]

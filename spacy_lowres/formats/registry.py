@@ -76,6 +76,8 @@ _FORMATS = {
     "tei": Format(tei_reader.read_tei, write_tei, tei_reader.HOLDS),
 }
 FORMATS = (*_FORMATS, DOCBIN)
+# These have an element for each morpheme, so a word's tiers must have a part for each.
+MORPHEME_FORMATS = ("flextext", "elan")
 _CONLL_FORMATS, _XML_FORMATS = ("conllu", "conllup", "conllx"), ("flextext", "elan", "tei")
 
 

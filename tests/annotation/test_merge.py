@@ -296,3 +296,48 @@ def test_one_misfitting_tag_does_not_untag_a_file_of_joined_tags(tmp_path, suffi
     result = merge(source, save(rows, tmp_path / "a.csv"), output := tmp_path / f"out.{suffix}")
     assert len(result.unmerged) == 1
     assert [doc[0].tag_ for doc in read(output)] == ["n"] * 6
+
+
+def test_deleting_one_kind_of_gloss_leaves_both_as_they_are(tmp_path):
+    text = GLOSSED.partition("\\ref b")[0].replace("\\ps", "\\wg hound go-PST\n\\ps")
+    (source := tmp_path / "a.sfm").write_text(text, encoding="utf-8")
+    rows = sheet_rows(source, tmp_path)
+    for column in ("morpheme glosses", "gloss"):
+        assert rows[0][column]
+        result = merge(source, save(rows, tmp_path / "a.csv", [column]), tmp_path / f"{column}.sfm")
+        assert (result.changes, result.unmerged) == ([], [])
+
+
+@pytest.mark.parametrize("suffix", ["flextext", "eaf"])
+def test_morphemes_that_no_longer_fit_their_glosses_are_reported(text, tmp_path, suffix):
+    write(read(text), source := tmp_path / f"a.{suffix}")
+    rows = sheet_rows(source, tmp_path)
+    rows[1]["morphemes"] = "mi-ra-ta"
+    result = merge(source, save(rows, tmp_path / "a.csv"), tmp_path / f"out.{suffix}")
+    assert (result.changes, [fault.line for fault in result.unmerged]) == ([], [3])
+    assert "'run-PST' does not fit 'mi-ra-ta'" in result.unmerged[0].cause
+
+
+def test_files_with_the_same_ids_and_words_get_their_own_corrections(text, tmp_path):
+    (folder := tmp_path / "texts").mkdir()
+    for name in ("one.sfm", "two.sfm"):
+        shutil.copy(text, folder / name)
+    rows = sheet_rows(folder, tmp_path)
+    rows[0]["gloss"], rows[9]["gloss"] = "first", "second"
+    result = merge(folder, save(rows[9:] + rows[:9], tmp_path / "a.csv"), tmp_path / "out")
+    changes = [(Path(change.path).name, change.new) for change in result.changes]
+    assert (changes, result.unmerged) == ([("one.sfm", "first"), ("two.sfm", "second")], [])
+    sheet = save(rows[9:12], tmp_path / "b.csv")
+    assert not merge(folder / "one.sfm", sheet, tmp_path / "one.sfm").changes
+    assert merge(folder / "two.sfm", sheet, tmp_path / "two.sfm").changes
+
+
+def test_picks_from_several_files_have_distinct_ids(nlp, tmp_path):
+    (folder := tmp_path / "texts").mkdir()
+    for word in ("ibu", "tidur"):
+        text = f"# sent_id = a\n1\t{word}" + "\t_" * 8 + "\n\n"
+        (folder / f"{word}.conllu").write_text(text, encoding="utf-8")
+    write(suggest(nlp, folder), tmp_path / "next.csv")
+    assert {row["sentence"] for row in rows_of(tmp_path / "next.csv")} == {"ibu-a", "tidur-a"}
+    result = merge(folder, tmp_path / "next.csv", tmp_path / "out")
+    assert ({change.word for change in result.changes}, result.unmerged) == ({"ibu", "tidur"}, [])

@@ -133,7 +133,8 @@ class _Finder:
         ]
         return LowresError(
             f"{self._document.name}: {problem} Name the tiers by their roles, as in --columns "
-            f"{example}. The file's tiers are:\n" + ("\n".join(lines) or "  none")
+            f"{example}. Join several speakers' tiers with +. The file's tiers are:\n"
+            + ("\n".join(lines) or "  none")
         )
 
     def _tiers_named(self, names: str) -> list[Tier]:

@@ -12,7 +12,7 @@ from ...core.words import BLANK, is_punctuation
 from ..losses import Losses
 from ..morphemes import fill_gaps, with_gaps
 from ..notes import note_of
-from ..original_files import original_xml
+from ..original_files import original_bytes, original_xml
 from ..sentence import Sentence, key_and_value, translation_language
 from ..spooled_corpus import check_same_words, spool_corpus
 from ..xml.files import add_element, check_xml_text, parse_xml, text_of, xml_bytes
@@ -38,6 +38,7 @@ def write_flextext(sentences: Iterable[Sentence], path: Path, losses: Losses) ->
 
     with spool_corpus(sentences, losses) as corpus:
         original = original_xml(corpus, "flextext")
+        as_read = None if original is None else xml_bytes(original)
         root, phrases = _new_document(corpus, losses) if original is None else (original, [])
         texts = list(map(InterlinearText, texts_of(root)))
         text_by_phrase = {phrase: text for text in texts for phrase in text.phrases}
@@ -62,7 +63,8 @@ def write_flextext(sentences: Iterable[Sentence], path: Path, losses: Losses) ->
         update_words(updates, languages, losses)
         if original is None:
             etree.indent(root)
-        path.write_bytes(xml_bytes(root))
+        content = xml_bytes(root)
+        path.write_bytes((content == as_read and original_bytes(corpus, "flextext")) or content)
 
 
 def _updates(
