@@ -194,7 +194,7 @@ class Batch:
     @cached_property
     def _stored_tiers(self) -> list[Mapping[str, Any]]:
         pairs = zip(self.docs, self._stored_cells, strict=True)
-        return [recorded_tiers(doc) or cells for doc, cells in pairs]
+        return [cells and (recorded_tiers(doc) or cells) for doc, cells in pairs]
 
     def _marks(self, column: str) -> np.ndarray:
         """An id for what each token shows of a column. It changes when the token is edited."""
@@ -304,7 +304,8 @@ class Batch:
     ) -> None:
         """Put columns of N words on the Docs. Given cells are kept, unless `overwrite` is set."""
         columns = dict(columns)
-        if not columns.keys().isdisjoint(TIERS):  # The cells take over from a format 1 record.
+        # The cells take over from a format 1 record. A Doc with no cells yet is being made now.
+        if not columns.keys().isdisjoint(TIERS) and any(self._stored_cells):
             columns = {name: self.column(name) for name in TIERS if self.has(name)} | columns
         if "coarse" in columns:  # It shares its attribute with UPOS, which must not seem edited.
             upos = self.read("upos", given_only=True)

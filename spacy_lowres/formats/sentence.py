@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..core.layers import LAYERS, TIERS, Place
@@ -187,6 +188,7 @@ def misc_of(values: Mapping[str, str]) -> str:
     return "|".join(f"{LAYERS[name].key}={value}" for name, value in escaped.items() if value)
 
 
+@lru_cache(1 << 14)  # Each layer is asked for several times, and common words repeat their cells.
 def misc_value(misc: str, name: str) -> str:
     """The value that a MISC cell has for a layer, or a blank."""
     wanted = LAYERS[name].key
