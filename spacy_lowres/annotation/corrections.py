@@ -10,7 +10,7 @@ from ..core.words import BLANK, NO_HEAD
 from ..documents.translations import with_translation
 from ..formats.digests import MERGED_LAYERS, merged_cells, source_digests
 from ..formats.morphemes import NAMES_OWN_GLOSSES, fill_gaps
-from ..formats.sentence import Sentence, with_items
+from ..formats.sentence import Sentence, one_line, with_items
 from ..formats.tag_cells import known_features, upos_of
 
 # What stands for UPOS and XPOS in a file with one tag a word.
@@ -144,6 +144,11 @@ def _tags(
     if layers.has_two_tags or not names:
         names = ["upos" if corrected.tags_are_upos else "xpos"]
     return dict.fromkeys(names, cells_of(corrected, TAG))
+
+
+def has_new_comments(source: Sentence, corrected: Sentence) -> bool:
+    old, new = ({one_line(text) for text in s.values("comments")} for s in (source, corrected))
+    return bool(new - old)
 
 
 def replaces_work(sentence: Sentence, name: str, word: int, new: str) -> bool:

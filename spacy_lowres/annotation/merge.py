@@ -37,6 +37,7 @@ from ..glossing.tiers import as_typed
 from .conflicts import agreed_edits, allowed_edits, not_merged
 from .contradictions import fault_at
 from .corrections import (
+    TAG,
     Edits,
     SourceLayers,
     cells_of,
@@ -44,9 +45,12 @@ from .corrections import (
     edited,
     edits_between,
     filled_layers,
+    has_new_comments,
     listed,
 )
 from .placement import SourceIndex
+
+_TAGS_LISTED = 20
 
 
 class Change(NamedTuple):
@@ -119,6 +123,8 @@ def merge(
                 edits, faults = allowed_edits(edits, old, sentence, layers[place], force=force)
                 proposals[place].append((sentence, edits))
                 result.unmerged += faults
+                if "comments" in columns and has_new_comments(old, sentence):
+                    result.unmerged.append(not_merged(sentence, "comments are not merged"))
         agreed = [agreed_edits(proposals[place]) for place in range(len(layers))]
         result.unmerged += (fault for _, faults in agreed for fault in faults)
         rest = (edits for edits, _ in agreed)
@@ -128,7 +134,21 @@ def merge(
             else:
                 shutil.copyfile(file.path, draft)
     result.unmerged.sort()
+    _warn_of_new_tags(index.sentences, result.changes)
     return result
+
+
+def _warn_of_new_tags(source: Sequence[Sentence], changes: Sequence[Change]) -> None:
+    """A new tag may be a slip, and FieldWorks would create a category for it."""
+    known = {
+        tag for sentence in source for name in ("upos", "xpos") for tag in sentence.cells[name]
+    }
+    tags = {change.new for change in changes if change.layer in (TAG, "upos", "xpos")}
+    if new := sorted(filter(None, tags - known)):
+        more = " ..." * (len(new) > _TAGS_LISTED)
+        logger.warning(
+            "These tags are new to the source: %s%s", ", ".join(new[:_TAGS_LISTED]), more
+        )
 
 
 def _target(path: Path, reading: ReadOptions, source: Path, output: Path) -> Path:

@@ -341,3 +341,11 @@ def test_picks_from_several_files_have_distinct_ids(nlp, tmp_path):
     assert {row["sentence"] for row in rows_of(tmp_path / "next.csv")} == {"ibu-a", "tidur-a"}
     result = merge(folder, tmp_path / "next.csv", tmp_path / "out")
     assert ({change.word for change in result.changes}, result.unmerged) == ({"ibu", "tidur"}, [])
+
+
+def test_an_added_comment_is_reported_and_a_new_tag_is_named(text, tmp_path, caplog):
+    rows = sheet_rows(text, tmp_path)
+    rows[0] |= {"comments": "asked thrice", "tag": "nuon"}
+    result = merge(text, save(rows, tmp_path / "a.csv"), tmp_path / "out.sfm")
+    assert [fault.cause for fault in result.unmerged] == ["comments are not merged (sentence a)"]
+    assert "These tags are new to the source: nuon" in caplog.text
