@@ -14,7 +14,7 @@ from ..notes import languages_left_out, note_of
 from ..original_files import original_bytes
 from ..sentence import Sentence, one_line
 from ..sheets.gloss_columns import fits_one_column
-from ..sheets.rows import cell_at
+from ..sheets.rows import cell_at, number_at
 from ..sheets.workbook_patch import Changes
 from ..spooled_corpus import SpooledCorpus, check_same_words, spool_corpus
 from .rows_columns import TAB, TIER_ROLES
@@ -209,6 +209,8 @@ class _NewTable:
                 if sentence.value("document") in (BLANK, document):
                     losses.add("document")
                 document = sentence.value("document")
+            else:  # A selection may lack the sentence that starts the text.
+                document = _text_id_of(sentence) or document
             losses.add(*languages_left_out(sentence))
             yield self._word_cells(sentence) | {
                 "sentence": id,
@@ -249,6 +251,13 @@ def _reads_as(cells: Mapping[str, str], forms: list[str], tiers: Mapping[str, li
         return False
     has_tiers = all(row.written(role) == values for role, values in tiers.items())
     return row.forms == forms and has_tiers and not row.ignores_text
+
+
+def _text_id_of(sentence: Sentence) -> str:
+    source = sentence.source
+    if sentence.format in ROW_FORMATS:
+        return number_at(source["row"], source["table"]["columns"].get("document"))
+    return BLANK
 
 
 def _language_of(sentence: Sentence) -> str:
