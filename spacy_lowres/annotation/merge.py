@@ -1,6 +1,5 @@
 """`merge`: carry corrections back into the file or folder that they came from."""
 
-import logging
 import shutil
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -14,7 +13,7 @@ from spacy.vocab import Vocab
 
 from ..core.errors import CorpusError, Fault, LowresError, check_choice
 from ..core.layers import LAYERS
-from ..core.progress import logger
+from ..core.progress import errors_only, logger
 from ..core.protection import Output, protecting
 from ..core.read_options import ReadOptions, check_options
 from ..documents.corpus import (
@@ -215,17 +214,14 @@ def _written(file: _SourceFile, edits: Sequence[Edits], draft: Path) -> list[Sen
         write(docs, draft, format=DOCBIN, keep_source=True)
     else:
         reading = write_back(sentences, draft, file.path, reading)
-    level = logger.level
-    logger.setLevel(logging.ERROR)  # The source's warnings have been given, under its own name.
     try:
-        written = _sentences(draft, reading)
+        with errors_only():  # The source's warnings have been given, under its own name.
+            written = _sentences(draft, reading)
     except CorpusError as error:
         causes = "\n".join(fault.cause for fault in error.faults)
         raise LowresError(
             f"With the corrections, {file.path} would have faults:\n{causes}"
         ) from None
-    finally:
-        logger.setLevel(level)
     if len(written) != len(sentences):
         raise LowresError(f"With the corrections, some sentences of {file.path} could not be read.")
     return written

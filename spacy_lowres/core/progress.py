@@ -1,7 +1,8 @@
 """How training reports what it is doing."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from tqdm.auto import tqdm
@@ -17,3 +18,14 @@ def track(items: Iterable[Item], description: str) -> Iterable[Item]:
     if bar.disable:
         logger.info("  %s", description)
     return bar
+
+
+@contextmanager
+def errors_only() -> Iterator[None]:
+    """Log nothing less than an error."""
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..core.words import BLANK, blanks, has_alphanumeric, strings
-from ..formats.morphemes import follows_morphemes, with_gaps
-from ..glossing.tiers import split_tier
+from ..formats.morphemes import follows_morphemes, has_parts, with_gaps
 from .batch import Batch
 
 # A kind of gloss is a stray if the other kind is so many times as common.
@@ -66,6 +65,6 @@ def joined_tag_columns(corpus: Batch, gold: Mapping[str, np.ndarray]) -> list[st
         return []
     morphemes = np.where(gold["morphemes"] == BLANK, gold["morpheme_glosses"], gold["morphemes"])
     # Words of one morpheme cannot show whose their tags are.
-    rows = np.flatnonzero([len(split_tier(cell)) > 1 for cell in morphemes])
+    rows = np.flatnonzero([has_parts(cell) for cell in morphemes])
     columns = ("xpos", "upos")
     return [name for name in columns if follows_morphemes(morphemes[rows], corpus.read(name)[rows])]

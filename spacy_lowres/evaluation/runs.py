@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-import logging
 import sys
 import threading
 import time
@@ -20,7 +19,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..core.progress import logger
+from ..core.progress import errors_only
 from ..documents.records import pipe_in_batches, to_docs, to_sentences
 from ..formats.sentence import NO_SPACE_AFTER, Sentence
 from ..pipeline.parser import EnsembleParser
@@ -178,13 +177,11 @@ def _blanked(gold: Sentence, given: Sequence[str]) -> Sentence:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """Hide training's log and bars, which parallel runs would jumble. Warnings come afterwards."""
-    level, warnings = logger.level, io.StringIO()
-    logger.setLevel(logging.ERROR)
+    warnings = io.StringIO()
     try:
-        with redirect_stderr(warnings):
+        with errors_only(), redirect_stderr(warnings):
             yield
     finally:
-        logger.setLevel(level)
         sys.stderr.write(warnings.getvalue())
 
 
