@@ -34,6 +34,12 @@ def train_cli(
     encoder: Annotated[
         str | None, typer.Option(help="A Hugging Face encoder's name or folder.")
     ] = None,
+    distill: Annotated[
+        bool,
+        typer.Option(
+            "--distill", help="Learn from a stronger model's annotation of the --raw text."
+        ),
+    ] = False,
     device: Annotated[str | None, typer.Option(help="cpu (the default) or cuda.")] = None,
     unit: options.UnitFiles = None,
     train_unit: options.TrainUnits = None,
@@ -65,6 +71,7 @@ def train_cli(
             donor=donor,
             init_from=init_from,
             encoder=encoder,
+            distill=distill,
             device=device,
             encoding=reading.get("encoding"),
             skip_invalid=reading.get("skip_invalid", False),

@@ -27,6 +27,7 @@ class ExtraData:
     encoding, skip_invalid: how to read the raw and donor files.
     init_from: an earlier pipeline, whose networks ours start from.
     encoder: the name or folder of a Hugging Face encoder.
+    distill: whether a teacher annotates the raw text. The `encoder` is then the teacher's alone.
     device: where networks train, `cpu` or a GPU such as `cuda`.
     """
 
@@ -36,6 +37,7 @@ class ExtraData:
     skip_invalid: bool = False
     init_from: str | None = None
     encoder: str | None = None
+    distill: bool = False
     device: str = "cpu"
     max_raw_words: int = 100_000
 
@@ -51,6 +53,13 @@ class ExtraData:
         for path in (*extra_data.raw, *extra_data.donor):
             if not Path(path).exists():
                 raise LowresError(f"{path} does not exist.")
+        if extra_data.distill and not extra_data.raw:
+            raise LowresError("Distilling needs text for the teacher to annotate. Add --raw FILE.")
+        if extra_data.distill and extra_data.init_from:
+            raise LowresError(
+                "Distilling trains a new teacher and a new model. Leave out --init-from, or leave "
+                "out --distill to go on from the earlier model."
+            )
         _check_device(extra_data.device)
         return extra_data
 
@@ -100,7 +109,8 @@ def check_use(nlp: Language, learners: Sequence[Any]) -> None:
         pipe.ensemble.self_training for pipe in learners if hasattr(pipe, "ensemble")
     )
     for name, what, is_used in (
-        ("raw", "raw text", takes_raw),
+        ("distill", "a teacher", schedules),
+        ("raw", "raw text", takes_raw or "distill" in given),
         ("donor", "a donor", schedules),
         ("encoder", "a pretrained encoder", schedules),
     ):

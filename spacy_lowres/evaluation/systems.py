@@ -13,11 +13,12 @@ from spacy.util import load_config_from_str
 
 from ..core.config_paths import named_paths
 from ..core.errors import LowresError
+from ..core.presets import DEFAULT_PRESET
 from ..core.progress import logger
 from ..core.protection import files_in
 from ..documents.corpus import PathLike
 from ..documents.extra_data import SECTION as EXTRAS
-from ..training.train import DEFAULT_PRESET, config_text, train
+from ..training.train import config_text, train
 
 # The columns that `gold_tags` gives. Components that assign their attributes are left out.
 GIVEN_COLUMNS = ("lemma", "upos", "xpos", "feats")

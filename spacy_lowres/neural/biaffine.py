@@ -29,6 +29,7 @@ from .layers import (
     uniform,
 )
 from .network import Head
+from .transformer_input import attention_columns
 
 _MAX_DISTANCE = 20
 _LABEL_SMOOTHING = 0.05
@@ -72,6 +73,8 @@ class BiaffineHead(Head):
     Each word also scores how far away, and on which side, its head and its dependents are. A small
     corpus teaches that long before it teaches an LSTM to count.
 
+    Any scores that the encoder gives to arcs are added.
+
     The root has no vector: an arc from the root uses the dependent's vector on both sides.
     """
 
@@ -84,7 +87,7 @@ class BiaffineHead(Head):
 
     def build(self, spec: State) -> None:
         self.spec = spec
-        width, n_parts, n_labels = spec["width"], len(spec["parts"]), len(spec["labels"])
+        width, n_parts, n_labels = self.state_width, len(spec["parts"]), len(spec["labels"])
         inputs = self.hidden_width * 3 // 2
         self.narrow = Linear(width, inputs)
         self.guess_tags = Linear(width, n_parts)
@@ -123,22 +126,26 @@ class BiaffineHead(Head):
 
         Arcs are laid out by `words.arc_offsets`. The vectors are the input of `score_labels`.
         """
-        dropped = self.dropout(vectors)
+        dropped = self.dropout(vectors[:, : self.state_width])
         tag_logits = self.guess_tags(dropped)
         has_part, known = like(vectors, tags.has_part), like(vectors, tags.known)
         parts = library(vectors).where(known, has_part, sigmoid(tag_logits))
         inputs = self.dropout(self.narrow(dropped) + self.embed_tags(parts))
         both = join(inputs, self.dropout(self.context(inputs, words.offsets)))
         hidden, width = self.dropout(leaky_relu(self.project(both), 0.1)), self.arc_width
-        arcs = self._score_arcs(hidden[:, :width], hidden[:, width : 2 * width], words)
+        attention = vectors[:, self.state_width :]
+        arcs = self._score_arcs(hidden[:, :width], hidden[:, width : 2 * width], attention, words)
         return tag_logits, arcs, hidden[:, 2 * width :]
 
-    def _score_arcs(self, dependents: Rows, heads: Rows, words: Words) -> Rows:
+    def _score_arcs(self, dependents: Rows, heads: Rows, attention: Rows, words: Words) -> Rows:
         word_rows, head_rows, distances, ups, downs = _arcs(words.offsets, words.arc_offsets[-1])
         scores = pair_products(self.arc(dependents), heads, words, word_rows, head_rows)
         scores += take(self.reach_up(dependents).ravel(), ups)
         scores += take(self.reach_down(heads).ravel(), downs)
         scores += take(self.distance.rows.ravel(), distances)
+        if n_columns := attention.shape[1]:
+            cells = word_rows * n_columns + attention_columns(word_rows, head_rows)
+            scores += take(attention.ravel(), cells)
         scores[words.own_arcs] = IMPOSSIBLE
         return log_softmax_runs(scores, words.arc_offsets)
 

@@ -23,7 +23,7 @@ class CharWordGRU(LexicalEncoder):
         self, *, word_width: int, char_width: int, hidden_width: int, depth: int, dropout: float
     ) -> None:
         super().__init__(word_width, char_width, hidden_width, dropout)
-        self.input_width, self.width = word_width + 2 * char_width, 2 * hidden_width
+        self.input_width, self.state_width = word_width + 2 * char_width, 2 * hidden_width
         self.depth = depth
 
     def build(self, spec: State) -> None:
@@ -31,7 +31,7 @@ class CharWordGRU(LexicalEncoder):
         self.vocabulary = Vocabulary(spec["words"])
         self.words = Embedding(len(self.vocabulary), self.word_width, 0.1)
         self.characters = CharacterGRU(spec["alphabet"], self.char_width)
-        inputs = [self.input_width] + [self.width] * (self.depth - 1)
+        inputs = [self.input_width] + [self.state_width] * (self.depth - 1)
         self.layers = nn.ModuleList(BiRNN(nn.GRU, size, self.hidden_width) for size in inputs)
         self.build_external(spec)
 
@@ -42,10 +42,13 @@ class CharWordGRU(LexicalEncoder):
         forms = respell(words.types, self.spec["respelling"])
         ids = self.vocabulary.number(map(str.lower, forms))
         types = join(take(self.words.weight, ids), self.characters(words.types))
-        vectors = self.add_external(take(types, words.type_ids), words, moves)
-        for layer in self.layers:
-            vectors = layer(self.dropout(vectors), words.offsets)
-        return vectors
+
+        def read(vectors: Tensor) -> Tensor:
+            for layer in self.layers:
+                vectors = layer(self.dropout(vectors), words.offsets)
+            return vectors
+
+        return self.in_context(take(types, words.type_ids), words, moves, read)
 
 
 class AffixLSTM(LexicalEncoder):
@@ -66,7 +69,7 @@ class AffixLSTM(LexicalEncoder):
     ) -> None:
         super().__init__(word_width, char_width, hidden_width, dropout)
         self.input_width = word_width + char_width
-        self.width = 2 * hidden_width + self.input_width
+        self.state_width = 2 * hidden_width + self.input_width
         self.affix_dropout = affix_dropout
 
     def describe_corpus(
@@ -102,8 +105,12 @@ class AffixLSTM(LexicalEncoder):
         if self.training:
             ids *= uniform(*ids.shape) >= self.dropout_rates[ids]
         vectors = join(pool_sums(self.embedding.rows, ids), take(spelled, words.type_ids))
-        vectors = self.dropout(self.add_external(vectors, words, moves))
-        return join(self.context(vectors, words.offsets), vectors)
+
+        def read(inputs: Rows) -> Rows:
+            inputs = self.dropout(inputs)
+            return join(self.context(inputs, words.offsets), inputs)
+
+        return self.in_context(vectors, words, moves, read)
 
 
 ENCODERS = {kind.__name__: kind for kind in (CharWordGRU, AffixLSTM)}

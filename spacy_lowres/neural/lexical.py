@@ -1,26 +1,26 @@
 """The base of our encoders, which adds a lexicon's entries and a transformer's vectors to words."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Self
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from ..core.errors import LowresError
 from ..core.storage import State
-from ..core.words import Words, blanks
+from ..core.words import MAX_WINDOW, Words, blanks
 from ..tagging.lexicon import Lexicon, entry_features
 from .characters import CharacterCNN, CharacterGRU
-from .layers import Dropout, Embedding, Linear, Rows, like, pool_sums, uniform
+from .layers import Dropout, Embedding, Rows, join, like, pool_sums, uniform
 from .network import Encoder, Network
 from .transformer import Transformer
+from .transformer_input import TransformerInput
 from .vocabulary import Vocabulary, describe_spelling
 
-# A word takes 30 kB while the whitening is fitted, and a larger sample gains nothing.
-_MAX_MEASURED_WORDS = 30_000
+# A word takes 60 kB while the whitening is fitted, and a larger sample gains nothing.
+_MAX_MEASURED_WORDS = 15_000
 
 
 def dropout_rates(counts: dict[str, int]) -> np.ndarray:
@@ -53,36 +53,6 @@ class EntryEmbedding(nn.Module):
         return pool_sums(self.embedding.weight, ids)
 
 
-class Projection(nn.Module):
-    """Projects a transformer's vectors (N, bands, inputs) to (N, width).
-
-    Each band is standardised and partly whitened, since a few directions hold most of its variance.
-    """
-
-    def __init__(self, n_bands: int, inputs: int, width: int) -> None:
-        super().__init__()
-        self.mean = nn.Buffer(torch.zeros(n_bands, inputs))
-        self.whitening = nn.Buffer(torch.zeros(n_bands, inputs, inputs))
-        self.dropout = Dropout(0.45)
-        self.linear = Linear(n_bands * inputs, width)
-        # Adam moves every weight alike, so thousands of inputs of size 1 would swamp the rest.
-        self.scale = 2.5 / (n_bands * inputs) ** 0.5
-
-    def measure(self, vectors: Tensor) -> None:
-        self.mean.copy_(vectors.mean(0))
-        for band, whitening in zip((vectors - self.mean).unbind(1), self.whitening, strict=True):
-            deviations = band.std(0, correction=0) + 1e-2
-            standard = band / deviations
-            variances, axes = torch.linalg.eigh(standard.T @ standard / len(band))
-            matrix = axes * (variances + 1).rsqrt() @ axes.T
-            size = (variances / (variances + 1)).mean().clamp(min=0.01).sqrt()
-            whitening.copy_(matrix / deviations[:, None] / size)
-
-    def forward(self, vectors: Tensor) -> Tensor:
-        white = ((vectors - self.mean).transpose(0, 1) @ self.whitening).transpose(0, 1)
-        return self.linear(self.dropout(white.flatten(1) * self.scale))
-
-
 class LexicalEncoder(Encoder):
     """An encoder of words and characters. It also uses a lexicon and a transformer, if given."""
 
@@ -94,6 +64,10 @@ class LexicalEncoder(Encoder):
         super().__init__()
         self.word_width, self.char_width, self.hidden_width = word_width, char_width, hidden_width
         self.dropout = Dropout(dropout)
+
+    @property
+    def n_arc_scores(self) -> int:
+        return MAX_WINDOW if self.transformer and self.transformer.n_maps else 0
 
     def blank(self) -> Self:
         network = super().blank()
@@ -122,18 +96,27 @@ class LexicalEncoder(Encoder):
         """Build the layers for the lexicon and the transformer, which must be set by now."""
         self.entries = EntryEmbedding(spec["entries"], self.word_width) if self.lexicon else None
         self.projection = (
-            Projection(*self.transformer.shape, self.input_width) if self.transformer else None
+            TransformerInput(self.transformer, self.input_width) if self.transformer else None
         )
 
-    def add_external(self, vectors: Rows, words: Words, moves: Tensor | None) -> Rows:
-        """Add the entries, the transformer's vectors and the adversary's moves to word vectors."""
+    def in_context(
+        self, vectors: Rows, words: Words, moves: Tensor | None, read: Callable[[Rows], Rows]
+    ) -> Rows:
+        """Add the entries, the transformer's vectors and the adversary's moves, and `read` the sum.
+
+        Any scores that the transformer gives to arcs are put after the result.
+        """
         if self.entries:
             entries = self.entries(words, self.lexicon)
             margin = 0, vectors.shape[1] - self.word_width  # A vector starts with its embedding.
             vectors = vectors + like(vectors, nn.functional.pad(entries, margin))
-        if self.projection and self.transformer:
-            vectors = vectors + like(vectors, self.projection(self.transformer(words)))
-        return vectors if moves is None else vectors + moves
+        if moves is not None:
+            vectors = vectors + moves
+        if not self.projection:
+            return read(vectors)
+        projected, arc_scores = self.projection(words)
+        states = read(vectors + like(vectors, projected))
+        return join(states, like(states, arc_scores))
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
         axes = {"characters.embedding.weight": self.characters.alphabet}
@@ -146,14 +129,18 @@ class LexicalEncoder(Encoder):
             raise LowresError("The network to start from is of another architecture.")
         super().inherit(earlier)
 
-    def training_on(self, texts: Sequence[Words]) -> AbstractContextManager:
-        return self.transformer.caching(texts) if self.transformer else nullcontext()
+    def fitting(self) -> AbstractContextManager:
+        return self.transformer.fitting() if self.transformer else nullcontext()
 
     def measure(self, words: Words) -> None:
-        if self.projection and self.transformer:
+        if self.projection:
             step = -(-len(words) // _MAX_MEASURED_WORDS)
             sample, _ = words.select(np.arange(0, words.n_sentences, step))
-            self.projection.measure(self.transformer(sample))
+            self.projection.measure(sample)
+
+    def tune_transformer(self, is_tuned: bool) -> None:
+        if self.projection:
+            self.projection.adapters.requires_grad_(is_tuned)
 
     def state(self) -> State:
         return super().state() | {"transformer": self.transformer and self.transformer.state()}

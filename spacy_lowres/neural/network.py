@@ -129,11 +129,21 @@ class Encoder(Network):
     """Turns a batch of words into vectors of shape (N, `width`).
 
     A vector starts with the states of a rightward and a leftward RNN, each `hidden_width` wide.
+    Its first `state_width` columns describe the word. With a transformer, `n_arc_scores` more
+    score the word's possible heads.
     """
 
-    width: int
+    state_width: int
     input_width: int
     hidden_width: int
+
+    @property
+    def n_arc_scores(self) -> int:
+        return 0
+
+    @property
+    def width(self) -> int:
+        return self.state_width + self.n_arc_scores
 
     @property
     def is_pretrained(self) -> bool:
@@ -154,12 +164,15 @@ class Encoder(Network):
         """Return our `spec`, extended by the vocabulary of more sentences."""
         return self.spec | self.describe_corpus(words, blanks(len(words)), [], self.spec)
 
-    def training_on(self, texts: Sequence[Words]) -> AbstractContextManager:
-        """Return a context for the training on those texts, in which work on them may be cached."""
+    def fitting(self) -> AbstractContextManager:
+        """Return a context for a fit, in which work on its sentences may be cached."""
         return nullcontext()
 
     def measure(self, words: Words) -> None:
-        """Set the buffers that are statistics of the corpus. This follows `build`."""
+        """Set the buffers that are statistics of the corpus, after `build` and any `inherit`."""
+
+    def tune_transformer(self, is_tuned: bool) -> None:
+        """Say whether the next steps also tune any transformer, which makes them far slower."""
 
     def forward(self, words: Words, moves: Tensor | None = None) -> Rows:
         """Encode words. The adversary's `moves` (N, `input_width`) are added before the RNN."""
@@ -180,7 +193,11 @@ def sentences_seen(spec: State) -> np.ndarray:
 
 
 class Head(Network):
-    """Predicts one task from an encoder's vectors, whose `width` is in its `spec`."""
+    """Predicts one task from an encoder's vectors. Its `spec` has the encoder's widths."""
+
+    @property
+    def state_width(self) -> int:
+        return self.spec["width"] - self.spec.get("n_arc_scores", 0)
 
     def scores(self, vectors: Rows, words: Words) -> Rows:
         """Return the scores (N, options) of each word's main choice: its tag, or its head."""

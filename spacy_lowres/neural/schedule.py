@@ -11,7 +11,9 @@ from ..core.words import Words
 
 # Raw text is used up to this share of the updates, so that the last ones learn from gold alone.
 _RAW_ENDS = 0.8
-CORPUS, PARTIAL, DONOR, RAW, LANGUAGE_MODEL = "corpus", "partial", "donor", "raw", "language model"
+_TUNING_ENDS = 0.85
+CORPUS, PARTIAL, DONOR = "corpus", "partial", "donor"
+RAW, TAUGHT, LANGUAGE_MODEL = "raw", "taught", "language model"
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,13 @@ class Schedule:
     batch_words: the words in one update, and at most a quarter of the corpus.
     learn_rate: the peak rate of AdamW. It falls to zero over the second half.
     weight_decay, pretrained_weight_decay: AdamW's, without and with a pretrained encoder.
+    tuning_steps: how many of the updates also tune a pretrained encoder.
     adversarial_size: the size of the adversarial perturbation of a word's vector, per dimension.
     retrain_share: the share of those updates that a network started from an earlier one gets.
     self_training_rounds: how often the components annotate the raw text, and start afresh with it.
     raw_share: the share of the updates that then learn from the raw text.
     language_model_epochs: passes of language modelling over the corpus and the raw text.
+    distillation_epochs: passes over the raw text when a teacher has annotated it.
     donor_epochs: passes over a donor corpus, before the main stage.
     donor_shares: the donor's share of the updates in those passes, and in the main stage.
     swap_heads: whether the donor trains the encoder alone, under output layers of its own.
@@ -43,11 +47,13 @@ class Schedule:
     learn_rate: float = 0.004
     weight_decay: float = 0.25
     pretrained_weight_decay: float = 0.5
+    tuning_steps: int = 250
     adversarial_size: float = 0.06
     retrain_share: float = 0.35
     self_training_rounds: int = 2
     raw_share: float = 0.5
     language_model_epochs: int = 5
+    distillation_epochs: int = 40
     donor_epochs: int = 12
     donor_shares: Sequence[float] = (0.85, 0.3)
     swap_heads: bool = False
@@ -55,8 +61,9 @@ class Schedule:
     def __post_init__(self) -> None:
         if len(self.donor_shares) != 2 or not 0 < self.donor_shares[0] <= 1:
             raise LowresError("donor_shares takes two shares, the first above 0 and at most 1.")
-        if self.adversarial_size < 0:
-            raise LowresError(f"adversarial_size must be 0 or more, not {self.adversarial_size}.")
+        for name in ("adversarial_size", "tuning_steps"):
+            if getattr(self, name) < 0:
+                raise LowresError(f"{name} must be 0 or more, not {getattr(self, name)}.")
         if not all(0 <= share < 1 for share in (self.raw_share, self.donor_shares[1])):
             raise LowresError("raw_share and the second of donor_shares must be from 0 to below 1.")
 
@@ -71,20 +78,26 @@ class Schedule:
 
 
 class Step(NamedTuple):
-    """One update. Its `time` runs from -1 to 0 in pretraining, and on to 1 in the main stage."""
+    """One update. Its `time` runs from -1 to 0 in pretraining, and on to 1 in the main stage.
+
+    tunes: whether it also tunes any pretrained encoder.
+    """
 
     time: float
     source: str
+    tunes: bool = False
 
 
 def plan_steps(schedule: Schedule, sizes: dict[str, int], *, scale: float) -> list[Step]:
     """List the updates in order, with those of each source spread evenly over its stage.
 
     sizes: the words in each source. `CORPUS` is the sentences that have the scarcest layer, and
-        `PARTIAL` the other annotated ones, which must not crowd those out.
+        `PARTIAL` the other annotated ones, which must not crowd those out. `RAW` is text that
+        the model itself has annotated, and `TAUGHT` text that a teacher has.
     scale: what to multiply the main stage's length by.
     """
-    min_steps = schedule.min_steps * 2 // 3 if sizes[RAW] else schedule.min_steps
+    n_taught = schedule.n_batches(sizes[TAUGHT], schedule.distillation_epochs)
+    min_steps = schedule.min_steps * 2 // 3 if sizes[RAW] else schedule.min_steps - n_taught
     n_steps = schedule.n_batches(sizes[CORPUS], schedule.epochs, at_least=min_steps)
     epochs = min(schedule.epochs, n_steps * schedule.batch_size(sizes[CORPUS]) / sizes[CORPUS])
     n_partial = min(epochs * sizes[PARTIAL] / schedule.batch_words, schedule.max_steps / 2)
@@ -95,6 +108,7 @@ def plan_steps(schedule: Schedule, sizes: dict[str, int], *, scale: float) -> li
         (PARTIAL, np.ceil(scale * n_partial), 0, 1),
         # A small raw text or donor gets no more epochs than the corpus does.
         (RAW, n_steps * min(_odds(schedule.raw_share), sizes[RAW] / sizes[CORPUS]), 0, _RAW_ENDS),
+        (TAUGHT, n_taught, 0, 1),
         (LANGUAGE_MODEL, n_modelling, -1, -0.5),
     ]
     if sizes[DONOR]:
@@ -105,11 +119,16 @@ def plan_steps(schedule: Schedule, sizes: dict[str, int], *, scale: float) -> li
             (CORPUS, n_donor * _odds(1 - early), -0.5, 0),
             (DONOR, n_steps * min(_odds(late), sizes[DONOR] / sizes[CORPUS]), 0, 1),
         ]
-    return sorted(
+    steps = sorted(
         Step(time, source)
         for source, count, start, end in stretches
         for time in np.linspace(start, end, int(count), endpoint=False).tolist()
     )
+    gold = [i for i, step in enumerate(steps) if step.source == CORPUS and step.time >= 0]
+    # The last updates move the weights too little to be worth their cost.
+    for place in np.linspace(0, _TUNING_ENDS * len(gold), round(scale * schedule.tuning_steps)):
+        steps[gold[int(place)]] = steps[gold[int(place)]]._replace(tunes=True)
+    return steps
 
 
 def _odds(share: float) -> float:

@@ -77,14 +77,14 @@ class TagHead(Head):
     def build(self, spec: State) -> None:
         self.spec = spec
         self.layers = nn.ModuleDict(
-            {layer: Linear(spec["width"], len(names)) for layer, names in spec["layers"].items()}
+            {layer: Linear(self.state_width, len(names)) for layer, names in spec["layers"].items()}
         )
         self.parts: Linear | None = None
         self.part_names = names = sorted(set().union(*spec["parts"]))
         if names and self.score_parts:
             has_part = [[float(name in tag) for tag in spec["parts"]] for name in names]
             self.has_part = nn.Buffer(torch.tensor(has_part), persistent=False)
-            self.parts = Linear(spec["width"], len(names), bias=False)
+            self.parts = Linear(self.state_width, len(names), bias=False)
 
     def named_axes(self) -> dict[str, tuple[int, Sequence[str]]]:
         return {"parts.weight": (0, self.part_names)} | {
@@ -111,6 +111,7 @@ class TagHead(Head):
 
     def forward(self, vectors: Rows, layer: str) -> Rows:
         """Return the logits (N, L) of one layer's labels."""
+        vectors = vectors[:, : self.state_width]
         logits = self.layers[layer](vectors)
         if layer == "fine" and self.parts:
             return logits + self.parts(vectors) @ self.has_part

@@ -52,8 +52,16 @@ class Trainer(NamedTuple):
         sentences, so they would look too good.
         """
         for _ in range(self.schedule.self_training_rounds):
-            logger.info("  Annotating the raw text")
             self._run(raw=label())
+
+    def distill(
+        self, held_out: np.ndarray, first: Dataset, final: Dataset
+    ) -> list[HeldOutPredictions | None]:
+        """Train as `train` does, with a teacher's annotation of raw text (Kim and Rush 2016).
+
+        first, final: that annotation, for before and after the held-out sentences are predicted.
+        """
+        return self._run(held_out=held_out, taught=(first, final))
 
     def _run(self, **data: Any) -> list[HeldOutPredictions | None]:
         return train_network(

@@ -1,6 +1,6 @@
 """The training loop, which interleaves batches of the corpus, a donor and raw text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ from .schedule import (
     LANGUAGE_MODEL,
     PARTIAL,
     RAW,
+    TAUGHT,
     Schedule,
     Step,
     batches,
@@ -42,7 +43,7 @@ class HeldOutPredictions(NamedTuple):
     sentences, rows: those sentences and their n words, in the corpus's order.
     vectors: (n, width) the encoder's output.
     head: a copy of the task's head at that point of training.
-    is_pretrained: whether the encoder reads a transformer's vectors.
+    knows_more: whether the network has had a transformer or a teacher, which other models lack.
     precedes_self_training: whether the network is afterwards trained anew, with raw text.
     """
 
@@ -50,7 +51,7 @@ class HeldOutPredictions(NamedTuple):
     rows: np.ndarray
     vectors: np.ndarray
     head: Head
-    is_pretrained: bool
+    knows_more: bool
     precedes_self_training: bool = False
 
     def vectors_at(self, rows: np.ndarray) -> np.ndarray:
@@ -59,8 +60,17 @@ class HeldOutPredictions(NamedTuple):
 
 
 class _Source(NamedTuple):
+    """Sentences of a dataset, and any other tasks that they get after the held-out predictions."""
+
     dataset: Dataset
     sentences: np.ndarray
+    later_tasks: Sequence[Task] = ()
+
+    def later(self) -> "_Source":
+        if not self.later_tasks:
+            return self
+        dataset = self.dataset._replace(tasks=self.later_tasks)
+        return _Source(dataset, self.sentences)
 
     @property
     def n_words(self) -> int:
@@ -77,6 +87,7 @@ def train_network(
     held_out: np.ndarray = _NO_SENTENCES,
     donor: Dataset | None = None,
     raw: Dataset | None = None,
+    taught: tuple[Dataset, Dataset] | None = None,
     earlier: Mapping[Network, Network] | None = None,
     device: str = "cpu",
 ) -> list[HeldOutPredictions | None]:
@@ -85,12 +96,16 @@ def train_network(
     tags: (N,) the corpus's coarse tags, or blanks.
     held_out: the sentences to predict before training on them.
     raw: text for language modelling, with any machine-made annotation.
+    taught: a text that a teacher has annotated, as `Trainer.distill` takes it.
     earlier: for the encoder and any of the heads, a trained one to start from.
     """
     sources = _sources(corpus, donor, raw)
     if raw and schedule.language_model_epochs:
         sources[LANGUAGE_MODEL] = _language_modelling(encoder, [corpus.words, raw.words])
-    datasets = [dataset for dataset in (corpus, donor, raw) if dataset]
+    if taught:
+        first, final = taught
+        sources[TAUGHT] = _Source(first, final.annotated_sentences(), final.tasks)
+    datasets = [dataset for dataset in (corpus, donor, raw, taught and taught[0]) if dataset]
     tasks = {task.head: task for source in sources.values() for task in source.dataset.tasks}
     sizes = {name: source.n_words for name, source in sources.items()}
     earlier = earlier or {}
@@ -103,15 +118,17 @@ def train_network(
     if any(task.head in earlier for task in corpus.tasks):
         held_out = held_out[~np.isin(digests[held_out], seen)]  # It has trained on those.
     texts = [dataset.words for dataset in datasets]
-    with _seeded(seed, torch.device(device)), torch.enable_grad(), encoder.training_on(texts):
+    with _seeded(seed, torch.device(device)), torch.enable_grad(), encoder.fitting():
         spec = encoder.describe_corpus(corpus.words, tags, texts[1:], known)
         encoder.build(spec | {"seen": np.union1d(digests, seen)})
-        encoder.measure(corpus.words)
         for task in tasks.values():
-            task.head.build({**task.spec, "width": encoder.width})
+            task.head.build(
+                {**task.spec, "width": encoder.width, "n_arc_scores": encoder.n_arc_scores}
+            )
         modules = [encoder, *tasks]
         for module, source in earlier.items():
             module.inherit(source)
+        encoder.measure(corpus.words)
         coarse_until = 0 if earlier or donor else schedule.coarse_share
         trainer = _TrainingLoop(modules, schedule, steps, coarse_until, np.random.default_rng(seed))
         predictions = trainer.run(sources, held_out)
@@ -128,7 +145,7 @@ def _sources(corpus: Dataset, donor: Dataset | None, raw: Dataset | None) -> dic
     sources = {
         CORPUS: _Source(corpus, scarcest),
         PARTIAL: _Source(corpus, np.setdiff1d(corpus.annotated_sentences(), scarcest)),
-        **dict.fromkeys((DONOR, RAW, LANGUAGE_MODEL), _Source(corpus, _NO_SENTENCES)),
+        **dict.fromkeys((DONOR, RAW, TAUGHT, LANGUAGE_MODEL), _Source(corpus, _NO_SENTENCES)),
     }
     if donor:
         sources[DONOR] = _Source(donor, donor.annotated_sentences())
@@ -187,6 +204,7 @@ class _TrainingLoop:
         optimizer = torch.optim.AdamW(parameters, betas=(0.9, 0.95), weight_decay=decay, fused=True)
         update_averages = get_ema_multi_avg_fn(max(1 - 1 / (_AVERAGED_SHARE * len(self.steps)), 0))
         predictions: list[HeldOutPredictions | None] = [None] * len(corpus.tasks)
+        knows_more = self.is_pretrained or sources[TAUGHT].n_words > 0
         streams = self._streams(sources, held_out)
         adversaries = {
             words: Adversary(self.encoder.input_width, schedule.adversarial_size)
@@ -194,15 +212,18 @@ class _TrainingLoop:
             if schedule.adversarial_size
         }
         batch_words = schedule.batch_size(sources[CORPUS].n_words + sources[PARTIAL].n_words)
-        for i, (time, name) in enumerate(track(self.steps, "Training the network")):
+        for i, (time, name, tunes) in enumerate(track(self.steps, "Training the network")):
             if len(held_out) and time >= schedule.trial_share:
-                predictions, held_out = self._predict_held_out(corpus, held_out), _NO_SENTENCES
+                predictions = self._predict_held_out(corpus, held_out, knows_more=knows_more)
+                sources = {name: source.later() for name, source in sources.items()}
+                held_out = _NO_SENTENCES
                 streams = self._streams(sources, held_out)
             if name not in streams:
                 continue
             dataset = sources[name].dataset
             sentences = next(streams[name])
             optimizer.zero_grad()
+            self.encoder.tune_transformer(tunes)
             losses = take_step(
                 self.encoder,
                 dataset.select(sentences),
@@ -233,7 +254,7 @@ class _TrainingLoop:
         return streams
 
     def _predict_held_out(
-        self, corpus: Dataset, held_out: np.ndarray
+        self, corpus: Dataset, held_out: np.ndarray, *, knows_more: bool
     ) -> list[HeldOutPredictions | None]:
         words, rows = corpus.words.select(held_out)
         vectors = np.empty((len(words), self.encoder.width), dtype=np.float32)
@@ -241,6 +262,4 @@ class _TrainingLoop:
         heads = [deepcopy(self.averaged[task.head]) for task in corpus.tasks]
         for head in heads:
             head.finish_training()
-        return [
-            HeldOutPredictions(held_out, rows, vectors, head, self.is_pretrained) for head in heads
-        ]
+        return [HeldOutPredictions(held_out, rows, vectors, head, knows_more) for head in heads]

@@ -1,20 +1,21 @@
-"""A frozen Hugging Face encoder as a source of word vectors."""
+"""A Hugging Face encoder as a source of word vectors, and of attention between words."""
 
 import json
-import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..core.devices import has_fast_bfloat16
 from ..core.errors import LowresError
-from ..core.progress import track
 from ..core.storage import State
 from ..core.words import Words, offsets_of
+from .adapters import Adapters, linear_layers, make_adaptable
 from .hugging_face import read_config, read_model, read_tokenizer, rebuild_model
 from .respelling import familiar_spelling, respell
 
@@ -25,6 +26,24 @@ _MAX_WORD_PIECES = 16
 _PIECES_AT_ONCE = 1024
 # States that differ by less than this share of the largest differ only by rounding.
 _ROUNDING = 1e-4
+# This keeps the gradient of a square root finite.
+_LEAST_ATTENTION = 1e-5
+
+
+class Encoding(NamedTuple):
+    """A transformer's output for N words.
+
+    vectors: (N, bands, width).
+    attention: (arcs, maps), laid out by `Words.arc_offsets`. It is the square root of the attention
+        that a word's pieces pay to those of each head. The special pieces stand for the root.
+    """
+
+    vectors: Tensor
+    attention: Tensor
+
+    @classmethod
+    def joined(cls, parts: "list[Encoding]") -> "Encoding":
+        return cls(*(torch.cat(own).float() for own in zip(*parts, strict=True)))
 
 
 class Transformer:
@@ -35,17 +54,21 @@ class Transformer:
     Those above are never run.
 
     settings: its `name`, the `first_layer` of the bands, the `window` in pieces, the `unknown`
-        piece's id, a `respelling` of letters, and whether it `sees_padding` despite the mask.
+        piece's id, a `respelling` of letters, whether it `sees_padding` despite the mask, its
+        `n_maps` of attention, and the names of its `adaptable` layers. Format 1 lacks the last two.
     """
 
     def __init__(self, model: Any, tokenizer: Any, settings: State) -> None:
         self.model, self.tokenizer, self.settings = model.eval(), tokenizer, settings
+        model.requires_grad_(False)
         tokenizer.no_padding()
         tokenizer.no_truncation()
         probe = tokenizer.encode("a")
         inner = [i for i, sequence in enumerate(probe.sequence_ids) if sequence is not None]
         self._before, self._after = probe.ids[: inner[0]], probe.ids[inner[-1] + 1 :]
-        self._cache: dict[tuple[str, ...], Tensor] = {}
+        self._cache: dict[tuple[str, ...], Encoding] | None = None
+        self.adaptable_layers = list(map(model.get_submodule, settings.get("adaptable", ())))
+        make_adaptable(self.adaptable_layers)
 
     @classmethod
     def from_name(cls, name: str, corpus: Words) -> Self:
@@ -56,6 +79,7 @@ class Transformer:
             described += f" ({config.model_type})"
             # Train with what a saved model will load: the same settings, and rounded weights.
             loaded = cls.from_state(cls._read(name, config).state())
+            loaded.settings["n_maps"] = loaded._count_maps()
             loaded.settings["sees_padding"] = loaded._sees_padding()
         except LowresError:
             raise
@@ -85,20 +109,32 @@ class Transformer:
             "first_layer": depth // 3 + 1,
             "window": min(limit for limit in limits if limit > 0),
             "unknown": tokenizer.unk_token_id or 0,
+            "adaptable": linear_layers(model, lowest=depth // 4),
         }
         return cls(model, tokenizer.backend_tokenizer, settings)
+
+    def _count_maps(self) -> int:
+        """Count the attention maps. Those that are not square, such as Longformer's, are no use."""
+        ids = torch.tensor([self._before + self._pieces(["a"])[0] * 2 + self._after])
+        layers = self.model(ids, output_attentions=True).attentions or ()
+        are_square = all(own.shape[2:] == (ids.shape[1],) * 2 for own in layers)
+        return sum(own.shape[1] for own in layers) if are_square else 0
 
     def _sees_padding(self) -> bool:
         """Whether padding changes a run's states, as it does through ConvBERT's convolutions.
 
         This runs the model on a full window, so it also shows that the model works.
         """
-        run = [piece for own in self._pieces(["a", "b", "c"]) for piece in own]
-        alone = self._states([run])
-        padded = self._states([run, (run * self._room)[: self._room]])[: len(run)]
+        run = self._pieces(["a", "b", "c"])
+        alone = self._encode([run])[0].vectors
+        padded = self._encode([run, [run[0][:1]] * self._room])[0].vectors
         if alone.shape[2] != self.shape[1] or not padded.isfinite().all():
             raise ValueError("its layers do not give a vector of its hidden size for each piece")
         return bool((alone - padded).abs().max() > _ROUNDING * alone.abs().max())
+
+    @property
+    def n_maps(self) -> int:
+        return self.settings.get("n_maps", 0)
 
     @property
     def _room(self) -> int:
@@ -116,39 +152,54 @@ class Transformer:
         return self
 
     @contextmanager
-    def caching(self, texts: Sequence[Words]) -> Iterator[None]:
-        """Encode those sentences once, on the default device, for all the epochs of training."""
+    def fitting(self) -> Iterator[None]:
+        """Run on the default device and as fast as it can, and keep the results of `cached`."""
         # In older versions, `get_default_device` overlooks `with torch.device(...)`.
         self.model.to(torch.empty(0).device)
+        self._cache = {}
         try:
-            cache: dict[tuple[str, ...], Tensor] = {}
-            for words in texts:
-                for chunk, _ in track(list(words.chunks(_PIECES_AT_ONCE)), "Encoding"):
-                    vectors = self(chunk).half().split(chunk.lengths.tolist())
-                    cache |= zip(_keys(chunk), vectors, strict=True)
-            self._cache = cache
             yield
         finally:
-            self._cache = {}
-            self.model.cpu()
+            self._cache = None
+            self.model.eval().cpu()
 
-    def __call__(self, words: Words) -> Tensor:
-        """Return the words' vectors (N, *shape)."""
-        if self._cache:
-            return torch.cat([self._cache[key] for key in _keys(words)]).float()
+    def cached(self, words: Words, adapters: Adapters) -> Encoding:
+        """Encode sentences, or in a fit return what they got last time, unless adapters learn.
+
+        The adapters change slowly, so the other updates lose little by skipping the transformer.
+        """
+        cache, keys = self._cache, [tuple(words.forms[span]) for span in words.spans()]
+        if cache is None:
+            return self(words, adapters)
+        if adapters.are_learning or not all(key in cache for key in keys):
+            self.model.train(adapters.are_learning)
+            sentences = self._encode_sentences(words, adapters)
+            self.model.eval()
+            for key, (vectors, attention) in zip(keys, sentences, strict=True):
+                cache[key] = Encoding(vectors.detach().half(), attention.detach().half())
+            return Encoding.joined(sentences)
+        return Encoding.joined([cache[key] for key in keys])
+
+    def __call__(self, words: Words, adapters: Adapters | None = None) -> Encoding:
+        return Encoding.joined(self._encode_sentences(words, adapters))
+
+    def _encode_sentences(self, words: Words, adapters: Adapters | None) -> list[Encoding]:
         by_type = self._pieces(respell(words.types, self.settings["respelling"]))
         pieces = [by_type[i] for i in words.type_ids.tolist()]
         sizes = np.array([len(own) for own in pieces])
-        windows = Words(words.types, words.type_ids, _window_offsets(words, sizes, self._room))
-        vectors = torch.empty(len(words), math.prod(self.shape))
-        for chunk, rows in windows.chunks(max(_PIECES_AT_ONCE * len(words) // sizes.sum(), 1)):
-            runs = [[i for row in rows[span] for i in pieces[row]] for span in chunk.spans()]
-            states, offsets = self._states(runs), torch.as_tensor(offsets_of(sizes[rows]))
-            means = torch.nn.functional.embedding_bag(
-                torch.arange(len(states)), states.flatten(1), offsets[:-1]
-            )
-            vectors[rows] = torch.cat([means, states[offsets[1:] - 1].mean(1)], 1)
-        return vectors.unflatten(1, self.shape)
+        runs = Words(words.types, words.type_ids, _window_offsets(words, sizes, self._room))
+        encoded: dict[int, Encoding] = {}
+        device = self.model.device
+        is_rough = self._cache is not None and has_fast_bfloat16(device.type)
+        with adapters.active() if adapters else nullcontext():
+            for chunk, rows in runs.chunks(max(_PIECES_AT_ONCE * len(words) // sizes.sum(), 1)):
+                batch = [[pieces[row] for row in rows[span]] for span in chunk.spans()]
+                firsts = rows[chunk.offsets[:-1]].tolist()
+                encoded |= zip(firsts, self._encode(batch, is_rough=is_rough), strict=True)
+        sentences: list[list[Encoding]] = [[] for _ in range(words.n_sentences)]
+        for first in sorted(encoded):
+            sentences[words.sentence_ids[first]].append(encoded[first])
+        return list(map(_join_runs, sentences))
 
     def _pieces(self, forms: list[str]) -> list[list[int]]:
         half, pieces = _MAX_WORD_PIECES // 2, []
@@ -157,20 +208,34 @@ class Transformer:
             pieces.append(ids[:half] + ids[half:][-half:] or [self.settings["unknown"]])
         return pieces
 
-    def _states(self, runs: list[list[int]]) -> Tensor:
-        """Return the states (pieces, bands, width) of all the runs' pieces, in order."""
+    def _encode(self, runs: list[list[list[int]]], *, is_rough: bool = False) -> list[Encoding]:
+        """Encode runs of words, each word a list of pieces. `is_rough` allows 16-bit products."""
         if len(runs) > 1 and self.settings.get("sees_padding"):
-            return torch.cat([self._states([run]) for run in runs])
-        rows = [torch.tensor(self._before + run + self._after) for run in runs]
+            return [own for run in runs for own in self._encode([run], is_rough=is_rough)]
+        rows = [torch.tensor([*self._before, *chain(*run), *self._after]) for run in runs]
         pad = self.model.config.pad_token_id or 0
         ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=pad)
         steps, lengths = torch.arange(ids.shape[1]), torch.tensor([[len(row)] for row in rows])
         mask = (steps < lengths).long()  # Some architectures cannot take a boolean mask.
-        with torch.no_grad():
-            output = self.model(ids, attention_mask=mask, output_hidden_states=True)
-        layers = torch.stack(output.hidden_states[self.settings["first_layer"] :])
+        outputs = {"output_hidden_states": True, "output_attentions": self.n_maps > 0}
+        with torch.autocast(ids.device.type, torch.bfloat16, enabled=is_rough):
+            output = self.model(ids, attention_mask=mask, **outputs)
+        layers = torch.stack(output.hidden_states[self.settings["first_layer"] :]).float()
         states = torch.stack([band.mean(0) for band in layers.tensor_split(self.shape[0] - 1)], 2)
-        return states[(steps >= len(self._before)) & (steps < lengths - len(self._after))]
+        no_maps = torch.empty(len(ids), 0, ids.shape[1], ids.shape[1])
+        maps = torch.cat(output.attentions, 1).float() if self.n_maps else no_maps
+        return [self._by_word(*own) for own in zip(runs, states, maps, strict=True)]
+
+    def _by_word(self, run: list[list[int]], states: Tensor, maps: Tensor) -> Encoding:
+        """Pool a run's padded states (P, bands, width) and attention maps (maps, P, P)."""
+        sizes = torch.tensor([len(self._before), *map(len, run), len(self._after)])
+        owners = torch.arange(len(sizes)).repeat_interleave(sizes) % (len(run) + 1)
+        sums = (owners == torch.arange(len(run) + 1)[:, None]).float()
+        means, size = sums[1:] / sizes[1:-1, None], len(owners)
+        last_pieces = states[sizes.cumsum(0)[1:-1] - 1].mean(1, keepdim=True)
+        vectors = torch.cat([torch.tensordot(means, states[:size], 1), last_pieces], 1)
+        attention = (means @ maps[:, :size, :size] @ sums.T).flatten(1).T
+        return Encoding(vectors, (attention + _LEAST_ATTENTION).sqrt())
 
     def state(self) -> State:
         config = self.model.config.to_dict()
@@ -194,8 +259,16 @@ class Transformer:
         return cls(model, Tokenizer.from_str(state["tokenizer"]), state["settings"])
 
 
-def _keys(words: Words) -> list[tuple[str, ...]]:
-    return [tuple(words.forms[span]) for span in words.spans()]
+def _join_runs(runs: list[Encoding]) -> Encoding:
+    """Join the runs of one sentence. A word pays no attention to those of another run."""
+    if len(runs) == 1:
+        return runs[0]
+    bounds = offsets_of([len(run.vectors) for run in runs]).tolist()
+    attention = torch.zeros(bounds[-1], bounds[-1] + 1, runs[0].attention.shape[1])
+    for run, (start, end) in zip(runs, pairwise(bounds), strict=True):
+        own = run.attention.unflatten(0, (end - start, end - start + 1))
+        attention[start:end, 0], attention[start:end, start + 1 : end + 1] = own[:, 0], own[:, 1:]
+    return Encoding(torch.cat([run.vectors for run in runs]), attention.flatten(0, 1))
 
 
 def _window_offsets(words: Words, sizes: np.ndarray, room: int) -> np.ndarray:

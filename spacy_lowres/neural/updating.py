@@ -43,7 +43,7 @@ class HeadGradient(NamedTuple):
 
 def learner_for(shim: NetworkShim, spec: State) -> Any:
     """Return a head's learner, grown to the labels in `spec` if it lacks any."""
-    spec = spec | {"width": shim.latest.spec["width"]}
+    spec = shim.latest.spec | spec
     return shim.learner(None if spec == shim.latest.spec else spec)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..core.errors import LowresError
-from ..core.progress import logger
+from ..core.progress import logger, track
 from ..core.words import BLANK, blanks, strings
 from ..documents.batch import Batch
 from ..documents.donor import punctuated_like
@@ -16,11 +16,13 @@ from ..documents.gold import gold_batch
 from ..documents.records import batches
 from ..neural.network import Encoder, Network
 from ..neural.schedule import Schedule
+from ..neural.shim import shim_of
 from ..neural.step import Dataset, Task
 from ..neural.trainer import Trainer, donor_tag_tasks, give_transformer, warn_of_forgetting
 from ..tagging.tagset import Tagset
 from .base import FITTED, has_tags
 from .tagger import Tagger
+from .teacher import train_teachers
 from .training_run import TrainingRun
 
 
@@ -47,7 +49,8 @@ def fit_networks(
         warn_of_forgetting(earlier[encoder], corpus.words)
     elif start_from:
         earlier = {encoder: start_from}
-    give_transformer(encoder, earlier.get(encoder), extra_data.encoder, corpus.words)
+    if not extra_data.distill:
+        give_transformer(encoder, earlier.get(encoder), extra_data.encoder, corpus.words)
 
     def dataset(batch: Batch) -> Dataset:
         tasks = [Task(p.listener.head, p.head_spec(), p.targets(batch)) for p in listeners]
@@ -74,10 +77,16 @@ def fit_networks(
         extra_data.device,
     )
     held_out = np.unique(np.concatenate([pipe.held_out(corpus, run) for pipe in listeners]))
-    raw_words = Batch(docs, corpus.orthography).words if docs else None
-    run.predictions.update(zip(listeners, trainer.train(held_out, raw_words), strict=True))
+    if extra_data.distill:
+        teachers = train_teachers(pipes, corpus, held_out, extra_data, schedule, seed=run.seed)
+        taught = [dataset(_annotated(docs, teacher, corpus)) for teacher in teachers]
+        predictions = trainer.distill(held_out, taught[0], taught[-1])
+    else:
+        raw_words = Batch(docs, corpus.orthography).words if docs else None
+        predictions = trainer.train(held_out, raw_words)
+    run.predictions.update(zip(listeners, predictions, strict=True))
     fit_rest()
-    if docs:
+    if docs and not extra_data.distill:
         trainer.self_train(lambda: dataset(_annotated(docs, pipes, corpus)))
 
 
@@ -92,11 +101,13 @@ def _coarse_tags(corpus: Batch, pipes: Sequence[Any]) -> np.ndarray:
 
 def _annotated(docs: list[Doc], pipes: Sequence[Any], corpus: Batch) -> Batch:
     """Annotate Docs without calling the components, which refuse that until their fit is over."""
-    for group in batches(docs):
-        for pipe in pipes:
-            pipe.set_annotations(group, pipe.predict_batch(Batch(group, corpus.orthography)))
-        for doc in group:
-            doc.tensor = np.empty(0, dtype=np.float32)
+    holder = pipes[0].listener or pipes[0]
+    with shim_of(holder.encoder).network.fitting():
+        for group in track(list(batches(docs)), "Annotating the raw text"):
+            for pipe in pipes:
+                pipe.set_annotations(group, pipe.predict_batch(Batch(group, pipe.orthography)))
+            for doc in group:
+                doc.tensor = np.empty(0, dtype=np.float32)
     return Batch(docs, corpus.orthography)
 
 

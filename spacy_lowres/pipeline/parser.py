@@ -37,7 +37,7 @@ from .neural_pipe import NeuralPipe
 from .senter import Senter
 from .training_run import TrainingRun
 
-# How much of their trust the other members keep beside a pretrained or self-trained network.
+# How much of their trust the other members keep beside a network that has learned from more.
 _TRUST_BESIDE_STRONG_NETWORK = 0.4
 
 
@@ -198,7 +198,7 @@ class EnsembleParser(NeuralPipe):
     def _trust(self, predictions: HeldOutPredictions | None) -> np.ndarray:
         """(members,) their weights. A network that has read more text than the rest gains."""
         is_network = np.array([member is self._biaffine for member in self.ensemble.members])
-        strong = predictions and (predictions.precedes_self_training or predictions.is_pretrained)
+        strong = predictions and (predictions.precedes_self_training or predictions.knows_more)
         others = _TRUST_BESIDE_STRONG_NETWORK if strong else 1.0
         return self.ensemble.trust * np.where(is_network, 1, others)
 

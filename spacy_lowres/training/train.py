@@ -4,7 +4,6 @@ import configparser
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from importlib.resources import files
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Unpack
@@ -12,10 +11,11 @@ from typing import Any, Unpack
 from spacy.language import Language
 from spacy.util import load_config_from_str, load_model_from_config
 
-from ..core.errors import LowresError, check_choice, check_seed
+from ..core.errors import LowresError, check_seed
 from ..core.languages import NEUTRAL, spacy_language
 from ..core.limits import check_tags
 from ..core.loading import model_path
+from ..core.presets import DEFAULT_PRESET, preset_text
 from ..core.progress import logger
 from ..core.read_options import ReadOptions
 from ..documents.batch import Batch
@@ -31,23 +31,11 @@ from ..tagging.lexicon import Entry, Lexicon
 from .earlier_model import read_settings, record_settings
 from .finetuning import restore_learn_rate
 
-DEFAULT_PRESET = "accurate"
-# This config is for `spacy train`, and needs a model to go on from.
-_NO_PRESET = {"finetune"}
-
-
-def preset_names() -> list[str]:
-    names = (file.name for file in files("spacy_lowres.configs").iterdir())
-    return sorted(
-        {name.removesuffix(".cfg") for name in names if name.endswith(".cfg")} - _NO_PRESET
-    )
-
 
 def config_text(preset: str | None, path: PathLike | None) -> str:
     """The text of the config file if one is given, and otherwise of the preset."""
     if path is None:
-        check_choice("preset", preset := preset or DEFAULT_PRESET, preset_names())
-        return (files("spacy_lowres.configs") / f"{preset}.cfg").read_text(encoding="utf-8")
+        return preset_text(preset or DEFAULT_PRESET)
     if preset is not None:
         raise LowresError("Give a preset or a config file, not both.")
     if not Path(path).is_file():
@@ -91,6 +79,7 @@ def train(
     donor: PathLike | Iterable[PathLike] = (),
     init_from: PathLike | None = None,
     encoder: PathLike | None = None,
+    distill: bool = False,
     device: str | None = None,
     overrides: Mapping[str, Any] | None = None,
     **reading: Unpack[ReadOptions],
@@ -109,6 +98,8 @@ def train(
         the new part. Without a `preset` or a `config`, that model's settings are used, and its
         language, coarse map and lexicon unless others are given.
     encoder: the name or folder of a Hugging Face encoder. It is saved in the model.
+    distill: have a stronger model annotate the `raw` text, and learn from that. It is `accurate`
+        with any `encoder`, and is not saved, so the result has the preset's own size and speed.
     device: `cuda` trains the networks on a GPU. The result runs on a CPU.
     overrides: config values by their dotted names, as `spacy train` takes them.
     """
@@ -127,6 +118,7 @@ def train(
         "donor": _path_list(donor),
         "init_from": earlier and os.fspath(earlier),
         "encoder": encoder and os.fspath(encoder),
+        "distill": distill,
         "device": device,
         "encoding": reading.get("encoding"),
         "skip_invalid": reading.get("skip_invalid"),

@@ -1,8 +1,8 @@
 import pytest
 
 from spacy_lowres import LowresError, load_system, read
+from spacy_lowres.core.presets import preset_names
 from spacy_lowres.pipeline.tokenizer import Tokenizer
-from spacy_lowres.training.train import preset_names
 
 
 @pytest.mark.parametrize("preset", preset_names())

@@ -9,13 +9,14 @@ from spacy_lowres.neural.schedule import (
     LANGUAGE_MODEL,
     PARTIAL,
     RAW,
+    TAUGHT,
     Schedule,
     plan_steps,
 )
 
 
 def plan(sizes, scale=1, **settings):
-    nothing = dict.fromkeys((PARTIAL, DONOR, RAW, LANGUAGE_MODEL), 0)
+    nothing = dict.fromkeys((PARTIAL, DONOR, RAW, TAUGHT, LANGUAGE_MODEL), 0)
     return plan_steps(Schedule(**settings), {CORPUS: 2000, **nothing, **sizes}, scale=scale)
 
 

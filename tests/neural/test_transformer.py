@@ -65,22 +65,22 @@ def test_a_word_is_the_mean_of_its_pieces_in_the_upper_layers(folder, transforme
     states = torch.stack(states[2:], 2)[0]
     expected = torch.stack([states[1:3].mean(0), states[3]])
     expected = torch.cat([expected, states[2:4].mean(1, keepdim=True)], 1)
-    torch.testing.assert_close(transformer(WORDS), expected, atol=5e-3, rtol=0)
+    torch.testing.assert_close(transformer(WORDS).vectors, expected, atol=5e-3, rtol=0)
 
 
 def test_long_sentences_long_words_and_words_of_no_pieces_get_vectors(transformer):
     short = ["a", "\u200b", "z" * 90]
-    vectors = transformer(Words.from_sentences([["abc", "defghijklmnopqrs", "t"] * 30, short]))
+    vectors = transformer(Words.from_sentences([["abc", "defghijklmnopqrs", "t"] * 30, short]))[0]
     assert vectors.shape == (93, 3, 16)
     assert vectors.norm(dim=2).min() > 1
-    torch.testing.assert_close(vectors[-3:], transformer(Words.from_sentences([short])))
+    torch.testing.assert_close(vectors[-3:], transformer(Words.from_sentences([short])).vectors)
 
 
 def test_a_saved_config_cannot_name_code_to_fetch(transformer):
     state = transformer.state()
     config = json.loads(state["config"]) | {"_attn_implementation": "nobody/no-such-kernel"}
     loaded = Transformer.from_state(state | {"config": json.dumps(config)})
-    assert torch.equal(loaded(WORDS), transformer(WORDS))
+    assert all(map(torch.equal, loaded(WORDS), transformer(WORDS)))
 
 
 def test_a_pipeline_holds_its_encoder_and_runs_it_once(folder, sample, brief, tmp_path):
@@ -105,7 +105,7 @@ def test_a_large_corpus_is_measured_on_a_sample(transformer, monkeypatch):
     words = Words.from_sentences([["ab", "c"]] * 50)
     encoder.build(encoder.describe_corpus(words, words.forms, [], {}))
     monkeypatch.setattr(lexical, "_MAX_MEASURED_WORDS", 20)
-    monkeypatch.setattr(encoder.projection, "measure", lambda vectors: sizes.append(len(vectors)))
+    monkeypatch.setattr(encoder.projection, "measure", lambda sample: sizes.append(len(sample)))
     encoder.measure(words)
     assert sizes == [20]
 
@@ -144,10 +144,10 @@ def test_an_architecture_gives_its_own_states_in_any_batch_and_after_saving(
     expected = torch.stack(states[3:6], 2)[0, 1:3]
     transformer = Transformer.from_name(str(tmp_path), WORDS)
     words = Words.from_sentences([["a", "c"], ["abc", "de"] * 9, ["f"] * 600])
-    vectors = transformer(words)
+    vectors = transformer(words).vectors
     # ModernBERT normalizes the last layer that it runs.
     torch.testing.assert_close(vectors[:2, :2], expected[:, :2], atol=1e-3, rtol=1e-3)
-    assert torch.equal(Transformer.from_state(transformer.state())(words), vectors)
+    assert torch.equal(Transformer.from_state(transformer.state())(words).vectors, vectors)
 
 
 @pytest.mark.parametrize(

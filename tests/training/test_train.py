@@ -8,9 +8,9 @@ from spacy.tokens import Doc
 
 import spacy_lowres
 from spacy_lowres import LowresError, evaluate, read
+from spacy_lowres.core.presets import preset_names
 from spacy_lowres.documents.corpus import as_examples
 from spacy_lowres.parsing.malt_java import JAR_VARIABLE
-from spacy_lowres.training.train import preset_names
 
 PRESETS = ["accurate", "fast", "steimel2020", "green2012", "avinesh2007"]
 
