@@ -12,6 +12,7 @@ from .mistakes import Mistakes, find_mistakes
 from .resampling import Sampler, Units
 from .runner import Runner
 from .runs import Outcome, Run, first_predictions, score_run
+from .scores import LEMMAS_BY_WORD, TAGS_BY_WORD
 from .statistics import Spread, expected_gain, spreads
 from .systems import System, as_system
 
@@ -112,6 +113,6 @@ def _gains(points: Sequence[CurvePoint]) -> dict[str, float]:
     return {
         key: expected_gain(sizes, [point.scores[key].mean for point in points], MORE_SENTENCES)
         for key in (points[-1].scores if points else ())
-        # The set of known words changes along the curve, so those two scores cannot be extended.
-        if key not in ("known_acc", "unknown_acc") and all(key in point.scores for point in points)
+        # The set of known words changes along the curve, so its scores cannot be extended.
+        if key not in TAGS_BY_WORD + LEMMAS_BY_WORD and all(key in point.scores for point in points)
     }

@@ -17,6 +17,7 @@ from ..documents.raw_text import paragraphs
 from ..documents.records import batches, to_sentences, words_only
 from ..formats.sentence import Sentence
 from ..pipeline.corrector import Corrector
+from ..pipeline.lemmatizer import EditLemmatizer
 from ..pipeline.parser import EnsembleParser
 from ..pipeline.tagger import Tagger
 from .scores import PART_SEPARATOR, Scores, score_sentences
@@ -54,10 +55,8 @@ def evaluate(
         inputs = map(nlp.tokenizer, texts) if raw_text else (words_only(d, nlp.vocab) for d in docs)
         return (list(nlp.pipe(group, disable=disable)) for group in batches(inputs))
 
-    taggers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Tagger)]
-    known_words = set(taggers[-1].known_words) if taggers else None
     predicted = _predicted(run, ())
-    scores = score_sentences(sentences, predicted, known_words, raw_text=raw_text)
+    scores = score_sentences(sentences, predicted, _known_words(nlp), raw_text=raw_text)
     if not scores:
         raise LowresError(
             "The gold corpus has none of the layers that the model predicts. It has "
@@ -70,6 +69,15 @@ def evaluate(
                 own.pop("fine_acc", None)  # Without FEATS it would be that of UPOS alone.
             scores |= {PART_SEPARATOR.join([name, part, k]): own[k] for k in keys if k in own}
     return scores
+
+
+def _known_words(nlp: Language) -> set[str]:
+    """The words that the last tagger learned from, or without any, those of the lemmatizer."""
+    for kind in (Tagger, EditLemmatizer):
+        for _, pipe in reversed(nlp.pipeline):
+            if isinstance(pipe, kind) and pipe.known_words:
+                return set(pipe.known_words)
+    return set()
 
 
 def _layers_of(sentences: Sequence[Sentence]) -> str:

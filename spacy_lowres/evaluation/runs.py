@@ -135,15 +135,18 @@ def train_and_test(run: Run) -> Outcome:
         )
 
 
-def score_run(run: Run, outcome: Outcome) -> Scores:
-    known_words = {
+def _words_with(run: Run, *columns: str) -> set[str]:
+    """The training words, in NFC, that have a value in any of these columns."""
+    return {
         unicodedata.normalize("NFC", form)
         for sentence in (item.sentence for item in run.train)
-        for form, *tags in zip(
-            sentence.forms, sentence.cells["upos"], sentence.cells["xpos"], strict=True
-        )
-        if any(tags)
+        for form, *cells in zip(sentence.forms, *map(sentence.values, columns), strict=True)
+        if any(cells)
     }
+
+
+def score_run(run: Run, outcome: Outcome) -> Scores:
+    known_words = _words_with(run, "upos", "xpos") or _words_with(run, "lemma")
     return score_predictions(run.gold, run.sentences(outcome.heads, outcome.cells), known_words)
 
 

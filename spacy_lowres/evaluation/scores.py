@@ -33,6 +33,9 @@ Scores = dict[str, float]
 
 # It joins a component, a part of it and a score in one key.
 PART_SEPARATOR = "/"
+# The scores on the words that the training corpus has, and on the others.
+TAGS_BY_WORD = ("known_acc", "unknown_acc")
+LEMMAS_BY_WORD = ("known_lemma_acc", "unknown_lemma_acc")
 
 _nfc = partial(normalize, "NFC")
 _NEARLY_ALL = 0.95
@@ -254,10 +257,10 @@ def score_sentences(
 ) -> Scores:
     """Return scores from 0 to 1 for each layer that both sides have.
 
-    Blank gold cells are not scored, except that a blank lemma counts as right. Nor are glosses
-    with gaps. All words count, and LAS ignores relation subtypes. Where the words differ, scores
-    are F1 over aligned words.
-    `known_words`, the training words in NFC, splits the fine tag's accuracy in two.
+    Blank gold cells are not scored, except that a blank lemma counts as right in `lemma_acc`. Nor
+    are glosses with gaps. All words count, and LAS ignores relation subtypes. Where the words
+    differ, scores are F1 over aligned words.
+    `known_words`, the training words in NFC, splits the accuracy of fine tags and of lemmas in two.
     `raw_text` asks for the token, word and sentence scores even if all the words are the same.
     `are_comparable` says that the sentences are a part of what `comparable` returned.
     `per_label` is filled with the scores of each feature, relation and type of chunk.
@@ -288,6 +291,14 @@ def score_sentences(
     def add_layer(name: str, scored: np.ndarray, right: np.ndarray) -> None:
         add(str(LAYERS[name].score), scored, right)
 
+    def add_by_word(names: Sequence[str], scored: np.ndarray, right: np.ndarray) -> None:
+        """Add the accuracy on known words and that on unknown ones."""
+        if known_words is not None:
+            known = np.array([form in known_words for form in gold.words.forms[ours]], dtype=bool)
+            for name, chosen in zip(names, (known, ~known), strict=True):
+                if (chosen & scored[ours]).any():
+                    scores[name] = float(right[chosen & scored[ours]].mean())
+
     same_tags = {"upos": same("upos"), "xpos": same("xpos"), "feats": same("feats", feature_set)}
     for column, right in same_tags.items():
         if any(system[column]):
@@ -300,13 +311,11 @@ def score_sentences(
         gold_tags, system_tags = main_tags
         tagged, right = gold_tags != BLANK, (gold_tags[ours] == system_tags) & same_tags["feats"]
         add("fine_acc", tagged, right)
-        if known_words is not None:
-            known = np.array([form in known_words for form in gold.words.forms[ours]], dtype=bool)
-            for name, chosen in (("known_acc", known), ("unknown_acc", ~known)):
-                if (chosen & tagged[ours]).any():
-                    scores[name] = float(right[chosen & tagged[ours]].mean())
+        add_by_word(TAGS_BY_WORD, tagged, right)
     if any(system["lemma"]) and any(gold["lemma"]):
-        add_layer("lemma", np.ones(len(gold.words), dtype=bool), same("lemma", _nfc))
+        right = same("lemma", _nfc)
+        add_layer("lemma", np.ones(len(gold.words), dtype=bool), right)
+        add_by_word(LEMMAS_BY_WORD, gold["lemma"] != BLANK, right)
     for tier in TIERS:
         if LAYERS[tier].score and any(system[tier]):
             add_layer(tier, np.fromiter(map(is_complete, gold[tier]), bool), same(tier, _nfc))

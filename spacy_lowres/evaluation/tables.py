@@ -21,6 +21,8 @@ SCORE_TITLES = {
     "fine_acc": "Fine tag",
     "known_acc": "Known words",
     "unknown_acc": "Unknown words",
+    "known_lemma_acc": "Lemma if known",
+    "unknown_lemma_acc": "Lemma if unknown",
     "chunk_p": "Chunk precision",
     "chunk_r": "Chunk recall",
     "chunk_f": "Chunk F1",

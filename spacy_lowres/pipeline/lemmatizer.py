@@ -13,7 +13,7 @@ from ..documents.batch import Batch, Column
 from ..documents.user_data import GIVEN
 from ..tagging.lemma_calibration import DEFAULT_CALIBRATIONS, calibrated, fit_calibrations
 from ..tagging.lemmas import Lemmatizer, Word
-from .base import FittedPipe, load_calibrations
+from .base import FITTED, FittedPipe, load_calibrations
 from .training_run import TrainingRun
 
 
@@ -28,6 +28,11 @@ class EditLemmatizer(FittedPipe):
     calibrations: Mapping[str, Calibration]
     _tag_column = "upos"
     _has_features = True
+
+    @property
+    def known_words(self) -> list[str]:
+        """The forms that have a lemma in the corpus."""
+        return list(self.lemmatizer.state()["known"]) if self.status == FITTED else []
 
     def can_learn(self, corpus: Batch) -> bool:
         return any(corpus.read("lemma"))

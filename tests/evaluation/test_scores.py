@@ -40,6 +40,26 @@ def test_blank_gold_is_not_scored_and_subtypes_are_ignored():
     assert score_sentences([gold], [system]) == expected
 
 
+def test_lemmas_are_scored_apart_on_known_and_unknown_words():
+    forms = ["as", "bs", "cs", "ds", "es", "fs"]
+    gold = Sentence(forms, cells={"lemma": ["a", "b", "c", "d", "e", ""]})
+    system = Sentence(forms, cells={"lemma": ["a", "bs", "c", "ds", "es", "f"]})
+    assert score_sentences([gold], [system], {"as", "bs"}) == pytest.approx(
+        {"lemma_acc": 3 / 6, "known_lemma_acc": 1 / 2, "unknown_lemma_acc": 1 / 3}
+    )
+
+
+def test_a_lemmatizer_without_a_tagger_knows_its_words():
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("lowres_lemmatizer")
+    train = Doc(nlp.vocab, words=["went", "dog"], lemmas=["go", "dog"])
+    nlp.initialize(lambda: [Example(train, train)])
+    gold = Doc(nlp.vocab, words=["went", "cat", "was"], lemmas=["go", "cat", "be"])
+    assert evaluate(nlp, [gold]) == pytest.approx(
+        {"lemma_acc": 2 / 3, "known_lemma_acc": 1, "unknown_lemma_acc": 1 / 2}
+    )
+
+
 def test_each_label_gets_its_precision_and_recall():
     forms = ["a", "b", "c", "d"]
     gold = {
