@@ -84,6 +84,14 @@ def inlined(function: Function, **options: Any) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS, **options)(function))
 
 
+def uncounted(function: Function) -> Function:
+    """Like `compiled`, for a function that makes no arrays and so need not count references.
+
+    Where many arrays pass through small helpers, counting can take as long as the work.
+    """
+    return compiled(function, _nrt=False)
+
+
 def vectorised(function: Function) -> Function:
     """Like `compiled`, but with loose arithmetic, which lets sums use vector instructions."""
     return compiled(function, **_LOOSE_ARITHMETIC)

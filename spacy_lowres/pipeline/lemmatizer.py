@@ -11,8 +11,9 @@ from ..core.storage import State
 from ..core.words import BLANK, blanks, has_alphanumeric, strings
 from ..documents.batch import Batch, Column
 from ..documents.user_data import GIVEN
-from ..tagging.lemma_calibration import DEFAULT_CALIBRATIONS, calibrated, fit_calibrations
-from ..tagging.lemmas import Lemmatizer, Word
+from ..tagging.lemma_calibration import FORMAT_1_CALIBRATIONS, calibrated, fit_calibrations
+from ..tagging.lemma_casing import Word
+from ..tagging.lemmas import Lemmatizer
 from .base import FITTED, FittedPipe, load_calibrations
 from .training_run import TrainingRun
 
@@ -87,5 +88,4 @@ class EditLemmatizer(FittedPipe):
     def load_state(self, state: State) -> None:
         self._tag_column, self.lemmatizer = state["tag_column"], Lemmatizer(state["lemmatizer"])
         self._has_features = state.get("has_features", True)
-        # Format 1 has no calibrations.
-        self.calibrations = load_calibrations(state.get("calibrations", DEFAULT_CALIBRATIONS))
+        self.calibrations = load_calibrations(state.get("calibrations", FORMAT_1_CALIBRATIONS))

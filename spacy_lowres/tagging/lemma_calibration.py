@@ -6,13 +6,19 @@ import numpy as np
 
 from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration
 from ..core.words import BLANK
-from .lemmas import Lemmas, Lemmatizer, Word
+from .lemma_casing import Word
+from .lemmas import Lemmas, Lemmatizer
 
 _N_FOLDS = 5
 # Typical values for small corpora, for known and for new forms under a right and a wrong tag.
 DEFAULT_CALIBRATIONS = {
     "known, right tag": Calibration(0.5, 0.1),
     "known, wrong tag": Calibration(0.25, 0.0),
+    "new, right tag": Calibration(0.9, 0.35),
+    "new, wrong tag": Calibration(0.65, -0.5),
+}
+# Format 1 saved no calibrations, and its ranker was trained in another way.
+FORMAT_1_CALIBRATIONS = DEFAULT_CALIBRATIONS | {
     "new, right tag": Calibration(0.95, 0.35),
     "new, wrong tag": Calibration(0.65, 0.0),
 }

@@ -1,5 +1,11 @@
+import pickle
+
+import numpy as np
 import pytest
 
+from spacy_lowres import read
+from spacy_lowres.tagging import lemma_ranker
+from spacy_lowres.tagging.lemma_edits import MAX_CANDIDATES
 from spacy_lowres.tagging.lemmas import Lemmatizer
 
 
@@ -47,7 +53,67 @@ def test_known_forms_go_by_tag_and_case_by_habit():
     assert lemmas(lemmatizer, text) == ["see", "saw", "saw", "go", "bird", "Lima"]
 
 
-@pytest.mark.parametrize("corpus", ["a/X/a", "went/V/go", "dogs/N/dog cat/N/"])
+def test_new_chains_of_suffixes_come_off_new_stems():
+    stems = ["ev", "göz", "kalem", "şehir", "gemi", "çiçek", "süt", "iş", "köy", "ip", "yüz"]
+    endings = ["", "ler", "de", "den", "lerin", "imiz", "imizde", "lerim"]
+    lemmatizer = trained(" ".join(f"{s}{ending}/N/{s}" for s in stems for ending in endings))
+    assert lemmas(lemmatizer, "bebeklerimizden/N") == ["bebek"]
+
+
+def test_one_edit_removes_any_copy():
+    nouns = ["buku", "anak", "rumah", "kota", "jalan", "pohon"]
+    lemmatizer = trained(
+        " ".join(f"{n}-{n}/N/{n} {n}/N/{n} {n}-{n}nya/N/{n} anti-{n}/N/anti-{n}" for n in nouns)
+    )
+    text = "teman-teman/N perpustakaanku-perpustakaankunya/N anti-korupsi/N"
+    assert lemmas(lemmatizer, text) == ["teman", "perpustakaanku", "anti-korupsi"]
+
+
+def test_a_copy_stays_if_the_corpus_keeps_copies():
+    nouns = ["buku", "anak", "rumah", "kota", "jalan", "pohon"]
+    lemmatizer = trained(" ".join(f"{n}-{n}/N/{n}-{n} si{n}-{n}nya/N/{n}-{n}" for n in nouns))
+    assert lemmas(lemmatizer, "teman-teman/N siteman-temannya/N") == ["teman-teman"] * 2
+
+
+def test_an_unsure_edit_must_lead_to_a_known_lemma(monkeypatch):
+    """The ending `u` becomes `a`, `e` or `o` equally often, and nothing tells which."""
+    stems = [first + vowel + "rt" for first in "bdfgklm" for vowel in "aei"]
+    known = [stem + "aeo"[(i + i // 3) % 3] for i, stem in enumerate(stems)]
+    corpus = " ".join(f"{lemma[:-1]}u/N/{lemma}" for lemma in known)
+    corpus += "".join(f" {lemma[:-1]}i/N/{lemma}" for lemma in known[:9])
+    corpus += " zirto/N/zirto"
+    assert lemmas(trained(corpus), "purtu/N zirtu/N") == ["purtu", "zirto"]
+    monkeypatch.setattr(lemma_ranker, "_MIN_PROBS", (0, 0))
+    assert lemmas(trained(corpus), "purtu/N")[0] in ("purta", "purte", "purto")
+
+
+def test_the_form_is_a_candidate_however_many_edits_there_are():
+    backs = [chr(0x4E00 + i) for i in range(MAX_CANDIDATES + 10)]
+    lemmatizer = trained(" ".join(f"{back}tu/N/{back}t{back}" for back in backs))
+    assert lemmas(lemmatizer, "atu/N") == ["atu"]
+
+
+def test_an_unsure_capital_gives_way_to_a_known_lemma():
+    plurals = " ".join(f"{noun}s/N/{noun}" for noun in ["cow", "hen", "duck", "goat", "pig"])
+    firm = f"{plurals} bird/N/bird Dogs/N/Dog Cats/N/Cat"
+    assert lemmas(trained(firm), "Birds/N") == ["Bird"]
+    assert lemmas(trained(f"{firm} Rats/N/rat"), "Birds/N Bats/N") == ["bird", "Bat"]
+
+
+def test_results_do_not_depend_on_the_batch_or_on_pickling(sample):
+    def words_of(name):
+        tokens = [token for doc in read(sample / name) for token in doc]
+        return [(t.text, t.pos_, str(t.morph), False) for t in tokens], [t.lemma_ for t in tokens]
+
+    lemmatizer = Lemmatizer.fit(*words_of("train.conllu"), seed=0)
+    copy, (words, _) = pickle.loads(pickle.dumps(lemmatizer)), words_of("test.conllu")
+    together, apart = lemmatizer(words), [copy([word]) for word in reversed(words)][::-1]
+    assert not together.are_known.all()
+    for column, parts in zip(together, zip(*apart, strict=True), strict=True):
+        assert column.tolist() == np.concatenate(parts).tolist()
+
+
+@pytest.mark.parametrize("corpus", ["a/X/a", "went/V/go", "dogs/N/dog cat/N/", "x/X/y"])
 def test_any_corpus_gives_any_word_a_lemma(corpus):
     forms = ["s", "İ", "ß", "中", "\0", "_", "x" * 10_000]
     found, probabilities, _ = trained(corpus)((form, "", "", False) for form in forms)
