@@ -6,9 +6,9 @@ import numpy as np
 
 from ..core.compiled import compiled, inlined, uncounted
 from ..core.hashing import extend
-from .lemma_edits import ENDING_MODEL, LEMMA, LEMMA_MODEL, MAX_CANDIDATES, Tables, find_candidates
+from .lemma_edits import LEMMA, MAX_CANDIDATES, Tables, find_candidates
 from .lemma_features import N_NUMBERS, N_TEMPLATES, Spellings, fill_keys, fill_numbers
-from .lemma_letters import new_spelling, restart
+from .lemma_letters import new_spelling
 
 # A candidate whose numbers trail the best one's by this much is dropped before its keys are made.
 _BEAM = 3.5
@@ -58,10 +58,8 @@ def describe_candidates(
     """
     edits, keys, numbers, scores = out
     count, top = find_candidates(form, tables, edits), -np.inf
-    for model in (LEMMA_MODEL, ENDING_MODEL):
-        restart(tables.counted, tables.counts, model, spellings[model])
+    fill_numbers(numbers, form, edits[:count], tables, spellings)
     for i in range(count):
-        fill_numbers(numbers[i], form, edits[i], tables, spellings)
         scores[i] = 0
         for j in range(N_NUMBERS):
             scores[i] += weights[j] * numbers[i, j]

@@ -25,6 +25,10 @@ MAX_CANDIDATES = 256
 _MAX_PREFIX, _MAX_ENDING = 8, 16
 # The kinds of count: of examples with a lemma, with a lemma and a tag, and with an ending's edit.
 _LEMMA, _TAGGED_LEMMA, _RULE = range(3)
+# The count of examples that begin with certain letters.
+_BEGINNING = 3
+# An edit of the front is counted with up to this many of the letters that follow it.
+LOOKAHEAD = 2
 # The letter models: of lemmas, and of the endings that edits remove, read backwards.
 LEMMA_MODEL, ENDING_MODEL = range(2)
 # The contexts of an addition: the prefix or ending that it replaces, or that ending's first letter.
@@ -142,8 +146,10 @@ class Edits(BuiltFromState):
         stems = {entry.lemma[:size] for entry in entries for size in range(len(entry.lemma) + 1)}
         forms = encode([entry.form for entry in entries])
         lemmas = encode([entry.lemma for entry in entries])
-        cuts = [(entry.tag, entry.edit.end, number[entry.edit.back]) for entry in entries]
-        keys, offsets = _counted_keys(*forms, *lemmas, np.array(cuts, np.int64).reshape(-1, 3))
+        cuts = [
+            (tag, *edit[:2], number[edit.front], number[edit.back]) for *_, tag, edit in entries
+        ]
+        keys, offsets = _counted_keys(*forms, *lemmas, np.array(cuts, np.int64).reshape(-1, 5))
         counted, counts = np.unique(keys, return_counts=True)
         edits = cls(
             {
@@ -169,6 +175,13 @@ def count_keys(lemma: int, tag: int, ending: int, back: int) -> tuple[int, int, 
     return mix(lemma, _LEMMA), mix(mix(lemma, tag), _TAGGED_LEMMA), mix(mix(ending, back), _RULE)
 
 
+@inlined
+def front_keys(form: np.ndarray, size: int, start: int, front: int) -> tuple[int, int]:
+    """Return the keys that count forms with this `form[:size]`, and those with this edit too."""
+    beginning = mix(extend(0, form, 0, size), _BEGINNING)
+    return beginning, mix(mix(beginning, start), front)
+
+
 @compiled
 def _counted_keys(
     form_codes: np.ndarray,
@@ -179,14 +192,18 @@ def _counted_keys(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the keys that E examples add to the counts, and each example's offset (E + 1,).
 
-    cuts: (E, 3) the key of each tag, the end of the stem, and what is added after it.
+    cuts: (E, 5) the key of each tag, the stem's bounds, and what is added on each side.
     """
     n_letters = len(form_codes) + len(lemma_codes) + 3 * len(cuts)
-    keys = np.empty((ORDER + 1) * n_letters, np.int64)
+    keys = np.empty((ORDER + 3) * n_letters, np.int64)
     offsets = np.zeros(len(cuts) + 1, np.int64)
     for i in range(len(cuts)):
-        tag, end, back, n = cuts[i, 0], cuts[i, 1], cuts[i, 2], offsets[i]
-        ending = form_codes[form_offsets[i] + end : form_offsets[i + 1]]
+        (tag, start, end, front, back), n = cuts[i], offsets[i]
+        form = form_codes[form_offsets[i] : form_offsets[i + 1]]
+        ending = form[end:]
+        for size in range(min(len(form), _MAX_PREFIX + LOOKAHEAD) + 1):
+            keys[n], keys[n + 1] = front_keys(form, size, start, front)
+            n += 1 + (start <= size <= start + LOOKAHEAD)
         lemma = lemma_codes[lemma_offsets[i] : lemma_offsets[i + 1]]
         lemma_key = extend(0, lemma, 0, len(lemma))
         keys[n], keys[n + 1], keys[n + 2] = count_keys(lemma_key, tag, ending_key(ending, 0), back)

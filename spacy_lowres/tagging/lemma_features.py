@@ -11,12 +11,14 @@ from .lemma_edits import (
     FRONT,
     LEMMA,
     LEMMA_MODEL,
+    LOOKAHEAD,
     START,
     Tables,
     count_keys,
     ending_key,
+    front_keys,
 )
-from .lemma_letters import Spelling, count_of, score_spelling
+from .lemma_letters import Spelling, count_of, restart, score_spelling
 
 # Room for the two letter models, by their numbers.
 Spellings = tuple[Spelling, Spelling]
@@ -33,10 +35,13 @@ PRIOR = np.array(
         0.45,  # The length of the lemma,
         0.1,  # of the ending
         0.3,  # and of the prefix.
+        0.3,  # How usual the edit of the front is for forms that begin like this one.
     ]
 )
 # The number that is 0 if the corpus lacks the lemma.
 FAMILIARITY = 0
+# The probability of a front's edit before any counts, and how many examples that is worth.
+_FRONT_PROB, _SMOOTHING = 0.1, 2
 N_NUMBERS = len(PRIOR)
 
 
@@ -104,25 +109,49 @@ def fill_keys(
 
 @inlined
 def fill_numbers(
-    numbers: np.ndarray,
-    form: np.ndarray,
-    candidate: np.ndarray,
-    tables: Tables,
-    spellings: Spellings,
+    out: np.ndarray, form: np.ndarray, candidates: np.ndarray, tables: Tables, spellings: Spellings
 ) -> None:
-    """Write a candidate's numbers into `numbers` (N_NUMBERS,).
+    """Write the numbers of a form's C candidates into the first rows of `out` (rows, N_NUMBERS).
 
     They are scaled to vary about equally, since they share one learning rate.
     """
-    start, end = candidate[START], candidate[END]
-    lemma_key, _, rule_key = count_keys(candidate[LEMMA], 0, ending_key(form, end), candidate[BACK])
-    n_forms = count_of(tables.counted, tables.counts, lemma_key)
-    letters, stop, size = _score_lemma(form, candidate, tables, spellings[LEMMA_MODEL])
-    numbers[FAMILIARITY] = 2 * np.log1p(n_forms) if n_forms else 0
-    numbers[1] = 2 * (count_of(tables.counted, tables.counts, rule_key) > 0)
-    numbers[2], numbers[3] = letters / 2, stop
-    numbers[4] = _score_ending(form, end, tables, spellings[ENDING_MODEL]) / 2
-    numbers[5], numbers[6], numbers[7] = 2 * np.log(size), (len(form) - end) / 2, start / 2
+    for model in (LEMMA_MODEL, ENDING_MODEL):
+        restart(tables.counted, tables.counts, model, spellings[model])
+    # Neighbouring candidates often share their front or their ending.
+    scored_front, front_score, scored_end, ending_score = (-1, -1), 0.0, -1, 0.0
+    for i in range(len(candidates)):
+        candidate, numbers = candidates[i], out[i]
+        start, end, front, back = (
+            candidate[START],
+            candidate[END],
+            candidate[FRONT],
+            candidate[BACK],
+        )
+        if (start, front) != scored_front:
+            scored_front, front_score = (start, front), _score_front(form, start, front, tables)
+        if end != scored_end:
+            scored_end = end
+            ending_score = _score_ending(form, end, tables, spellings[ENDING_MODEL])
+        lemma_key, _, rule_key = count_keys(candidate[LEMMA], 0, ending_key(form, end), back)
+        n_forms = count_of(tables.counted, tables.counts, lemma_key)
+        letters, stop, size = _score_lemma(form, candidate, tables, spellings[LEMMA_MODEL])
+        numbers[FAMILIARITY] = 2 * np.log1p(n_forms) if n_forms else 0
+        numbers[1] = 2 * (count_of(tables.counted, tables.counts, rule_key) > 0)
+        numbers[2], numbers[3] = letters / 2, stop
+        numbers[4] = ending_score / 2
+        numbers[5], numbers[6], numbers[7] = 2 * np.log(size), (len(form) - end) / 2, start / 2
+        numbers[8] = front_score
+
+
+@inlined
+def _score_front(form: np.ndarray, start: int, front: int, tables: Tables) -> float:
+    """Return the log-probability of an edit of the front, given the prefix and the next letters."""
+    above, below = _FRONT_PROB, 1.0
+    for size in range(start, min(start + LOOKAHEAD, len(form)) + 1):
+        beginning, edit = front_keys(form, size, start, front)
+        above = count_of(tables.counted, tables.counts, edit) * below + _SMOOTHING * above
+        below *= count_of(tables.counted, tables.counts, beginning) + _SMOOTHING
+    return np.log(above / below)
 
 
 @inlined

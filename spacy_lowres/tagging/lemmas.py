@@ -101,7 +101,7 @@ class Lemmatizer(BuiltFromState):
         guesses = dict(zip(unknown, self._guess(unknown), strict=True))
         self._results.update(guesses)
         found = [result or guesses[word] for word, result in zip(words, results, strict=True)]
-        lemmas, probs, are_known = zip(*found, strict=True) if found else ((), (), ())
+        lemmas, probs, are_known = (list(map(itemgetter(i), found)) for i in range(3))
         return Lemmas(strings(lemmas), np.array(probs, float), np.array(are_known, bool))
 
     def _look_up(self, word: Word) -> tuple[str, float, bool] | None:
@@ -109,14 +109,14 @@ class Lemmatizer(BuiltFromState):
         if lemmas := self._known.get(form):
             lemma, share = lemmas.get(f"{tag} {features}") or lemmas.get(tag) or lemmas[BLANK]
             return lemma, share, True
-        lower = self._casing.lower
-        if (lemmas := self._folded.get(lower(form))) is None:
+        small = self._casing.lower(form)
+        if (lemmas := self._folded.get(small)) is None:
             return (form, 1.0, False) if len(form) > _MAX_LENGTH else None
         lemma, share = lemmas.get(tag) or lemmas[BLANK]
-        shape, small = shape_of(form), lower(form)
+        shape = shape_of(form)
         if is_first and small in self._known and not self._cases.has_first_habit(shape, tag):
             return lemma, share, True
-        edit = Edit.between(small, lower(lemma))
+        edit = Edit.between(small, self._casing.lower(lemma))
         return (self._cases.lemma(word, shape, small, edit) if edit else lemma), share, True
 
     def _guess(self, words: Sequence[Word]) -> list[tuple[str, float, bool]]:
