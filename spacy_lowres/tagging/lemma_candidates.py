@@ -11,7 +11,7 @@ from .lemma_features import N_NUMBERS, N_TEMPLATES, Spellings, fill_keys, fill_n
 from .lemma_letters import new_spelling
 
 # A candidate whose numbers trail the best one's by this much is dropped before its keys are made.
-_BEAM = 3.5
+_BEAM = 2.5
 
 
 class Candidates(NamedTuple):

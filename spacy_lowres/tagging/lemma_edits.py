@@ -149,12 +149,15 @@ class Edits(BuiltFromState):
         cuts = [
             (tag, *edit[:2], number[edit.front], number[edit.back]) for *_, tag, edit in entries
         ]
-        keys, offsets = _counted_keys(*forms, *lemmas, np.array(cuts, np.int64).reshape(-1, 5))
+        contexts = np.array([mix(_key(text), kind) for kind, text in seen])
+        keys, offsets = _counted_keys(
+            *forms, *lemmas, np.array(cuts, np.int64).reshape(-1, 5), build_table(contexts)
+        )
         counted, counts = np.unique(keys, return_counts=True)
         edits = cls(
             {
                 "additions": additions,
-                "contexts": np.array([mix(_key(text), kind) for kind, text in seen]),
+                "contexts": contexts,
                 "n_options": np.array([len(uses) for uses in seen.values()]),
                 "options": np.array(options, dtype=np.int32),
                 "stems": text_keys(*encode(sorted(stems))),
@@ -189,10 +192,12 @@ def _counted_keys(
     lemma_codes: np.ndarray,
     lemma_offsets: np.ndarray,
     cuts: np.ndarray,
+    contexts: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the keys that E examples add to the counts, and each example's offset (E + 1,).
 
     cuts: (E, 5) the key of each tag, the stem's bounds, and what is added on each side.
+    contexts: as in `Tables`.
     """
     n_letters = len(form_codes) + len(lemma_codes) + 3 * len(cuts)
     keys = np.empty((ORDER + 3) * n_letters, np.int64)
@@ -201,9 +206,13 @@ def _counted_keys(
         (tag, start, end, front, back), n = cuts[i], offsets[i]
         form = form_codes[form_offsets[i] : form_offsets[i + 1]]
         ending = form[end:]
+        last_prefix = 0
         for size in range(min(len(form), _MAX_PREFIX + LOOKAHEAD) + 1):
-            keys[n], keys[n + 1] = front_keys(form, size, start, front)
-            n += 1 + (start <= size <= start + LOOKAHEAD)
+            if find(contexts, mix(extend(0, form, 0, size), _PREFIX)) >= 0:
+                last_prefix = size
+            if size <= last_prefix + LOOKAHEAD:  # No candidate asks about other beginnings.
+                keys[n], keys[n + 1] = front_keys(form, size, start, front)
+                n += 1 + (start <= size <= start + LOOKAHEAD)
         lemma = lemma_codes[lemma_offsets[i] : lemma_offsets[i + 1]]
         lemma_key = extend(0, lemma, 0, len(lemma))
         keys[n], keys[n + 1], keys[n + 2] = count_keys(lemma_key, tag, ending_key(ending, 0), back)

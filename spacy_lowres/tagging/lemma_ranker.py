@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..core.compiled import compiled, uncounted
-from ..core.hashing import encode, extend
+from ..core.hashing import encode, extend, prefetch_slot
 from ..core.linear import LinearModel, score
 from ..core.softmax import normalize
 from ..core.storage import BuiltFromState, State, check_arrays
@@ -21,7 +21,7 @@ from .lemma_training import fit_weights
 
 # An unsure edit is worse than the form itself. These are the probabilities that an edit needs if
 # the corpus has its lemma, and if the corpus lacks it, so that it may be no word at all.
-_MIN_PROBS = (0.15, 0.55)
+_MIN_PROBS = (0.15, 0.56)
 _MIN_WEIGHT = 0.005
 
 
@@ -96,6 +96,9 @@ def _pick(found: Candidates, count: int, unchanged: int, model: _Model) -> tuple
     unchanged: the key of the form. That is always a candidate.
     """
     edits, keys, numbers, probs = found
+    for i in range(count):
+        for key in keys[i]:  # The waits for memory then overlap.
+            prefetch_slot(model.key_table, key)
     for i in range(count):
         probs[i] += score(model.key_table, model.key_weights, keys[i])
     normalize(probs[:count])

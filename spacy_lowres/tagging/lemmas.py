@@ -101,7 +101,7 @@ class Lemmatizer(BuiltFromState):
         guesses = dict(zip(unknown, self._guess(unknown), strict=True))
         self._results.update(guesses)
         found = [result or guesses[word] for word, result in zip(words, results, strict=True)]
-        lemmas, probs, are_known = (list(map(itemgetter(i), found)) for i in range(3))
+        lemmas, probs, are_known = zip(*found, strict=True) if found else ((), (), ())
         return Lemmas(strings(lemmas), np.array(probs, float), np.array(are_known, bool))
 
     def _look_up(self, word: Word) -> tuple[str, float, bool] | None:
