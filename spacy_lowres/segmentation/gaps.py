@@ -1,4 +1,4 @@
-"""Compiled loops over the gaps between units: the default rule, the features and the decisions.
+"""Compiled loops over the gaps between units: the default rule, the features and the scores.
 
 Gap i lies before unit i, and takes in any whitespace there. Its *kind* is the script or the
 punctuation mark on each side, whether it has whitespace, and what the rule says. Every feature is
@@ -28,6 +28,7 @@ from .characters import (
     describe_units,
     unit_offsets,
 )
+from .lattice import IS_CERTAIN, LEFT, NO_FEATURE, RIGHT, RULE
 
 MARGIN = 4
 NO_GAP = 0
@@ -37,7 +38,7 @@ MAX_TOKEN_UNITS = 32
 
 _N_TEMPLATES = 29
 # The log-odds that it takes to overrule the default.
-_MIN_EVIDENCE = 0.2
+MIN_EVIDENCE = 0.2
 
 
 @inlined
@@ -196,52 +197,92 @@ def _are_learned(kinds: np.ndarray, learned_kinds: np.ndarray) -> np.ndarray:
     return learned
 
 
+@inlined
+def _joints(
+    units: np.ndarray, offsets: np.ndarray, cuts: np.ndarray, learned: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the gaps (J,) at which a token may start or the text ends, and their joints (J, 4)."""
+    gaps = np.empty(len(units), dtype=np.int64)
+    count = 0
+    for i in range(len(units)):
+        gaps[count] = i
+        count += cuts[i] or learned[i]
+    joints = np.empty((count, 4), dtype=np.int64)
+    for row in range(count):
+        i = gaps[row]
+        spaced = 1 if i > MARGIN and units[i - 1, FLAGS] & SPACE else 0
+        joints[row, LEFT], joints[row, RIGHT] = offsets[i - MARGIN - spaced], offsets[i - MARGIN]
+        joints[row, RULE], joints[row, IS_CERTAIN] = 0, not learned[i]
+    return gaps[:count], joints
+
+
 @compiled
 def gap_keys(
-    units: np.ndarray, learned_kinds: np.ndarray, lexicon: np.ndarray, entries: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the gaps of the learned kinds (gaps,), and their features (gaps, templates)."""
+    units: np.ndarray,
+    offsets: np.ndarray,
+    learned_kinds: np.ndarray,
+    lexicon: np.ndarray,
+    entries: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return a text's joints (J, 4), their gaps (J,) and their features (J, templates)."""
     kinds, cuts = default_cuts(units)
     learned = _are_learned(kinds, learned_kinds)
     known = _match_lexicon(units, cuts, learned, lexicon, entries)
-    gaps = np.flatnonzero(learned)
-    keys = np.empty((len(gaps), _N_TEMPLATES), dtype=np.int64)
-    for row in range(len(gaps)):
-        _fill_keys(keys[row], units, gaps[row], kinds[gaps[row]], known)
-    return gaps, keys
+    gaps, joints = _joints(units, offsets, cuts, learned)
+    keys = np.full((len(gaps), _N_TEMPLATES), NO_FEATURE, dtype=np.int64)
+    for row, i in enumerate(gaps):
+        if learned[i]:
+            _fill_keys(keys[row], units, i, kinds[i], known)
+    return joints, gaps, keys
 
 
 @compiled
-def find_tokens(
+def score_gaps(
     characters: np.ndarray,
     learned_kinds: np.ndarray,
     lexicon: np.ndarray,
     entries: np.ndarray,
     table: np.ndarray,
     weights: np.ndarray,
-) -> np.ndarray:
-    """(2, tokens) the offsets at which the tokens start and end."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+    """Return a text's joints (J, 4), their scores (J,), and two more things.
+
+    unbroken: (J,) the offset at which the unbroken token after each joint ends, or 0.
+    is_doubtful: whether any joint is uncertain.
+    """
     offsets = unit_offsets(characters)
     units = describe_units(characters, offsets, MARGIN)
     kinds, cuts = default_cuts(units)
     learned = _are_learned(kinds, learned_kinds)
     known = _match_lexicon(units, cuts, learned, lexicon, entries)
+    gaps, joints = _joints(units, offsets, cuts, learned)
+    scores, unbroken = np.empty(len(gaps)), np.empty(len(gaps), dtype=np.int64)
     keys = np.empty(_N_TEMPLATES, dtype=np.int64)
-    for i in range(len(units)):
+    is_doubtful = False
+    for row in range(len(gaps)):
+        i = gaps[row]
+        scores[row], unbroken[row] = 0.0, offsets[i + known[i, 3] - MARGIN] if known[i, 3] else 0
         if learned[i]:
             _fill_keys(keys, units, i, kinds[i], known)
-            cuts[i] ^= score(table, weights, keys) > _MIN_EVIDENCE
+            against_rule = score(table, weights, keys) - MIN_EVIDENCE
+            scores[row], is_doubtful = -against_rule if cuts[i] else against_rule, True
+    return joints, scores, unbroken, is_doubtful
 
-    spans = np.empty((2, len(offsets)), dtype=np.int64)
-    count = 0
-    for i in range(MARGIN, len(units) - MARGIN):
-        if cuts[i]:
-            after = i + known[i, 3]
-            if cuts[after] or units[after, FLAGS] & SPACE:
-                for inside in range(i + 1, after):
-                    cuts[inside] = False
-            spans[0, count] = offsets[i - MARGIN]
-            count += 1
-        if not units[i, FLAGS] & SPACE:
-            spans[1, count - 1] = offsets[i + 1 - MARGIN]
+
+@compiled
+def token_spans(joints: np.ndarray, is_chosen: np.ndarray, unbroken: np.ndarray) -> np.ndarray:
+    """(2, tokens) the offsets of the tokens between the chosen joints. Unbroken ones stay whole."""
+    spans = np.empty((2, len(joints)), dtype=np.int64)
+    count = row = 0
+    while row < len(joints) - 1:
+        following = row + 1
+        while joints[following, LEFT] < unbroken[row]:
+            following += 1
+        is_spaced = joints[following, LEFT] < joints[following, RIGHT]
+        if joints[following, LEFT] != unbroken[row] or not (is_chosen[following] or is_spaced):
+            following = row + 1
+        while not is_chosen[following]:
+            following += 1
+        spans[0, count], spans[1, count] = joints[row, RIGHT], joints[following, LEFT]
+        count, row = count + 1, following
     return spans[:, :count]

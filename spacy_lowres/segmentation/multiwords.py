@@ -2,21 +2,26 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Container, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from ..core.linear import LinearModel
 from ..core.memo import Memo
 from ..core.spelling import spelling_key
 from ..core.storage import BuiltFromState, State
 from .addresses import is_address
+from .ambiguous_tokens import Occurrence, choose, fit_chooser
 from .characters import describe, unit_offsets
-from .clitics import MIN_HOST, CliticExample, CliticSplitter, WordParts
-from .folding import Folding, fold, fold_case
+from .folding import fold, fold_case
+from .new_tokens import NewTokenSplitter, WordParts, fit_new_tokens
+from .saved_clitics import SavedClitics
 from .spacing import GoldToken
 
 _MAX_LENGTH = 100
+# A second analysis that a token has only once is as likely to be a slip.
+_MIN_RARER = 2
 
 
 class SplitToken(NamedTuple):
@@ -26,25 +31,31 @@ class SplitToken(NamedTuple):
     offsets: tuple[int, ...]
 
 
-class MultiwordSplitter(BuiltFromState):
-    """Gives a known token its most frequent analysis, and looks for clitics on the others.
+class _Options(NamedTuple):
+    """A token's analyses, the commonest first, and how each lies in it. None leaves it whole."""
 
-    splits: each token's `SplitToken`, or None if it is one word.
+    analyses: tuple[WordParts, ...]
+    splits: list[SplitToken | None]
+
+
+class MultiwordSplitter(BuiltFromState):
+    """Gives a known token one of the analyses that it had, and searches for a new token's words.
+
+    options: each token's `_Options`, or None if it is always one word.
     """
 
     def __init__(self, state: State | None = None) -> None:
-        self._state = state or {"known": {}, "counts": {}, "enclitics": None, "proclitics": None}
-        self._known, counts = self._state["known"], self._state["counts"]
+        self._state = state = state or {"known": {}}
+        self._known, self._rarer = state["known"], state.get("rarer", {})
         # Where forms share a key, an unseen variant takes the lowercase one's analysis.
-        self._by_key = {
-            spelling_key(f): self._known[f] for f in sorted(self._known, key=str.islower)
-        }
-        folding = Folding("".join(counts))
-        self._enclitics = CliticSplitter(self._state["enclitics"], counts, folding)
-        self._proclitics = CliticSplitter(
-            self._state["proclitics"], _mirror_counts(counts), folding
-        )
-        self.splits: Memo[str, SplitToken | None] = Memo(self._split)
+        self._by_key = {spelling_key(form): form for form in sorted(self._known, key=str.islower)}
+        self._chooser = LinearModel(state.get("chooser"))
+        self._split_new: Callable[[str], WordParts] | None = None
+        if state.get("new"):
+            self._split_new = NewTokenSplitter(state["new"])
+        elif state.get("counts"):
+            self._split_new = SavedClitics(state)
+        self.options: Memo[str, _Options | None] = Memo(self._options)
 
     def __bool__(self) -> bool:
         """Whether the corpus had any multiword token."""
@@ -52,83 +63,81 @@ class MultiwordSplitter(BuiltFromState):
 
     @classmethod
     def fit(cls, tokens: Sequence[GoldToken]) -> "MultiwordSplitter":
+        """Learn from the tokens of running text."""
         if all(len(token.words) == 1 for token in tokens):
             return cls()
         as_spelled: dict[str, Counter[WordParts]] = defaultdict(Counter)
         in_any_case: dict[str, Counter[WordParts]] = defaultdict(Counter)
         for form, words, _ in tokens:
             if len(form) <= _MAX_LENGTH:
-                as_spelled[form][tuple(map(fold_case, words))] += 1
-                in_any_case[fold_case(form)][tuple(map(fold_case, words))] += 1
-        counts = Counter(fold(word) for token in tokens for word in token.words)
-        # A tie leaves the token whole, which does less harm.
-        known = {
-            form: max(seen, key=lambda words: (seen[words], -len(words)))
-            for form, seen in (in_any_case | as_spelled).items()
-        }
-        ends, starts = [], []
-        for form in {fold_case(form): form for form in as_spelled}.values():
-            own: Counter[str] = Counter()
-            for words, count in in_any_case[fold_case(form)].items():
-                own.update(dict.fromkeys(map(fold, words), count))
-            if examples := _clitic_examples(form, known[form], own):
-                ends.append(examples[0])
-                starts.append(examples[1])
+                as_spelled[form][_lowered(words)] += 1
+                in_any_case[fold_case(form)][_lowered(words)] += 1
+        # The forms are sorted, since in the corpus's order they would spell its first sentences.
+        ranked = {form: _ranked(seen) for form, seen in sorted((in_any_case | as_spelled).items())}
+        forms = ["", *(token.form for token in tokens), ""]
+        chooser = fit_chooser(
+            (Occurrence(before, after, ranked[form]), ranked[form].index(_lowered(words)))
+            for before, (form, words, _), after in zip(forms, tokens, forms[2:], strict=False)
+            if len(ranked.get(form, ())) > 1 and _lowered(words) in ranked[form]
+        )
+        folded = {fold(form): ranked[form][0] for form in ranked}
         return cls(
             {
-                "known": {form: words if len(words) > 1 else () for form, words in known.items()},
-                "counts": dict(counts),
-                "enclitics": CliticSplitter.fit(ends, counts).state(),
-                "proclitics": CliticSplitter.fit(starts, _mirror_counts(counts)).state(),
+                "known": {
+                    form: best if len(best) > 1 else () for form, (best, *_) in ranked.items()
+                },
+                "rarer": {form: rarer for form, (_, *rarer) in ranked.items() if rarer},
+                "chooser": chooser.state(),
+                "new": fit_new_tokens(folded),
             }
         )
 
-    def _split(self, token: str) -> SplitToken | None:
-        words = self._known.get(token)
-        if words is None:
-            words = self._known.get(fold_case(token))
-        if words is None:
-            words = self._by_key.get(spelling_key(token))
-        if words is None and len(token) <= _MAX_LENGTH and " " not in token:
-            host, *enclitics = self._enclitics(token)
-            words = (*_mirror(self._proclitics(host[::-1])), *enclitics)
-        is_split = words and len(words) > 1 and not is_address(token)
-        return _place(token, words) if is_split else None
+    def __call__(
+        self, tokens: Sequence[str], breaks: Container[int]
+    ) -> list[tuple[int, SplitToken]]:
+        """List the index and the words of each multiword token among the tokens of a text.
+
+        breaks: the index of each paragraph's first token, and the number of tokens.
+        """
+        options = map(self.options.__getitem__, tokens)
+        found = [(i, each) for i, each in enumerate(options) if each]
+        chosen: dict[int, int] = {}
+        if ambiguous := {i: each.analyses for i, each in found if len(each.analyses) > 1}:
+            occurrences = [
+                Occurrence(
+                    "" if i in breaks else tokens[i - 1],
+                    "" if i + 1 in breaks else tokens[i + 1],
+                    analyses,
+                )
+                for i, analyses in ambiguous.items()
+            ]
+            chosen = dict(zip(ambiguous, choose(self._chooser, occurrences), strict=True))
+        return [(i, split) for i, each in found if (split := each.splits[chosen.get(i, 0)])]
+
+    def _options(self, token: str) -> _Options | None:
+        form: str | None = token if token in self._known else fold_case(token)
+        if form not in self._known:
+            form = self._by_key.get(spelling_key(token))
+        if form is not None:
+            best = tuple(self._known[form]) or (fold_case(form),)
+            analyses = (best, *map(tuple, self._rarer.get(form, ())))
+        elif self._split_new and len(token) <= _MAX_LENGTH and " " not in token:
+            analyses = (self._split_new(token),)
+        else:
+            return None
+        if max(map(len, analyses)) < 2 or is_address(token):
+            return None
+        return _Options(analyses, [_place(token, a) if len(a) > 1 else None for a in analyses])
 
 
-def _mirror(words: Sequence[str]) -> WordParts:
-    return tuple([word[::-1] for word in reversed(words)])
+def _lowered(words: WordParts) -> WordParts:
+    return tuple(map(fold_case, words))
 
 
-def _mirror_counts(counts: Mapping[str, int]) -> dict[str, int]:
-    return {word[::-1]: count for word, count in counts.items()}
-
-
-def _clitic_examples(
-    token: str, words: WordParts, own: Mapping[str, int]
-) -> tuple[CliticExample, CliticExample] | None:
-    """Make a token's training examples: one for enclitics, and a mirrored one for proclitics.
-
-    Its host is the word that keeps the longest stretch of it. None if no word keeps enough.
-    """
-    if len(words) == 1:
-        return CliticExample(token, 0, (), own), CliticExample(
-            token[::-1], 0, (), _mirror_counts(own)
-        )
-    matches = [
-        SequenceMatcher(None, fold(token), fold(w), False).find_longest_match() for w in words
-    ]
-    i = max(range(len(words)), key=lambda i: matches[i].size)
-    start, at, size = matches[i]
-    if size < MIN_HOST:
-        return None
-    after = (words[i][at + size :], *words[i + 1 :]) if i + 1 < len(words) else ()
-    before = _mirror([*words[:i], words[i][:at]]) if i else ()
-    rest = token[: start + size] + after[0] if after else token
-    return (
-        CliticExample(token, start + size, after, own),
-        CliticExample(rest[::-1], len(rest) - start, before, _mirror_counts(own)),
-    )
+def _ranked(counts: Counter[WordParts]) -> tuple[WordParts, ...]:
+    """Put the commonest analysis first. A tie leaves the token whole, which does less harm."""
+    best, *rarer = sorted(counts, key=lambda words: (-counts[words], len(words)))
+    return best, *(words for words in rarer if counts[words] >= _MIN_RARER)
 
 
 def _place(token: str, words: Sequence[str]) -> SplitToken | None:

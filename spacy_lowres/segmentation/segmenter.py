@@ -29,6 +29,7 @@ from .special_cases import Piece, SpecialCases
 from .tokens import TokenFinder
 
 _WHITESPACE = re.compile(r"\s+")
+_NEWLINE = re.compile("\n")
 _BEFORE_OPENING = re.compile(f"(?=[{re.escape(OPENING_BRACKETS)}])")
 
 
@@ -80,10 +81,9 @@ class Segmenter:
             starts, ends, special = self.special_cases(plain, starts, ends)
         words = [plain[start:end] for start, end in zip(starts, ends, strict=True)]
         multiwords, forms = {}, {}
-        if self.splitter and any(splits := list(map(self.splitter.splits.__getitem__, words))):
+        if self.splitter and (found := self.splitter(words, _paragraph_breaks(plain, starts))):
             inner_cuts: list[int] = []
             tokens, words, done = words, [], 0
-            found = [(i, split) for i, split in enumerate(splits) if split]
             for i, split in [(i, split) for i, split in found if starts[i] not in special]:
                 words += tokens[done:i]
                 multiwords[len(words)], done = len(split.words), i + 1
@@ -120,6 +120,11 @@ class Segmenter:
             hidden += np.delete(np.arange(len(text)), hidden)[brackets].tolist()
             seen = without(seen, brackets)
         return seen, hidden
+
+
+def _paragraph_breaks(plain: str, starts: list[int]) -> set[int]:
+    """The index of each paragraph's first token in canonical text, and the number of tokens."""
+    return {0, len(starts), *(bisect_left(starts, gap.start()) for gap in _NEWLINE.finditer(plain))}
 
 
 def _split_brackets(sentences: Sequence[GoldSentence]) -> list[str]:

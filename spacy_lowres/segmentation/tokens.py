@@ -9,17 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.hashing import build_table
-from ..core.linear import LinearModel
 from ..core.storage import BuiltFromState, State, check_arrays
 from ..core.words import offsets_of
 from . import gaps
 from .addresses import join_addresses
 from .characters import DIGIT, FLAGS, PUNCTUATION, describe, describe_units, flags_of, unit_offsets
 from .folding import LookAlikes
+from .lattice import IS_CERTAIN
+from .semi_markov import N_FOLDS, Fold, LabelledText, SemiMarkovCRF, fit_crf
 from .spacing import GoldSentence, GoldToken, run_together
 
-_FOLDS = 10
-_COST = 2.0
 # A kind of gap is learned if the rule fails in this many contexts, and this share of the time.
 _MIN_EXCEPTIONS, _MIN_EXCEPTION_RATE = 2, 0.0005
 # A word with a space in it stays whole if the corpus has it so this many times for each split.
@@ -27,10 +26,13 @@ _WHOLE_PER_SPLIT = 3
 
 
 class _LabelledGaps(NamedTuple):
-    """A training text's units, each gap's kind, and whether the default rule is wrong there."""
+    """A training text, each gap's kind, and whether the default rule cuts and is wrong there."""
 
+    characters: np.ndarray
+    offsets: np.ndarray
     units: np.ndarray
     kinds: np.ndarray
+    cuts: np.ndarray
     is_exception: np.ndarray
 
     @classmethod
@@ -41,27 +43,37 @@ class _LabelledGaps(NamedTuple):
         units = describe_units(characters, offsets, gaps.MARGIN)
         kinds, cuts = gaps.default_cuts(units)
         starts = np.pad(np.isin(offsets[:-1], offsets_of(list(map(len, texts)))), gaps.MARGIN)
-        return cls(units, kinds, (starts != cuts) & (kinds != gaps.NO_GAP))
+        is_exception = (starts != cuts) & (kinds != gaps.NO_GAP)
+        return cls(characters, offsets, units, kinds, cuts, is_exception)
+
+    def labelled(self, kinds: np.ndarray, lexicon: np.ndarray, entries: np.ndarray) -> LabelledText:
+        """The text as the CRF learns from it. A gap's weights are evidence against the rule."""
+        tables = build_table(kinds), build_table(lexicon), entries
+        joints, where, keys = gaps.gap_keys(self.units, self.offsets, *tables)
+        signs = np.where(self.cuts[where], -1.0, 1.0)
+        is_right = (self.cuts ^ self.is_exception)[where] | (joints[:, IS_CERTAIN] == 1)
+        priors = -gaps.MIN_EVIDENCE * signs
+        return LabelledText(self.characters, joints, keys, signs, priors, is_right)
 
 
 class TokenFinder(BuiltFromState):
     """Finds the tokens of canonical text. Until it is fitted, it follows the rule alone.
 
-    It classifies each gap by itself, from the characters and the known tokens around it.
+    A CRF scores each gap by the characters around it, and each token that the cuts would make.
     Kinds of gap where the corpus agrees with the rule cost nothing.
     """
 
     def __init__(self, state: State | None = None) -> None:
         nothing = np.empty(0, dtype=np.int64)
         self._state = state or {"kinds": nothing, "lexicon": nothing, "entries": nothing}
-        scorer = LinearModel(self._state.get("scorer"))
+        self._crf = SemiMarkovCRF(self._state)
         check_arrays(self._state["entries"].shape == self._state["lexicon"].shape)
         self._model = (
             build_table(self._state["kinds"]),
             build_table(self._state["lexicon"]),
             self._state["entries"].astype(np.int8),
-            scorer.table,
-            scorer.weights,
+            self._crf.scorer.table,
+            self._crf.scorer.weights,
         )
         self._look_alikes = LookAlikes(self._state["lexicon"])
 
@@ -71,22 +83,19 @@ class TokenFinder(BuiltFromState):
 
     @classmethod
     def fit(cls, sentences: Sequence[GoldSentence]) -> "TokenFinder":
-        folds = [run_together(sentences[i::_FOLDS]) for i in range(min(_FOLDS, len(sentences)))]
+        folds = [run_together(sentences[i::N_FOLDS]) for i in range(min(N_FOLDS, len(sentences)))]
         texts = [_LabelledGaps.of(fold) for fold in folds]
         kinds = _kinds_to_learn(texts)
         forms = [{token.form for token in fold} for fold in folds]
         prefixes = {form: _prefix_keys(form) for form in set().union(*forms)}
-        keys, labels = [], []
-        for text, own in zip(texts, forms, strict=True):
+        labelled = []
+        for fold, text, own in zip(folds, texts, forms, strict=True) if len(kinds) else ():
             # New text has unknown tokens, so each fold sees only the lexicon of the others.
             others = set().union(*(fold for fold in forms if fold is not own))
             lexicon, entries = _lexicon((prefixes[form] for form in others), [])
-            where, features = gaps.gap_keys(
-                text.units, build_table(kinds), build_table(lexicon), entries
-            )
-            keys.append(features)
-            labels.append(text.is_exception[where])
-        scorer = LinearModel.fit_binary(np.concatenate(keys), np.concatenate(labels), cost=_COST)
+            tokens = [(token.form,) for token in fold]
+            labelled.append(Fold([text.labelled(kinds, lexicon, entries)], tokens))
+        crf = fit_crf(labelled) if labelled else {}
         unbroken = [
             prefixes[form] for form in prefixes if " " not in form and _has_punctuation(form)
         ]
@@ -94,21 +103,21 @@ class TokenFinder(BuiltFromState):
         unbroken = [keys for keys in unbroken if keys[-1] not in broken]
         unbroken += [prefixes[form] for form in _spaced_words(sentences)]
         lexicon, entries = _lexicon(prefixes.values(), unbroken)
-        return cls(
-            {"kinds": kinds, "lexicon": lexicon, "entries": entries, "scorer": scorer.state()}
-        )
+        return cls({"kinds": kinds, "lexicon": lexicon, "entries": entries, **crf})
 
     def __call__(self, text: str) -> np.ndarray:
         """(2, tokens) the offsets at which the tokens start and end."""
         characters = describe(self._look_alikes.as_in_corpus(text))
-        return join_addresses(text, gaps.find_tokens(characters, *self._model))
+        joints, scores, unbroken, is_doubtful = gaps.score_gaps(characters, *self._model)
+        is_chosen = self._crf(characters, joints, scores) if is_doubtful else scores == 0
+        return join_addresses(text, gaps.token_spans(joints, is_chosen, unbroken))
 
 
 def _kinds_to_learn(texts: Sequence[_LabelledGaps]) -> np.ndarray:
     """Find the kinds of gap at which the default rule fails often enough to need a classifier."""
     totals = Counter(np.concatenate([text.kinds for text in texts]).tolist())
     contexts = set()
-    for fold, (units, kinds, is_exception) in enumerate(texts):
+    for fold, (_, _, units, kinds, _, is_exception) in enumerate(texts):
         for i in np.flatnonzero(is_exception).tolist():
             # One word is one context however often it occurs, but each number is a new one.
             is_number = (units[i - 1 : i + 1, FLAGS] & DIGIT).any()

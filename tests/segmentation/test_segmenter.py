@@ -135,7 +135,7 @@ def test_any_text_is_spelled_out_and_analysed_alike_in_any_normal_form(spanish):
 def test_the_cache_is_bounded(spanish, monkeypatch):
     monkeypatch.setattr(memo, "MAX_ENTRIES", 10)
     assert words(spanish, " ".join(f"x{i} del" for i in range(50)))[-2:] == ["de", "el"]
-    assert len(spanish.splitter.splits) <= 10
+    assert len(spanish.splitter.options) <= 10
 
 
 def test_dashes_between_spaces_teach_nothing_about_hyphens_in_words(corpus):

@@ -1,0 +1,140 @@
+"""A semi-Markov CRF (Sarawagi and Cohen 2004), which scores whole words as well as their joints."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.hashing import build_table, find_all
+from ..core.linear import LinearModel
+from ..core.storage import State, check_arrays
+from ..core.words import offsets_of
+from .lattice import N_MEASURES, NO_FEATURE, RULE, Additions, best_joints, word_edges
+from .lexicon import Lexicon, encode_folded, fit_lexicon, load_lexicon
+from .likelihood import Paths, maximize_likelihood
+
+N_FOLDS = 10
+NO_ADDITIONS = encode_folded(["", ""])
+
+# A feature must occur twice. Those that occur once overlap, and would spell out the corpus.
+_MIN_COUNT = 2
+_MIN_WEIGHT = 0.005
+# The share of the corpus's words that need no bridge.
+_WITHIN_REACH = 0.998
+# No further fold is read after this many edges. That bounds the time and the memory.
+_MAX_EDGES = 1_500_000
+
+
+class LabelledText(NamedTuple):
+    """A training text with J joints.
+
+    characters: as `describe` gives them.
+    joints: (J, 4) as in `lattice`.
+    keys: (J, templates) the joints' features, and `NO_FEATURE` for the certain ones.
+    signs, priors: (J,) a joint's score is its sign times the sum of its weights, plus its prior.
+    is_right: (J,) whether the corpus has each joint.
+    """
+
+    characters: np.ndarray
+    joints: np.ndarray
+    keys: np.ndarray
+    signs: np.ndarray
+    priors: np.ndarray
+    is_right: np.ndarray
+
+
+class Fold(NamedTuple):
+    """A part of the corpus.
+
+    tokens: the words of each of its tokens.
+    revealed: those tokens with only the words that it may look up itself, and "" for the others.
+    """
+
+    texts: Sequence[LabelledText]
+    tokens: Sequence[Sequence[str]]
+    revealed: Sequence[Sequence[str]] = ()
+
+
+class SemiMarkovCRF:
+    """Chooses among the joints of a text. With no weights for words, it judges each joint alone.
+
+    scorer: the weights of the features, of both joints and words.
+    """
+
+    def __init__(self, state: State, additions: Additions = NO_ADDITIONS) -> None:
+        self.scorer = LinearModel(state.get("scorer"))
+        slopes, reach = state.get("slopes", np.zeros(N_MEASURES)), int(state.get("reach", 1))
+        check_arrays(slopes.shape == (N_MEASURES,), reach > 0)
+        lexicon = load_lexicon(state.get("words") or fit_lexicon([]))
+        self._model = additions, lexicon, reach, self.scorer.table, self.scorer.weights, slopes
+
+    def __call__(
+        self, characters: np.ndarray, joints: np.ndarray, scores: np.ndarray
+    ) -> np.ndarray:
+        """(J,) whether each joint is chosen, given the joints' own scores (J,)."""
+        return best_joints(characters, joints, scores, *self._model)
+
+
+def fit_crf(folds: Sequence[Fold], additions: Additions = NO_ADDITIONS) -> State:
+    """Return the state of a `SemiMarkovCRF`.
+
+    New text has unknown words, so each fold sees only the lexicon of the others.
+    """
+    reach = _reach(text for fold in folds for text in fold.texts)
+    texts: list[LabelledText] = []
+    edges: list[tuple[np.ndarray, ...]] = []
+    for fold in folds:
+        others = (token for other in folds if other is not fold for token in other.tokens)
+        lexicon = load_lexicon(fit_lexicon([*others, *fold.revealed]))
+        texts += fold.texts
+        edges += [_edges_of(text, additions, lexicon, reach) for text in fold.texts]
+        if sum(len(targets) for _, targets, *_ in edges) > _MAX_EDGES:
+            break
+    counts, steps, keys, measures = map(np.concatenate, zip(*edges, strict=True))
+    del edges
+    _, _, joint_keys, signs, priors, is_right = map(np.concatenate, zip(*texts, strict=True))
+    features = np.concatenate([_recurring(joint_keys), _recurring(keys)])
+    joints = _one_hot(joint_keys, features).multiply(signs[:, None]).tocsr()
+    weights, slopes = maximize_likelihood(
+        Paths(offsets_of(counts), steps),
+        joints,
+        priors,
+        _one_hot(keys, features),
+        measures,
+        is_right,
+    )
+    used = np.abs(weights) > _MIN_WEIGHT
+    return {
+        "scorer": {"keys": features[used], "weights": weights[used].astype(np.float16)},
+        "slopes": slopes,
+        "reach": reach,
+        "words": fit_lexicon(token for fold in folds for token in fold.tokens),
+    }
+
+
+def _reach(texts: Iterable[LabelledText]) -> int:
+    spans = [np.diff(np.cumsum(text.joints[:, RULE] == 0)[text.is_right]) for text in texts]
+    return int(np.quantile(np.concatenate(spans), _WITHIN_REACH)) + 1
+
+
+def _edges_of(
+    text: LabelledText, additions: Additions, lexicon: Lexicon, reach: int
+) -> tuple[np.ndarray, ...]:
+    counts, (targets, *rest) = word_edges(text.characters, text.joints, additions, lexicon, reach)
+    return counts, targets - 2 * np.repeat(np.arange(len(counts)), counts), *rest
+
+
+def _recurring(keys: np.ndarray) -> np.ndarray:
+    """The keys that occur often enough. No two columns share a key, so each is counted alone."""
+    counted = [np.unique(column, return_counts=True) for column in keys.T]
+    return np.concatenate([key[(n >= _MIN_COUNT) & (key != NO_FEATURE)] for key, n in counted])
+
+
+def _one_hot(keys: np.ndarray, features: np.ndarray) -> Any:
+    """Return `keys` (rows, templates) as a sparse matrix over the features, without the others."""
+    from scipy.sparse import csr_array  # Slow to import, and only training needs it.
+
+    columns = find_all(build_table(features), keys.ravel()).astype(np.int32).reshape(keys.shape)
+    is_kept = columns >= 0
+    rows = offsets_of(is_kept.sum(1)).astype(np.int32)
+    return csr_array((np.ones(rows[-1]), columns[is_kept], rows), (len(keys), len(features)))
