@@ -4,12 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from itertools import pairwise
 from typing import NamedTuple
 
 from .folding import fold
 from .lexicon import encode_folded
 
+MAX_CLITIC_LENGTH = 3
 # A rule that one token shows belongs to a contraction such as `del`, and says nothing of others.
 _MIN_TOKENS = 2
 # Each rule that fits a token makes its lattice larger, so only the commonest are kept.
@@ -28,10 +28,14 @@ class JointRule(NamedTuple):
 
 
 PLAIN = JointRule("", ("", ""))
+# The offsets in a token of the letters that a joint covers, and its rule.
+Joint = tuple[int, int, JointRule]
+# Some letters' offset in a token and in its words, both padded with spaces, and their number.
+_Stretch = tuple[int, int, int]
 
 
-def find_joints(token: str, words: Sequence[str]) -> list[tuple[int, int, JointRule]]:
-    """Return the offsets and the rule of each joint inside a folded token.
+def find_joints(token: str, words: Sequence[str]) -> list[Joint]:
+    """Return the joints inside a folded token.
 
     Each word keeps its longest stretch that the token spells. The joints are what lies between.
     """
@@ -41,23 +45,29 @@ def find_joints(token: str, words: Sequence[str]) -> list[tuple[int, int, JointR
         *_stretches(token, list(map(fold, words))),
         (len(text), len(spelled), 0),
     ]
-    joints = []
-    for (start, at, size), (end, until, _) in pairwise(stretches):
-        start, at = start + size, at + size
-        written, parts = text[start:end], spelled[at:until].split(" ")
-        if not written.strip() and parts != ["", ""]:
-            # A rule that only adds letters would fit everywhere, so it takes in a neighbour.
-            if start:
-                start, parts[0] = start - 1, text[start - 1] + parts[0]
-            else:
-                end, parts[-1] = end + 1, parts[-1] + text[end]
-        if (rule := JointRule(text[start:end], tuple(parts))) != (" ", PLAIN.parts):
-            joints.append((*_unpadded(start, end, token), rule))
-    return joints
+    joints: list[Joint] = []
+    while len(joints) < len(stretches) - 1:
+        (start, at, size), (end, until, _) = stretches[len(joints) : len(joints) + 2]
+        rule = JointRule(text[start + size : end], tuple(spelled[at + size : until].split(" ")))
+        if rule.written.strip() or rule.parts == PLAIN.parts:
+            joints.append((*_unpadded(start + size, end, token), rule))
+        else:
+            # A rule that only adds letters would fit everywhere, so it takes in some beside it.
+            _shorten(stretches, len(joints))
+            joints = []
+    return [joint for joint in joints if joint[2] != (" ", PLAIN.parts)]
 
 
-def _stretches(token: str, words: Sequence[str]) -> list[tuple[int, int, int]]:
-    """Each word's longest stretch: its offsets in the padded token and words, and its length."""
+def _shorten(stretches: list[_Stretch], before: int) -> None:
+    """Drop the shorter stretch beside a joint, in place. A long one loses only one letter."""
+    size, i = min((stretches[i][2], i) for i in (before, before + 1) if stretches[i][2])
+    (start, at, _), step = stretches.pop(i), i - before
+    if size > MAX_CLITIC_LENGTH:
+        stretches.insert(i, (start + step, at + step, size - 1))
+
+
+def _stretches(token: str, words: Sequence[str]) -> list[_Stretch]:
+    """Find each word's longest stretch that the token spells, if it has any."""
     joined = "".join(words)
     blocks = [(0, 0, len(token))] if token == joined else None
     matches = blocks or SequenceMatcher(None, token, joined, False).get_matching_blocks()

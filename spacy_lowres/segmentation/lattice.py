@@ -9,6 +9,8 @@ Joint j has two nodes: a word arrives at 2j, and the next leaves from 2j + 1. A 
 the last of those. So words have any length, and yet the time is linear in that of the text.
 """
 
+from functools import partial
+
 import numpy as np
 
 from ..core.compiled import compiled, inlined
@@ -17,7 +19,6 @@ from .characters import FOLDED
 from .lexicon import (
     AFTER_OTHERS,
     BEFORE_OTHERS,
-    BITS,
     COUNT,
     EDGE,
     ONE_CHARACTER,
@@ -33,25 +34,26 @@ LEFT, RIGHT, RULE, IS_CERTAIN = range(4)
 
 NO_FEATURE = 0
 # The later templates name the word, so an unknown one has only the earlier ones.
-_N_TEMPLATES, _N_FOR_UNKNOWN = 15, 9
+_N_TEMPLATES, _N_FOR_UNKNOWN = 14, 8
 # An unknown word's log probability and its length are features with real values.
 N_MEASURES = 2
 _BRIDGE = 1
 
 # The letters that rule r adds are text 2r, for the word before it, and text 2r + 1.
 Additions = tuple[np.ndarray, np.ndarray]
-# A word so far: its key, its length, its first two and last two characters, its log probability.
+# A word so far: its key, its length, its first character, its last two, its log probability.
 _Word = tuple[int, int, int, int, float]
+_EMPTY_WORD: _Word = (0, 0, 0, START, 0.0)
 # The target nodes (E,), feature keys (E, templates) and measures (E, measures) of some edges.
 _Edges = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @inlined
 def _extend(word: _Word, code: int, grams: np.ndarray, values: np.ndarray) -> _Word:
-    key, length, opening, history, total = word
+    key, length, first, history, total = word
     total += log_probability(grams, values, history, code)
     history = next_history(history, code)
-    return mix(key, code), length + 1, history if length < 2 else opening, history, total
+    return mix(key, code), length + 1, first if length else code, history, total
 
 
 @inlined
@@ -83,14 +85,14 @@ def _describe_word(
     place: 2 if the joint before it is certain, plus 1 if the one after it is.
     around: the `code_pair` on each side of it.
     """
-    key, length, opening, history, total = word
+    key, length, first, history, total = word
     (before, before2), (after, after2) = around
     words, counts, grams, values = lexicon
     _, keys, measures = out
     row = find(words, key)
     known, short = 1 if row >= 0 else 0, min(length, 4)
     total += log_probability(grams, values, history, EDGE)
-    first, last = opening if length == 1 else opening >> BITS, history & ONE_CHARACTER
+    last = history & ONE_CHARACTER
     uses = mix(counts[row, BEFORE_OTHERS], counts[row, AFTER_OTHERS])
     leads, follows = counts[row, BEFORE_OTHERS] > 0, counts[row, AFTER_OTHERS] > 0
     features = (
@@ -102,7 +104,6 @@ def _describe_word(
         mix(last, short),
         mix(mix(0, first), last),
         mix(2 * short + known, int(2 * total / (length + 1))),
-        mix(history, known),
         key,
         mix(key, place),
         mix(key, after),
@@ -116,7 +117,8 @@ def _describe_word(
         _measure(measures, edge, total, length)
 
 
-@compiled
+# It makes no array, so it need not count references to arrays. That halves its time.
+@partial(compiled, _nrt=False)
 def _edges_from(
     source: int,
     characters: np.ndarray,
@@ -132,7 +134,7 @@ def _edges_from(
     _, _, grams, values = lexicon
     at, rule = joints[source, RIGHT], joints[source, RULE]
     before = code_pair(characters, at - 1, -1)
-    stem = (np.int64(0), np.int64(0), np.int64(0), np.int64(START), 0.0)
+    stem = _EMPTY_WORD
     for i in range(added_offsets[2 * rule + 1], added_offsets[2 * rule + 2]):
         stem = _extend(stem, added[i], grams, values)
     n_edges = n_passed = 0

@@ -17,14 +17,12 @@ COUNT, BEFORE_OTHERS, AFTER_OTHERS = range(3)
 _MAX_DIGITS = (5, 3, 3)
 
 # An n-gram is one integer, with 21 bits for each character and the last one lowest.
-BITS = 21
-ONE_CHARACTER = (1 << BITS) - 1
-_TWO_CHARACTERS = (1 << 2 * BITS) - 1
+_BITS = 21
+ONE_CHARACTER = (1 << _BITS) - 1
+_TWO_CHARACTERS = (1 << 2 * _BITS) - 1
 # This stands twice before a word and once after it.
 EDGE = 1
-START = EDGE << BITS | EDGE
-# How much weight a context gives to the shorter one, for each character that was seen after it.
-_SMOOTHING = 2
+START = EDGE << _BITS | EDGE
 _UNSEEN_LOG_PROBABILITY = -5.0
 
 # The table of words and their counts (W + 1, 3), and that of n-grams and their logs (G + 1,).
@@ -60,24 +58,23 @@ def _fit_trigrams(words: Sequence[str]) -> State:
     """
     edge = chr(EDGE)
     codes, _ = encode_folded([2 * edge + word for word in words] + [edge])
-    trigrams = codes[:-2] << 2 * BITS | codes[1:-1] << BITS | codes[2:]
+    trigrams = codes[:-2] << 2 * _BITS | codes[1:-1] << _BITS | codes[2:]
     trigrams = trigrams[trigrams & _TWO_CHARACTERS != START]
     probabilities = np.full(len(trigrams), np.exp(_UNSEEN_LOG_PROBABILITY))
     entries, values = [], []
     for order in (1, 2, 3):
-        grams = trigrams & (1 << order * BITS) - 1
+        grams = trigrams & (1 << order * _BITS) - 1
         grams, first, rows, counts = np.unique(
             grams, return_index=True, return_inverse=True, return_counts=True
         )
         contexts, context_of, varieties = np.unique(
-            grams >> BITS, return_inverse=True, return_counts=True
+            grams >> _BITS, return_inverse=True, return_counts=True
         )
-        spared = _SMOOTHING * varieties
-        totals = np.bincount(context_of, counts) + spared
-        smoothed = (counts + spared[context_of] * probabilities[first]) / totals[context_of]
+        totals = np.bincount(context_of, counts) + varieties
+        smoothed = (counts + varieties[context_of] * probabilities[first]) / totals[context_of]
         probabilities = smoothed[rows]
         entries += [grams, ~contexts]
-        values += [smoothed, spared / totals]
+        values += [smoothed, varieties / totals]
     packed = np.concatenate(entries)
     return {
         "grams": text_keys(packed, np.arange(len(packed) + 1)),
@@ -103,7 +100,7 @@ def load_lexicon(state: State) -> Lexicon:
 @inlined
 def next_history(history: int, code: int) -> int:
     """The last two characters of a word, once `code` is added. An empty word has `START`."""
-    return (history << BITS | code) & _TWO_CHARACTERS
+    return (history << _BITS | code) & _TWO_CHARACTERS
 
 
 @inlined
@@ -111,8 +108,8 @@ def log_probability(grams: np.ndarray, values: np.ndarray, history: int, code: i
     """The log probability that a word goes on with `code`, or ends if that is `EDGE`."""
     total = 0.0
     for length in (2, 1, 0):
-        context = history & (1 << length * BITS) - 1
-        row = find(grams, mix(0, context << BITS | code))
+        context = history & (1 << length * _BITS) - 1
+        row = find(grams, mix(0, context << _BITS | code))
         if row >= 0:
             return total + values[row]
         total += values[find(grams, mix(0, ~context))]

@@ -1,5 +1,6 @@
 """Find the words of a token that the corpus lacks, however many there are."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,16 +10,15 @@ from ..core.hashing import mix
 from ..core.storage import State
 from .characters import describe, unit_offsets
 from .folding import fold
-from .joint_rules import JointRule, JointRules, common_rules, find_joints
+from .joint_rules import MAX_CLITIC_LENGTH, Joint, JointRules, common_rules, find_joints
 from .lattice import IS_CERTAIN, LEFT, NO_FEATURE, RIGHT, RULE, code_pair
 from .semi_markov import N_FOLDS, Fold, LabelledText, SemiMarkovCRF, fit_crf
 
 WordParts = tuple[str, ...]
 
 _N_TEMPLATES = 13
-_MAX_CLITIC_LENGTH = 3
-# Added to each joint's score. Few examples leave the CRF too slow to cut.
-_BONUS = 0.3
+# If more of the multiword tokens than this lack a clitic, any token may hold several words.
+_MAX_COMPOUND_SHARE = 0.2
 _NO_MATCHES = np.empty((0, 3), dtype=np.int64)
 
 
@@ -28,10 +28,14 @@ class NewTokenSplitter:
     def __init__(self, state: State) -> None:
         self._rules = JointRules(state["rules"])
         self._crf = SemiMarkovCRF(state, self._rules.additions)
+        self._openings, self._endings = tuple(state["openings"]), tuple(state["endings"])
 
     def __call__(self, token: str) -> WordParts:
-        characters, joints, keys = _lattice_of(fold(token), self._rules)
-        is_chosen = self._crf(characters, joints, self._crf.scorer.scores(keys) + _BONUS)
+        folded = fold(token)
+        if not (folded.endswith(self._endings) or folded.startswith(self._openings)):
+            return (token,)
+        characters, joints, keys = _lattice_of(folded, self._rules)
+        is_chosen = self._crf(characters, joints, self._crf.scorer.scores(keys))
         inner = joints[is_chosen].tolist()[1:-1]
         return self._rules.words(token, inner) if inner else (token,)
 
@@ -51,7 +55,27 @@ def fit_new_tokens(analyses: Mapping[str, WordParts]) -> State | None:
         folds.append(Fold(list(filter(None, texts)), words, list(map(_clitics, words))))
     if not any(text.is_right[1:-1].any() for part in folds for text in part.texts):
         return None
-    return {"rules": rules.rules[1:], **fit_crf(folds, rules.additions)}
+    return {"rules": rules.rules[1:], **_token_edges(joints), **fit_crf(folds, rules.additions)}
+
+
+def _token_edges(joints: Mapping[str, list[Joint]]) -> State:
+    """List the openings and the endings of which a token must have one to be worth a search.
+
+    Each multiword token gives the shorter of its first and last word, as it spells them. If those
+    are often long and unique, the corpus joins words of any kind, and the empty opening admits all.
+    """
+    edges: Counter[tuple[bool, str]] = Counter()
+    for token, found in joints.items():
+        if found:
+            opening, ending = token[: found[0][1]], token[found[-1][0] :]
+            edges[(True, opening) if len(opening) < len(ending) else (False, ending)] += 1
+    n_compounds = sum(n == 1 and len(text) > MAX_CLITIC_LENGTH for (_, text), n in edges.items())
+    if n_compounds > _MAX_COMPOUND_SHARE * edges.total():
+        return {"openings": [""], "endings": []}
+    return {
+        "openings": sorted(text for is_opening, text in edges if is_opening),
+        "endings": sorted(text for is_opening, text in edges if not is_opening),
+    }
 
 
 def _clitics(words: WordParts) -> WordParts:
@@ -61,12 +85,10 @@ def _clitics(words: WordParts) -> WordParts:
     hides other words, a clitic that the corpus has once would teach nothing.
     """
     host = max(words, key=len)
-    return tuple("" if word == host or len(word) > _MAX_CLITIC_LENGTH else word for word in words)
+    return tuple("" if word == host or len(word) > MAX_CLITIC_LENGTH else word for word in words)
 
 
-def _labelled(
-    token: str, right: list[tuple[int, int, JointRule]], rules: JointRules
-) -> LabelledText | None:
+def _labelled(token: str, right: list[Joint], rules: JointRules) -> LabelledText | None:
     """Make a training text of a token. None if no path through its lattice is right."""
     characters, joints, keys = _lattice_of(token, rules)
     offered = [(start, end, rules.rules[number]) for start, end, number, _ in joints.tolist()]

@@ -19,6 +19,8 @@ NO_ADDITIONS = encode_folded(["", ""])
 # A feature must occur twice. Those that occur once overlap, and would spell out the corpus.
 _MIN_COUNT = 2
 _MIN_WEIGHT = 0.005
+# Few examples leave the CRF too slow to cut, so in training each joint must overcome this margin.
+_MARGIN = 0.3
 # The share of the corpus's words that need no bridge.
 _WITHIN_REACH = 0.998
 # No further fold is read after this many edges. That bounds the time and the memory.
@@ -82,26 +84,24 @@ def fit_crf(folds: Sequence[Fold], additions: Additions = NO_ADDITIONS) -> State
     """
     reach = _reach(text for fold in folds for text in fold.texts)
     texts: list[LabelledText] = []
-    edges: list[tuple[np.ndarray, ...]] = []
-    for fold in folds:
+    parts: list[tuple[np.ndarray, ...]] = []
+    for fold in filter(lambda fold: fold.texts, folds):
         others = (token for other in folds if other is not fold for token in other.tokens)
         lexicon = load_lexicon(fit_lexicon([*others, *fold.revealed]))
         texts += fold.texts
-        edges += [_edges_of(text, additions, lexicon, reach) for text in fold.texts]
-        if sum(len(targets) for _, targets, *_ in edges) > _MAX_EDGES:
+        edges = (_edges_of(text, additions, lexicon, reach) for text in fold.texts)
+        parts.append(tuple(map(np.concatenate, zip(*edges, strict=True))))
+        if sum(len(steps) for _, steps, _, _ in parts) > _MAX_EDGES:
             break
-    counts, steps, keys, measures = map(np.concatenate, zip(*edges, strict=True))
-    del edges
+    counts, steps, keys, measures = zip(*parts, strict=True)
     _, _, joint_keys, signs, priors, is_right = map(np.concatenate, zip(*texts, strict=True))
-    features = np.concatenate([_recurring(joint_keys), _recurring(keys)])
-    joints = _one_hot(joint_keys, features).multiply(signs[:, None]).tocsr()
+    features = np.concatenate([_recurring([joint_keys]), _recurring(keys)])
+    joints = _one_hot([joint_keys], features).multiply(signs[:, None]).tocsr()
+    words = _one_hot(keys, features)
+    del parts, keys, joint_keys  # They take more memory than all the rest.
+    paths = Paths(offsets_of(np.concatenate(counts)), np.concatenate(steps))
     weights, slopes = maximize_likelihood(
-        Paths(offsets_of(counts), steps),
-        joints,
-        priors,
-        _one_hot(keys, features),
-        measures,
-        is_right,
+        paths, joints, priors - _MARGIN, words, np.concatenate(measures), is_right
     )
     used = np.abs(weights) > _MIN_WEIGHT
     return {
@@ -124,17 +124,23 @@ def _edges_of(
     return counts, targets - 2 * np.repeat(np.arange(len(counts)), counts), *rest
 
 
-def _recurring(keys: np.ndarray) -> np.ndarray:
+def _recurring(parts: Sequence[np.ndarray]) -> np.ndarray:
     """The keys that occur often enough. No two columns share a key, so each is counted alone."""
-    counted = [np.unique(column, return_counts=True) for column in keys.T]
-    return np.concatenate([key[(n >= _MIN_COUNT) & (key != NO_FEATURE)] for key, n in counted])
+    kept = []
+    for columns in zip(*(keys.T for keys in parts), strict=True):
+        keys, counts = np.unique(np.concatenate(columns), return_counts=True)
+        kept.append(keys[(counts >= _MIN_COUNT) & (keys != NO_FEATURE)])
+    return np.concatenate(kept)
 
 
-def _one_hot(keys: np.ndarray, features: np.ndarray) -> Any:
-    """Return `keys` (rows, templates) as a sparse matrix over the features, without the others."""
+def _one_hot(parts: Sequence[np.ndarray], features: np.ndarray) -> Any:
+    """Stack keys (rows, templates) as one sparse matrix over the features, without other keys."""
     from scipy.sparse import csr_array  # Slow to import, and only training needs it.
 
-    columns = find_all(build_table(features), keys.ravel()).astype(np.int32).reshape(keys.shape)
+    table = build_table(features)
+    columns = np.concatenate(
+        [find_all(table, keys.ravel()).astype(np.int32).reshape(keys.shape) for keys in parts]
+    )
     is_kept = columns >= 0
     rows = offsets_of(is_kept.sum(1)).astype(np.int32)
-    return csr_array((np.ones(rows[-1]), columns[is_kept], rows), (len(keys), len(features)))
+    return csr_array((np.ones(rows[-1]), columns[is_kept], rows), (len(columns), len(features)))

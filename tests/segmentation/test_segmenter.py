@@ -4,6 +4,7 @@ import unicodedata
 import pytest
 
 from spacy_lowres.core import memo
+from spacy_lowres.core.storage import state_from_bytes, state_to_bytes
 from spacy_lowres.segmentation.ignored_characters import as_seen, is_blank
 from spacy_lowres.segmentation.segmenter import Segmenter
 
@@ -261,3 +262,93 @@ def test_a_word_with_a_space_is_whole_unless_the_corpus_often_splits_it(corpus):
     assert words(segmenter, "KA FE ka\nfe ka fes") == ["KA FE", "ka fe", "ka", "fes"]
     segmenter = Segmenter.fit(corpus(*["toma ka fe|."] * 6, "vede ka~fe|."))
     assert words(segmenter, "ka fe") == ["ka", "fe"]
+
+
+def stems(rng, count):
+    """Distinct words of three syllables."""
+    syllables = [c + v for c in "dgkprstz" for v in "aiu"]
+    return rng.sample([a + b + c for a in syllables for b in syllables for c in syllables], count)
+
+
+def saved(segmenter):
+    return Segmenter(state_from_bytes(state_to_bytes(segmenter.state()), "The segmenter"))
+
+
+def test_a_new_token_may_hold_more_words_than_any_in_the_corpus(corpus):
+    rng = random.Random(0)
+    *seen, new = stems(rng, 151)
+    shapes = ["{}", "we+{}", "we+le+{}", "le+ho+{}", "ho+{}+em", "{}+em"]
+    analyses = [rng.choice(shapes).format(stem) for stem in seen]
+    segmenter = saved(Segmenter.fit(corpus(*(f"{a.replace('+', '')}={a}" for a in analyses))))
+    assert words(segmenter, f"Weleho{new}em {new}") == ["We", "le", "ho", new, "em", new]
+
+
+@pytest.mark.parametrize(
+    ("token", "analysis"),
+    [
+        ("{}ándolo", "{}ando+lo"),
+        ("{}o", "{}_+_fel_+_hoe"),
+        ("b{}", "b+h_+{}"),
+        ("ll{}", "l+el{}"),
+        ("{}hem", "{}hı+em"),
+    ],
+)
+def test_a_new_token_need_not_spell_its_words(corpus, token, analysis):
+    *seen, new = stems(random.Random(0), 61)
+    joined = [f"{token}={analysis}".format(stem, stem) for stem in seen[:20]]
+    segmenter = saved(Segmenter.fit(corpus(*joined, *seen[20:])))
+    text = f"{token.format(new)} {new}"
+    assert words(segmenter, text) == [*analysis.format(new).split("+"), new]
+    assert "".join(segmenter(text).pieces) == text.replace(" ", "")
+
+
+def test_long_words_that_merge_are_found_at_every_joint(corpus):
+    rng = random.Random(0)
+    vocabulary = [f"a{stem}la" for stem in stems(rng, 30)]
+    pairs = [rng.sample(vocabulary, 2) for _ in range(100)]
+    segmenter = Segmenter.fit(corpus(*(f"{a[:-1]}ā{b[1:]}={a}+{b} {a}" for a, b in pairs)))
+    expected = vocabulary[:4]
+    assert words(segmenter, "+".join(expected).replace("a+a", "ā")) == expected
+
+
+def test_contractions_alone_split_no_other_token(corpus):
+    segmenter = Segmenter.fit(corpus("au=à+le port", "du=de+le pain"))
+    assert words(segmenter, "au beau dur du") == ["à", "le", "beau", "dur", "de", "le"]
+
+
+def test_neighbours_choose_among_a_tokens_analyses_within_a_paragraph(corpus):
+    nouns = stems(random.Random(0), 20)
+    whole = [f"il mange des {noun}" for noun in nouns[:12]]
+    split = [f"le prix des=de+les {noun}" for noun in nouns[12:]]
+    segmenter = saved(Segmenter.fit(corpus(*whole, *split)))
+    assert words(segmenter, "mange des prix DES noix") == [
+        "mange",
+        "des",
+        "prix",
+        "DE",
+        "LES",
+        "noix",
+    ]
+    assert words(segmenter, "prix\n\ndes noix") == ["prix", "des", "noix"]
+
+
+def test_an_unspaced_word_may_be_longer_than_any_in_the_corpus(corpus):
+    rng = random.Random(0)
+    names = ["".join(rng.choices("甲乙丙", k=rng.randint(2, 8))) for _ in range(60)]
+    segmenter = Segmenter.fit(corpus(*(f"我|看|{name}|了" for name in names)))
+    name = "".join(rng.choices("甲乙丙", k=40))
+    assert words(segmenter, f"我看{name}了") == ["我", "看", name, "了"]
+
+
+def test_a_model_does_not_record_the_order_of_the_corpus(corpus):
+    state = Segmenter.fit(corpus("zeta bukunya=buku+nya alpha", "mu rumahnya=rumah+nya")).state()
+    assert list(state["multiwords"]["known"]) == ["alpha", "bukunya", "mu", "rumahnya", "zeta"]
+
+
+def test_a_model_does_not_record_what_the_corpus_has_once(corpus):
+    """The two corpora differ only in the order of two words, which occur nowhere else."""
+    common = ["我|喜欢|苹果", "他们|买|书", "老师|看见|我"] * 10
+    secrets = "我|甲|乙|丙|丁|戊|己|庚|辛|书", "我|甲|乙|丙|戊|丁|己|庚|辛|书"
+    one, other = (Segmenter.fit(corpus(*common, secret)).state()["tokens"] for secret in secrets)
+    assert len(one["scorer"]["keys"]) > 100
+    assert one["scorer"]["keys"].tolist() == other["scorer"]["keys"].tolist()
