@@ -2,7 +2,8 @@
 
     python -m benchmarks.raw_text DATA_FOLDER --work FOLDER
 
-It shares its models with `benchmarks.peers`.
+It prints a table for the treebanks, and one for the corpora in `segmentation/`, whose spaces do not
+mark the words. It shares its models with `benchmarks.peers`.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from spacy_lowres.evaluation.scores import score_sentences
 
 from .systems import udpipe
 from .tables import print_table, size_columns, with_means
-from .tasks import UDPIPE_TOKENIZER, Task, train_once, treebank_tasks
+from .tasks import UDPIPE_TOKENIZER, Task, segmentation_tasks, train_once, treebank_tasks
 
 PRESET = "accurate"
 SCORES = {"token_f": "Tokens", "word_f": "Words", "sents_f": "Sentences", "dep_las": "LAS"}
@@ -65,23 +66,33 @@ def measure(task: Task, work: Path) -> dict:
     }
 
 
+def table_rows(results: list[dict]) -> dict[str, list[float]]:
+    rows = {
+        f"{title}, {system}": [100 * result[system][key] for result in results]
+        for key, title in SCORES.items()
+        for system in ("udpipe", PRESET)
+    }
+    return rows | {"Segmenting, % of our time": [result["share"] for result in results]}
+
+
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("data", type=Path)
     arguments.add_argument("--work", type=Path, required=True)
     options = arguments.parse_args()
     small, full = (treebank_tasks(options.data, size) for size in ("train-100", "train"))
+    unspaced = segmentation_tasks(options.data)
     torch.set_num_threads(1)
     with threadpool_limits(1):
         results = [measure(task, options.work) for task in (*small, *full)]
+        unspaced_results = [measure(task, options.work) for task in unspaced]
 
-    rows = {
-        f"{title}, {system}": with_means([100 * result[system][key] for result in results])
-        for key, title in SCORES.items()
-        for system in ("udpipe", PRESET)
-    }
-    rows["Segmenting, % of our time"] = with_means([result["share"] for result in results])
+    rows = {name: with_means(values) for name, values in table_rows(results).items()}
     print_table("F1", size_columns([task.language for task in full]), rows, digits=2)
+    if unspaced:
+        columns = [f"{task.language} 100" for task in unspaced]
+        print_table("F1", columns, table_rows(unspaced_results), digits=2)
+    results += unspaced_results
     n_valid = sum(result["is_valid"] for result in results)
     print(f"\n{n_valid} of {len(results)} outputs pass the UD validator at level 2.")
 

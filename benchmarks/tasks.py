@@ -45,6 +45,11 @@ def treebank_tasks(data: Path, size: str) -> list[Task]:
     return [Task(path) for path in sorted(data.glob(f"treebanks/*/{size}.conllu"))]
 
 
+def segmentation_tasks(data: Path) -> list[Task]:
+    """The corpora in whose scripts spaces do not mark the words."""
+    return [Task(path) for path in sorted(data.glob("segmentation/*/train-100.conllu"))]
+
+
 def module_of(system: str) -> ModuleType:
     """The module in `systems` that runs it. A peer need not be installed until it is used."""
     return import_module(f".systems.{PEERS.get(system, 'lowres')}", __package__)
