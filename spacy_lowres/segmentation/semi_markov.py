@@ -9,7 +9,7 @@ from ..core.hashing import build_table, find_all
 from ..core.linear import LinearModel
 from ..core.storage import State, check_arrays
 from ..core.words import offsets_of
-from .lattice import N_MEASURES, NO_FEATURE, RULE, Additions, best_joints, word_edges
+from .lattice import IS_CERTAIN, N_MEASURES, NO_FEATURE, RULE, Additions, best_joints, word_edges
 from .lexicon import Lexicon, encode_folded, fit_lexicon, load_lexicon
 from .likelihood import Paths, maximize_likelihood
 
@@ -88,8 +88,8 @@ def fit_crf(folds: Sequence[Fold], additions: Additions = NO_ADDITIONS) -> State
     for fold in filter(lambda fold: fold.texts, folds):
         others = (token for other in folds if other is not fold for token in other.tokens)
         lexicon = load_lexicon(fit_lexicon([*others, *fold.revealed]))
-        texts += fold.texts
-        edges = (_edges_of(text, additions, lexicon, reach) for text in fold.texts)
+        texts += (own := list(map(_without_settled, fold.texts)))
+        edges = (_edges_of(text, additions, lexicon, reach) for text in own)
         parts.append(tuple(map(np.concatenate, zip(*edges, strict=True))))
         if sum(len(steps) for _, steps, _, _ in parts) > _MAX_EDGES:
             break
@@ -115,6 +115,14 @@ def fit_crf(folds: Sequence[Fold], additions: Additions = NO_ADDITIONS) -> State
 def _reach(texts: Iterable[LabelledText]) -> int:
     spans = [np.diff(np.cumsum(text.joints[:, RULE] == 0)[text.is_right]) for text in texts]
     return int(np.quantile(np.concatenate(spans), _WITHIN_REACH)) + 1
+
+
+def _without_settled(text: LabelledText) -> LabelledText:
+    """Drop the joints that have only certain ones around them, as most do in spaced text."""
+    is_certain = text.joints[:, IS_CERTAIN] == 1
+    is_kept = np.ones_like(is_certain)
+    is_kept[1:-1] = ~(is_certain[:-2] & is_certain[1:-1] & is_certain[2:])
+    return LabelledText(text.characters, *(column[is_kept] for column in text[1:]))
 
 
 def _edges_of(
