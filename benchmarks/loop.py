@@ -73,7 +73,7 @@ def cells_of(sentences: list[Sentence], column: str) -> np.ndarray:
     """(N,) a column, in a form that is equal where the cells mean the same."""
     if column == "head":
         return np.array([head for sentence in sentences for head in sentence.heads])
-    cells = (cell for sentence in sentences for cell in sentence.cells[column])
+    cells = (cell for sentence in sentences for cell in sentence.values(column))
     return np.fromiter(map(feature_set, cells) if column == "feats" else cells, dtype=object)
 
 

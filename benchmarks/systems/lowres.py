@@ -14,12 +14,21 @@ from spacy_lowres.formats.sentence import Sentence
 
 
 def train(corpus: Path, folder: Path, *, preset: str, seed: int, extra: str = "") -> None:
+    raw, texts = corpus.with_name("raw.txt"), sorted(corpus.parent.glob("raw*.txt"))
+    donor = {"donor": sorted(corpus.parent.glob("donor-*.conllu"))}
+    encoder = {"encoder": "FacebookAI/xlm-roberta-base"}
+    distill = encoder | {"distill": True}
     extras = {
         "": {},
-        "raw": {"raw": corpus.with_name("raw.txt")},
-        "donor": {"donor": sorted(corpus.parent.glob("donor-*.conllu"))},
+        "raw": {"raw": raw},
+        "donor": donor,
         "unrelated": {"donor": corpus.parent.with_name("id_csui") / "train.conllu"},
-        "encoder": {"encoder": "FacebookAI/xlm-roberta-base"},
+        "encoder": encoder,
+        "distill": distill | {"raw": texts},
+        "distill-less": distill | {"raw": raw},
+        "distill-least": distill | {"raw": raw, "overrides": {"extras.max_raw_words": 4000}},
+        "distill-donor": distill | donor | {"raw": texts},
+        "distill-ensemble": {"distill": True, "raw": texts},
     }
     spacy_lowres.train(corpus, preset, seed=seed, **extras[extra]).to_disk(folder / "model")
 

@@ -77,9 +77,13 @@ def fit_networks(
         extra_data.device,
     )
     held_out = np.unique(np.concatenate([pipe.held_out(corpus, run) for pipe in listeners]))
+
+    def annotated_by(annotators: Sequence[Any]) -> Dataset:
+        return dataset(_annotated(docs, annotators, corpus))
+
     if extra_data.distill:
         teachers = train_teachers(pipes, corpus, held_out, extra_data, schedule, seed=run.seed)
-        taught = [dataset(_annotated(docs, teacher, corpus)) for teacher in teachers]
+        taught = list(map(annotated_by, teachers))  # A loop would keep the first teacher alive.
         predictions = trainer.distill(held_out, taught[0], taught[-1])
     else:
         raw_words = Batch(docs, corpus.orthography).words if docs else None
@@ -87,7 +91,7 @@ def fit_networks(
     run.predictions.update(zip(listeners, predictions, strict=True))
     fit_rest()
     if docs and not extra_data.distill:
-        trainer.self_train(lambda: dataset(_annotated(docs, pipes, corpus)))
+        trainer.self_train(lambda: annotated_by(pipes))
 
 
 def _coarse_tags(corpus: Batch, pipes: Sequence[Any]) -> np.ndarray:

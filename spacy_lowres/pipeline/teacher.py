@@ -1,5 +1,6 @@
 """The teacher of distillation: an `accurate` pipeline that annotates raw text for a smaller one."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import compress
@@ -57,7 +58,9 @@ def train_teachers(
     if is_held_out.any():
         with TemporaryDirectory() as folder:
             teacher.to_disk(folder)
-            del teacher  # It may hold a large transformer.
+            # It may hold a large transformer, and its components refer to one another.
+            del teacher
+            gc.collect()
             extras = replace(extras, init_from=folder, donor=(), encoder=None)
             # Its network starts as the first teacher's, which can predict the held-out sentences.
             teacher = trained(sentences, replace(schedule, trial_share=0), extras)

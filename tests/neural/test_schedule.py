@@ -46,3 +46,17 @@ def test_language_modelling_comes_first_and_self_training_later():
 def test_impossible_shares_are_refused():
     with pytest.raises(LowresError, match="raw_share"):
         Schedule(raw_share=1)
+
+
+def test_tuning_is_spread_over_the_corpus_s_own_updates():
+    steps = plan({DONOR: 30_000}, tuning_steps=100)
+    tuning = [step for step in steps if step.tunes]
+    assert len(tuning) == 100
+    assert {step.source for step in tuning} == {CORPUS}
+    assert (tuning[0].time, round(tuning[-1].time, 2)) == (0, 0.85)
+
+
+def test_a_teacher_s_text_is_learned_to_the_end_beside_the_corpus():
+    steps = plan({TAUGHT: 30_000}, distillation_epochs=20, epochs=30)
+    assert Counter(step.source for step in steps) == {TAUGHT: 2000, CORPUS: 200}
+    assert steps[-1].source == TAUGHT

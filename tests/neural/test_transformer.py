@@ -1,3 +1,4 @@
+import itertools
 import json
 import pickle
 import shutil
@@ -7,6 +8,7 @@ import pytest
 import sentencepiece
 import spacy
 import torch
+from spacy.training import Example
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModel, BertConfig, BertModel, PreTrainedTokenizerFast
 
@@ -16,7 +18,10 @@ from spacy_lowres.core.words import Words
 from spacy_lowres.neural import lexical
 from spacy_lowres.neural.architectures import affix_lstm
 from spacy_lowres.neural.transformer import Transformer
+from spacy_lowres.neural.transformer_input import TransformerInput, attention_columns
 
+SCHEDULE = "components.lowres_encoder.schedule"
+INSTANT = {f"{SCHEDULE}.min_steps": 6, f"{SCHEDULE}.max_steps": 6}
 WINDOW = 40
 WORDS = Words.from_sentences([["ab", "c"]])
 TINY = {
@@ -66,6 +71,70 @@ def test_a_word_is_the_mean_of_its_pieces_in_the_upper_layers(folder, transforme
     expected = torch.stack([states[1:3].mean(0), states[3]])
     expected = torch.cat([expected, states[2:4].mean(1, keepdim=True)], 1)
     torch.testing.assert_close(transformer(WORDS).vectors, expected, atol=5e-3, rtol=0)
+
+
+def test_attention_is_pooled_from_pieces_to_words_with_the_special_ones_as_the_root(
+    folder, transformer
+):
+    model = BertModel.from_pretrained(folder, attn_implementation="eager")
+    maps = torch.cat(model(torch.tensor([[2, 4, 31, 6, 3]]), output_attentions=True).attentions, 1)
+    paid = [maps[0, :, pieces].mean(1) for pieces in ([1, 2], [3])]
+    expected = [own[:, head].sum(1) for own in paid for head in ([0, 4], [1, 2], [3])]
+    attention = transformer(WORDS).attention.square()
+    torch.testing.assert_close(attention, torch.stack(expected), atol=1e-3, rtol=0)
+
+
+def test_each_word_of_a_sentence_read_in_parts_attends_to_its_own_part(transformer):
+    attention = transformer(Words.from_sentences([["abc"] * 30])).attention.square()
+    by_head = attention.unflatten(0, (30, 31))
+    torch.testing.assert_close(by_head.sum(1), torch.ones(30, 6), atol=1e-3, rtol=0)
+    assert by_head[0, 1].min() > 0 == by_head[0, 30].max() == by_head[29, 1].max()
+
+
+def test_an_arc_is_scored_by_the_attention_between_its_own_two_words(transformer):
+    words = Words.from_sentences([["ab"], ["a", "b", "cd", "e"]])
+    layer = TransformerInput(transformer, 4)
+    layer.attention_weights.data[0] = torch.tensor([1.0, 10.0])
+    scores = layer(words)[1].detach().numpy()
+    paid = transformer(words).attention[2:, 0].view(4, 5).numpy() * 2.5 / 6**0.5
+    for word, head in itertools.permutations(range(4), 2):
+        expected = paid[word, head + 1] + 10 * paid[head, word + 1]
+        assert scores[1 + word, attention_columns(word, head)] == pytest.approx(expected, rel=1e-4)
+    assert scores[1, 0] == pytest.approx(paid[0, 0] + 10 * paid[0, 1], rel=1e-4)
+    assert (scores != 0).sum(1).tolist() == [1, 4, 4, 4, 4]
+
+
+@pytest.mark.parametrize("tuning_steps", [0, 3])
+def test_tuning_moves_the_adapters_and_leaves_the_transformer_alone(
+    folder, transformer, sample, tuning_steps
+):
+    overrides = INSTANT | {f"{SCHEDULE}.tuning_steps": tuning_steps}
+    nlp = spacy_lowres.train(sample / "test.conllu", "fast", encoder=folder, overrides=overrides)
+    encoder = nlp.get_pipe("lowres_encoder").own_encoder
+    plain = encoder.transformer(WORDS).vectors
+    adapted = encoder.transformer(WORDS, encoder.projection.adapters).vectors
+    assert torch.equal(plain, transformer(WORDS).vectors)
+    assert torch.equal(plain, adapted) == (tuning_steps == 0)
+    assert encoder.projection.attention_weights.any()
+
+
+def test_a_pipeline_with_an_encoder_can_be_updated(folder, sample):
+    nlp = spacy_lowres.train(sample / "test.conllu", "fast", encoder=folder, overrides=INSTANT)
+    docs = list(spacy_lowres.read(sample / "train.conllu", nlp.vocab))[:10]
+    docs[0][0].pos_, docs[0][0].dep_ = "SYM", "brand-new"
+    losses = [nlp.update([Example(doc, doc) for doc in docs])["ensemble_parser"] for _ in range(8)]
+    assert losses[-1] < losses[0]
+    assert nlp(docs[0].text).has_annotation("DEP")
+
+
+def test_a_distilled_model_needs_no_transformers_package(folder, sample, tmp_path, monkeypatch):
+    corpus = sample / "test.conllu"
+    given = {"encoder": folder, "raw": sample / "train.conllu", "overrides": INSTANT}
+    spacy_lowres.train(corpus, "fast", distill=True, **given).to_disk(tmp_path / "model")
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    nlp = spacy.load(tmp_path / "model")
+    assert nlp.get_pipe("lowres_encoder").own_encoder.transformer is None
+    assert nlp("Ibu membeli ikan.").has_annotation("DEP")
 
 
 def test_long_sentences_long_words_and_words_of_no_pieces_get_vectors(transformer):
