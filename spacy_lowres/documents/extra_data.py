@@ -116,8 +116,9 @@ def check_use(nlp: Language, learners: Sequence[Any]) -> None:
     ):
         if name in given and not is_used:
             raise LowresError(
-                f"Nothing that this config trains on this corpus can learn from {what}. Leave "
-                "that out, or use the preset `accurate` or `fast`."
+                f"Nothing that this config trains on this corpus can learn from {what}. That "
+                "takes a corpus with tags or trees, and a preset with a network, such as "
+                f"`accurate` or `fast`. Otherwise leave out --{name}."
             )
     if not schedules and "init_from" in given:
         logger.warning("This config trains no network, so it learns everything anew")

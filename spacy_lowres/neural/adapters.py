@@ -12,7 +12,7 @@ from torch import Tensor, nn
 _RANK = 8
 # This makes the networks' learning rate suit the adapters.
 _SCALE = 0.5
-# Several networks share one transformer, and several threads may run it, so none may alter it.
+# Several networks and threads may predict with one transformer, so it must not hold their adapters.
 _ACTIVE: ContextVar["Adapters | None"] = ContextVar("adapters", default=None)
 
 

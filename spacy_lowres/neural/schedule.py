@@ -14,6 +14,7 @@ _RAW_ENDS = 0.8
 _TUNING_ENDS = 0.85
 CORPUS, PARTIAL, DONOR = "corpus", "partial", "donor"
 RAW, TAUGHT, LANGUAGE_MODEL = "raw", "taught", "language model"
+_GOLD = (CORPUS, PARTIAL)
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Schedule:
     def __post_init__(self) -> None:
         if len(self.donor_shares) != 2 or not 0 < self.donor_shares[0] <= 1:
             raise LowresError("donor_shares takes two shares, the first above 0 and at most 1.")
-        for name in ("adversarial_size", "tuning_steps"):
+        for name in ("adversarial_size", "tuning_steps", "distillation_epochs"):
             if getattr(self, name) < 0:
                 raise LowresError(f"{name} must be 0 or more, not {getattr(self, name)}.")
         if not all(0 <= share < 1 for share in (self.raw_share, self.donor_shares[1])):
@@ -124,7 +125,7 @@ def plan_steps(schedule: Schedule, sizes: dict[str, int], *, scale: float) -> li
         for source, count, start, end in stretches
         for time in np.linspace(start, end, int(count), endpoint=False).tolist()
     )
-    gold = [i for i, step in enumerate(steps) if step.source == CORPUS and step.time >= 0]
+    gold = [i for i, step in enumerate(steps) if step.source in _GOLD and step.time >= 0]
     # The last updates move the weights too little to be worth their cost.
     for place in np.linspace(0, _TUNING_ENDS * len(gold), round(scale * schedule.tuning_steps)):
         steps[gold[int(place)]] = steps[gold[int(place)]]._replace(tunes=True)

@@ -110,4 +110,8 @@ def give_transformer(
     inherited = getattr(earlier, "transformer", None)
     if name and inherited and Path(name).name != inherited.settings["name"]:
         raise LowresError(f"The model to start from has the encoder {inherited.settings['name']}.")
+    if inherited and not inherited.n_maps and name:
+        logger.warning("To tune the encoder and read its attention, train without --init-from")
+    if name and not inherited:
+        logger.info("  Loading the encoder %s", name)
     encoder.transformer = inherited or (Transformer.from_name(name, words) if name else None)

@@ -167,6 +167,7 @@ class Transformer:
         """Encode sentences, or in a fit return what they got last time, unless adapters learn.
 
         The adapters change slowly, so the other updates lose little by skipping the transformer.
+        Only the corpus's sentences tune them, so a donor's keep the encoding that they got first.
         """
         cache, keys = self._cache, [tuple(words.forms[span]) for span in words.spans()]
         if cache is None:

@@ -13,7 +13,7 @@ from ..documents.batch import Batch, Column
 from ..documents.user_data import GIVEN
 from ..tagging.lemma_calibration import FORMAT_1_CALIBRATIONS, calibrated, fit_calibrations
 from ..tagging.lemma_casing import Word
-from ..tagging.lemmas import Lemmatizer
+from ..tagging.lemmas import Lemmatizer, is_own_lemma
 from .base import FITTED, FittedPipe, load_calibrations
 from .training_run import TrainingRun
 
@@ -63,18 +63,19 @@ class EditLemmatizer(FittedPipe):
 
     def analyse(self, batch: Batch) -> Mapping[str, Column]:
         lemmas = self.lemmatizer(self._words(batch))
-        self._keep_typed_punctuation(batch, lemmas.values)
+        self._keep_as_typed(batch, lemmas.values)
         tags, probs = batch.column(self._tag_column)
         tag_probs = np.where(probs == GIVEN, tags != BLANK, probs)
         return {"lemma": Column(lemmas.values, calibrated(lemmas, tag_probs, self.calibrations))}
 
-    def _keep_typed_punctuation(self, batch: Batch, lemmas: np.ndarray) -> None:
-        """If the corpus's quotes or dashes are their own lemmas, let unseen ones be so too."""
-        if not self.orthography or not (kept_apart := self.orthography.marks.kept_apart):
-            return
+    def _keep_as_typed(self, batch: Batch, lemmas: np.ndarray) -> None:
+        """An address that is its own lemma keeps its spelling. So do unseen quotes and dashes, if
+        those of the corpus are their own lemmas.
+        """
+        kept_apart = self.orthography.marks.kept_apart if self.orthography else ()
         typed, forms = batch.typed_words.forms, batch.words.forms
         for row in np.flatnonzero(typed != forms).tolist():
-            if forms[row] in kept_apart and lemmas[row] == forms[row]:
+            if lemmas[row] == forms[row] and (forms[row] in kept_apart or is_own_lemma(forms[row])):
                 lemmas[row] = visible(typed[row]) or typed[row]
 
     def state(self) -> State:

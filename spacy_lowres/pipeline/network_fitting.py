@@ -49,8 +49,8 @@ def fit_networks(
         warn_of_forgetting(earlier[encoder], corpus.words)
     elif start_from:
         earlier = {encoder: start_from}
-    if not extra_data.distill:
-        give_transformer(encoder, earlier.get(encoder), extra_data.encoder, corpus.words)
+    own_transformer = None if extra_data.distill else extra_data.encoder
+    give_transformer(encoder, earlier.get(encoder), own_transformer, corpus.words)
 
     def dataset(batch: Batch) -> Dataset:
         tasks = [Task(p.listener.head, p.head_spec(), p.targets(batch)) for p in listeners]
@@ -82,8 +82,14 @@ def fit_networks(
         return dataset(_annotated(docs, annotators, corpus))
 
     if extra_data.distill:
-        teachers = train_teachers(pipes, corpus, held_out, extra_data, schedule, seed=run.seed)
+        if sum(map(len, docs)) < len(corpus.words):
+            logger.warning("The raw text is shorter than the corpus, so distilling gains little")
+        config = run.nlp.config.interpolate()["components"] if run.nlp else {}
+        teachers = train_teachers(
+            pipes, config, corpus, held_out, extra_data, schedule, seed=run.seed
+        )
         taught = list(map(annotated_by, teachers))  # A loop would keep the first teacher alive.
+        logger.info("Training the model itself, on the corpus and the teacher's annotation")
         predictions = trainer.distill(held_out, taught[0], taught[-1])
     else:
         raw_words = Batch(docs, corpus.orthography).words if docs else None
@@ -106,6 +112,7 @@ def _coarse_tags(corpus: Batch, pipes: Sequence[Any]) -> np.ndarray:
 def _annotated(docs: list[Doc], pipes: Sequence[Any], corpus: Batch) -> Batch:
     """Annotate Docs without calling the components, which refuse that until their fit is over."""
     holder = pipes[0].listener or pipes[0]
+    # The rough arithmetic of a fit is good enough here, and is several times quicker.
     with shim_of(holder.encoder).network.fitting():
         for group in track(list(batches(docs)), "Annotating the raw text"):
             for pipe in pipes:

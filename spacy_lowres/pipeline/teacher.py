@@ -1,7 +1,7 @@
 """The teacher of distillation: an `accurate` pipeline that annotates raw text for a smaller one."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import compress
 from tempfile import TemporaryDirectory
@@ -24,12 +24,14 @@ from .base import FITTED, FittedPipe
 _ENCODER = "lowres_encoder"
 # These have no network, and a student's own are as good as a teacher's.
 _UNTAUGHT = ("lowres_senter", "lowres_lemmatizer", "lowres_glosser")
-# What the student was given that changes its labels or helps to choose them.
-_SHARED_SETTINGS = ("coarse_map", "lexicon_setting")
+# What the student was given that changes its labels or helps to choose them: each attribute, and
+# its key in a config.
+_SHARED_SETTINGS = {"coarse_map": "coarse_map", "lexicon_setting": "lexicon"}
 
 
 def train_teachers(
     student: Sequence[FittedPipe],
+    student_config: Mapping[str, Any],
     corpus: Batch,
     held_out: np.ndarray,
     extra_data: ExtraData,
@@ -45,8 +47,12 @@ def train_teachers(
 
     def trained(sentences: list[Sentence], schedule: Schedule, extras: ExtraData) -> Language:
         logger.info("Training the teacher on %d sentences", len(sentences))
-        nlp = _blank_teacher(student, schedule, extras, seed)
+        nlp = _blank_teacher(schedule, extras, seed)
+        _share_settings(student, student_config, nlp)
         examples = [Example(doc, doc) for doc in to_docs(sentences, nlp.vocab)]
+        for name, pipe in nlp.pipeline:  # The student has said what the corpus lacks.
+            if isinstance(pipe, FittedPipe) and pipe.listener and not pipe.can_learn(corpus):
+                nlp.remove_pipe(name)
         nlp.initialize(lambda: examples)
         return nlp
 
@@ -62,25 +68,29 @@ def train_teachers(
             del teacher
             gc.collect()
             extras = replace(extras, init_from=folder, donor=(), encoder=None)
-            # Its network starts as the first teacher's, which can predict the held-out sentences.
+            # The first teacher never saw those sentences, so calibrate on them before any update.
             teacher = trained(sentences, replace(schedule, trial_share=0), extras)
         yield _annotators(teacher)
 
 
-def _blank_teacher(
-    student: Sequence[FittedPipe], schedule: Schedule, extras: ExtraData, seed: int
-) -> Language:
+def _blank_teacher(schedule: Schedule, extras: ExtraData, seed: int) -> Language:
     config = load_config_from_str(preset_text(DEFAULT_PRESET), overrides={"system.seed": seed})
     config[SECTION] = asdict(extras)
     config["components"][_ENCODER]["schedule"] |= asdict(schedule)
     config["nlp"]["tokenizer"] = Language.default_config["nlp"]["tokenizer"]
-    nlp = load_model_from_config(config, exclude=_UNTAUGHT, auto_fill=True)
-    for setting in _SHARED_SETTINGS:
-        value = next(filter(None, (getattr(pipe, setting, None) for pipe in student)), None)
-        for _, pipe in nlp.pipeline:
-            if hasattr(pipe, setting):
-                setattr(pipe, setting, value)
-    return nlp
+    return load_model_from_config(config, exclude=_UNTAUGHT, auto_fill=True)
+
+
+def _share_settings(
+    student: Sequence[FittedPipe], student_config: Mapping[str, Any], teacher: Language
+) -> None:
+    """student_config: its components' sections. Only these can name an analyser function."""
+    for setting, key in _SHARED_SETTINGS.items():
+        for source in [pipe for pipe in student if getattr(pipe, setting, None)][:1]:
+            for name, pipe in teacher.pipeline:
+                if hasattr(pipe, setting):
+                    setattr(pipe, setting, getattr(source, setting))
+                    teacher.get_pipe_config(name)[key] = student_config[source.name].get(key)
 
 
 def _annotators(teacher: Language) -> list[Any]:

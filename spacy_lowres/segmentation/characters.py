@@ -8,12 +8,14 @@ import re
 import sys
 import unicodedata
 import zlib
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..core.compiled import compiled
 from ..core.hashing import mix
 from ..core.spelling import plain_punctuation
+from ..core.words import offsets_of
 
 # The columns of a character's description. FOLDED is the character in lowercase, with all digits as
 # 0. For a letter, SYMBOL is its script and SHAPE its case; for others, both are the character.
@@ -161,3 +163,8 @@ def canonical(text: str) -> str:
     if not text.isprintable() or "  " in text:
         text = _IRREGULAR_SPACE.sub(lambda run: " \n"[bool(PARAGRAPH_BREAK.search(run[0]))], text)
     return unicodedata.normalize("NFC", text)
+
+
+def encode_folded(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the texts' FOLDED characters in one array, and the offsets (texts + 1,) of each."""
+    return describe("".join(texts))[:, FOLDED].astype(np.int64), offsets_of(list(map(len, texts)))

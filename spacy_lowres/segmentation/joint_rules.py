@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from .characters import encode_folded
 from .folding import fold
-from .lexicon import encode_folded
 
 MAX_CLITIC_LENGTH = 3
 # A rule that one token shows belongs to a contraction such as `del`, and says nothing of others.

@@ -9,24 +9,13 @@ Joint j has two nodes: a word arrives at 2j, and the next leaves from 2j + 1. A 
 the last of those. So words have any length, and yet the time is linear in that of the text.
 """
 
-from functools import partial
-
 import numpy as np
 
-from ..core.compiled import compiled, inlined
+from ..core.compiled import compiled, inlined, uncounted
 from ..core.hashing import find, mix
 from .characters import FOLDED
-from .lexicon import (
-    AFTER_OTHERS,
-    BEFORE_OTHERS,
-    COUNT,
-    EDGE,
-    ONE_CHARACTER,
-    START,
-    Lexicon,
-    log_probability,
-    next_history,
-)
+from .trigrams import EDGE, ONE_CHARACTER, START, log_probability, next_history
+from .word_list import AFTER_OTHERS, BEFORE_OTHERS, COUNT, WordList
 
 # The columns of a joint. Joints are in the order of their LEFT and then their RIGHT offset.
 # No word passes over a certain joint, and the first and the last are certain.
@@ -78,7 +67,7 @@ def _measure(measures: np.ndarray, edge: int, total: float, length: int) -> None
 
 @inlined
 def _describe_word(
-    word: _Word, place: int, around: tuple, lexicon: Lexicon, out: _Edges, edge: int
+    word: _Word, place: int, around: tuple, word_list: WordList, out: _Edges, edge: int
 ) -> None:
     """Write a word's features to `out`.
 
@@ -87,7 +76,7 @@ def _describe_word(
     """
     key, length, first, history, total = word
     (before, before2), (after, after2) = around
-    words, counts, grams, values = lexicon
+    words, counts, grams, values = word_list
     _, keys, measures = out
     row = find(words, key)
     known, short = 1 if row >= 0 else 0, min(length, 4)
@@ -117,21 +106,20 @@ def _describe_word(
         _measure(measures, edge, total, length)
 
 
-# It makes no array, so it need not count references to arrays. That halves its time.
-@partial(compiled, _nrt=False)
+@uncounted
 def _edges_from(
     source: int,
     characters: np.ndarray,
     joints: np.ndarray,
     additions: Additions,
-    lexicon: Lexicon,
+    word_list: WordList,
     reach: int,
     out: _Edges,
 ) -> int:
     """Write the edges that leave a joint to `out`, and return how many there are."""
     targets, keys, measures = out
     added, added_offsets = additions
-    _, _, grams, values = lexicon
+    _, _, grams, values = word_list
     at, rule = joints[source, RIGHT], joints[source, RULE]
     before = code_pair(characters, at - 1, -1)
     stem = _EMPTY_WORD
@@ -157,7 +145,7 @@ def _edges_from(
         _clear(keys, measures, n_edges)
         if length:  # No word lies between a token's edge and a rule that respells that edge.
             around = before, code_pair(characters, end, 1)
-            _describe_word(word, place, around, lexicon, out, n_edges)
+            _describe_word(word, place, around, word_list, out, n_edges)
         n_edges += 1
 
         if joints[target, IS_CERTAIN]:
@@ -202,7 +190,11 @@ def _is_settled(joints: np.ndarray, joint: int) -> bool:
 
 @compiled
 def word_edges(
-    characters: np.ndarray, joints: np.ndarray, additions: Additions, lexicon: Lexicon, reach: int
+    characters: np.ndarray,
+    joints: np.ndarray,
+    additions: Additions,
+    word_list: WordList,
+    reach: int,
 ) -> tuple[np.ndarray, _Edges]:
     """Return all the words and bridges, after the number of them (J,) that leave each joint."""
     targets, keys, measures = _room(len(joints) * _most_edges(joints, reach))
@@ -214,7 +206,7 @@ def word_edges(
             _clear(keys, measures, n)
         else:
             out = targets[n:], keys[n:], measures[n:]
-            counts[joint] = _edges_from(joint, characters, joints, additions, lexicon, reach, out)
+            counts[joint] = _edges_from(joint, characters, joints, additions, word_list, reach, out)
         n += counts[joint]
     return counts, (targets[:n].copy(), keys[:n].copy(), measures[:n].copy())
 
@@ -225,7 +217,7 @@ def best_joints(
     joints: np.ndarray,
     joint_scores: np.ndarray,
     additions: Additions,
-    lexicon: Lexicon,
+    word_list: WordList,
     reach: int,
     table: np.ndarray,
     weights: np.ndarray,
@@ -248,7 +240,7 @@ def best_joints(
             best[node], previous[node] = best[node - 1] + joint_scores[joint], node - 1
         if _is_settled(joints, joint):
             continue
-        for edge in range(_edges_from(joint, characters, joints, additions, lexicon, reach, out)):
+        for edge in range(_edges_from(joint, characters, joints, additions, word_list, reach, out)):
             total = best[node] + slopes[0] * measures[edge, 0] + slopes[1] * measures[edge, 1]
             for template in range(_N_TEMPLATES):
                 if keys[edge, template] == NO_FEATURE:

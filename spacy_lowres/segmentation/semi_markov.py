@@ -9,9 +9,10 @@ from ..core.hashing import build_table, find_all
 from ..core.linear import LinearModel
 from ..core.storage import State, check_arrays
 from ..core.words import offsets_of
+from .characters import encode_folded
 from .lattice import IS_CERTAIN, N_MEASURES, NO_FEATURE, RULE, Additions, best_joints, word_edges
-from .lexicon import Lexicon, encode_folded, fit_lexicon, load_lexicon
 from .likelihood import Paths, maximize_likelihood
+from .word_list import WordList, fit_word_list, load_word_list
 
 N_FOLDS = 10
 NO_ADDITIONS = encode_folded(["", ""])
@@ -67,8 +68,8 @@ class SemiMarkovCRF:
         self.scorer = LinearModel(state.get("scorer"))
         slopes, reach = state.get("slopes", np.zeros(N_MEASURES)), int(state.get("reach", 1))
         check_arrays(slopes.shape == (N_MEASURES,), reach > 0)
-        lexicon = load_lexicon(state.get("words") or fit_lexicon([]))
-        self._model = additions, lexicon, reach, self.scorer.table, self.scorer.weights, slopes
+        word_list = load_word_list(state.get("words") or fit_word_list([]))
+        self._model = additions, word_list, reach, self.scorer.table, self.scorer.weights, slopes
 
     def __call__(
         self, characters: np.ndarray, joints: np.ndarray, scores: np.ndarray
@@ -80,16 +81,16 @@ class SemiMarkovCRF:
 def fit_crf(folds: Sequence[Fold], additions: Additions = NO_ADDITIONS) -> State:
     """Return the state of a `SemiMarkovCRF`.
 
-    New text has unknown words, so each fold sees only the lexicon of the others.
+    New text has unknown words, so each fold sees only the word list of the others.
     """
     reach = _reach(text for fold in folds for text in fold.texts)
     texts: list[LabelledText] = []
     parts: list[tuple[np.ndarray, ...]] = []
     for fold in filter(lambda fold: fold.texts, folds):
         others = (token for other in folds if other is not fold for token in other.tokens)
-        lexicon = load_lexicon(fit_lexicon([*others, *fold.revealed]))
+        word_list = load_word_list(fit_word_list([*others, *fold.revealed]))
         texts += (own := list(map(_without_settled, fold.texts)))
-        edges = (_edges_of(text, additions, lexicon, reach) for text in own)
+        edges = (_edges_of(text, additions, word_list, reach) for text in own)
         parts.append(tuple(map(np.concatenate, zip(*edges, strict=True))))
         if sum(len(steps) for _, steps, _, _ in parts) > _MAX_EDGES:
             break
@@ -108,7 +109,7 @@ def fit_crf(folds: Sequence[Fold], additions: Additions = NO_ADDITIONS) -> State
         "scorer": {"keys": features[used], "weights": weights[used].astype(np.float16)},
         "slopes": slopes,
         "reach": reach,
-        "words": fit_lexicon(token for fold in folds for token in fold.tokens),
+        "words": fit_word_list(token for fold in folds for token in fold.tokens),
     }
 
 
@@ -126,9 +127,9 @@ def _without_settled(text: LabelledText) -> LabelledText:
 
 
 def _edges_of(
-    text: LabelledText, additions: Additions, lexicon: Lexicon, reach: int
+    text: LabelledText, additions: Additions, word_list: WordList, reach: int
 ) -> tuple[np.ndarray, ...]:
-    counts, (targets, *rest) = word_edges(text.characters, text.joints, additions, lexicon, reach)
+    counts, (targets, *rest) = word_edges(text.characters, text.joints, additions, word_list, reach)
     return counts, targets - 2 * np.repeat(np.arange(len(counts)), counts), *rest
 
 

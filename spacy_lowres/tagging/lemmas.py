@@ -13,12 +13,14 @@ from ..core.memo import Memo
 from ..core.spelling import Casing
 from ..core.storage import BuiltFromState, State
 from ..core.words import BLANK, strings
+from ..segmentation.addresses import is_address
 from .lemma_casing import LemmaCasing, Word, find_habits, shape_of, usual_values
 from .lemma_edits import Edit, EditExample, Edits
 from .lemma_ranker import LemmaRanker
 from .lemma_reduplication import COPY, fold_copy, unfold
 
 _MAX_LENGTH = 60
+_JOINERS = frozenset("'\u2019-:")
 _KEYS: Memo[str, int] = Memo(lambda cell: hash_strings([cell]).item())
 
 
@@ -28,6 +30,11 @@ class Lemmas(NamedTuple):
     values: np.ndarray
     probs: np.ndarray
     are_known: np.ndarray
+
+
+def is_own_lemma(form: str) -> bool:
+    """Whether an unseen form is no ordinary word, so that no edit applies to it."""
+    return len(form) > _MAX_LENGTH or (not form.isalpha() and is_address(form))
 
 
 def _contexts(words: Sequence[Word], shapes: Iterable[str]) -> np.ndarray:
@@ -49,6 +56,9 @@ class Lemmatizer(BuiltFromState):
         self._known = state["known"]
         self._casing = Casing.of(self._known)
         lemmas = {lemma for by_tag in self._known.values() for lemma, _ in by_tag.values()}
+        self._lemma_endings = {
+            lemma[-1] for lemma in lemmas if len(lemma) > 1 and lemma[0].isalnum()
+        }
         self._cases = LemmaCasing(state["casings"], self._casing, lemmas)
         # Where forms differ in case alone, an unseen variant takes the lowercase one's lemmas.
         self._folded = {
@@ -111,7 +121,7 @@ class Lemmatizer(BuiltFromState):
             return lemma, share, True
         small = self._casing.lower(form)
         if (lemmas := self._folded.get(small)) is None:
-            return (form, 1.0, False) if len(form) > _MAX_LENGTH else None
+            return (form, 1.0, False) if is_own_lemma(form) else None
         lemma, share = lemmas.get(tag) or lemmas[BLANK]
         shape = shape_of(form)
         if is_first and small in self._known and not self._cases.has_first_habit(shape, tag):
@@ -128,7 +138,14 @@ class Lemmatizer(BuiltFromState):
         edits, probs = self._ranker.choose(folded, _contexts(words, shapes), self._edits)
         for i in compress(count(), map(ne, folded, forms)):
             edits[i] = unfold(edits[i], folded[i], forms[i])
-        return list(zip(map(self._cases.lemma, words, shapes, forms, edits), probs, repeat(False)))
+        lemmas = map(self._trimmed, typed, map(self._cases.lemma, words, shapes, forms, edits))
+        return list(zip(lemmas, probs, repeat(False)))
+
+    def _trimmed(self, form: str, lemma: str) -> str:
+        """Drop a mark that joined an affix to its stem, as in `Ankara'da`, if no lemma ends so."""
+        last = lemma[-1:]
+        is_left_over = last in _JOINERS and last != form[-1] and last not in self._lemma_endings
+        return lemma[:-1] if is_left_over and len(lemma) > 1 else lemma
 
 
 def _known_lemmas(pairs: Sequence[tuple[Word, str]]) -> dict[str, dict[str, tuple[str, float]]]:

@@ -5,18 +5,11 @@ import pytest
 
 from spacy_lowres.core.linear import LinearModel
 from spacy_lowres.core.words import offsets_of
-from spacy_lowres.segmentation.characters import describe
+from spacy_lowres.segmentation.characters import describe, encode_folded
 from spacy_lowres.segmentation.lattice import best_joints, word_edges
-from spacy_lowres.segmentation.lexicon import (
-    EDGE,
-    START,
-    encode_folded,
-    fit_lexicon,
-    load_lexicon,
-    log_probability,
-    next_history,
-)
 from spacy_lowres.segmentation.likelihood import marginals
+from spacy_lowres.segmentation.trigrams import EDGE, START, log_probability, next_history
+from spacy_lowres.segmentation.word_list import fit_word_list, load_word_list
 
 TEXT = describe("abecab ca")
 # One joint covers `e`, and adds an `a` to each side. The space and the two ends are certain.
@@ -27,7 +20,7 @@ JOINTS = np.array(
     ]
 )
 ADDITIONS = encode_folded(["", "", "a", "a"])
-LEXICON = load_lexicon(fit_lexicon([("aba", "ac"), ("ab",), ("ca",)]))
+WORD_LIST = load_word_list(fit_word_list([("aba", "ac"), ("ab",), ("ca",)]))
 
 
 def paths(offsets, targets, node=0):
@@ -44,7 +37,7 @@ def paths(offsets, targets, node=0):
 
 @pytest.mark.parametrize("reach", [1, 2, 3, 9])
 def test_any_reach_allows_every_way_to_cut(reach):
-    counts, (targets, _, _) = word_edges(TEXT, JOINTS, ADDITIONS, LEXICON, reach)
+    counts, (targets, _, _) = word_edges(TEXT, JOINTS, ADDITIONS, WORD_LIST, reach)
     cuts = [tuple(joints) for joints, _ in paths(offsets_of(counts), targets)]
     plain = [joints for joints in cuts if 3 not in joints]
     assert len(plain) == len(set(plain)) == 2**6
@@ -55,7 +48,7 @@ def test_any_reach_allows_every_way_to_cut(reach):
 @pytest.mark.parametrize("seed", range(5))
 def test_the_best_path_and_the_marginals_are_those_of_enumeration(reach, seed):
     rng = np.random.default_rng(seed)
-    counts, (targets, keys, measures) = word_edges(TEXT, JOINTS, ADDITIONS, LEXICON, reach)
+    counts, (targets, keys, measures) = word_edges(TEXT, JOINTS, ADDITIONS, WORD_LIST, reach)
     features = np.setdiff1d(keys, [0])
     model = LinearModel({"keys": features, "weights": rng.normal(0, 0.3, len(features))})
     slopes, joint_scores = rng.normal(size=2), rng.normal(size=len(JOINTS))
@@ -64,7 +57,7 @@ def test_the_best_path_and_the_marginals_are_those_of_enumeration(reach, seed):
     weights = np.exp([joint_scores[j].sum() + edge_scores[e].sum() for j, e in every])
 
     best = best_joints(
-        TEXT, JOINTS, joint_scores, ADDITIONS, LEXICON, reach, model.table, model.weights, slopes
+        TEXT, JOINTS, joint_scores, ADDITIONS, WORD_LIST, reach, model.table, model.weights, slopes
     )
     assert np.flatnonzero(best).tolist() == every[weights.argmax()][0]
 
@@ -79,7 +72,7 @@ def test_the_best_path_and_the_marginals_are_those_of_enumeration(reach, seed):
 
 
 def test_spelling_is_smoothed_as_witten_and_bell_do():
-    _, _, grams, values = load_lexicon(fit_lexicon([("ab",), ("ab",), ("ac",)]))
+    _, _, grams, values = load_word_list(fit_word_list([("ab",), ("ab",), ("ac",)]))
 
     def probability(history, code):
         return pytest.approx(np.exp(log_probability(grams, values, history, code)), rel=0.01)

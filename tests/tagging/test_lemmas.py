@@ -119,3 +119,10 @@ def test_any_corpus_gives_any_word_a_lemma(corpus):
     found, probabilities, _ = trained(corpus)((form, "", "", False) for form in forms)
     assert [len(lemma) for lemma in found] == [len(form) for form in forms]
     assert ((probabilities > 0) & (probabilities <= 1)).all()
+
+
+def test_an_address_is_its_own_lemma_and_no_lemma_ends_in_a_joining_mark():
+    stems = ["ev", "okul", "kitap", "yol", "su", "dil", "kol", "dal"]
+    lemmatizer = trained(" ".join(f"{stem}/N/{stem} {stem}da/N/{stem}" for stem in stems))
+    assert lemmas(lemmatizer, "www.kolda.com/N ankara'da/N") == ["www.kolda.com", "ankara"]
+    assert lemmatizer([("https://a.org/kolda", "N", "", False)])[0] == ["https://a.org/kolda"]

@@ -30,9 +30,9 @@ def test_the_student_knows_what_only_its_teacher_was_shown(sample, raw, brief, m
     corpus = list(read(sample / "test.conllu"))[:4]
     blank_teacher = teacher._blank_teacher
 
-    def with_donor(student, schedule, extras, seed):
+    def with_donor(schedule, extras, seed):
         donor = [str(sample / "train.conllu")]
-        return blank_teacher(student, schedule, teacher.replace(extras, donor=donor), seed)
+        return blank_teacher(schedule, teacher.replace(extras, donor=donor), seed)
 
     monkeypatch.setattr(teacher, "_blank_teacher", with_donor)
     alone = spacy_lowres.train(corpus, "fast", overrides=brief)
@@ -116,3 +116,15 @@ def test_what_cannot_be_distilled_is_refused(run, sample, raw, saved, tmp_path):
         spacy_lowres.train(corpus, raw=raw, distill=True, init_from=saved / "neural")
     with pytest.raises(LowresError, match="can learn from a teacher"):
         spacy_lowres.train(corpus, "green2012", raw=raw, distill=True)
+
+
+spacy.registry.misc.register("tests.no_roots.v1", func=lambda: lambda form: None)
+
+
+def test_the_teacher_has_the_students_analyser(sample, raw, caplog):
+    analyser = {"components.lowres_encoder.lexicon": {"@misc": "tests.no_roots.v1"}}
+    nlp = spacy_lowres.train(
+        sample / "train.conllu", "fast", raw=raw, distill=True, overrides=INSTANT | analyser
+    )
+    assert nlp("Ibu tidur.").has_annotation("DEP")
+    assert caplog.text.count("Skipping crf_chunker") == 1
