@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # Editors and type checkers cannot follow `__getattr__`.
     from .documents.corpus import read as read
     from .documents.corpus import to_conllu as to_conllu
     from .documents.corpus import write as write
+    from .editor.review import review as review
     from .evaluation.comparison import compare as compare
     from .evaluation.cross_validation import cross_validate as cross_validate
     from .evaluation.evaluate import evaluate as evaluate
@@ -49,6 +50,7 @@ _MODULES = {
     "merge": "annotation.merge",
     "read": "documents.corpus",
     "read_units": "training.units",
+    "review": "editor.review",
     "select_units": "training.units",
     "suggest": "annotation.suggest",
     "to_conllu": "documents.corpus",

@@ -9,6 +9,7 @@ PACKAGE = Path(spacy_lowres.__file__).parent
 ORDER = [
     "__init__ factories",
     "cli",
+    "editor",
     "annotation",
     "evaluation",
     "training",
@@ -17,7 +18,8 @@ ORDER = [
     "formats",
     "glossing parsing",
     "neural",
-    "tagging segmentation",
+    "tagging",
+    "segmentation",
     "core",
 ]
 DEPTHS = {name: depth for depth, line in enumerate(ORDER) for name in line.split()}

@@ -1,6 +1,6 @@
 """Decide which corrections can be merged without losing anyone's work."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..core.errors import Fault
 from ..formats.digests import digest_of, source_digests
@@ -46,8 +46,9 @@ def allowed_edits(
                     "digest shows that the source is as it was. Add --force to replace it"
                 )
                 return {}, [not_merged(corrected, cause, word)]
-    if layers.needs_even_tiers and (fault := _uneven_word(edited(old, edits), shown, corrected)):
-        return {}, [fault]
+    if layers.needs_even_tiers:
+        for word, cause in uneven_words(edited(old, edits), shown):
+            return {}, [not_merged(corrected, cause, word)]
     held = {(name, word): cell for (name, word), cell in edits.items() if is_held(name, layers)}
     titles = ", ".join(
         dict.fromkeys(title_of(name) for name, _ in shown if not is_held(name, layers))
@@ -55,15 +56,13 @@ def allowed_edits(
     return held, [not_merged(corrected, f"the source cannot hold {titles}")] if titles else []
 
 
-def _uneven_word(new: Sentence, edits: Edits, corrected: Sentence) -> Fault | None:
-    """The first edited word that is left with unequal numbers of morphemes and glosses."""
+def uneven_words(new: Sentence, edits: Edits) -> Iterator[tuple[int, str]]:
+    """Yield each edited word with unequal numbers of morphemes and glosses, and a message."""
     names = "morphemes", "morpheme_glosses"
     for word, (morphemes, gloss) in enumerate(zip(*(cells_of(new, n) for n in names), strict=True)):
         is_edited = any((name, word) in edits for name in names)
         if is_edited and morphemes and gloss and not line_up(morphemes, gloss):
-            cause = f"{gloss!r} does not fit {morphemes!r}: each morpheme needs a gloss"
-            return not_merged(corrected, cause, word)
-    return None
+            yield word, f"{gloss!r} does not fit {morphemes!r}: each morpheme needs a gloss"
 
 
 def agreed_edits(proposals: Sequence[tuple[Sentence, Edits]]) -> tuple[Edits, list[Fault]]:

@@ -167,7 +167,7 @@ def title_of(name: str) -> str:
 
 def edited(sentence: Sentence, edits: Mapping[tuple[str, int], str]) -> Sentence:
     """Return a copy of the sentence with these edits."""
-    new = _copy(sentence)
+    new = copy_of(sentence)
     tiers = {name: list(sentence.values(name)) for name, _ in edits if name in TIERS}
     for (name, word), cell in edits.items():
         if name in tiers:
@@ -198,6 +198,6 @@ def _joined(items: Iterable[str]) -> str:
     return "|".join(filter(None, items))
 
 
-def _copy(sentence: Sentence) -> Sentence:
+def copy_of(sentence: Sentence) -> Sentence:
     cells = {name: list(column) for name, column in sentence.cells.items()}
     return replace(sentence, heads=list(sentence.heads), cells=cells, tags=list(sentence.tags))

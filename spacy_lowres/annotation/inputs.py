@@ -70,7 +70,7 @@ class InputBatch(NamedTuple):
     def docs(self, nlp: Language) -> Iterable[Doc]:
         if self.kind == SENTENCES:
             return to_docs(
-                (_tokenize_if_needed(unmark(each), nlp) for each in self.content), nlp.vocab
+                (tokenize_if_needed(unmark(each), nlp) for each in self.content), nlp.vocab
             )
         if self.kind == DOCBIN:
             return DocBin().from_bytes(self.content).get_docs(nlp.vocab)
@@ -84,7 +84,7 @@ class InputBatch(NamedTuple):
         return self.content if self.kind == SENTENCES else []
 
 
-def _tokenize_if_needed(sentence: Sentence, nlp: Language) -> Sentence:
+def tokenize_if_needed(sentence: Sentence, nlp: Language) -> Sentence:
     """Where a file gives only a sentence's text, let the model's tokenizer find the words."""
     if sentence.source.get("has_words", True):
         return sentence

@@ -10,17 +10,29 @@ from ..formats.digests import MARK_KEY
 from ..formats.sentence import Sentence
 from .analyses import Analysis
 
-_FORMATS_WITH_MISC = ("conllu", "conllup", "csv", "tsv", "xlsx")
+FORMATS_WITH_MISC = ("conllu", "conllup", "csv", "tsv", "xlsx")
 _CELL = rf"(?:{'|'.join(PREDICTED)}):[01]\.\d\d"
 _MARK = re.compile(rf"{MARK_KEY}{_CELL}(?:,{_CELL})*")
 
 
 def check_format(path: Path, format: str) -> None:
-    if format not in _FORMATS_WITH_MISC:
+    if format not in FORMATS_WITH_MISC:
         raise LowresError(
             f"--mark writes in the MISC column, which {path} would not have. Write CoNLL-U, CSV "
             "or xlsx."
         )
+
+
+def marked_cells(sentence: Sentence) -> dict[tuple[str, int], float]:
+    """The probability of each cell that a mark names, by layer and word."""
+    if MARK_KEY not in "".join(misc := sentence.cells["misc"]):
+        return {}
+    return {
+        (name, word): float(prob)
+        for word, cell in enumerate(misc)
+        for item in filter(_MARK.fullmatch, cell.split("|"))
+        for name, prob in (pair.split(":") for pair in item.removeprefix(MARK_KEY).split(","))
+    }
 
 
 def unmark(sentence: Sentence) -> Sentence:

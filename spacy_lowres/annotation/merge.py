@@ -9,11 +9,9 @@ from pathlib import Path
 from typing import NamedTuple, Unpack
 
 from spacy.tokens import Doc
-from spacy.vocab import Vocab
 
-from ..core.errors import CorpusError, Fault, LowresError, check_choice
-from ..core.layers import LAYERS
-from ..core.progress import errors_only, logger
+from ..core.errors import Fault, LowresError, check_choice
+from ..core.progress import logger
 from ..core.protection import Output, protecting
 from ..core.read_options import ReadOptions, check_options
 from ..documents.corpus import (
@@ -22,13 +20,10 @@ from ..documents.corpus import (
     annotated_files,
     items_of,
     path_within,
-    read_all,
-    write,
 )
-from ..documents.edits import update_docs
 from ..documents.records import to_sentences
-from ..formats.detection import DOCBIN, output_format
-from ..formats.registry import FORMATS, MORPHEME_FORMATS, layers_held, read_sentences, write_back
+from ..formats.detection import output_format
+from ..formats.registry import FORMATS
 from ..formats.sentence import Sentence
 from ..formats.sheets.headers import layers_in
 from ..formats.sheets.reader import SHEET_FORMATS
@@ -38,7 +33,6 @@ from .contradictions import fault_at
 from .corrections import (
     TAG,
     Edits,
-    SourceLayers,
     cells_of,
     differences,
     edited,
@@ -48,6 +42,7 @@ from .corrections import (
     listed,
 )
 from .placement import SourceIndex
+from .source_files import SourceFile, sentences_in
 
 _TAGS_LISTED = 20
 
@@ -70,13 +65,6 @@ class MergeResult:
     written: list[Path]
     changes: list[Change] = field(default_factory=list)
     unmerged: list[Fault] = field(default_factory=list)
-
-
-class _SourceFile(NamedTuple):
-    path: Path
-    reading: ReadOptions
-    sentences: list[Sentence]
-    layers: SourceLayers
 
 
 def merge(
@@ -105,7 +93,7 @@ def merge(
     with protecting(
         list(map(Output, targets)), [source, *corrected], reading, force=force
     ) as drafts:
-        files = [_read_source(*pair) for pair in paths]
+        files = [SourceFile.read(*pair) for pair in paths]
         result = MergeResult(targets)
         index = SourceIndex({path_within(f.path, source): f.sentences for f in files})
         layers = [file.layers for file in files for _ in file.sentences]
@@ -129,7 +117,9 @@ def merge(
         rest = (edits for edits, _ in agreed)
         for file, draft in zip(files, drafts, strict=True):
             if any(own := list(islice(rest, len(file.sentences)))):
-                _list_changes(file, own, _written(file, own, draft), result)
+                pairs = zip(file.sentences, own, strict=True)
+                sentences = [edited(old, edits) if edits else old for old, edits in pairs]
+                _list_changes(file, own, file.rewritten(sentences, draft).sentences, result)
             else:
                 shutil.copyfile(file.path, draft)
     result.unmerged.sort()
@@ -166,20 +156,6 @@ def _target(path: Path, reading: ReadOptions, source: Path, output: Path) -> Pat
     return output
 
 
-def _sentences(path: Path, reading: ReadOptions, *, carry_skipped: bool = False) -> list[Sentence]:
-    if reading["format"] == DOCBIN:
-        return list(to_sentences(read_all(path, Vocab(), **reading)))
-    return list(read_sentences(path, reading, carry_skipped=carry_skipped))
-
-
-def _read_source(path: Path, reading: ReadOptions) -> _SourceFile:
-    sentences, format = _sentences(path, reading, carry_skipped=True), str(reading["format"])
-    held = LAYERS if format == DOCBIN else layers_held(format)
-    return _SourceFile(
-        path, reading, sentences, SourceLayers.of(sentences, held, format in MORPHEME_FORMATS)
-    )
-
-
 def _read_corrected(
     corrected: Source, suffixes: Collection[str], reading: ReadOptions
 ) -> Iterator[tuple[list[Sentence], Collection[str]]]:
@@ -197,38 +173,15 @@ def _read_corrected(
             else ReadOptions(skip_invalid=reading.get("skip_invalid", False))
         )
         for path, options in annotated_files(item, own):
-            sentences = _sentences(path, options)
+            sentences = sentences_in(path, options)
             if options["format"] in SHEET_FORMATS:
                 yield sentences, set().union(*map(layers_in, sentences))
             else:
                 yield sentences, filled_layers(sentences)
 
 
-def _written(file: _SourceFile, edits: Sequence[Edits], draft: Path) -> list[Sentence]:
-    """Write a file with its edits, and return its sentences as they read back."""
-    pairs = zip(file.sentences, edits, strict=True)
-    sentences, reading = [edited(old, own) if own else old for old, own in pairs], file.reading
-    if reading["format"] == DOCBIN:
-        docs = list(read_all(file.path, Vocab(), **reading))
-        update_docs(docs, sentences)
-        write(docs, draft, format=DOCBIN, keep_source=True)
-    else:
-        reading = write_back(sentences, draft, file.path, reading)
-    try:
-        with errors_only():  # The source's warnings have been given, under its own name.
-            written = _sentences(draft, reading)
-    except CorpusError as error:
-        causes = "\n".join(fault.cause for fault in error.faults)
-        raise LowresError(
-            f"With the corrections, {file.path} would have faults:\n{causes}"
-        ) from None
-    if len(written) != len(sentences):
-        raise LowresError(f"With the corrections, some sentences of {file.path} could not be read.")
-    return written
-
-
 def _list_changes(
-    file: _SourceFile, edits: Sequence[Edits], written: Sequence[Sentence], result: MergeResult
+    file: SourceFile, edits: Sequence[Edits], written: Sequence[Sentence], result: MergeResult
 ) -> None:
     """List the cells that have really changed, which a format may make more or fewer than asked."""
     for old, new, own in zip(file.sentences, written, edits, strict=True):

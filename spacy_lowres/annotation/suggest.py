@@ -37,7 +37,7 @@ def suggest(
     exclude: Source = (),
     strategy: str | None = None,
     seed: int = 0,
-    mark: bool = False,
+    mark: bool = True,
     jobs: int = 1,
     **reading: Unpack[ReadOptions],
 ) -> list[Doc]:
@@ -48,7 +48,7 @@ def suggest(
     n, words: at most this many sentences, and this many words. With neither, 50 sentences.
     exclude: corpora whose sentences must not be picked, such as the one trained on. `reading`
         is for the pool, and only its encoding applies to these.
-    mark: as for `annotate`.
+    mark: note in MISC which cells were filled, so that `review` knows them from yours.
     """
     check_choice("strategy", strategy := strategy or STRATEGIES[0], STRATEGIES)
     check_seed(seed)

@@ -17,6 +17,7 @@ from .decorators import reporting_errors
 from .evaluate import evaluate_cli
 from .file_lists import FileListCommand
 from .merge import merge_cli
+from .review import review_cli
 from .suggest import suggest_cli
 from .train import train_cli
 
@@ -26,7 +27,7 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 for command in (
-    *(train_cli, annotate_cli, evaluate_cli, check_cli, suggest_cli, audit_cli),
+    *(train_cli, annotate_cli, evaluate_cli, check_cli, suggest_cli, review_cli, audit_cli),
     *(convert_cli, merge_cli, combine_cli, cross_validate_cli, compare_cli),
 ):
     name = command.__name__.removesuffix("_cli").replace("_", "-")

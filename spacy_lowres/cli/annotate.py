@@ -25,7 +25,9 @@ def annotate_cli(
     replace_annotations: Annotated[
         bool, typer.Option("--replace-annotations", help="Predict filled cells too.")
     ] = False,
-    mark: options.Mark = False,
+    mark: Annotated[
+        bool, typer.Option("--mark", help="Note in MISC which cells were filled, and how surely.")
+    ] = False,
     jobs: options.AnalysisJobs = 1,
     scheduler: Annotated[
         str | None,

@@ -22,9 +22,6 @@ Inputs = Annotated[
     list[Path], typer.Argument(help="Corpora or raw text files, or folders of them.")
 ]
 OutputFile = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
-Mark = Annotated[
-    bool, typer.Option("--mark", help="Note in MISC which cells were filled, and how surely.")
-]
 AnalysisJobs = Annotated[int, typer.Option(help="Processes to analyse in; -1 is one a core.")]
 
 Preset = Annotated[str | None, typer.Option(help="accurate (the default), fast, or a paper's.")]

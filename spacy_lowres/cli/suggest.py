@@ -27,7 +27,10 @@ def suggest_cli(
         str | None, typer.Option(help="common (the default), diverse, uncertain or random.")
     ] = None,
     seed: Annotated[int, typer.Option(help="For the random strategy.")] = 0,
-    mark: options.Mark = False,
+    mark: Annotated[
+        bool | None,
+        typer.Option(help="Note in MISC which cells were filled; by default if the format can."),
+    ] = None,
     jobs: options.AnalysisJobs = 1,
     output_format: options.OutputFormat = None,
     force: options.Force = False,
@@ -55,7 +58,7 @@ def suggest_cli(
             exclude=exclude or (),
             strategy=strategy,
             seed=seed,
-            mark=mark,
+            mark=format in marks.FORMATS_WITH_MISC if mark is None else mark,
             jobs=jobs,
             **reading,
         )

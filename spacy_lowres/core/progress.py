@@ -1,8 +1,9 @@
 """How training reports what it is doing."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from tqdm.auto import tqdm
@@ -12,12 +13,25 @@ Item = TypeVar("Item")
 logger = logging.getLogger("spacy_lowres")
 
 
-def track(items: Iterable[Item], description: str) -> Iterable[Item]:
-    """Show a bar in a terminal or a notebook, and log one line elsewhere."""
+# Is told a task's description, and the share of it that is done.
+Listener = Callable[[str, float], None]
+listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+def track(items: Collection[Item], description: str) -> Iterable[Item]:
+    """Tell any `listener`, or else show a bar in a terminal or a notebook, or log one line."""
+    if tell := listener.get():
+        return _telling(tell, items, description)
     bar = tqdm(items, desc=description, disable=None, leave=False)
     if bar.disable:
         logger.info("  %s", description)
     return bar
+
+
+def _telling(tell: Listener, items: Collection[Item], description: str) -> Iterator[Item]:
+    for i, item in enumerate(items):
+        tell(description, i / len(items))
+        yield item
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from ..core.layers import LAYERS, PREDICTED
 from ..core.progress import logger
+from .digests import merged_cells
 from .sentence import Sentence
 
 
@@ -25,7 +26,7 @@ class Losses:
         self._note_layers(sentence, [name for name in self._unheld if name in PREDICTED])
 
     def _note_layers(self, sentence: Sentence, names: Collection[str]) -> None:
-        self.add(*(name for name in names if name not in self._lost and sentence.has(name)))
+        self.add(*(name for name in names if name not in self._lost and _has(sentence, name)))
 
     def add(self, *names: str) -> None:
         """Note lost layers by name, and anything else by its description for the warning."""
@@ -37,3 +38,8 @@ class Losses:
             logger.warning(message + " CoNLL-U would keep them.", ", ".join(titles))
         if others := [name for name in self._lost if name not in LAYERS]:
             logger.warning(message, ", ".join(others))
+
+
+def _has(sentence: Sentence, name: str) -> bool:
+    """Whether it has a layer. The marks of predicted cells are no loss to anyone's work."""
+    return sentence.has(name) and (name != "misc" or any(merged_cells(sentence, name)))

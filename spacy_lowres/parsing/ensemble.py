@@ -28,12 +28,16 @@ _WRONG_ROOT_COST = 1e4
 
 
 class Parse(NamedTuple):
-    """Heads and labels, with a file's extra roots restored, and their probabilities, all (N,)."""
+    """Heads and labels, with a file's extra roots restored, and their probabilities, all (N,).
+
+    label_scores: (N, R) for those heads, with -inf for the labels that do not fit.
+    """
 
     heads: np.ndarray
     labels: np.ndarray
     head_probs: np.ndarray
     label_probs: np.ndarray
+    label_scores: np.ndarray
 
 
 class Tuning(NamedTuple):
@@ -263,7 +267,8 @@ class Ensemble:
         choices = self._label_choices(whole, label_scores, joined, given)
         joined[self.relations.is_extra_root[choices.chosen] | (given == 0)] = 0
         label_probs = confidence.of_labels(choices, np.where(given == NO_HEAD, head_probs, 1))
-        return Parse(joined, self.relations.file_labels[choices.chosen], head_probs, label_probs)
+        labels = self.relations.file_labels[choices.chosen]
+        return Parse(joined, labels, head_probs, label_probs, label_scores)
 
     def _network_proposal(self, proposals: Sequence[Proposal]) -> Proposal:
         pairs = zip(self.members, proposals, strict=True)

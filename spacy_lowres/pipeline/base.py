@@ -146,6 +146,13 @@ class FittedPipe(Pipe):
         if predictions.columns:
             predictions.batch.write(predictions.columns, overwrite=self.overwrite)
 
+    def likeliest(self, doc: Doc, layer: str, word: int) -> list[str]:
+        """The values that we would give a blank cell, the likeliest first, or none if we cannot.
+
+        doc: a sentence that the components before us have just annotated. It does not change.
+        """
+        return []
+
     def __call__(self, doc: Doc) -> Doc:
         self.set_annotations([doc], self.predict([doc]))
         return doc

@@ -31,6 +31,14 @@ from .training_run import TrainingRun
 # What punctuation gets, where the corpus leaves it blank.
 _NO_ANALYSIS = Analysis(BLANK, BLANK, BLANK, 1.0, 1.0, 1.0)
 _NO_GLOSS = WordGloss(BLANK, 1.0)
+# Each layer's field in a `WordAnalysis`.
+_FIELDS = {
+    "morphemes": "morphemes",
+    "morpheme_glosses": "gloss",
+    "morpheme_tags": "tags",
+    "gloss": "word_gloss",
+}
+_ANALYSES_OFFERED = 10
 
 
 class WordAnalysis(NamedTuple):
@@ -192,6 +200,12 @@ class InterlinearGlosser(FittedPipe):
             for token, own in zip(batch.rows.tolist(), found, strict=True):
                 by_token[token] = own
         return by_token
+
+    def likeliest(self, doc: Doc, layer: str, word: int) -> list[str]:
+        if layer not in _FIELDS:
+            return []
+        analyses = self._word_analyses(self.batch_of([doc]), _ANALYSES_OFFERED)[word]
+        return list(filter(with_gaps, (getattr(own, _FIELDS[layer]) for own in analyses)))
 
     def _word_analyses(self, batch: Batch, n: int) -> list[list[WordAnalysis]]:
         given, translations = self._given(batch), _translations(batch)

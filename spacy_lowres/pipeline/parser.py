@@ -253,6 +253,16 @@ class EnsembleParser(NeuralPipe):
             "deprel": Column(parse.labels, allow_for_given("deprel", parse.label_probs, *given)),
         }
 
+    def likeliest(self, doc: Doc, layer: str, word: int) -> list[str]:
+        if layer != "deprel":
+            return []
+        batch = self.batch_of([doc])
+        given = batch.heads(given_only=True), batch.read("deprel", given_only=True)
+        parse = self.ensemble.parse(batch.sentences, self.sentences(batch), *given, self.updates)
+        scores = parse.label_scores[word]
+        order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
+        return self.ensemble.relations.file_labels[order].tolist()
+
     def member_heads(self, docs: Sequence[Doc]) -> dict[str, np.ndarray]:
         """Each member's own heads for the Docs' words, numbered as in a file."""
         batch = self.batch_of(docs)

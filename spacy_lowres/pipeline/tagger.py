@@ -23,7 +23,7 @@ from ..tagging.crf import Decoded
 from ..tagging.form_classes import FormClasses
 from ..tagging.lexicon import Lexicon
 from ..tagging.product import Opinion, multiply
-from ..tagging.tag_decoding import best_tags, chunks_with_priors
+from ..tagging.tag_decoding import best_tags, chunks_with_priors, ranked_tags
 from ..tagging.tagset import Tags, Tagset
 from ..tagging.unfinished_features import unfinished_words
 from .base import (
@@ -238,20 +238,31 @@ class Tagger(FittedPipe):
         """Keep Docs apart that have different notes, so that none depends on its batch."""
         return (list(group) for _, group in groupby(docs, origin_of)) if self._is_factor else [docs]
 
-    def predict_batch(self, batch: Batch) -> Predictions:
+    def _product(self, batch: Batch) -> tuple[Tags, Opinion, tuple[int, ...]]:
+        """The cells to keep, the opinion of the taggers up to us, and the places of those."""
         known = self._known_tags(batch)
         opinion = self.opinion(batch, known)
         places: tuple[int, ...] = (self.place,)
         if self._is_factor and (note := read_note(batch.docs)) and self._builds_on(note.origin):
             places = note.origin.places + places
             opinion = multiply(self._opinion_in(note, batch, known, opinion.updates), opinion)
-        lead, updates, probs = opinion.tagger, opinion.updates, None
+        lead = opinion.tagger
         if (
             lead is not self
             and opinion.tagset.has_feats
             and not (self.overwrite or lead.coarse_only)
         ):
             known = lead._given_tags(batch)  # Only it can tell which FEATS are unfinished.
+        return known, opinion, places
+
+    def likeliest(self, doc: Doc, layer: str, word: int) -> list[str]:
+        batch = self.batch_of([doc])
+        known, opinion, _ = self._product(batch)
+        return ranked_tags(opinion, opinion.tagger.form_classes, batch.words, known, layer, word)
+
+    def predict_batch(self, batch: Batch) -> Predictions:
+        known, opinion, places = self._product(batch)
+        lead, updates, probs = opinion.tagger, opinion.updates, None
         if self.is_followed:
             probs = np.empty((len(batch.words), opinion.n_labels), dtype=np.float32)
             opinion = opinion.recording(probs)

@@ -1,5 +1,6 @@
 """Choose each word's coarse tag, fine tag and XPOS from an opinion, within what is known of it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -63,6 +64,28 @@ def best_tags(
             keep("xpos", rows, xpos, xpos_probs[each, xpos])
             keep("xpos_fits", rows, xpos, (probs * tagset.xpos_fits.T[xpos]).sum(1))
     return tagged
+
+
+def ranked_tags(
+    opinion: Opinion, form_classes: FormClasses, words: Words, known: Tags, column: str, word: int
+) -> list[str]:
+    """The values that one word may have in `upos`, `xpos` or `feats`, the likeliest first."""
+    tagset, layer = opinion.tagset, opinion.first_layer
+    if opinion.coarse_only:
+        names = tagset.coarse_labels if column == tagset.column == "upos" else []
+    elif column == "xpos" and opinion.has_xpos:
+        names, layer = tagset.xpos, "xpos"
+    else:
+        names = {tagset.column: tagset.main, "feats": tagset.feats}.get(column, [])
+    totals: dict[str, float] = defaultdict(float)
+    classes = form_classes.of(words, known)
+    for chunk, rows, prior in chunks_with_priors(opinion, form_classes, words, known, classes):
+        if names and word in rows:
+            prior = log_mask(tagset.xpos_options(known).masks(rows)) if layer == "xpos" else prior
+            [probs] = opinion.decode(layer, chunk, rows, prior).probabilities[rows == word]
+            for name, prob in zip(names, probs.tolist(), strict=True):
+                totals[name] += prob
+    return sorted(filter(totals.__getitem__, totals), key=totals.__getitem__, reverse=True)
 
 
 def chunks_with_priors(

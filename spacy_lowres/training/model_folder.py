@@ -31,7 +31,7 @@ def replacing_model(folder: Path, inputs: Iterable[Path], *, force: bool) -> Ite
     inputs: the paths that training reads. A file among them, such as the config, is never replaced.
     force: allow a folder that has files but no model of ours, and replacing edited rules.
     """
-    _check_folder(folder, inputs, force=force)
+    check_folder(folder, inputs, force=force)
     stamps = {file: stamp(file) for file in files_in(folder)}
     with scratch_beside(folder) as scratch:
         draft = scratch / "draft"
@@ -50,7 +50,8 @@ def replacing_model(folder: Path, inputs: Iterable[Path], *, force: bool) -> Ite
         _swap_files(folder, earlier, draft, names)
 
 
-def _check_folder(folder: Path, inputs: Iterable[Path], *, force: bool) -> None:
+def check_folder(folder: Path, inputs: Iterable[Path], *, force: bool) -> None:
+    """Refuse a folder in which `replacing_model` would not save."""
     if folder.is_file():
         raise LowresError(f"{folder} is a file, and a model needs a folder. Choose another name.")
     _check_unobstructed(folder, map(Path, _COMMON_FILES))

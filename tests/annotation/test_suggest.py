@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from spacy_lowres import LowresError, read, suggest
@@ -56,7 +58,7 @@ def test_limits_on_sentences_and_words(nlp, sample):
 def test_the_command_never_replaces_earlier_picks(run, model_folder, sample, tmp_path):
     pool, picks = tmp_path / "pool.txt", tmp_path / "picks.conllu"
     pool.write_text("\n".join(doc.text for doc in read(sample / "test.conllu")), encoding="utf-8")
-    command = "suggest", model_folder, pool, "--format", "lines", "-n", 5, "--mark", "-o"
+    command = "suggest", model_folder, pool, "--format", "lines", "-n", 5, "-o"
     assert run(*command, picks).exit_code == 0
     first = picks.read_text(encoding="utf-8")
     assert (first.count("# text"), "Predicted=" in first) == (5, True)
@@ -83,3 +85,14 @@ def test_picks_keep_the_pools_layout(run, model_folder, tmp_path):
     assert run("suggest", model_folder, pool, "-n", 1, "-o", tmp_path / "a.tsv").exit_code == 0
     header, row = (tmp_path / "a.tsv").read_text(encoding="utf-8").strip().splitlines()
     assert (header.split("\t")[2], row.split("\t")[2]) == ("note", "x")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "is_marked"),
+    [("a.conllu", [], True), ("a.conllu", ["--no-mark"], False), ("a.sfm", [], False)],
+)
+def test_picks_are_marked_wherever_the_format_can(run, small_folder, name, options, is_marked):
+    result = run("suggest", "model", "story.txt", "-o", name, *options)
+    assert result.exit_code == 0
+    assert "MISC" not in result.output
+    assert ("Predicted=" in Path(name).read_text("utf-8")) == is_marked

@@ -1,0 +1,1 @@
+"""The page on which `review` lets a person correct a corpus."""
