@@ -101,6 +101,13 @@ class Confidence(NamedTuple):
             usual.labels._replace(sharpness=float(labels)),
         )
 
+    def lowered(self, log_odds: float) -> "Confidence":
+        heads, labels = (
+            own._replace(calibration=Calibration(own.calibration[0], own.calibration[1] - log_odds))
+            for own in self
+        )
+        return Confidence(heads, labels)
+
     def of_labels(self, labels: Choices, head_probs: np.ndarray) -> np.ndarray:
         return self.labels(labels, _label_discount(head_probs))
 

@@ -39,6 +39,9 @@ from .training_run import TrainingRun
 
 # How much of their trust the other members keep beside a network that has learned from more.
 _TRUST_BESIDE_STRONG_NETWORK = 0.4
+# With a transformer or a teacher, a network grows surer after the held-out trees are scored, by
+# about this much in log-odds, but hardly more often right.
+_STRONG_NETWORK_OPTIMISM = 0.3
 
 
 def create_members(members: Sequence[str] | Mapping[str, Member | str]) -> dict[str, Member]:
@@ -193,6 +196,8 @@ class EnsembleParser(NeuralPipe):
             self._raw_sentences(run),
             seed=seed,
         )
+        if predictions and predictions.knows_more:
+            self.ensemble.confidence = self.ensemble.confidence.lowered(_STRONG_NETWORK_OPTIMISM)
         run.report(**{name: x for name, x in scores.items() if self.labelled or name != "dep_las"})
 
     def _trust(self, predictions: HeldOutPredictions | None) -> np.ndarray:
