@@ -16,9 +16,9 @@ from ..formats.tag_cells import known_features, upos_of
 # What stands for UPOS and XPOS in a file with one tag a word.
 TAG = "tag"
 # These follow from the morphemes, so they are carried along but never listed.
-_ENTRIES = "morpheme_entries"
-_CARRIED = (*MERGED_LAYERS, _ENTRIES)
-_TAGS, _GLOSSES = ("upos", "xpos"), ("gloss", "morpheme_glosses")
+ENTRIES = "morpheme_entries"
+_CARRIED = (*MERGED_LAYERS, ENTRIES)
+TAG_COLUMNS, GLOSSES = ("upos", "xpos"), ("gloss", "morpheme_glosses")
 
 # New values, by layer and word. A sentence's translation counts as its first word's.
 Edits = dict[tuple[str, int], str]
@@ -40,7 +40,7 @@ class SourceLayers(NamedTuple):
     def of(
         cls, sentences: Collection[Sentence], held: Collection[str], needs_even_tiers: bool
     ) -> "SourceLayers":
-        pairs = (pair for s in sentences for pair in zip(*map(s.values, _TAGS), strict=True))
+        pairs = (pair for s in sentences for pair in zip(*map(s.values, TAG_COLUMNS), strict=True))
         return cls(
             held,
             filled_layers(sentences),
@@ -60,13 +60,15 @@ def cells_of(sentence: Sentence, name: str) -> list[str]:
 
 
 def listed(edits: Edits) -> Edits:
-    return {(name, word): cell for (name, word), cell in edits.items() if name != _ENTRIES}
+    return {(name, word): cell for (name, word), cell in edits.items() if name != ENTRIES}
 
 
 def differences(old: Sentence, new: Sentence) -> Edits:
     """Every cell in which two readings of one file's sentence differ, word by word."""
     names = (
-        [TAG, *(name for name in MERGED_LAYERS if name not in _TAGS)] if old.tags else MERGED_LAYERS
+        [TAG, *(name for name in MERGED_LAYERS if name not in TAG_COLUMNS)]
+        if old.tags
+        else MERGED_LAYERS
     )
     cells = {
         (name, word): cell
@@ -84,15 +86,15 @@ def edits_between(
 ) -> Edits:
     """The cells that differ, among the `columns` that the corrected file has."""
     new = {name: cells_of(corrected, name) for name in _CARRIED if name in columns}
-    if not new.keys().isdisjoint(_TAGS):
-        new = {n: cells for n, cells in new.items() if n not in _TAGS} | _tags(
+    if not new.keys().isdisjoint(TAG_COLUMNS):
+        new = {n: cells for n, cells in new.items() if n not in TAG_COLUMNS} | _tags(
             source, corrected, layers, columns
         )
-    if not new.keys().isdisjoint(_GLOSSES) and (
+    if not new.keys().isdisjoint(GLOSSES) and (
         kind := _kind_of_lone_glosses(source, corrected, layers)
     ):
-        pairs = zip(*(cells_of(corrected, name) for name in _GLOSSES), strict=True)
-        new = {n: cells for n, cells in new.items() if n not in _GLOSSES}
+        pairs = zip(*(cells_of(corrected, name) for name in GLOSSES), strict=True)
+        new = {n: cells for n, cells in new.items() if n not in GLOSSES}
         new[kind] = [own or of_morphemes for own, of_morphemes in pairs]
     if "misc" not in layers.held:  # Other formats show spacing by their words, which stay.
         new.pop("spacing", None)
@@ -108,14 +110,14 @@ def _kind_of_lone_glosses(
     source: Sentence, corrected: Sentence, layers: SourceLayers
 ) -> str | None:
     """The layer that a sentence's only line of glosses came from, however the line looks."""
-    kinds = [name for name in _GLOSSES if name in layers.filled]
-    if corrected.source.get(NAMES_OWN_GLOSSES) or all(map(corrected.has, _GLOSSES)) or not kinds:
+    kinds = [name for name in GLOSSES if name in layers.filled]
+    if corrected.source.get(NAMES_OWN_GLOSSES) or all(map(corrected.has, GLOSSES)) or not kinds:
         return None
     if len(kinds) == 1:
         return kinds[0]
     if source_digests(corrected):  # Our sheet had a column for each, and `gloss` was the words'.
         return "gloss"
-    line = [own or other for own, other in zip(*map(corrected.values, _GLOSSES), strict=True)]
+    line = [own or other for own, other in zip(*map(corrected.values, GLOSSES), strict=True)]
     agreement = {
         name: sum(a == b != BLANK for a, b in zip(line, source.values(name), strict=True))
         for name in kinds
@@ -127,7 +129,7 @@ def _tags(
     source: Sentence, corrected: Sentence, layers: SourceLayers, columns: Collection[str]
 ) -> dict[str, list[str]]:
     """The corrected tags under the source's tag columns. Either file may have one or two."""
-    names = [name for name in _TAGS if name in columns]
+    names = [name for name in TAG_COLUMNS if name in columns]
     if corrected.tags and source.tags:
         return {TAG: cells_of(corrected, TAG)}
     if source.tags:  # The column that was changed holds the correction.
@@ -140,7 +142,7 @@ def _tags(
         return {TAG: tags}
     if not corrected.tags:
         return {name: cells_of(corrected, name) for name in names}
-    names = [name for name in _TAGS if name in layers.filled]
+    names = [name for name in TAG_COLUMNS if name in layers.filled]
     if layers.has_two_tags or not names:
         names = ["upos" if corrected.tags_are_upos else "xpos"]
     return dict.fromkeys(names, cells_of(corrected, TAG))
@@ -186,7 +188,9 @@ def edited(sentence: Sentence, edits: Mapping[tuple[str, int], str]) -> Sentence
             kept = (item for item in new.cells[name][word].split("|") if item not in others)
             new.cells[name][word] = _joined([*kept, cell])
         elif name == "feats":
-            [new.cells[name][word]] = known_features([cell], *([new.cells[t][word]] for t in _TAGS))
+            [new.cells[name][word]] = known_features(
+                [cell], *([new.cells[t][word]] for t in TAG_COLUMNS)
+            )
         else:
             new.cells[name][word] = cell
     if tiers:

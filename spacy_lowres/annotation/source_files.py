@@ -64,7 +64,7 @@ class SourceFile:
             reading = write_back(sentences, draft, self.path, reading)
         return replace(self, reading=reading).read_back(draft, len(sentences))
 
-    def read_back(self, draft: Path, n_sentences: int) -> "SourceFile":
+    def read_back(self, draft: Path, n_sentences: int | None = None) -> "SourceFile":
         """Read a draft of the file, and refuse it unless it has that many sound sentences."""
         try:
             with errors_only():  # The source's warnings have been given, under its own name.
@@ -74,7 +74,7 @@ class SourceFile:
             raise LowresError(
                 f"With the corrections, {self.path} would have faults:\n{causes}"
             ) from None
-        if len(written) != n_sentences:
+        if n_sentences not in (None, len(written)):
             raise LowresError(
                 f"With the corrections, some sentences of {self.path} could not be read."
             )

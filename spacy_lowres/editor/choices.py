@@ -7,7 +7,7 @@ from ..annotation.corrections import TAG
 from ..core.words import BLANK, NO_FEATURES
 from ..formats.sentence import Sentence
 from ..tagging.tag_columns import UPOS
-from .corpus import Entry
+from .entries import Entry
 
 _MAX_OFFERED = 3000
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..annotation import marks
 from ..annotation.analyses import Analysis
-from ..annotation.corrections import TAG, cells_of, copy_of, edited
+from ..annotation.corrections import GLOSSES, TAG, TAG_COLUMNS, cells_of, copy_of, edited
 from ..core.layers import PREDICTED, TIERS
 from ..core.words import BLANK, NO_FEATURES, is_punctuation
 from ..documents.user_data import GIVEN
@@ -14,11 +14,6 @@ from ..formats.sentence import Sentence
 
 # A layer, and a word counted from 0.
 Cell = tuple[str, int]
-# The morphemes' lexicon entries. They are never shown, and are saved along with the morphemes.
-ENTRIES = "morpheme_entries"
-
-_TAG_COLUMNS = ("upos", "xpos")
-_OTHER_GLOSS = {"gloss": "morpheme_glosses", "morpheme_glosses": "gloss"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +21,8 @@ class Draft:
     """One state of a sentence. An edit makes a new draft.
 
     sentence: all its cells, without marks.
-    guesses: the cells that nobody has confirmed, with their probabilities where those are known.
+    guesses: the cells that nobody has confirmed, with their probabilities. A file's cell that a
+        person has released has None.
     left_blank: the cells that a person wants empty, which a model must not fill.
     """
 
@@ -43,7 +39,7 @@ class Draft:
         return cls(plain, as_guesses(plain, marked))
 
     def marked(self) -> Sentence:
-        """The sentence for its file. Guesses that came without a mark go back without one."""
+        """The sentence for a file that holds marks. Released cells go back as they came."""
         probs: dict[str, list[float]] = {}
         for (layer, word), prob in self.guesses.items():
             if prob is not None:
@@ -51,6 +47,15 @@ class Draft:
                 probs.setdefault(column, [GIVEN] * len(self.sentence))[word] = prob
         in_order = {name: probs[name] for name in PREDICTED if name in probs}
         return marks.mark(Analysis(copy_of(self.sentence), in_order)) if probs else self.sentence
+
+    def unguessed(self) -> Sentence:
+        """The sentence for a file that holds no marks, in which a guess would seem confirmed."""
+        return self.clearing({c for c, prob in self.guesses.items() if prob is not None}).sentence
+
+    def knowing(self, earlier: "Draft") -> "Draft":
+        """Add what a file cannot say: the cells that are meant to be empty, and unknown FEATS."""
+        unknown = {("feats", i) for i, own in enumerate(earlier.sentence.cells["feats"]) if not own}
+        return replace(self, left_blank=earlier.left_blank).clearing(unknown - earlier.left_blank)
 
     def values(self, cells: Iterable[Cell]) -> dict[Cell, str]:
         cells = list(cells)
@@ -75,16 +80,18 @@ class Draft:
                 columns["feats"][word] = BLANK
         return Draft(sentence, self._guesses_but(cells), left_blank)
 
-    def releasing(self, cells: Iterable[Cell]) -> "Draft":
+    def releasing(self, cells: Iterable[Cell], prob: float | None = None) -> "Draft":
         """Make guesses of these cells, so that a model may change them."""
         values = self.values(cells)
         filled = {
-            (layer, word): None
+            (layer, word): prob
             for (layer, word), value in values.items()
             if value or (layer == "feats" and self.sentence.cells[layer][word])
         }
         return replace(
-            self, guesses={**filled, **self.guesses}, left_blank=self.left_blank - values.keys()
+            self,
+            guesses={**filled, **self.guesses} if prob is None else {**self.guesses, **filled},
+            left_blank=self.left_blank - values.keys(),
         )
 
     def given(self) -> Sentence:
@@ -111,22 +118,22 @@ class Draft:
 
 def layers_of(sentence: Sentence, layers: Iterable[str]) -> list[str]:
     """Those layers as a sentence has them: with one tag a word, that stands for UPOS and XPOS."""
-    names = (TAG if sentence.tags and name in _TAG_COLUMNS else name for name in layers)
+    names = (TAG if sentence.tags and name in TAG_COLUMNS else name for name in layers)
     return list(dict.fromkeys(names))
 
 
 def as_guesses(sentence: Sentence, probs: Mapping[Cell, float]) -> dict[Cell, float | None]:
     """Key a model's probabilities by the cells that hold its values in this sentence."""
-    columns = {name: sentence.values(name) for name in {*_OTHER_GLOSS, *(n for n, _ in probs)}}
+    columns = {name: sentence.values(name) for name in {*GLOSSES, *(n for n, _ in probs)}}
     guesses: dict[Cell, float | None] = {}
     for (layer, word), prob in probs.items():
         value = columns[layer][word]
-        if sentence.tags and layer in _TAG_COLUMNS:
-            # A file's one tag is read as XPOS, and is not a guess for having a UPOS beside it.
+        if sentence.tags and layer in TAG_COLUMNS:
+            # A file's one tag is its XPOS. A UPOS that a model adds does not make it a guess.
             if sentence.tags[word] and (layer == "xpos" or value == sentence.tags[word]):
                 guesses[TAG, word] = prob
         elif value:
             guesses[layer, word] = prob
-        elif (other := _OTHER_GLOSS.get(layer)) and columns[other][word]:
-            guesses.setdefault((other, word), prob)  # A lone line of glosses may read as either.
+        elif layer in GLOSSES:  # A lone line of glosses may read as either kind.
+            guesses |= {(other, word): prob for other in GLOSSES if columns[other][word]}
     return guesses

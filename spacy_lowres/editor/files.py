@@ -1,12 +1,13 @@
 """Save some of a file's sentences at once, and never over another program's changes."""
 
 import hashlib
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..annotation.conflicts import uneven_words
-from ..annotation.corrections import cells_of, differences, title_of
+from ..annotation.corrections import GLOSSES, cells_of, differences, title_of
 from ..annotation.source_files import SourceFile
 from ..core.errors import LowresError
 from ..core.outputs import replacing_all
@@ -22,6 +23,7 @@ from ..glossing.tiers import as_typed
 
 # These are written from their layers alone. The others are patched, so their words must stay.
 _REBUILT_FORMATS = ("conllu", "conllup", "conllx", "columns")
+_VERSIONS_KEPT = 50
 
 
 class ChangedElsewhere(LowresError):
@@ -33,9 +35,10 @@ class OpenFile:
 
     def __init__(self, path: Path, reading: ReadOptions) -> None:
         self.path = path
-        self._stamp, self._digest = stamp(path), _digest(path)
+        self._versions: dict[bytes | None, tuple[bytes, ReadOptions]] = {}
+        self._stamp, self.digest = stamp(path), _digest(path)
         self.source = (
-            SourceFile.read(path, reading) if self._digest else SourceFile(path, reading, [])
+            SourceFile.read(path, reading) if self.digest else SourceFile(path, reading, [])
         )
 
     @staticmethod
@@ -48,12 +51,18 @@ class OpenFile:
         is_plain = self.source.format == "tagged" and not (sentence.comments or sentence.unread)
         return is_plain or self.source.format in _REBUILT_FORMATS
 
-    def has_changed(self) -> bool:
-        """A quick look for another program's changes. Saving takes a thorough one."""
-        return stamp(self.path) != self._stamp and _digest(self.path) != self._digest
+    def is_changed(self) -> bool:
+        """Whether another program has changed the file."""
+        return _digest(self.path) != self.digest
+
+    def seems_changed(self) -> bool:
+        """The same, but quick enough to ask every second. It trusts the file's size and time."""
+        if (now := stamp(self.path)) != self._stamp and not self.is_changed():
+            self._stamp = now
+        return now != self._stamp
 
     def _check_unchanged(self) -> None:
-        if _digest(self.path) != self._digest:
+        if self.is_changed():
             raise ChangedElsewhere(
                 f"{self.path.name} was changed by another program. Reload it, and save again."
             )
@@ -71,8 +80,28 @@ class OpenFile:
             for sentence, read in zip(new, written, strict=True):
                 self._check_held(sentence, read)
             digest = _digest(draft)
-        self.source, self._digest = source, digest
+            self._remember()
+        self.source, self.digest = source, digest
         return written
+
+    def _remember(self) -> None:
+        """Keep the file as it is now. Patching it back would lose markup, such as GUIDs."""
+        self._versions.pop(self.digest, None)
+        self._versions[self.digest] = zlib.compress(self.path.read_bytes(), 1), self.source.reading
+        if len(self._versions) > _VERSIONS_KEPT:
+            del self._versions[next(iter(self._versions))]
+
+    def restore(self, digest: bytes | None) -> bool:
+        """Put back the earlier version with this digest, and return whether it was still kept."""
+        if digest not in self._versions:
+            return False
+        content, reading = self._versions[digest]
+        with replacing_all([self.path], self._check_unchanged) as [draft]:
+            draft.write_bytes(zlib.decompress(content))
+            source = replace(self.source, reading=reading).read_back(draft)
+            self._remember()
+        self.source, self.digest = source, digest
+        return True
 
     def _written(self, span: slice, new: Sequence[Sentence], draft: Path) -> SourceFile:
         sentences = list(self.source.sentences)
@@ -103,9 +132,12 @@ class _OpenConllu(OpenFile):
 
     def __init__(self, path: Path, reading: ReadOptions) -> None:
         super().__init__(path, reading)
-        self._style = text_style(path, reading.get("encoding")) if self._digest else PLAIN
+        self._style = text_style(path, reading.get("encoding")) if self.digest else PLAIN
         # The text of each sentence, by the identity of the sentence, which is kept alive with it.
         self._texts: dict[int, tuple[Sentence, str]] = {}
+
+    def _remember(self) -> None:
+        """Writing the earlier sentences again restores all that the file had."""
 
     def _written(self, span: slice, new: Sequence[Sentence], draft: Path) -> SourceFile:
         sentences = list(self.source.sentences)
@@ -128,10 +160,9 @@ def _layers(sentence: Sentence) -> tuple:
 
 def _readings(sentence: Sentence, layer: str, word: int) -> list[str]:
     """What a cell reads back as. A lone line of glosses may read as either kind."""
-    glosses = ("gloss", "morpheme_glosses")
     return [
         as_typed(cells_of(sentence, own)[word])
-        for own in (glosses if layer in glosses else [layer])
+        for own in (GLOSSES if layer in GLOSSES else [layer])
     ]
 
 

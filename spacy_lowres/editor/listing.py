@@ -8,8 +8,8 @@ from unicodedata import normalize
 from weakref import WeakKeyDictionary
 
 from ..core.layers import TIERS
-from .corpus import Entry
 from .drafts import Draft
+from .entries import Entry
 from .session import Session
 
 # An edit may have to wait for one batch, so the batches are small.
@@ -92,7 +92,7 @@ class Listing:
         while self._unranked and n_words < _WORDS_AT_ONCE:
             batch.append(self._unranked.pop())
             n_words += len(batch[-1].draft.sentence)
-        for _, group in groupby(batch, lambda own: (own.file, own.draft is own.saved)):
+        for _, group in groupby(batch, lambda own: (own.file, own.is_as_saved)):
             entries = list(group)
             for entry, shown in zip(entries, self._session.shown(entries), strict=True):
                 self._rows[entry] = self._rows[entry]._replace(doubt=_doubt(shown))

@@ -116,3 +116,23 @@ def to_draft(nodes: Sequence[Node], like: Sentence) -> Draft:
         {(layer, i): p for i, word in enumerate(words) for layer, p in word.guesses.items()},
         frozenset((layer, i) for i, word in enumerate(words) for layer in word.left_blank),
     )
+
+
+def with_deps_following(draft: Draft, earlier: Draft) -> Draft:
+    """Where DEPS repeats a word's arc in the `earlier` tree, make it repeat the corrected arc."""
+    if draft.sentence.forms != earlier.sentence.forms or not draft.sentence.has("deps"):
+        return draft
+    nodes = to_nodes(draft)
+    heads = [ROOT, *(words := words_in(nodes))]
+    is_changed = False
+    old_arcs = zip(earlier.sentence.heads, earlier.sentence.cells["deprel"], strict=True)
+    for word, (head, label) in zip(words, old_arcs, strict=True):
+        new_label = word.cells["deprel"]
+        if head == NO_HEAD or not (word.head and new_label):
+            continue
+        for i, (own_head, rest) in enumerate(word.deps):
+            # An enhanced label may add a case marker, as `obl:in` does.
+            if own_head is heads[head] and f"{rest}:".startswith(f":{label}:"):
+                word.deps[i] = word.head, rest if new_label == label else f":{new_label}"
+                is_changed |= word.deps[i] != (own_head, rest)
+    return to_draft(nodes, draft.sentence) if is_changed else draft

@@ -5,18 +5,18 @@ from collections.abc import Collection, Sequence
 from spacy.language import Language
 
 from ..annotation.analyses import Analysis, analyses_of
-from ..annotation.corrections import TAG, cells_of, edited
+from ..annotation.corrections import ENTRIES, TAG, cells_of, edited
 from ..core.layers import PREDICTED
 from ..core.memory_zones import bounded_vocab
 from ..documents.records import to_docs
 from ..documents.user_data import GIVEN
 from ..formats.sentence import Sentence
 from ..pipeline.base import FITTED, FittedPipe
-from .drafts import ENTRIES, Draft, as_guesses, layers_of
+from .drafts import Draft, as_guesses, layers_of
 
 
 def predicted_layers(nlp: Language) -> set[str]:
-    """The layers that a model fills, which it shows on any words."""
+    """The layers that a model fills, found by running it on two made-up words."""
     [analysis] = _analyses(nlp, [Sentence(["a", "b"])])
     return set(analysis.probs)
 

@@ -65,23 +65,35 @@ def among_saved(
     taken = {sentence.value("sent_id") for sentence in saved}
 
     def unsaved(start: int, end: int) -> Iterator[Sentence]:
-        for i in range(bisect_right(starts, start) - 1, bisect_left(starts, end) * (start < end)):
+        for i in range(bisect_right(starts, start) - 1, bisect_left(starts, end)):
             sentence = raw[i]
             if starts[i] < start or end < starts[i + 1]:
-                part = _part(texts[i], start - starts[i], end - starts[i])
+                if not (part := _part(texts[i], start - starts[i], end - starts[i])):
+                    continue
                 [sentence] = _split(nlp, list(tokenized(nlp, [part], SENTENCE_LINES)))
             taken.add(id := unused_id(raw[i].value("sent_id"), taken))
-            yield replace(sentence, comments=comments_of({"sent_id": id}))
+            is_same = id == sentence.value("sent_id")
+            yield sentence if is_same else replace(sentence, comments=comments_of({"sent_id": id}))
+
+    def place_of(sentence: Sentence, text: str, position: int) -> int:
+        """Its id tells a sentence from its copies. One that was split off has a longer id."""
+        id = sentence.value("sent_id")
+        while id and id not in numbers:
+            id = id.rpartition("-")[0]
+        if (
+            id
+            and 0
+            <= (start := stream.find(text, max(position, starts[numbers[id]])))
+            < starts[numbers[id] + 1]
+        ):
+            return start
+        return stream.find(text, position)
 
     found, position = [], 0
     numbers = {sentence.value("sent_id"): i for i, sentence in enumerate(raw)}
     for sentence in saved:
         text = _unspaced(normalize("NFC", sentence.text()))
-        # Its id tells a sentence from its copies, unless another model has split the text since.
-        start = starts[numbers.get(sentence.value("sent_id"), 0)]
-        if start < position or not stream.startswith(text, start):
-            start = stream.find(text, position)
-        if start < 0:
+        if (start := place_of(sentence, text, position)) < 0:
             return None
         found += [*unsaved(position, start), sentence]
         position = start + len(text)
@@ -95,4 +107,4 @@ def _unspaced(text: str) -> str:
 def _part(text: str, start: int, end: int) -> str:
     """A stretch of a text, whose ends are counted without the spaces."""
     places = [i for i, character in enumerate(text) if not character.isspace()][max(start, 0) : end]
-    return text[places[0] : places[-1] + 1]
+    return text[places[0] : places[-1] + 1] if places else ""

@@ -47,6 +47,7 @@ def split_word(
     for i, (node, part) in enumerate(zip(new, parts, strict=True)):
         node.form, form = part, form.lstrip(" ").removeprefix(part)
         node.cells["chunk"] = f"I{chunk[1:]}" if i and chunk[:1] == "B" else chunk
+        _copy_guess(old, node, "chunk")
         if has_spacing:
             _set_space(node, bool(old.token) or (form.startswith(" ") if form else has_space))
     nodes[nodes.index(old) : nodes.index(old) + 1] = new
@@ -73,6 +74,7 @@ def join_words(draft: Draft, word: int, *, has_spacing: bool) -> Draft:
         form, has_space, kept.token = token[1], NO_SPACE_AFTER not in token[_MISC].split("|"), None
         kept.cells["misc"] = _joined_misc(kept.cells["misc"], token[_MISC])
     kept.form, kept.cells["chunk"] = form, first.cells["chunk"]
+    _copy_guess(first, kept, "chunk")
     [others] = Sentence([BLANK], cells={"misc": [gone.cells["misc"]]}).values("misc")
     kept.cells["misc"] = _joined_misc(kept.cells["misc"], others)
     if has_spacing:
@@ -82,6 +84,14 @@ def join_words(draft: Draft, word: int, *, has_spacing: bool) -> Draft:
         node.head = kept if node.head is gone else node.head
         node.deps = [(kept if head is gone else head, rest) for head, rest in node.deps]
     return _with_new_word(to_draft(nodes, draft.sentence), word)
+
+
+def _copy_guess(source: Node, target: Node, layer: str) -> None:
+    """A cell that is copied is a guess if its source is one."""
+    if layer in source.guesses:
+        target.guesses[layer] = source.guesses[layer]
+    else:
+        target.guesses.pop(layer, None)
 
 
 def _weight(word: Node) -> tuple[bool, int]:
@@ -105,8 +115,8 @@ def _joined_misc(own: str, other: str) -> str:
 
 def _with_new_word(draft: Draft, word: int) -> Draft:
     """The lemma, tags and glosses were those of another word, so they need confirming again."""
-    layers = layers_of(draft.sentence, (name for name in PREDICTED if name not in _OF_THE_PLACE))
-    return draft.releasing((layer, word) for layer in layers)
+    filled = filter(draft.sentence.has, (name for name in PREDICTED if name not in _OF_THE_PLACE))
+    return draft.releasing(((layer, word) for layer in layers_of(draft.sentence, filled)), prob=0.0)
 
 
 def split_sentence(draft: Draft, word: int, taken_ids: Collection[str]) -> list[Draft]:

@@ -104,12 +104,10 @@ class Retraining:
                     raise LowresError(message.message)
                 self.progress = message
             self.progress = Progress("running", "Loading the new model")
-            config, data, n_sentences = message
+            config, data, news = message
             nlp = load_model_from_config(load_config_from_str(config)).from_bytes(data)
             self._take_over(nlp)
-            self.progress = self._saved(
-                nlp, f"The new model learned from {n_sentences:,} sentences"
-            )
+            self.progress = self._saved(nlp, news)
         except EOFError:
             self.progress = Progress("failed", "Training was stopped. Memory may have run out.")
         except Exception as error:  # The page must not wait for ever.
@@ -126,7 +124,7 @@ class Retraining:
             with replacing_model(folder, inputs, force=False) as draft:
                 nlp.to_disk(draft)
         except (LowresError, OSError) as error:
-            return Progress("failed", f"{news} and is in use, but it could not be saved. {error}")
+            return Progress("failed", f"{news}. It is in use, but could not be saved. {error}")
         return Progress("done", f"{news}. It is in use, and is saved in {folder}.")
 
 
@@ -154,12 +152,17 @@ def _train(job: bytes, messages: Connection) -> None:
     progress.logger.setLevel(logging.INFO)
     progress.listener.set(lambda task, share: messages.send(Progress("running", task, share)))
     sentences, settings = pickle.loads(job)
+    marked: list[str] = []
     try:
         for pair in settings.corpus:
-            sentences += learnable(map(Draft.of_marked, sentences_in(*pair)))
+            drafts = list(map(Draft.of_marked, sentences_in(*pair)))
+            sentences += learnable(drafts)
+            marked += [pair[0].name] * any(draft.guesses for draft in drafts)
         earlier = None if settings.preset else settings.earlier
         nlp = train(to_docs(sentences, Vocab()), settings.preset, init_from=earlier)
     except (LowresError, OSError) as error:
         messages.send(Progress("failed", str(error)))
     else:
-        messages.send((nlp.config.to_str(), nlp.to_bytes(), len(sentences)))
+        news = f"The new model learned from {len(sentences):,} sentences"
+        news += f", but not from the marked cells of {', '.join(marked)}" if marked else ""
+        messages.send((nlp.config.to_str(), nlp.to_bytes(), news))

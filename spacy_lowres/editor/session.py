@@ -12,10 +12,12 @@ from ..core.layers import PREDICTED
 from ..parsing.trees import ROOT_LABEL
 from . import restructuring
 from .choices import KnownValues, distinct_values
-from .corpus import Corpus, Entry, Step
+from .corpus import Corpus, Step
 from .drafts import Cell, Draft, layers_of
 from .edits import TreeRules, with_cell
+from .entries import Entry
 from .files import ChangedElsewhere
+from .nodes import with_deps_following
 from .prediction import likeliest, predicted, predicted_layers
 from .retraining import Retraining, TrainingSettings, learnable
 
@@ -39,7 +41,7 @@ class Session:
         self.corpus, self.nlp, self.lock = corpus, nlp, threading.Lock()
         self.retraining = Retraining(training or TrainingSettings(), self._take_over)
         self.generation, self._is_retrained = 0, False
-        self._known = KnownValues()
+        self._known, self._hidden = KnownValues(), set[str]()
         self.held = [n for n in PREDICTED if any(n in file.source.held for file in corpus.files)]
         sentences = [entry.draft.sentence for entry in corpus.entries]
         filled = {name for name in self.held if any(own.has(name) for own in sentences)}
@@ -53,11 +55,13 @@ class Session:
         layers = predicted_layers(nlp)  # This also compiles whatever the model needs.
         with self.lock:
             self.nlp, self._is_retrained = nlp, True
-            self.show_layers({*self.layers, *layers})
+            self.rules = _with_models_rules(self.rules, nlp)
+            self.show_layers({*self.layers, *layers} - self._hidden)
 
     def show_layers(self, layers: Collection[str]) -> None:
         if not (held := set(layers) & set(self.held)):
             raise LowresError("At least one layer must be shown.")
+        self._hidden = (self._hidden | set(self.layers)) - held
         self.layers = _with_whole_arcs(held)
         self.generation += 1
 
@@ -73,7 +77,7 @@ class Session:
         drafts = [entry.draft for entry in entries]
         if self.nlp is None:
             return drafts
-        is_as_read = all(entry.draft is entry.saved for entry in entries) and not self._is_retrained
+        is_as_read = all(entry.is_as_saved for entry in entries) and not self._is_retrained
         return predicted(self.nlp, drafts, self.layers_for(entries[0]), keep_guesses=is_as_read)
 
     def state_of(self, entry: Entry) -> str:
@@ -151,7 +155,7 @@ class Session:
             )
         if not 0 <= word < len(entry.draft.sentence):
             raise LowresError("This sentence has no such word.")
-        return entry.draft
+        return with_deps_following(entry.draft, entry.saved) if entry.saved else entry.draft
 
     def split_word(self, entry: Entry, word: int, value: str, as_multiword: bool) -> Step:
         held = entry.file.source.held
@@ -185,7 +189,7 @@ class Session:
 
     def retrain(self) -> None:
         sentences = learnable(entry.draft for entry in self.corpus.entries if entry.saved)
-        self.retraining.start(sentences, [file.path for file in self.corpus.files])
+        self.retraining.start(sentences, [self.corpus.source, self.corpus.path])
 
 
 def _with_whole_arcs(layers: Iterable[str]) -> list[str]:

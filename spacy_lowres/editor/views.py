@@ -75,7 +75,7 @@ def status_view(session: Session, listing: Listing) -> dict[str, Any]:
         "hasModel": session.nlp is not None,
         "counts": {state: counts[state] for state in ("done", "open", "edited")},
         "unranked": listing.n_unranked,
-        "changedFiles": [file.path.name for file in corpus.files if file.has_changed()],
+        "changedFiles": [file.path.name for file in corpus.files if file.seems_changed()],
         "layers": [
             {"name": name, "title": _TITLES[name], "isShown": name in session.layers}
             for name in session.held

@@ -1,6 +1,7 @@
 """The page, in a real Chromium."""
 
 import re
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 from spacy_lowres import read
 from spacy_lowres.editor.retraining import TrainingSettings
 from spacy_lowres.editor.review import serving
+from spacy_lowres.editor.session import Session
 
 pytestmark = pytest.mark.skipif(not chromium_path(), reason="Chromium is not installed")
 expect.set_options(timeout=30_000)
@@ -164,6 +166,22 @@ def test_a_failed_save_stays_in_sight(visit, treebank, monkeypatch):
     expect(page.get_by_role("alert")).to_be_visible()
     assert treebank.read_bytes() == before
     assert list(treebank.parent.iterdir()) == [treebank]
+
+
+def test_quick_keys_on_a_slow_server_land_where_they_were_meant(visit, treebank, monkeypatch):
+    entry = Session.entry
+    monkeypatch.setattr(Session, "entry", lambda *own: time.sleep(0.3) or entry(*own))
+    before, page = treebank.read_bytes(), visit(treebank)
+    page.keyboard.type("adj\n")
+    press(page, "ArrowRight", "X", "Enter", "ArrowDown", "1", "Enter", "Control+Enter")
+    expect(page.get_by_role("alert")).to_contain_text("cycle")
+    expect(page.locator("#grid .upos")).to_have_text(["ADJ", "X", "NOUN"])
+    page.wait_for_timeout(600)
+    assert treebank.read_bytes() == before
+    press(page, "Escape", "ArrowUp", "Control+Enter", "Control+Enter", "X", "Enter")
+    expect(page.locator("#place")).to_have_text("Sentence 2")
+    page.wait_for_timeout(600)
+    expect(page.locator("#grid .upos")).to_have_text(["NOUN", "VERB"])
 
 
 def test_corpus_text_stays_text(visit, tmp_path):

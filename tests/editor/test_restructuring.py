@@ -118,3 +118,14 @@ def test_a_patched_format_cannot_be(opened, treebank, tmp_path):
     session = opened(tmp_path / "a.xlsx")
     with pytest.raises(LowresError, match="cannot be split or joined"):
         session.join_words(session.corpus.entries[0], 0)
+
+
+def test_deps_follows_a_corrected_arc_that_it_repeats(opened, path):
+    path.write_text(TEXT.replace("2:obl", "2:obl:de"), encoding="utf-8")
+    session = opened(path)
+    for layer, word, value in [("head", 4, "1"), ("deprel", 0, "obj"), ("head", 6, "5")]:
+        session.set_cell(session.corpus.entries[0], layer, word, value, False)
+    assert saved(session, path, 8) == [
+        *("2:obj", "0:root", "_", "5:case", "5:det", "1:obl:de"),
+        *("7.1:punct", "7.1:nsubj", "2:conj", "7.1:advmod"),
+    ]

@@ -163,7 +163,7 @@ def test_another_programs_change_is_kept_and_so_are_the_edits(opened, treebank):
     with pytest.raises(ChangedElsewhere):
         session.accept(first(session))
     assert treebank.read_text("utf-8") == changed
-    assert session.corpus.files[0].has_changed()
+    assert session.corpus.files[0].seems_changed()
     assert session.corpus.reload() == 0
     session.accept(first(session))
     assert treebank.read_text("utf-8") == changed.replace("NOUN", "PROPN", 1)
@@ -273,3 +273,57 @@ def test_the_list_is_searched_and_ranked(opened, conllu, nlp):
         pass
     assert [row.position for row in listing.rows(by_doubt=True)] == [1, 0]
     assert [row.position for row in listing.rows("CAFE\u0301 xq")] == [1]
+
+
+def test_reloading_keeps_each_copys_edits_and_what_was_released(opened, conllu):
+    path = conllu("a.conllu", "Ya/INTJ", "Ya/INTJ", "Ibu/NOUN", "Ayah/NOUN")
+    session = opened(path)
+    session.set_cell(session.corpus.entries[1], "upos", 0, "X", False)
+    session.save(session.release(session.corpus.entries[2]).new[0])
+    session.set_cell(session.corpus.entries[3], "upos", 0, "X", False)
+    path.write_text(path.read_text("utf-8").replace("1\tAyah", "# new\n1\tAyah"), "utf-8")
+    assert session.corpus.reload() == 1
+    given = [entry.draft.given().cells["upos"] for entry in session.corpus.entries]
+    assert given == [["INTJ"], ["X"], [""], ["NOUN"]]
+
+
+def test_reloading_raw_text_keeps_its_splits_and_joins(opened, tmp_path):
+    story, output = tmp_path / "story.txt", tmp_path / "story.conllu"
+    story.write_text("Ya. Tidak. Ibu tidur. Kata dia Ya.", "utf-8")
+    session = opened(story, output=output)
+    session.split_sentence(session.corpus.entries[3], 2)
+    session.join_sentences(session.corpus.entries[1])
+    session.accept(session.corpus.entries[3])
+    output.write_text("# new\n" + output.read_text("utf-8"), "utf-8")
+    assert session.corpus.reload() == 0
+    texts = [entry.draft.sentence.text() for entry in session.corpus.entries]
+    assert texts == ["Ya.", "Tidak. Ibu tidur.", "Kata dia", "Ya."]
+    assert [bool(own.saved) for own in opened(story, output=output).corpus.entries][-1]
+
+
+@pytest.mark.parametrize(("name", "lemma"), [("a.conllu", "Predicted=lemma:0.00"), ("a.conll", "")])
+def test_a_split_words_cells_are_not_saved_as_confirmed(opened, tmp_path, name, lemma):
+    (path := tmp_path / name).write_text("1\trumahnya\trumahnya" + "\t_" * 7 + "\n\n", "utf-8")
+    session = opened(path)
+    session.save(session.split_word(first(session), 0, "rumah nya", False).new[0])
+    assert lemma in path.read_text("utf-8")
+    assert not first(opened(path)).draft.given().has("lemma")
+
+
+def test_undo_gives_a_patched_file_back_byte_for_byte(opened, cases, tmp_path):
+    path = tmp_path / "a.flextext"
+    path.write_bytes(before := (cases / "interlinear" / "mixed.flextext").read_bytes())
+    session = opened(path)
+    session.show_layers(["gloss"])
+    set_cell(session, "gloss", 0, "other")
+    step = session.accept(first(session))
+    after, undone = path.read_bytes(), session.corpus.reverse(step)
+    assert path.read_bytes() == before != after
+    session.corpus.reverse(undone)
+    assert path.read_bytes() == after
+
+
+def test_features_that_nobody_confirmed_are_not_taken_for_none(opened, unannotated, nlp):
+    session = opened(unannotated, nlp)
+    session.save(set_cell(session, "upos", 0, "NOUN").new[0])
+    assert first(session).draft.given().cells["feats"][0] == ""

@@ -3,13 +3,13 @@
 import { ask } from "./api.js";
 import { isDoubtful } from "./cells.js";
 import { byId } from "./dom.js";
-import { act, attempt, place, select, sentence, version } from "./editor.js";
+import { act, attemptOn, place, select, sentence, version } from "./editor.js";
 import { cellAt, placeOf } from "./interlinear.js";
 import { tell } from "./messages.js";
 import { headOptions, splitOptions, valueOptions } from "./options.js";
 import { closePicker, isPicking, openPicker } from "./picker.js";
 
-/** @import { Choices, Option } from "./types.js" */
+/** @import { Choices, Question } from "./types.js" */
 
 const OPEN_LAYERS = new Set(["lemma", "gloss", "morphemes", "morpheme_glosses", "morpheme_tags"]);
 
@@ -17,41 +17,21 @@ const OPEN_LAYERS = new Set(["lemma", "gloss", "morphemes", "morpheme_glosses", 
 let isPointing = false;
 
 /**
- * Queue an action on a word. It is dropped if the page has moved to other words by its turn.
- * @param {string} name
- * @param {() => Record<string, unknown>} details
- */
-export function actOnWord(name, details) {
-  const { position, forms } = sentence;
-  return attempt(async () => {
-    if (sentence.position === position && sentence.forms.length === forms.length) {
-      await act(name, details());
-    }
-  });
-}
-
-/**
  * @param {string} layer
  * @param {number} word
  * @param {string} value
  */
 function setCell(layer, word, value) {
-  return actOnWord("set_cell", () => ({ layer, word, value, make_room: false }));
+  return attemptOn(() => act("set_cell", { layer, word, value, make_room: false }));
 }
 
-/**
- * @param {string} title
- * @param {string} text
- * @param {string} hint
- * @param {(typed: string) => Option[]} options
- * @param {Promise<unknown>} [ready]
- */
-function askAtCell(title, text, hint, options, ready) {
+/** @param {Omit<Question, "anchor" | "onClose">} question */
+function askAtCell(question) {
   const onClose = () => {
     setPointing(false);
     select(place);
   };
-  openPicker({ anchor: cellAt(place), title, text, hint, options, onClose }, ready);
+  openPicker({ ...question, anchor: cellAt(place), onClose });
 }
 
 /** @param {boolean} value */
@@ -60,8 +40,7 @@ function setPointing(value) {
   byId("card").classList.toggle("pointing", value);
 }
 
-/** @param {string} text What has been typed so far. */
-export function editCell(text = "") {
+export function editCell() {
   const { word } = place;
   const layer = sentence.layers[place.layer];
   if (!layer) return;
@@ -70,26 +49,39 @@ export function editCell(text = "") {
   if (layer.name === "head") {
     const options = (/** @type {string} */ typed) =>
       headOptions(typed, sentence, word, layer.cells[word].value, set);
-    askAtCell(title, text, "Type a number, or click a word", options);
+    askAtCell({ title, hint: "Type a number, or click a word", options });
     setPointing(true);
     return;
   }
   /** @type {Choices} */
   let choices = { likely: [], others: [] };
-  const ready = attempt(async () => {
+  const ready = attemptOn(async () => {
     choices = await ask("choices", { ...version(), layer: layer.name, word });
   });
-  const isClosed = !OPEN_LAYERS.has(layer.name);
-  const hint = "Type, or pick. Tab completes";
-  askAtCell(title, text, hint, (typed) => valueOptions(typed, choices, isClosed, set), ready);
+  const options = (/** @type {string} */ typed) =>
+    valueOptions(typed, choices, !OPEN_LAYERS.has(layer.name), set);
+  const chooseLater = (/** @type {string} */ typed) =>
+    attemptOn(() => {
+      const value = options(typed)[0].completion;
+      return act("set_cell", { layer: layer.name, word, value, make_room: false });
+    });
+  askAtCell({
+    title,
+    hint: "Type, or pick. Tab completes",
+    options,
+    waiting: { ready, chooseLater },
+  });
 }
 
 export function splitWord() {
   const { word } = place;
   const split = (/** @type {string} */ value, /** @type {boolean} */ as_multiword) =>
-    actOnWord("split_word", () => ({ word, value, as_multiword }));
-  const title = "Put a space where the word splits";
-  askAtCell(title, sentence.forms[word], "", (typed) => splitOptions(typed, sentence, word, split));
+    attemptOn(() => act("split_word", { word, value, as_multiword }));
+  askAtCell({
+    title: "Put a space where the word splits",
+    text: sentence.forms[word],
+    options: (typed) => splitOptions(typed, sentence, word, split),
+  });
 }
 
 export function confirmCell() {
@@ -101,7 +93,7 @@ export function confirmCell() {
 export function clearCell() {
   const { word } = place;
   const layer = sentence.layers[place.layer]?.name;
-  if (layer) actOnWord("clear_cell", () => ({ layer, word }));
+  if (layer) attemptOn(() => act("clear_cell", { layer, word }));
 }
 
 export function selectNextDoubt() {

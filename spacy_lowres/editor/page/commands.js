@@ -1,15 +1,19 @@
 // Every command, with its keys. The buttons and the keyboard both run from this one table.
 
-import {
-  actOnWord,
-  clearCell,
-  confirmCell,
-  editCell,
-  selectNextDoubt,
-  splitWord,
-} from "./cell_editing.js";
+import { clearCell, confirmCell, editCell, selectNextDoubt, splitWord } from "./cell_editing.js";
 import { byId } from "./dom.js";
-import { accept, act, attempt, history, open, place, reverse, select, sentence } from "./editor.js";
+import {
+  accept,
+  act,
+  attempt,
+  attemptOn,
+  history,
+  open,
+  place,
+  reverse,
+  select,
+  sentence,
+} from "./editor.js";
 import { neighbour } from "./list.js";
 import { retrain, status } from "./status.js";
 
@@ -18,7 +22,7 @@ import { retrain, status } from "./status.js";
 /** @param {string} name */
 function onSelectedWord(name) {
   const { word } = place;
-  return actOnWord(name, () => ({ word }));
+  return attemptOn(() => act(name, { word }));
 }
 
 /**
@@ -38,7 +42,7 @@ const inStructure = { group: "Split and join", isEnabled: canRestructure };
  * @type {Record<string, Command>}
  */
 export const COMMANDS = {
-  accept: { label: "Accept", keys: ["Ctrl+Enter", "Shift+Enter"], run: () => attempt(accept) },
+  accept: { label: "Accept", keys: ["Ctrl+Enter", "Shift+Enter"], run: () => attemptOn(accept) },
   previous: {
     label: "Previous",
     keys: ["PageUp"],
@@ -56,7 +60,7 @@ export const COMMANDS = {
     group: "Cell",
     label: "Change, or just type",
     keys: ["Enter", "F2"],
-    run: () => editCell(),
+    run: editCell,
   },
   confirm: { group: "Cell", label: "Confirm", keys: ["Space"], run: confirmCell },
   clear: { group: "Cell", label: "Clear", keys: ["Delete", "Backspace"], run: clearCell },
@@ -80,13 +84,13 @@ export const COMMANDS = {
     group: "Sentence",
     label: "Save only my cells",
     keys: ["Ctrl+S"],
-    run: () => attempt(() => act("save")),
+    run: () => attemptOn(() => act("save")),
   },
   release: {
     group: "Sentence",
     label: "Release to the model",
     keys: ["Alt+R"],
-    run: () => attempt(() => act("release")),
+    run: () => attemptOn(() => act("release")),
   },
   search: {
     group: "Sentence",
@@ -112,7 +116,7 @@ export const COMMANDS = {
     ...inStructure,
     label: "Join next sentence",
     keys: ["Alt+L"],
-    run: () => attempt(() => act("join_sentences")),
+    run: () => attemptOn(() => act("join_sentences")),
   },
 };
 

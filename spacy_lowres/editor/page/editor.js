@@ -6,7 +6,7 @@ import { byId, counted } from "./dom.js";
 import { cellAt, drawSentence, markSelection } from "./interlinear.js";
 import { nextToReview, refreshList, STATES, showInList } from "./list.js";
 import { dismiss, dismissUnlessLasting, tell, warn } from "./messages.js";
-import { isPicking, reanchor } from "./picker.js";
+import { closePicker, isPicking, reanchor } from "./picker.js";
 
 /** @import { Outcome, Place, Sentence } from "./types.js" */
 
@@ -23,19 +23,24 @@ export const history = { undo: /** @type {number[]} */ ([]), redo: /** @type {nu
 /** @type {Map<string, string>} */
 let changes = new Map();
 let queue = Promise.resolve();
+let nRefusals = 0;
 
 /**
  * Run a task after those before it, so that a quick typist's edits each build on the last.
+ * If one of those is refused, it is dropped: an Accept must not follow an edit that failed.
  * @param {() => Promise<unknown>} task
  */
 export function attempt(task) {
-  queue = queue.then(task).then(
-    () => {},
-    (error) => {
-      if (!(error instanceof Refusal)) reportError(error);
-      warn(error.message, { lasts: !error.status });
-    },
-  );
+  const refusalsBefore = nRefusals;
+  queue = queue
+    .then(() => nRefusals === refusalsBefore && task())
+    .then(
+      () => {},
+      (error) => {
+        if (!(error instanceof Refusal)) reportError(error);
+        warn(error.message, { lasts: !error.status });
+      },
+    );
   return queue;
 }
 
@@ -66,6 +71,7 @@ export function redraw(takesFocus = byId("grid").contains(document.activeElement
  */
 function show(next, takesFocus) {
   const hasMoved = sentence?.position !== next.position;
+  if (hasMoved) closePicker();
   changes = sentence ? changesBetween(sentence, next) : new Map();
   sentence = next;
   if (hasMoved) {
@@ -119,6 +125,17 @@ export async function act(name, details = {}) {
   return isTaken;
 }
 
+/**
+ * Run a task in its turn, unless by then the page shows other words or another model's guesses.
+ * @param {() => Promise<unknown>} task
+ * @param {Sentence} seen
+ */
+export function attemptOn(task, seen = sentence) {
+  const identity = (/** @type {Sentence} */ own) =>
+    [own.position, own.generation, own.forms].join();
+  return attempt(async () => identity(seen) === identity(sentence) && task());
+}
+
 export async function accept() {
   const [{ position, file }, next] = [sentence, nextToReview()];
   if (!(await act("accept"))) return;
@@ -130,10 +147,13 @@ export async function accept() {
 export async function reverse(direction) {
   const step = history[direction].at(-1);
   if (step === undefined) return;
-  const isTaken = await send(`steps/${step}/reverse`, {}, true, (reversed) => {
-    history[direction].pop();
+  // A step that another tab has built on must not block the steps before it.
+  const forget = () => void history[direction].pop();
+  const record = (/** @type {number} */ reversed) => {
+    forget();
     history[direction === "undo" ? "redo" : "undo"].push(reversed);
-  });
+  };
+  const isTaken = await send(`steps/${step}/reverse`, {}, true, record, forget);
   if (isTaken) tell(direction === "undo" ? "Undone." : "Redone.");
 }
 
@@ -143,15 +163,17 @@ export async function reverse(direction) {
  * @param {boolean} saves
  * @param {(step: number) => void} record
  */
-async function send(path, details, saves, record) {
+async function send(path, details, saves, record, onOutOfDate = () => {}) {
   /** @type {Outcome} */
   let outcome;
   try {
     outcome = await ask(path, { ...version(), ...details });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
+    nRefusals += 1;
     tell("");
     explain(error, details, saves);
+    if (error.isOutOfDate) onOutOfDate();
     if (error.isOutOfDate) {
       await catchUp();
       document.dispatchEvent(new Event("conflict"));
@@ -181,7 +203,8 @@ function explain(refusal, details, saves) {
   const names = [...cells].map(
     ([word, layer]) => `the ${layer === "head" ? "head" : "relation"} of “${sentence.forms[word]}”`,
   );
-  const run = () => attempt(() => act("set_cell", { ...details, make_room: true }));
+  const seen = sentence;
+  const run = () => attemptOn(() => act("set_cell", { ...details, make_room: true }), seen);
   const label = `Do it, and clear ${names.join(" and ")}`;
   warn(refusal.message, { remedy: { label, run, takesFocus: true } });
 }

@@ -2,7 +2,7 @@
 
 import { byId, element } from "./dom.js";
 
-/** @import { Option } from "./types.js" */
+/** @import { Option, Question } from "./types.js" */
 
 const MAX_SHOWN = 100;
 const MARGIN = 8;
@@ -11,48 +11,28 @@ const box = byId("picker");
 const input = /** @type {HTMLInputElement} */ (byId("picker-input"));
 const list = byId("picker-options");
 
-/**
- * @typedef {object} Question
- * @property {HTMLElement} anchor
- * @property {string} title
- * @property {string} text What is typed to begin with.
- * @property {string} [hint]
- * @property {(typed: string) => Option[]} options
- * @property {() => void} onClose
- */
-
 /** @type {Question | null} */
 let question = null;
 /** @type {Option[]} */
 let options = [];
 let active = 0;
-// While the options are on their way, an Enter waits for them.
-let isWaiting = false;
-let hasEntered = false;
 
 export function isPicking() {
   return question !== null;
 }
 
-/**
- * @param {Question} asked
- * @param {Promise<unknown>} [ready] Settles once `asked.options` has all that it is to offer.
- */
-export function openPicker(asked, ready) {
+/** @param {Question} asked */
+export function openPicker(asked) {
   question = asked;
-  isWaiting = Boolean(ready);
-  hasEntered = false;
   byId("picker-label").textContent = asked.title;
-  input.value = asked.text;
+  input.value = asked.text ?? "";
   input.placeholder = asked.hint ?? "";
   box.hidden = false;
   refresh();
   input.focus({ preventScroll: true });
-  ready?.then(() => {
-    if (question !== asked) return;
-    isWaiting = false;
-    refresh();
-    if (hasEntered) choose(options[0]);
+  asked.waiting?.ready.then(() => {
+    asked.waiting = undefined;
+    if (question === asked) refresh();
   });
 }
 
@@ -112,8 +92,10 @@ const KEYS = {
   ArrowUp: () => activate(active - 1),
   Escape: closePicker,
   Enter() {
-    if (isWaiting) hasEntered = true;
-    else choose(options[active]);
+    const waiting = question?.waiting;
+    choose(
+      waiting ? { label: "", choose: () => waiting.chooseLater(input.value) } : options[active],
+    );
   },
   Tab() {
     input.value = options[active]?.completion ?? input.value;

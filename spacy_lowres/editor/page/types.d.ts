@@ -82,6 +82,18 @@ export interface Option {
   choose: () => void;
 }
 
+export interface Question {
+  anchor: HTMLElement;
+  title: string;
+  /** What is in the box to begin with. */
+  text?: string;
+  hint?: string;
+  options: (typed: string) => Option[];
+  /** While the options are on their way, Enter leaves the choice to `chooseLater`. */
+  waiting?: { ready: Promise<unknown>; chooseLater: (typed: string) => void };
+  onClose: () => void;
+}
+
 export interface Command {
   label: string;
   /** The first is shown. Each is a key's name, after any of `Ctrl+`, `Alt+` and `Shift+`. */
