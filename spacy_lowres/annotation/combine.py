@@ -1,11 +1,13 @@
 """Combine the files that any parsers wrote for the same sentences."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
-from typing import NamedTuple, Unpack
+from typing import Unpack
 
 import numpy as np
 from spacy.vocab import Vocab
@@ -16,10 +18,11 @@ from ..core.read_options import ReadOptions, check_options
 from ..core.storage import state_from_bytes, state_to_bytes
 from ..core.words import NO_HEAD, Words, blanks, strings
 from ..documents.corpus import PathLike, annotated_files, read, write
-from ..documents.records import to_docs, to_sentences
+from ..documents.records import batches, to_docs, to_sentences
 from ..formats.detection import DOCBIN
 from ..formats.registry import FORMATS, read_parses
 from ..formats.sentence import Sentence
+from ..formats.spooled_corpus import spool_sentences
 from ..parsing.combiners import AgreementSVM, Combiner, Vote
 from ..parsing.ensemble import Ensemble
 from ..parsing.member import Member, Proposal, Sentences, Treebank
@@ -30,18 +33,20 @@ from ..tagging.tagset import Tags
 _SVM_KIND = "combine"
 
 
-class _ParsedFile(NamedTuple):
-    path: Path
-    sentences: list[Sentence]
+class _ParsedFile:
+    """A parser's output, which waits in a temporary file so that it can be of any size.
 
-    def words(self) -> Words:
-        return Words.from_sentences([sentence.forms for sentence in self.sentences])
+    arcs: as `Relations.of_parses` takes them.
+    """
 
-    def heads(self) -> np.ndarray:
-        return np.array([head for sentence in self.sentences for head in sentence.heads])
+    def __init__(self, path: PathLike, sentences: Iterable[Sentence], spools: ExitStack) -> None:
+        self.path, self.arcs = path, Counter[tuple[str, bool]]()
+        self.sentences = spools.enter_context(spool_sentences(map(self._counted, sentences)))
 
-    def labels(self) -> np.ndarray:
-        return strings(label for sentence in self.sentences for label in sentence.cells["deprel"])
+    def _counted(self, sentence: Sentence) -> Sentence:
+        for head, label in zip(sentence.heads, sentence.cells["deprel"], strict=True):
+            self.arcs[label, head == 0] += head != NO_HEAD
+        return sentence
 
 
 class _FileMember(Member):
@@ -98,15 +103,18 @@ def combine(
     outputs = [Output(Path(output))]
     if save_svm is not None:
         outputs.append(Output(Path(save_svm), is_corpus=False, is_ours=_is_svm))
-    with protecting(outputs, [*inputs, *tuning, gold, svm], reading, force=force) as drafts:
-        files = [_read_votes(path, reading) for path in inputs]
+    with (
+        protecting(outputs, [*inputs, *tuning, gold, svm], reading, force=force) as drafts,
+        ExitStack() as spools,
+    ):
+        files = [_ParsedFile(path, _read_votes(path, reading), spools) for path in inputs]
         _check_same_words(files)
         ensemble = _ensemble(files, Vote() if gold is None and svm is None else AgreementSVM())
         if svm is not None:
             _load_svm(ensemble, Path(svm))
         if gold is not None:
-            reference = _ParsedFile(Path(gold), list(to_sentences(read(gold, **reading))))
-            parses = [_read_votes(path, reading) for path in tuning]
+            reference = _ParsedFile(gold, to_sentences(read(gold, **reading)), spools)
+            parses = [_ParsedFile(path, _read_votes(path, reading), spools) for path in tuning]
             _check_same_words([reference, *parses])
             _tune(ensemble, reference, parses, seed=seed)
         write(to_docs(_combined(ensemble, files), Vocab()), drafts[0], format=output_format)
@@ -118,21 +126,18 @@ def combine(
 def _ensemble(files: Sequence[_ParsedFile], combiner: Combiner) -> Ensemble:
     members = {str(number): _FileMember(number) for number in range(len(files))}
     ensemble = Ensemble(members, combiner, tuning_share=0, refit=False)
-    ensemble.relations = Relations.of_parses(
-        np.concatenate([file.heads() for file in files]),
-        np.concatenate([file.labels() for file in files]),
-    )
+    arcs = Counter[tuple[str, bool]]()
+    for file in files:
+        arcs.update(file.arcs)
+    ensemble.relations = Relations.of_parses(arcs)
     return ensemble
 
 
-def _read_votes(path: PathLike, reading: ReadOptions) -> _ParsedFile:
-    sentences: list[Sentence] = []
+def _read_votes(path: PathLike, reading: ReadOptions) -> Iterator[Sentence]:
     for file, options in annotated_files(path, reading):
-        if options["format"] == DOCBIN:
-            sentences += to_sentences(read(file, **options))
-        else:
-            sentences += read_parses(file, options)
-    return _ParsedFile(Path(path), [replace(s, heads=list(_votes(s))) for s in sentences])
+        is_docbin = options["format"] == DOCBIN
+        sentences = to_sentences(read(file, **options)) if is_docbin else read_parses(file, options)
+        yield from (replace(sentence, heads=list(_votes(sentence))) for sentence in sentences)
 
 
 def _votes(sentence: Sentence) -> Iterator[int]:
@@ -148,8 +153,8 @@ def _votes(sentence: Sentence) -> Iterator[int]:
 def _check_same_words(files: Sequence[_ParsedFile]) -> None:
     """The files must have heads, and the same words in the same sentences."""
     for number, sentences in enumerate(zip_longest(*(file.sentences for file in files))):
-        forms = [sentence and _normal_forms(sentence) for sentence in sentences]
-        for word, found in enumerate(zip_longest(*(words or [] for words in forms))):
+        forms = [_normal_forms(sentence) if sentence else [] for sentence in sentences]
+        for word, found in enumerate(zip_longest(*forms)):
             for file, form in zip(files, found, strict=True):
                 if form != found[0]:
                     raise LowresError(
@@ -157,7 +162,7 @@ def _check_same_words(files: Sequence[_ParsedFile]) -> None:
                         f"  {_describe(files[0], number, word)}\n  {_describe(file, number, word)}"
                     )
     for file in files:
-        if (file.heads() == NO_HEAD).all():
+        if not file.arcs.total():
             raise LowresError(f"{file.path} has no heads. Give files that have been parsed.")
 
 
@@ -167,26 +172,33 @@ def _normal_forms(sentence: Sentence) -> list[str]:
 
 def _describe(file: _ParsedFile, number: int, word: int) -> str:
     """Say what the file has at a word of a sentence, both counted from 0."""
-    if not file.sentences:
+    if not len(file.sentences):
         return f"{file.path}: the file is empty"
+    sentence = next(islice(file.sentences, min(number, len(file.sentences) - 1), None))
     if number == len(file.sentences):
-        sentence, word, found = file.sentences[-1], -1, "the file ends after this word"
-    elif word == len(file.sentences[number]):
-        sentence, word, found = file.sentences[number], -1, "the sentence ends after this word"
+        word, found = -1, "the file ends after this word"
+    elif word == len(sentence):
+        word, found = -1, "the sentence ends after this word"
     else:
-        sentence, found = file.sentences[number], repr(file.sentences[number].forms[word])
+        found = repr(sentence.forms[word])
     place = f"{sentence.path}, line {sentence.lines[word]}" if sentence.lines else file.path
     return f"{place}: {found}"
 
 
-def _sentences(ensemble: Ensemble, files: Sequence[_ParsedFile]) -> Sentences:
+def _arcs(sentences: Sequence[Sentence]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the heads and the labels, both (N,)."""
+    heads = np.array([head for sentence in sentences for head in sentence.heads])
+    return heads, strings(label for sentence in sentences for label in sentence.cells["deprel"])
+
+
+def _sentences(ensemble: Ensemble, parses: Sequence[Sequence[Sentence]]) -> Sentences:
+    """Join each parser's version of the same sentences."""
     # Long sentences are not cut into windows here, since the arcs between windows would be lost.
-    words = files[0].words()
+    words = Words.from_sentences([sentence.forms for sentence in parses[0]])
     cells: dict[str, np.ndarray] = {}
-    for member, file in zip(ensemble.members, files, strict=True):
-        heads = file.heads()
-        labels = label_numbers(words, heads, file.labels(), ensemble.relations.names)
-        cells.update(zip(member.columns, (heads, labels), strict=True))
+    for member, (heads, labels) in zip(ensemble.members, map(_arcs, parses), strict=True):
+        numbers = label_numbers(words, heads, labels, ensemble.relations.names)
+        cells.update(zip(member.columns, (heads, numbers), strict=True))
     tags = Tags.blank(len(words))
     return Sentences(words, tags.upos, tags, cells=cells)
 
@@ -194,9 +206,10 @@ def _sentences(ensemble: Ensemble, files: Sequence[_ParsedFile]) -> Sentences:
 def _tune(
     ensemble: Ensemble, gold: _ParsedFile, outputs: Sequence[_ParsedFile], *, seed: int
 ) -> None:
-    sentences, relations = _sentences(ensemble, outputs), ensemble.relations
-    heads, _ = single_rooted(sentences.words, gold.heads())
-    labels = label_numbers(sentences.words, gold.heads(), gold.labels(), relations.names)
+    sentences = _sentences(ensemble, [list(file.sentences) for file in outputs])
+    (gold_heads, gold_labels), relations = _arcs(list(gold.sentences)), ensemble.relations
+    heads, _ = single_rooted(sentences.words, gold_heads)
+    labels = label_numbers(sentences.words, gold_heads, gold_labels, relations.names)
     treebank = Treebank(sentences, heads, labels, relations.names, int(relations.on_root.argmax()))
     ensemble.tune(treebank, ensemble.trust, seed=seed)
 
@@ -222,16 +235,12 @@ def _load_svm(ensemble: Ensemble, path: Path) -> None:
     ensemble.combiner.load_state(state["svm"])
 
 
-def _combined(ensemble: Ensemble, files: Sequence[_ParsedFile]) -> list[Sentence]:
-    sentences = _sentences(ensemble, files)
-    words = sentences.words
-    no_heads, no_labels = np.full(len(words), NO_HEAD), blanks(len(words))
-    parse = ensemble.parse(words, sentences, no_heads, no_labels)
-    return [
-        replace(
-            sentence,
-            heads=parse.heads[span].tolist(),
-            cells=sentence.cells | {"deprel": parse.labels[span].tolist()},
-        )
-        for sentence, span in zip(files[0].sentences, words.spans(), strict=True)
-    ]
+def _combined(ensemble: Ensemble, files: Sequence[_ParsedFile]) -> Iterator[Sentence]:
+    for parses in zip(*(batches(file.sentences) for file in files), strict=True):
+        sentences = _sentences(ensemble, parses)
+        words = sentences.words
+        no_heads, no_labels = np.full(len(words), NO_HEAD), blanks(len(words))
+        parse = ensemble.parse(words, sentences, no_heads, no_labels)
+        for sentence, span in zip(parses[0], words.spans(), strict=True):
+            cells = sentence.cells | {"deprel": parse.labels[span].tolist()}
+            yield replace(sentence, heads=parse.heads[span].tolist(), cells=cells)

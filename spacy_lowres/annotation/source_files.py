@@ -25,7 +25,8 @@ def sentences_in(
 ) -> list[Sentence]:
     if reading["format"] == DOCBIN:
         return list(to_sentences(read_all(path, Vocab(), **reading)))
-    return list(read_sentences(path, reading, carry_skipped=carry_skipped))
+    sentences = read_sentences(path, reading, carry_skipped=carry_skipped)
+    return list(map(Sentence.sharing_strings, sentences))
 
 
 @dataclass(frozen=True, eq=False)

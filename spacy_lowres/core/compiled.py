@@ -1,7 +1,7 @@
 """How this package compiles loops."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import ExitStack
 from functools import partial, update_wrapper
 from typing import Any, TypeVar, cast
 
@@ -10,6 +10,7 @@ from numba.core import event
 from numba.extending import register_jitable, typeof_impl
 
 from .garbage_collection import collector_paused
+from .progress import notice
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,25 +48,29 @@ def _type_of_loop(loop: _Loop, context: Any) -> Any:
     return typeof_impl(loop.dispatcher, context)
 
 
-class _CollectorPause(event.Listener):
-    """Pauses garbage collection while our loops compile, which saves a sixth of the time."""
+class _WhileCompiling(event.Listener):
+    """Says that our loops are compiling, and pauses garbage collection, which saves a sixth."""
 
     def __init__(self) -> None:
-        # A stack, since compiling a function compiles those that it calls.
-        self._pauses: list[AbstractContextManager] = []
+        # Compiling a function compiles those that it calls. Only one thread compiles at a time.
+        self._depth, self._contexts = 0, ExitStack()
 
     def on_start(self, compiling: event.Event) -> None:
-        if compiling.data["dispatcher"] in _dispatchers:
-            pause = collector_paused()
-            pause.__enter__()
-            self._pauses.append(pause)
+        if (dispatcher := compiling.data["dispatcher"]) in _dispatchers:
+            self._depth += 1
+            if self._depth == 1:
+                part = dispatcher.py_func.__module__.rpartition(".")[2].replace("_", " ")
+                self._contexts.enter_context(notice(f"Compiling for the first use: {part}"))
+                self._contexts.enter_context(collector_paused())
 
     def on_end(self, compiling: event.Event) -> None:
         if compiling.data["dispatcher"] in _dispatchers:
-            self._pauses.pop().__exit__(None, None, None)
+            self._depth -= 1
+            if not self._depth:
+                self._contexts.close()
 
 
-event.register("numba:compile", _CollectorPause())
+event.register("numba:compile", _WhileCompiling())
 
 
 def compiled(function: Function, **options: Any) -> Function:

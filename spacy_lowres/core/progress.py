@@ -1,8 +1,8 @@
-"""How training reports what it is doing."""
+"""How long tasks report what they are doing."""
 
 import logging
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -43,3 +43,8 @@ def errors_only() -> Iterator[None]:
         yield
     finally:
         logger.setLevel(level)
+
+
+def notice(description: str) -> AbstractContextManager:
+    """Show a line in a terminal or a notebook while a task of unknown length goes on."""
+    return tqdm(desc=description, bar_format="{desc}", disable=None, leave=False)

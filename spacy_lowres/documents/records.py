@@ -47,7 +47,7 @@ _Tokens = TypeVar("_Tokens", Doc, Sentence)
 
 def to_docs(sentences: Iterable[Sentence], vocab: Vocab) -> Iterator[Doc]:
     """Yield one Doc for each sentence, with one token for each word."""
-    for group in batches(sentences):
+    for group in batches(map(Sentence.sharing_strings, sentences)):
         docs = [_bare_doc(sentence, vocab) for sentence in group]
         has_chunks = any(any(sentence.cells["chunk"]) for sentence in group)
         values = {

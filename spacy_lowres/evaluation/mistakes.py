@@ -80,18 +80,25 @@ def find_mistakes(pairs: Sequence[Pair]) -> Mistakes:
     if any(head != NO_HEAD for _, predicted in pairs for head in predicted.heads):
         layers.add("head")
     tags = fine_tags([gold for gold, _ in pairs], [predicted for _, predicted in pairs])
-    sentences = [_compare(pair, layers, islice(tags, len(pair.gold))) for pair in pairs]
-    words = [word for sentence in sentences for word in sentence.words]
-    tag_pairs = ((word.gold.tag, word.predicted.tag) for word in words if "tag" in word.wrong)
     name = "morpheme_glosses" if "morpheme_glosses" in layers else "gloss"
-    gloss_pairs = (pair for word in words if name in word.wrong for pair in _confused(word, name))
-    worst = heapq.nlargest(N_WORST, sentences, lambda s: (s.n_wrong, -len(s.words)))
+    tag_pairs, gloss_pairs = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+
+    def counted(pair: Pair) -> ComparedSentence:
+        sentence = _compare(pair, layers, islice(tags, len(pair.gold)))
+        for word in sentence.words:
+            if "tag" in word.wrong:
+                tag_pairs[word.gold.tag, word.predicted.tag] += 1
+            if name in word.wrong:
+                gloss_pairs.update(_confused(word, name))
+        return sentence
+
+    worst = heapq.nlargest(N_WORST, map(counted, pairs), lambda s: (s.n_wrong, -len(s.words)))
     return Mistakes(_ranked(tag_pairs), [s for s in worst if s.n_wrong], _ranked(gloss_pairs))
 
 
-def _ranked(pairs: Iterable[tuple[str, str]]) -> list[Confusion]:
-    counts = sorted(Counter(pairs).items(), key=lambda item: (-item[1], item[0]))
-    return [Confusion(*pair, count) for pair, count in counts]
+def _ranked(counts: Counter[tuple[str, str]]) -> list[Confusion]:
+    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    return [Confusion(*pair, count) for pair, count in ranked]
 
 
 def _confused(word: ComparedWord, name: str) -> list[tuple[str, str]]:

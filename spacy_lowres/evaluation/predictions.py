@@ -10,10 +10,9 @@ from spacy.vocab import Vocab
 from ..core.errors import LowresError
 from ..core.read_options import ReadOptions
 from ..documents.corpus import PathLike, Source, read_all
-from ..documents.records import to_sentences
 from ..formats.sentence import Sentence
 from .mistakes import Mistakes, Pair, find_mistakes
-from .scores import Scores, comparable, score_predictions, score_sentences
+from .scores import Scores, comparable, score_predictions, score_sentences, scored_sentences
 from .statistics import Contrast, contrasts_of
 
 
@@ -39,7 +38,7 @@ def compare_predictions(
     """
 
     def read(source: Source) -> list[Sentence]:
-        return list(to_sentences(read_all(source, Vocab(), **reading)))
+        return scored_sentences(read_all(source, Vocab(), **reading))
 
     names = [os.fspath(path) for path in predictions]
     if len(set(names)) < max(len(names), 2):
@@ -54,10 +53,10 @@ def compare_predictions(
         scores[name] = score_predictions(sentences, predicted)
         if not scores[name]:
             raise LowresError(f"{name} has none of the gold corpus's layers.")
-        pairs = list(map(Pair, sentences, predicted))
         scored = map(Pair, *comparable(sentences, predicted))
         by_sentence[name] = [_sentence_scores(pair, scores[name]) for pair in scored]
-        mistakes[name] = find_mistakes(pairs)
+        mistakes[name] = find_mistakes(list(map(Pair, sentences, predicted)))
+        del predicted, scored  # Only one file's are held at a time.
 
     def weighted(name: str, key: str) -> list[float | None]:
         values = [by_key.get(key) for by_key in by_sentence[name]]

@@ -1,10 +1,11 @@
 """The one sentence type that every file format is read into and written from."""
 
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ..core.layers import LAYERS, TIERS, Place
 from ..core.words import BLANK, NO_FEATURES, NO_HEAD
@@ -76,6 +77,13 @@ class Sentence:
 
     def __len__(self) -> int:
         return len(self.forms)
+
+    def sharing_strings(self) -> Self:
+        """Return it with one object for all equal strings, which saves much memory in a corpus."""
+        for column in (self.forms, self.tags, *self.cells.values()):
+            if any(column):
+                column[:] = map(sys.intern, column)
+        return self
 
     def values(self, name: str) -> list[str]:
         """A layer as text: a cell per word, or the values or lines of a sentence-level layer.

@@ -19,8 +19,25 @@ from .tag_cells import ONLY_UPOS_IS_GIVEN
 _BYTES_IN_MEMORY = 1 << 22
 
 
-class SpooledCorpus:
-    """Sentences kept in a temporary file, with a summary of what they hold.
+class SpooledSentences:
+    """Sentences kept in a temporary file. Starting a pass through them ends any earlier one."""
+
+    def __init__(self, sentences: Iterable[Sentence], spool: Any) -> None:
+        self._spool, self._size = spool, 0
+        for sentence in sentences:
+            pickle.dump(sentence, spool)
+            self._size += 1
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[Sentence]:
+        self._spool.seek(0)
+        return (pickle.load(self._spool) for _ in range(self._size))
+
+
+class SpooledCorpus(SpooledSentences):
+    """Spooled sentences, with a summary of what they hold.
 
     layers: the layers that at least one sentence has.
     has_two_glosses: whether some word's own gloss differs from its morphemes', so that the output
@@ -29,7 +46,7 @@ class SpooledCorpus:
     """
 
     def __init__(self, sentences: Iterable[Sentence], losses: Losses, spool: Any) -> None:
-        self._spool, self._size, self.losses = spool, 0, losses
+        self.losses = losses
         self.layers: set[str] = set()
         self.first: Sentence | None = None
         # Per source file: the words whose XPOS is not a UD tag, minus the other tagged words.
@@ -38,14 +55,15 @@ class SpooledCorpus:
         # In single-tag files: the words whose UPOS and XPOS differ, minus the other tagged words.
         self._two_tags_lead, self._has_two_columns = 0, False
         self.has_two_glosses = False
-        for sentence in sentences:
-            self.first = self.first or sentence
-            self.layers.update(filter(sentence.has, LAYERS.keys() - self.layers))
-            self._count_tags(sentence)
-            if not self.has_two_glosses and {"gloss", "morpheme_glosses"} <= self.layers:
-                self.has_two_glosses = _has_two_glosses(sentence)
-            pickle.dump(sentence, spool)
-            self._size += 1
+        super().__init__(map(self._summarised, sentences), spool)
+
+    def _summarised(self, sentence: Sentence) -> Sentence:
+        self.first = self.first or sentence
+        self.layers.update(filter(sentence.has, LAYERS.keys() - self.layers))
+        self._count_tags(sentence)
+        if not self.has_two_glosses and {"gloss", "morpheme_glosses"} <= self.layers:
+            self.has_two_glosses = _has_two_glosses(sentence)
+        return sentence
 
     def _count_tags(self, sentence: Sentence) -> None:
         pairs = list(filter(any, zip(sentence.cells["upos"], sentence.cells["xpos"], strict=True)))
@@ -58,10 +76,6 @@ class SpooledCorpus:
             self._xpos_lead[sentence.path] += 2 * n_own - len(pairs)
             if n_own and sentence.source.get(ONLY_UPOS_IS_GIVEN):
                 self._with_given_upos.add(sentence.path)
-
-    def __iter__(self) -> Iterator[Sentence]:
-        self._spool.seek(0)
-        return (pickle.load(self._spool) for _ in range(self._size))
 
     @property
     def has_two_tags(self) -> bool:
@@ -102,8 +116,15 @@ def _has_two_glosses(sentence: Sentence) -> bool:
 
 
 @contextmanager
-def spool_corpus(sentences: Iterable[Sentence], losses: Losses) -> Iterator[SpooledCorpus]:
+def spool_sentences(sentences: Iterable[Sentence]) -> Iterator[SpooledSentences]:
     """Read all the sentences. A large corpus spills to disk, so that memory use stays flat."""
+    with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as spool:
+        yield SpooledSentences(sentences, spool)
+
+
+@contextmanager
+def spool_corpus(sentences: Iterable[Sentence], losses: Losses) -> Iterator[SpooledCorpus]:
+    """As `spool_sentences`, for a writer."""
     with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as spool:
         yield SpooledCorpus(sentences, losses, spool)
 

@@ -4,7 +4,6 @@ A network is written once in terms of these. Given tensors, each uses PyTorch's 
 a gradient. Given arrays, it uses NumPy's or a loop in `kernels.py`.
 """
 
-import os
 from functools import cached_property
 from typing import Any
 
@@ -15,21 +14,15 @@ from torch import Tensor, nn
 from ..core.softmax import IMPOSSIBLE, normalize_runs
 from ..core.words import Words, offsets_of
 from . import kernels
+from .threads import torch_threads
 
 # A tensor or an array. A layer returns the same kind that it was given.
 Rows = Any
 
-_PID_AT_IMPORT = os.getpid()
 # PyTorch multiplies faster than our loop, but takes longer to begin.
 _MIN_LIBRARY_ROWS = 256
 # PyTorch generates and keeps code for each shape, so rows are padded to a multiple of this.
 _ROW_STEP = 32
-
-
-def leave_inherited_threads() -> None:
-    """Use one thread in a forked worker, which would deadlock in its parent's thread pool."""
-    if os.getpid() != _PID_AT_IMPORT and torch.get_num_threads() > 1:
-        torch.set_num_threads(1)
 
 
 def library(rows: Rows) -> Any:
@@ -153,14 +146,15 @@ class _Affine:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         if len(rows) < _MIN_LIBRARY_ROWS:
             return kernels.affine(np.ascontiguousarray(rows), *self.arrays)
-        leave_inherited_threads()
         padded = np.empty((len(rows) + -len(rows) % _ROW_STEP, rows.shape[1]), np.float32)
         padded[: len(rows)], padded[len(rows) :] = rows, 0
         # A convolution one pixel wide is the same product as `nn.Linear`'s, but runs on oneDNN,
         # which is twice as fast on AMD processors. The transposed kind rearranges weights least.
         # The two images and the dilation change no number. Without them, PyTorch would choose a
         # slower library on one thread.
-        products = nn.functional.conv_transpose2d(_as_images(padded, 2), *self.tensors, dilation=2)
+        with torch_threads():
+            images = _as_images(padded, 2)
+            products = nn.functional.conv_transpose2d(images, *self.tensors, dilation=2)
         return products.numpy().transpose(0, 2, 3, 1).reshape(len(padded), -1)[: len(rows)]
 
 

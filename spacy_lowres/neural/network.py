@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from ..core.errors import LowresError
 from ..core.storage import State
 from ..core.words import Words, blanks, indices_of
-from .layers import Freezable, Rows, leave_inherited_threads
+from .layers import Freezable, Rows
+from .threads import torch_threads
 
 _CHUNK_WORDS = 2000
 # Tensors by the names of the weights that they belong to: values, averages or gradients.
@@ -35,6 +36,15 @@ class Network(nn.Module):
     @property
     def is_built(self) -> bool:
         return hasattr(self, "spec")
+
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether it reads a transformer's vectors."""
+        return getattr(self, "transformer", None) is not None
+
+    def threads(self) -> AbstractContextManager:
+        """Return the context in which to run or train it."""
+        return torch_threads(has_transformer=self.is_pretrained)
 
     def blank(self) -> Self:
         """Return a network of the same architecture that is not built yet."""
@@ -103,7 +113,8 @@ class Network(nn.Module):
     def finish_training(self) -> None:
         """Round the weights as saving does, so that a reloaded model gives the same output."""
         self.zero_grad()
-        self.half().float().cpu()._freeze()
+        with torch_threads():
+            self.half().float().cpu()._freeze()
 
     def _freeze(self) -> None:
         for module in self.eval().requires_grad_(False).modules():
@@ -115,14 +126,14 @@ class Network(nn.Module):
         return {"spec": self.spec, "weights": weights}
 
     def load_state(self, state: State) -> None:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), torch_threads():
             self.build(state["spec"])
-        try:
-            self.load_state_dict({k: torch.as_tensor(v) for k, v in state["weights"].items()})
-        except RuntimeError as error:
-            message = "The saved weights do not fit the architecture in the model's config.cfg."
-            raise LowresError(message) from error
-        self._freeze()
+            try:
+                self.load_state_dict({k: torch.as_tensor(v) for k, v in state["weights"].items()})
+            except RuntimeError as error:
+                message = "The saved weights do not fit the architecture in the model's config.cfg."
+                raise LowresError(message) from error
+            self._freeze()
 
 
 class Encoder(Network):
@@ -144,11 +155,6 @@ class Encoder(Network):
     @property
     def width(self) -> int:
         return self.state_width + self.n_arc_scores
-
-    @property
-    def is_pretrained(self) -> bool:
-        """Whether it reads a transformer's vectors."""
-        return getattr(self, "transformer", None) is not None
 
     def describe_corpus(
         self, words: Words, tags: np.ndarray, others: Sequence[Words], earlier: State
@@ -180,10 +186,10 @@ class Encoder(Network):
 
     def write_vectors(self, words: Words, out: Any) -> None:
         """Encode the words a chunk at a time, into `out`, which is indexed like (N, width)."""
-        leave_inherited_threads()
-        for chunk, places in words.chunks(_CHUNK_WORDS):
-            vectors = self(chunk)
-            out[places] = vectors.numpy(force=True) if torch.is_tensor(vectors) else vectors
+        with self.threads():
+            for chunk, places in words.chunks(_CHUNK_WORDS):
+                vectors = self(chunk)
+                out[places] = vectors.numpy(force=True) if torch.is_tensor(vectors) else vectors
 
 
 def sentences_seen(spec: State) -> np.ndarray:

@@ -15,8 +15,9 @@ from thinc.api import Model, Optimizer, Shim
 from ..core.devices import require_cpu
 from ..core.errors import LowresError
 from ..core.storage import State, state_from_bytes, state_to_bytes
-from .layers import Dropout, leave_inherited_threads
+from .layers import Dropout
 from .network import Head, Network, Weights
+from .threads import torch_threads
 
 # The average reaches back over this share of the steps so far, and over at most this many.
 _AVERAGED_SHARE, _MOST_AVERAGED = 0.1, 500
@@ -94,6 +95,7 @@ class NetworkShim(Shim):
             kept = self._gradients.get(name)
             self._gradients[name] = gradient if kept is None else kept + gradient
 
+    @torch_threads()
     def finish_update(self, optimizer: Optimizer) -> None:
         gradients, self._gradients = self._gradients, {}
         if not gradients:
@@ -132,7 +134,6 @@ class NetworkShim(Shim):
 
     def __call__(self, inputs: tuple, is_train: bool) -> tuple[np.ndarray, Callable]:
         """Run the network. Backpropagating returns the gradient of a head's vectors."""
-        leave_inherited_threads()
         if not is_train:
             return np.asarray(_run(self.network, inputs)), _refuse_backprop
         tensors: list[Any] = [
@@ -143,7 +144,8 @@ class NetworkShim(Shim):
             output = _run(self.learner(), tensors)
 
         def backprop(gradient: np.ndarray) -> np.ndarray | None:
-            output.backward(torch.as_tensor(gradient))
+            with self.latest.threads():
+                output.backward(torch.as_tensor(gradient))
             self.add_gradients(self.take_gradients())
             return tensors[0].grad.numpy() if isinstance(inputs[0], np.ndarray) else None
 
@@ -162,7 +164,8 @@ class NetworkShim(Shim):
 
 
 def _run(network: Network, inputs: Any) -> Any:
-    return network.scores(*inputs) if isinstance(network, Head) else network(*inputs)
+    with network.threads():
+        return network.scores(*inputs) if isinstance(network, Head) else network(*inputs)
 
 
 def _refuse_backprop(gradient: np.ndarray) -> None:

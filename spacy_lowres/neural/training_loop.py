@@ -118,7 +118,12 @@ def train_network(
     if any(task.head in earlier for task in corpus.tasks):
         held_out = held_out[~np.isin(digests[held_out], seen)]  # It has trained on those.
     texts = [dataset.words for dataset in datasets]
-    with _seeded(seed, torch.device(device)), torch.enable_grad(), encoder.fitting():
+    with (
+        _seeded(seed, torch.device(device)),
+        torch.enable_grad(),
+        encoder.threads(),
+        encoder.fitting(),
+    ):
         spec = encoder.describe_corpus(corpus.words, tags, texts[1:], known)
         encoder.build(spec | {"seen": np.union1d(digests, seen)})
         for task in tasks.values():

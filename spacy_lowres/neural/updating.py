@@ -10,7 +10,6 @@ from ..core.devices import require_cpu, thinc_device
 from ..core.storage import State
 from ..core.words import Words
 from .adversary import Adversary
-from .layers import leave_inherited_threads
 from .network import Encoder, Weights, sentences_seen
 from .schedule import Schedule
 from .shim import NetworkShim
@@ -65,7 +64,12 @@ class Updater:
         if not tasks:
             return {}
         require_cpu(thinc_device())
-        leave_inherited_threads()
+        with self.encoder.latest.threads():
+            return self._step(words, tasks, dropout=dropout, train_encoder=train_encoder)
+
+    def _step(
+        self, words: Words, tasks: Sequence[HeadTask], *, dropout: float, train_encoder: bool
+    ) -> dict[NetworkShim, HeadGradient]:
         heads = {learner_for(task.shim, task.spec): task for task in tasks}
         batch = Dataset(words, [Task(head, own.spec, own.targets) for head, own in heads.items()])
         batch = batch.select(batch.annotated_sentences())

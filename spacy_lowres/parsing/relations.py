@@ -1,5 +1,6 @@
 """The dependency labels of a treebank, and where in a tree each may stand."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,15 +46,15 @@ class Relations:
         return cls(names, on_root, elsewhere)
 
     @classmethod
-    def of_parses(cls, heads: np.ndarray, labels: np.ndarray) -> "Relations":
-        """Count the labels in parsers' outputs, whose roots need not be the words called `root`."""
-        names = distinct([*labels, ROOT_LABEL, PLAIN_LABEL])
+    def of_parses(cls, arcs: Counter[tuple[str, bool]]) -> "Relations":
+        """The labels in parsers' outputs, whose roots need not be the words called `root`.
+
+        arcs: how often each label stands on a root (True), and on another word (False).
+        """
+        names = distinct([*(label for label, _ in arcs), ROOT_LABEL, PLAIN_LABEL])
         names = [name for name in names if not name.startswith(EXTRA_ROOT)]
-        numbers, is_root = indices_of(labels, names), _named_root(names)
-        on_root, elsewhere = (
-            np.bincount(numbers[place & (numbers >= 0)], minlength=len(names))
-            for place in (heads == 0, heads > 0)
-        )
+        on_root, elsewhere = (np.array([arcs[name, at] for name in names]) for at in (True, False))
+        is_root = _named_root(names)
         elsewhere[is_root] = 0
         for counts, default in ((on_root, ROOT_LABEL), (elsewhere, PLAIN_LABEL)):
             counts[names.index(default)] += not counts.any()

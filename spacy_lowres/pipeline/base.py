@@ -11,6 +11,7 @@ from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
+from threadpoolctl import threadpool_limits
 
 from ..core.calibration import MAX_HELD_OUT_WORDS, Calibration, hold_out
 from ..core.errors import LowresError
@@ -103,7 +104,9 @@ class FittedPipe(Pipe):
                 learners = [pipe for pipe in ours if pipe.can_learn(batch)]
                 if nlp and learners[:1] == [self]:  # The first to train checks for all.
                     check_use(nlp, learners)
-                self.train_on(batch, run)
+                # Our products are small, and BLAS's threads would mostly wait for one another.
+                with threadpool_limits(1, "blas"):
+                    self.train_on(batch, run)
 
     def train_on(self, corpus: Batch, run: TrainingRun) -> None:
         """Fit on a corpus that has our layer."""

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any, Unpack
 
 from spacy.language import Language
+from spacy.training import Example
 from spacy.util import load_config_from_str, load_model_from_config
 
 from ..core.errors import LowresError, check_seed
@@ -20,7 +21,7 @@ from ..core.progress import logger
 from ..core.read_options import ReadOptions
 from ..documents.batch import Batch
 from ..documents.categories import record_categories
-from ..documents.corpus import PathLike, Source, as_examples, read_all
+from ..documents.corpus import PathLike, Source, read_all
 from ..documents.extra_data import SECTION, ExtraData
 from ..formats.resources.coarse_map import read_coarse_map
 from ..formats.resources.lexicon import load_lexicon
@@ -64,6 +65,21 @@ def _set_on_taggers(pipes: Iterable[FittedPipe], setting: str, value: Any, what:
         raise LowresError(f"No component of this config takes {what}: it has no tagger.")
     for pipe in users:
         setattr(pipe, setting, value)
+
+
+def _check_corpus(batch: Batch, lexicon: Lexicon | None) -> None:
+    if not is_annotated(batch):
+        raise LowresError("The corpus has no tags, glosses or heads, so there is nothing to learn.")
+    for column in ("upos", "xpos", "deprel"):
+        check_tags(batch.read("form").tolist(), batch.read(column).tolist(), column)
+    if lexicon is not None:
+        # A low share shows that the columns are swapped, or that the script is not the corpus's.
+        share = fmean(
+            any(lexicon[part] != Entry() for part in (form, *split_tier(morphemes)))
+            for form, morphemes in zip(batch.words.forms, batch.read("morphemes"), strict=True)
+        )
+        report = logger.info if share or lexicon.senses else logger.warning
+        report("The lexicon covers %.0f%% of the corpus's words", 100 * share)
 
 
 def train(
@@ -153,20 +169,9 @@ def train(
     _set_on_taggers(pipes, "lexicon_setting", loaded_lexicon, "a lexicon")
 
     docs = list(read_all(corpus, nlp.vocab, **reading))
-    batch = Batch(docs)
-    if not is_annotated(batch):
-        raise LowresError("The corpus has no tags, glosses or heads, so there is nothing to learn.")
-    for column in ("upos", "xpos", "deprel"):
-        check_tags(batch.read("form").tolist(), batch.read(column).tolist(), column)
-    if loaded_lexicon is not None:
-        # A low share shows that the columns are swapped, or that the script is not the corpus's.
-        share = fmean(
-            any(loaded_lexicon[part] != Entry() for part in (form, *split_tier(morphemes)))
-            for form, morphemes in zip(batch.words.forms, batch.read("morphemes"), strict=True)
-        )
-        report = logger.info if share or loaded_lexicon.senses else logger.warning
-        report("The lexicon covers %.0f%% of the corpus's words", 100 * share)
-    examples = list(as_examples(docs, nlp.vocab))
+    _check_corpus(Batch(docs), loaded_lexicon)
+    # Our components read only the gold side, and a blank Doc beside each would take much memory.
+    examples = [Example(doc, doc) for doc in docs]
     nlp.initialize(lambda: examples)
     nlp.config[SECTION] = configured  # Models get shared, so the user's own paths are not saved.
     nlp.resume_training(sgd=restore_learn_rate(nlp).create_optimizer())

@@ -11,8 +11,8 @@ from spacy_lowres import evaluate, read, write
 from spacy_lowres.documents.batch import Batch
 from spacy_lowres.documents.corpus import as_examples
 from spacy_lowres.documents.records import words_only
-from spacy_lowres.evaluation import scores
-from spacy_lowres.evaluation.scores import score_examples, score_sentences
+from spacy_lowres.evaluation.scores import score_sentences
+from spacy_lowres.evaluation.spacy_scorer import score_examples
 from spacy_lowres.formats.sentence import Sentence
 
 
@@ -113,9 +113,10 @@ def test_sentences_are_scored_only_where_the_gold_has_them(papers):
 
 
 def test_all_components_share_one_scoring_until_a_doc_changes(papers, sample, monkeypatch):
-    calls, score = [], scores.score_sentences
+    calls = []
     monkeypatch.setattr(
-        scores, "score_sentences", lambda *sides, **how: calls.append(1) or score(*sides, **how)
+        "spacy_lowres.evaluation.spacy_scorer.score_sentences",
+        lambda *sides, **how: calls.append(1) or score_sentences(*sides, **how),
     )
     examples = list(as_examples(read(sample / "test.conllu", papers.vocab), papers.vocab))
     found = papers.evaluate(examples)
