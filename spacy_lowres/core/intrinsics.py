@@ -1,4 +1,4 @@
-"""Two operations that numba cannot express, in LLVM's portable code. Only compiled code calls them.
+"""Operations that numba cannot express, in LLVM's portable code. Only compiled code calls them.
 
 Models over hashed features spend most of their time waiting for scattered rows of weights.
 """
@@ -14,10 +14,10 @@ from numba.extending import intrinsic
 # The float32 values that `sum_rows` adds at a time, which fill one cache line.
 BLOCK = 16
 # numba supplies each function's first argument, which type checkers cannot know.
-_intrinsic: Callable[[Any], Callable[..., None]] = intrinsic
+compiled_intrinsic: Callable[[Any], Callable[..., None]] = intrinsic
 
 
-@_intrinsic
+@compiled_intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to load `array.flat[index]` into the cache, without waiting. Any index is safe."""
 
@@ -32,7 +32,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-@_intrinsic
+@compiled_intrinsic
 def sum_rows(_: Any, matrix: Any, starts: Any, column: Any, out: Any) -> Any:
     """Sum a `BLOCK` of columns over some rows, in order, into `out[column : column + BLOCK]`.
 

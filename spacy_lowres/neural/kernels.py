@@ -6,12 +6,8 @@ On one sentence PyTorch spends far longer on calls than on arithmetic, and on ma
 
 import numpy as np
 
-from ..core.compiled import inlined, vectorised, vectorised_helper
-
-# Products are taken this many rows and inputs at a time, so that each weight read is used again.
-BLOCK = 4
-# The floats in a cache line, and in the widest vector.
-LINE = 16
+from ..core.compiled import vectorised, vectorised_helper
+from .products import N_ROWS, RoundedWeights, add_products, make_room
 
 
 @vectorised_helper
@@ -21,43 +17,15 @@ def _copy(source: np.ndarray, target: np.ndarray, size: int) -> None:
         target[j] = source[j]
 
 
-@vectorised_helper
-def _add_product(rows: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    """`out` (BLOCK, J) += `rows` (BLOCK, K) @ `weights` (K, J), where BLOCK divides K."""
-    for k in range(0, len(weights), BLOCK):
-        a0, a1, a2, a3 = rows[0, k], rows[0, k + 1], rows[0, k + 2], rows[0, k + 3]
-        b0, b1, b2, b3 = rows[1, k], rows[1, k + 1], rows[1, k + 2], rows[1, k + 3]
-        c0, c1, c2, c3 = rows[2, k], rows[2, k + 1], rows[2, k + 2], rows[2, k + 3]
-        d0, d1, d2, d3 = rows[3, k], rows[3, k + 1], rows[3, k + 2], rows[3, k + 3]
-        for j in range(weights.shape[1]):
-            w0, w1, w2, w3 = weights[k, j], weights[k + 1, j], weights[k + 2, j], weights[k + 3, j]
-            out[0, j] = out[0, j] + a0 * w0 + a1 * w1 + a2 * w2 + a3 * w3
-            out[1, j] = out[1, j] + b0 * w0 + b1 * w1 + b2 * w2 + b3 * w3
-            out[2, j] = out[2, j] + c0 * w0 + c1 * w1 + c2 * w2 + c3 * w3
-            out[3, j] = out[3, j] + d0 * w0 + d1 * w1 + d2 * w2 + d3 * w3
-
-
-@inlined
-def _scratch(width: int) -> np.ndarray:
-    """Return zeros (BLOCK, width) aligned to a cache line, where reading is twice as fast."""
-    room = np.zeros(BLOCK * width + LINE, dtype=np.float32)
-    first = -np.int64(room.ctypes.data) // room.itemsize % LINE
-    return room[first : first + BLOCK * width].reshape(BLOCK, width)
-
-
 @vectorised
-def affine(rows: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    """Return `rows` (N, K) @ `weights` + `bias` (J,), with weights padded to BLOCK and LINE."""
-    out = np.empty((len(rows), len(bias)), dtype=np.float32)
-    block, sums = _scratch(len(weights)), _scratch(weights.shape[1])
-    for first in range(0, len(rows), BLOCK):
-        n_rows = min(BLOCK, len(rows) - first)
-        for i in range(n_rows):
-            _copy(rows[first + i], block[i], rows.shape[1])
-            _copy(bias, sums[i], len(bias))
-        _add_product(block, weights, sums)
-        for i in range(n_rows):
-            _copy(sums[i], out[first + i], len(bias))
+def affine(rows: np.ndarray, weights: RoundedWeights, bias: np.ndarray) -> np.ndarray:
+    """Return `rows` (N, K) @ `weights` + `bias` (J,)."""
+    out, room = np.empty((len(rows), len(bias)), dtype=np.float32), make_room(weights)
+    for first in range(0, len(rows), N_ROWS):
+        block = out[first : first + N_ROWS]
+        for i in range(len(block)):
+            _copy(bias, block[i], len(bias))
+        add_products(rows[first : first + N_ROWS], weights, block, room)
     return out
 
 
@@ -82,24 +50,28 @@ def _sigmoid(x: np.float32) -> np.float32:
 
 @vectorised
 def run_lstms(
-    gates: np.ndarray, ids: np.ndarray, weights: np.ndarray, offsets: np.ndarray
+    gates: np.ndarray,
+    ids: np.ndarray,
+    weights: tuple[RoundedWeights, RoundedWeights],
+    offsets: np.ndarray,
 ) -> np.ndarray:
     """Return the states (N, 2 × H) of a rightward and a leftward LSTM over each run of rows.
 
     gates: (T, 2 × 4H) what each distinct input and the biases add to the gates, in PyTorch's order.
     ids: (N,) each row's input.
-    weights: (2, H, 4H) from states to gates, padded as for `affine`.
+    weights: for each direction, from H states to 4H gates.
 
-    BLOCK runs advance together, each in a lane that takes up the next run when it has finished.
+    A few runs advance together, each in a lane that takes up the next run when it has finished.
     """
     width = gates.shape[1] // 8
     out = np.empty((len(ids), 2 * width), dtype=np.float32)
-    states, sums, cells = _scratch(weights.shape[1]), _scratch(weights.shape[2]), _scratch(width)
-    rows, left = np.zeros(BLOCK, dtype=np.int64), np.zeros(BLOCK, dtype=np.int64)
+    states, cells = np.zeros((N_ROWS, width), np.float32), np.zeros((N_ROWS, width), np.float32)
+    sums, room = np.zeros((N_ROWS, 4 * width), np.float32), make_room(weights[0])
+    rows, left = np.zeros(N_ROWS, np.int64), np.zeros(N_ROWS, np.int64)
     for side in range(2):
         run = done = 0
         while done < len(ids):
-            for lane in range(BLOCK):
+            for lane in range(N_ROWS):
                 if not left[lane] and run < len(offsets) - 1:
                     rows[lane] = offsets[run + side] - side
                     left[lane] = offsets[run + 1] - offsets[run]
@@ -107,8 +79,8 @@ def run_lstms(
                     for j in range(width):
                         states[lane, j] = cells[lane, j] = 0
                 _copy(gates[ids[rows[lane]], side * 4 * width :], sums[lane], 4 * width)
-            _add_product(states, weights[side], sums)
-            for lane in range(BLOCK):
+            add_products(states, weights[side], sums, room)
+            for lane in range(N_ROWS):
                 if left[lane]:
                     _step(sums[lane], cells[lane], states[lane], out[rows[lane], side * width :])
                     done, left[lane] = done + 1, left[lane] - 1

@@ -4,7 +4,8 @@ A network is written once in terms of these. Given tensors, each uses PyTorch's 
 a gradient. Given arrays, it uses NumPy's or a loop in `kernels.py`.
 """
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,15 +15,10 @@ from torch import Tensor, nn
 from ..core.softmax import IMPOSSIBLE, normalize_runs
 from ..core.words import Words, offsets_of
 from . import kernels
-from .threads import torch_threads
+from .products import RoundedWeights
 
 # A tensor or an array. A layer returns the same kind that it was given.
 Rows = Any
-
-# PyTorch multiplies faster than our loop, but takes longer to begin.
-_MIN_LIBRARY_ROWS = 256
-# PyTorch generates and keeps code for each shape, so rows are padded to a multiple of this.
-_ROW_STEP = 32
 
 
 def library(rows: Rows) -> Any:
@@ -125,43 +121,19 @@ class Embedding(Freezable):
         return self.weight if self._frozen is None else self._frozen
 
 
-def _in_blocks(weights: Tensor) -> np.ndarray:
-    """Transpose weights (..., J, K) to (..., K, J), and pad them with zeros for the kernels."""
-    margins = 0, -weights.shape[-2] % kernels.LINE, 0, -weights.shape[-1] % kernels.BLOCK
-    return nn.functional.pad(weights.mT, margins).contiguous().numpy()
+def _affine(weights: Tensor, bias: Tensor) -> Callable[[np.ndarray], np.ndarray]:
+    """Return a function that multiplies arrays by weights (J, K), and adds a bias (J,)."""
+    return partial(_apply_affine, RoundedWeights.of(weights.numpy()), bias.numpy().copy())
 
 
-def _as_images(rows: np.ndarray, n_images: int) -> Tensor:
-    """View `rows` (N, K) as images (n_images, K, 1, N / n_images), with a row for each pixel."""
-    return torch.from_numpy(rows.reshape(n_images, 1, -1, rows.shape[1]).transpose(0, 3, 1, 2))
-
-
-class _Affine:
-    """Multiplies arrays by frozen weights (J, K), and adds a bias (J,)."""
-
-    def __init__(self, weights: Tensor, bias: Tensor) -> None:
-        self.tensors = _as_images(weights.numpy().T.copy(), weights.shape[1]), bias
-        self.arrays = _in_blocks(weights), bias.numpy().copy()
-
-    def __call__(self, rows: np.ndarray) -> np.ndarray:
-        if len(rows) < _MIN_LIBRARY_ROWS:
-            return kernels.affine(np.ascontiguousarray(rows), *self.arrays)
-        padded = np.empty((len(rows) + -len(rows) % _ROW_STEP, rows.shape[1]), np.float32)
-        padded[: len(rows)], padded[len(rows) :] = rows, 0
-        # A convolution one pixel wide is the same product as `nn.Linear`'s, but runs on oneDNN,
-        # which is twice as fast on AMD processors. The transposed kind rearranges weights least.
-        # The two images and the dilation change no number. Without them, PyTorch would choose a
-        # slower library on one thread.
-        with torch_threads():
-            images = _as_images(padded, 2)
-            products = nn.functional.conv_transpose2d(images, *self.tensors, dilation=2)
-        return products.numpy().transpose(0, 2, 3, 1).reshape(len(padded), -1)[: len(rows)]
+def _apply_affine(weights: RoundedWeights, bias: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return kernels.affine(np.ascontiguousarray(rows), weights, bias)
 
 
 class Linear(nn.Linear, Freezable):
     def freeze(self) -> None:
         bias = self.weight.new_zeros(self.out_features) if self.bias is None else self.bias
-        self._frozen = _Affine(self.weight, bias)
+        self._frozen = _affine(self.weight, bias)
 
     def forward(self, rows: Rows) -> Rows:
         return self._frozen(rows) if type(rows) is np.ndarray else super().forward(rows)
@@ -215,8 +187,8 @@ class BiLSTM(BiRNN, Freezable):
     def freeze(self) -> None:
         sides = zip(self.rightward.parameters(), self.leftward.parameters(), strict=True)
         inputs, states, *biases = map(torch.stack, sides)
-        self._gates = _Affine(inputs.flatten(0, 1), torch.add(*biases).ravel())
-        self._weights = _in_blocks(states)
+        self._gates = _affine(inputs.flatten(0, 1), torch.add(*biases).ravel())
+        self._weights = RoundedWeights.of(states[0].numpy()), RoundedWeights.of(states[1].numpy())
 
     def forward(self, flat: Rows, offsets: np.ndarray) -> Rows:
         if type(flat) is np.ndarray:
