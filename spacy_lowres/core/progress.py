@@ -1,6 +1,7 @@
 """How long tasks report what they are doing."""
 
 import logging
+import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -43,6 +44,23 @@ def errors_only() -> Iterator[None]:
         yield
     finally:
         logger.setLevel(level)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Put this thread's warnings into a list, and not into the log."""
+    messages, thread = list[str](), threading.get_ident()
+
+    def passes(record: logging.LogRecord) -> bool:
+        if is_collected := record.thread == thread and record.levelno == logging.WARNING:
+            messages.append(record.getMessage())
+        return not is_collected
+
+    logger.addFilter(passes)
+    try:
+        yield messages
+    finally:
+        logger.removeFilter(passes)
 
 
 def notice(description: str) -> AbstractContextManager:

@@ -11,6 +11,7 @@ from ..core.words import BLANK, NO_HEAD
 from ..formats.sentence import Sentence, one_line
 from ..parsing.trees import ROOT_LABEL
 from ..tagging import bio
+from ..tagging.tagset import FEATS
 from .drafts import Cell, Draft
 
 _UNSPACED = (TAG, "upos", "xpos", "feats", "deprel", "chunk")
@@ -64,6 +65,13 @@ def typed(text: str) -> str:
     if len(text) > _MAX_CHARACTERS:
         raise LowresError(f"A cell is limited to {_MAX_CHARACTERS:,} characters.")
     return text
+
+
+def named_features(text: str) -> str:
+    """Typed features in UD's order, for a corpus in which each has a name and a value."""
+    if (text := typed(text)) not in (BLANK, "_") and not FEATS.fullmatch(text):
+        raise LowresError(f"Features here are such as Case=Acc|Number=Plur, and “{text}” is not.")
+    return "|".join(sorted(text.split("|"), key=str.lower))
 
 
 def with_cell(

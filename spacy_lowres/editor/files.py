@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..annotation.conflicts import uneven_words
-from ..annotation.corrections import GLOSSES, cells_of, differences, title_of
+from ..annotation.corrections import GLOSSES, Edits, cells_of, differences, title_of
 from ..annotation.source_files import SourceFile
 from ..core.errors import LowresError
 from ..core.outputs import replacing_all
@@ -72,8 +72,7 @@ class OpenFile:
         self._check_unchanged()
         old = self.source.sentences[span]
         if self.source.format in MORPHEME_FORMATS:
-            for _, cause in uneven_words(new[0], differences(old[0], new[0])):
-                raise LowresError(f"{cause}.")
+            self._check_glosses(new[0], differences(old[0], new[0]))
         with replacing_all([self.path], self._check_unchanged) as [draft]:
             source = self._written(span, _in_place_of(old, new), draft)
             written = source.sentences[span.start : span.start + len(new)]
@@ -83,6 +82,17 @@ class OpenFile:
             self._remember()
         self.source, self.digest = source, digest
         return written
+
+    def _check_glosses(self, sentence: Sentence, edits: Edits) -> None:
+        """Refuse glosses that have no morphemes to stand under."""
+        for _, cause in uneven_words(sentence, edits):
+            raise LowresError(f"{cause}.")
+        morphemes = sentence.values("morphemes")
+        for (layer, word), cell in edits.items():
+            is_alone = layer == "morpheme_glosses" and cell and not morphemes[word]
+            if is_alone and any(own.has("morphemes") for own in self.source.sentences):
+                form = sentence.forms[word]
+                raise LowresError(f"The glosses of “{form}” need its morphemes. Confirm those too.")
 
     def _remember(self) -> None:
         """Keep the file as it is now. Patching it back would lose markup, such as GUIDs."""

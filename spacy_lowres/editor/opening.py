@@ -97,11 +97,6 @@ def _among_unsaved(
     known = {id(own.draft.sentence): replace(own, file=file, saved=None) for own in text}
     known |= {id(entry.draft.sentence): entry for entry in saved}
     sentences = among_saved(nlp, *([own.draft.sentence for own in side] for side in (text, saved)))
-    if sentences is None:
-        raise LowresError(
-            f"{file.path} has sentences that are not in this text. Review that file by itself, or "
-            "choose another name."
-        )
     return [known.get(id(own)) or Entry(file, Draft(own), None) for own in sentences]
 
 

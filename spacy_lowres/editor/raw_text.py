@@ -11,6 +11,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..annotation.inputs import Input, input_batches
+from ..core.errors import LowresError
 from ..documents.batch import Batch
 from ..documents.raw_text import senters_of, tokenized
 from ..documents.records import to_sentences
@@ -54,8 +55,8 @@ def _split(nlp: Language, docs: list[Doc]) -> Iterator[Sentence]:
 
 def among_saved(
     nlp: Language, raw: Sequence[Sentence], saved: Sequence[Sentence]
-) -> list[Sentence] | None:
-    """Put saved sentences in the places of their text. Return None if the text lacks any.
+) -> list[Sentence]:
+    """Put saved sentences in the places of their text, which must have them all.
 
     They are found by their characters, since a person may have split or joined them.
     """
@@ -94,7 +95,11 @@ def among_saved(
     for sentence in saved:
         text = _unspaced(normalize("NFC", sentence.text()))
         if (start := place_of(sentence, text, position)) < 0:
-            return None
+            raise LowresError(
+                f"{sentence.path}, line {sentence.lines[0]}: the raw text lacks "
+                f"“{sentence.text()}”, or has it earlier. Make the two agree, or review that file "
+                "by itself, or save in another."
+            )
         found += [*unsaved(position, start), sentence]
         position = start + len(text)
     return [*found, *unsaved(position, len(stream))]

@@ -1,7 +1,6 @@
 """Train a new model in a process of its own, so that the page stays quick."""
 
 import logging
-import os
 import pickle
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -24,9 +23,14 @@ from ..core.read_options import ReadOptions
 from ..documents.corpus import annotated_files
 from ..documents.records import to_docs
 from ..formats.sentence import Sentence
+from ..neural.network import sentences_seen
+from ..pipeline.encoder import SharedEncoder
 from ..training.model_folder import check_folder, replacing_model
 from ..training.train import train
 from .drafts import Draft
+
+# Of the sentences that the model in use has learned from. A few may have been joined or dropped.
+_ENOUGH_SHARE = 0.9
 
 
 class TrainingSettings(NamedTuple):
@@ -61,7 +65,9 @@ class TrainingSettings(NamedTuple):
 
 
 class Progress(NamedTuple):
-    """state: `idle`, `running`, `done` or `failed`. share: how much of this stage is done."""
+    """state: `idle`, `running`, `done`, `failed`, or `asking` whether to go on all the same.
+    share: how much of this stage is done.
+    """
 
     state: str = "idle"
     message: str = ""
@@ -76,18 +82,27 @@ class Retraining:
         self.progress = Progress()
         self._stop: Callable[[], None] = lambda: None
 
-    def start(self, sentences: Sequence[Sentence], reviewed: Sequence[Path]) -> None:
-        """Train on a person's cells in the `reviewed` files, and on any other corpus."""
+    def start(
+        self, sentences: Sequence[Sentence], reviewed: Sequence[Path], replaced: Language | None
+    ) -> None:
+        """Train on a person's cells in the `reviewed` files, and on any other corpus.
+
+        replaced: a model that must not give way, unasked, to one that has learned from less.
+        """
         if self.progress.state == "running":
             raise LowresError("A model is being trained already.")
         own = identities(reviewed)
         others = [pair for pair in self.settings.corpus if identity(pair[0]) not in own]
         if not (sentences or others):
             raise LowresError("There is nothing to learn from yet. Accept some sentences first.")
+        n_wanted = 0 if replaced is None else _n_sentences_learned(replaced)
+        if replaced and not (n_wanted or others):
+            self.progress = _asking(len(sentences), "others")
+            return
         # Unlike `spawn`, `loky` starts a fresh process without running the caller's script again.
         context = get_context("loky")
         ours, theirs = context.Pipe(duplex=False)
-        job = pickle.dumps((sentences, self.settings._replace(corpus=others)))
+        job = pickle.dumps((sentences, self.settings._replace(corpus=others), n_wanted))
         process = context.Process(target=_train, args=(job, theirs), daemon=True)
         process.start()
         theirs.close()
@@ -100,9 +115,9 @@ class Retraining:
     def _follow(self, messages: Connection, join: Callable[[], None]) -> None:
         try:
             while isinstance(message := messages.recv(), Progress):
-                if message.state == "failed":
-                    raise LowresError(message.message)
                 self.progress = message
+                if message.state != "running":
+                    return
             self.progress = Progress("running", "Loading the new model")
             config, data, news = message
             nlp = load_model_from_config(load_config_from_str(config)).from_bytes(data)
@@ -128,6 +143,21 @@ class Retraining:
         return Progress("done", f"{news}. It is in use, and is saved in {folder}.")
 
 
+def _n_sentences_learned(nlp: Language) -> int:
+    """How many sentences a model has learned from, or 0 if it has no network to tell."""
+    encoders = (pipe.own_encoder for _, pipe in nlp.pipeline if isinstance(pipe, SharedEncoder))
+    return max((len(sentences_seen(own.spec)) for own in encoders if own), default=0)
+
+
+def _asking(n_sentences: int, earlier: str) -> Progress:
+    return Progress(
+        "asking",
+        f"The new model would learn from only {n_sentences:,} sentence(s), and the one in use has "
+        f"learned from {earlier}. To keep what that knows, start again with --corpus and its "
+        "files.",
+    )
+
+
 def learnable(drafts: Iterable[Draft]) -> list[Sentence]:
     """The sentences in which a person has confirmed any cell, with those cells alone."""
     given = (draft.given() for draft in drafts)
@@ -145,23 +175,23 @@ class _Forwarding(logging.Handler):
 
 def _train(job: bytes, messages: Connection) -> None:
     """Send progress and then the model. If the server has gone, sending ends this process."""
-    import torch
-
-    torch.set_num_threads(max(1, (os.cpu_count() or 1) // 2))  # The rest is for the page.
     progress.logger.addHandler(_Forwarding(messages))
     progress.logger.setLevel(logging.INFO)
     progress.listener.set(lambda task, share: messages.send(Progress("running", task, share)))
-    sentences, settings = pickle.loads(job)
+    sentences, settings, n_wanted = pickle.loads(job)
     marked: list[str] = []
     try:
         for pair in settings.corpus:
             drafts = list(map(Draft.of_marked, sentences_in(*pair)))
             sentences += learnable(drafts)
             marked += [pair[0].name] * any(draft.guesses for draft in drafts)
+        if len(sentences) < _ENOUGH_SHARE * n_wanted:
+            messages.send(_asking(len(sentences), f"{n_wanted:,}"))
+            return
         earlier = None if settings.preset else settings.earlier
         nlp = train(to_docs(sentences, Vocab()), settings.preset, init_from=earlier)
     except (LowresError, OSError) as error:
-        messages.send(Progress("failed", str(error)))
+        messages.send(Progress("failed", f"Training failed. {error}"))
     else:
         news = f"The new model learned from {len(sentences):,} sentences"
         news += f", but not from the marked cells of {', '.join(marked)}" if marked else ""

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from functools import partial
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from flask import Blueprint, Flask, Response, abort, g, request, send_from_direc
 from flask.typing import ResponseReturnValue
 
 from ..core.errors import LowresError
+from ..core.progress import collected_warnings
 from .corpus import Step
 from .edits import TreeError
 from .files import ChangedElsewhere
@@ -92,10 +94,11 @@ def _api(session: Session, listing: Listing) -> Blueprint:
     api, corpus = Blueprint("api", __name__), session.corpus
     steps: list[Step] = []
 
-    def after(step: Step) -> dict[str, Any]:
-        steps.append(step)
+    def take(make_step: Callable[[], Step]) -> dict[str, Any]:
+        with collected_warnings() as warnings:  # The person is watching the page, not the terminal.
+            steps.append(step := make_step())
         view = sentence_view(session, corpus.position(step.new[0].key))
-        return {"step": len(steps) - 1, "sentence": view}
+        return {"step": len(steps) - 1, "sentence": view, "warning": " ".join(warnings)}
 
     @api.get("/status")
     def status() -> dict[str, Any]:
@@ -127,12 +130,13 @@ def _api(session: Session, listing: Listing) -> Blueprint:
         arguments = {own.name: _sent(own.name, own.annotation) for own in parameters}
         with session.lock:
             entry = session.entry(_sent("key", int), _sent("generation", int))
-            return after(action(session, entry, **arguments))
+            return take(partial(action, session, entry, **arguments))
 
     @api.post("/steps/<int:number>/reverse")
     def reverse(number: int) -> dict[str, Any]:
         with session.lock:
-            return after(corpus.reverse(steps[number] if number < len(steps) else abort(404)))
+            step = steps[number] if number < len(steps) else abort(404)
+            return take(partial(corpus.reverse, step))
 
     @api.post("/layers")
     def show_layers() -> dict[str, Any]:
@@ -148,7 +152,7 @@ def _api(session: Session, listing: Listing) -> Blueprint:
     @api.post("/retrain")
     def retrain() -> dict[str, Any]:
         with session.lock:
-            session.retrain()
+            session.retrain(_sent("is_sure", bool))
             return {}
 
     return api

@@ -3,18 +3,23 @@
 import threading
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
+from statistics import fmean
 
 from spacy.language import Language
 
 from ..annotation.contradictions import relations_of
 from ..core.errors import LowresError
-from ..core.layers import PREDICTED
+from ..core.layers import PREDICTED, TIERS
+from ..core.words import BLANK, NO_FEATURES
+from ..formats.sentence import Sentence
 from ..parsing.trees import ROOT_LABEL
+from ..tagging.tagset import FEATS
 from . import restructuring
 from .choices import KnownValues, distinct_values
 from .corpus import Corpus, Step
 from .drafts import Cell, Draft, layers_of
-from .edits import TreeRules, with_cell
+from .edits import TreeRules, named_features, with_cell
 from .entries import Entry
 from .files import ChangedElsewhere
 from .nodes import with_deps_following
@@ -23,6 +28,7 @@ from .retraining import Retraining, TrainingSettings, learnable
 
 # What a file with no annotation starts with, if its format can hold them.
 _FIRST_LAYERS = (("upos", "head", "deprel"), ("morphemes", "morpheme_glosses"), ("upos",))
+_SENTENCES_SAMPLED, _USUAL_SHARE = 20, 0.3
 
 
 class Session:
@@ -44,12 +50,14 @@ class Session:
         self._known, self._hidden = KnownValues(), set[str]()
         self.held = [n for n in PREDICTED if any(n in file.source.held for file in corpus.files)]
         sentences = [entry.draft.sentence for entry in corpus.entries]
-        filled = {name for name in self.held if any(own.has(name) for own in sentences)}
+        filled = {name for name in self.held if _is_in_use(name, sentences)}
         filled |= predicted_layers(nlp) & set(self.held) if nlp else set()
         first = next(own for own in _FIRST_LAYERS if set(own) <= set(self.held))
         self.layers = _with_whole_arcs(filled or first)
         self.has_multiwords = any(sentence.multiwords for sentence in sentences)
         self.rules = _with_models_rules(TreeRules.of(sentences), nlp)
+        features = {cell for own in sentences for cell in own.cells["feats"]} - {BLANK, NO_FEATURES}
+        self._names_features = bool(features) and all(map(FEATS.fullmatch, features))
 
     def _take_over(self, nlp: Language) -> None:
         layers = predicted_layers(nlp)  # This also compiles whatever the model needs.
@@ -59,7 +67,10 @@ class Session:
             self.show_layers({*self.layers, *layers} - self._hidden)
 
     def show_layers(self, layers: Collection[str]) -> None:
-        if not (held := set(layers) & set(self.held)):
+        held = set(layers) & set(self.held)
+        if "head" in set(self.layers) - held:
+            held.discard("deprel")
+        if not held:
             raise LowresError("At least one layer must be shown.")
         self._hidden = (self._hidden | set(self.layers)) - held
         self.layers = _with_whole_arcs(held)
@@ -124,6 +135,8 @@ class Session:
 
     def set_cell(self, entry: Entry, layer: str, word: int, value: str, make_room: bool) -> Step:
         cell = self._cell(entry, layer, word)
+        if layer == "feats" and self._names_features:
+            value = named_features(value)
         draft = with_cell(entry.draft, cell, value, self.rules, make_room=make_room)
         self._known.add(draft.sentence)
         return self.corpus.edit(entry, draft)
@@ -187,9 +200,19 @@ class Session:
         joined = restructuring.join_sentences(*drafts, has_one_root=self.rules.has_one_root)
         return self.corpus.restructure(pair, [joined])
 
-    def retrain(self) -> None:
+    def retrain(self, is_sure: bool = False) -> None:
+        """is_sure: go on even if the new model would learn from less than the given one."""
         sentences = learnable(entry.draft for entry in self.corpus.entries if entry.saved)
-        self.retraining.start(sentences, [self.corpus.source, self.corpus.path])
+        replaced = None if is_sure or self._is_retrained else self.nlp
+        self.retraining.start(sentences, [self.corpus.source, self.corpus.path], replaced)
+
+
+def _is_in_use(layer: str, sentences: Sequence[Sentence]) -> bool:
+    """Whether some sentence has it. A tier that a treebank gives to a few words does not count."""
+    having = list(islice((own for own in sentences if own.has(layer)), _SENTENCES_SAMPLED))
+    if layer not in TIERS or len(having) < _SENTENCES_SAMPLED:
+        return bool(having)
+    return fmean(bool(cell) for own in having for cell in own.values(layer)) > _USUAL_SHARE
 
 
 def _with_whole_arcs(layers: Iterable[str]) -> list[str]:

@@ -224,3 +224,19 @@ def test_a_plain_editor_gains_a_model(visit, conllu):
     expect(cell(page, "upos", 1)).to_have_text("VERB", timeout=180_000)
     expect(page.locator("#training-message")).to_contain_text("is not saved")
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_cell_is_amended_and_accepted_from_its_box(visit, treebank):
+    page = visit(treebank)
+    press(page, "ArrowDown", "F2")
+    expect(page.locator("#picker-input")).to_have_value("NOUN")
+    page.keyboard.type("S")
+    press(page, "Control+Enter")
+    expect(page.locator("#news")).to_contain_text("Sentence 1 is saved")
+    assert "\tNOUNS\t" in treebank.read_text("utf-8")
+
+
+def test_the_page_asks_before_it_trains_on_less(visit, treebank, nlp):
+    page = visit(treebank, nlp)
+    page.get_by_role("button", name="Retrain").click()
+    expect(page.get_by_role("button", name="Retrain anyway")).to_be_visible(timeout=180_000)

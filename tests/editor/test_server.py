@@ -10,7 +10,7 @@ from urllib.request import Request, urlopen
 import pytest
 import spacy
 
-from spacy_lowres import LowresError, review, train
+from spacy_lowres import LowresError, read, review, train, write
 from spacy_lowres.editor.listing import Listing
 from spacy_lowres.editor.retraining import TrainingSettings
 from spacy_lowres.editor.server import create_app
@@ -88,6 +88,22 @@ def test_mistakes_are_refused_before_any_work(treebank, tmp_path):
                 review(treebank, browser=False, **options)
 
 
+def retrained(session):
+    session.retrain()
+    while session.retraining.progress.state == "running":
+        time.sleep(0.1)
+    return session.retraining.progress
+
+
+@pytest.mark.parametrize("name", ["neural", "papers"])
+def test_a_model_does_not_give_way_unasked_to_one_that_learned_less(opened, conllu, saved, name):
+    nlp, path = spacy.load(saved / name), conllu("a.conllu", "Ibu/NOUN tidur/VERB")
+    session = opened(path, nlp, training=TrainingSettings(folder=path.with_name("model")))
+    state, message, _ = retrained(session)
+    assert (state, session.nlp, list(path.parent.iterdir())) == ("asking", nlp, [path])
+    assert "only 1 sentence" in message
+
+
 def test_retraining_learns_from_confirmed_cells_alone(opened, conllu, crf_config, tmp_path):
     def marked(path):
         guess = "1\tx\t_\tSYM\t_\t_\t_\t_\t_\tPredicted=upos:0.99\n\n"
@@ -101,9 +117,20 @@ def test_retraining_learns_from_confirmed_cells_alone(opened, conllu, crf_config
     training = TrainingSettings.checked(corpus, {}, tmp_path / "model", None, tmp_path / "new")
     session = opened(path, earlier, training=training)
     session.release(session.corpus.entries[2])
-    session.retrain()
-    while session.retraining.progress.state == "running":
-        time.sleep(0.1)
+    retrained(session)
     assert "from 2 sentences" in session.retraining.progress.message
     for nlp in (session.nlp, spacy.load(tmp_path / "new")):
         assert set(nlp.get_pipe("crf_tagger").labels) == {"NOUN", "VERB", "ADP"}
+
+
+def test_a_writers_warning_goes_to_the_page(opened, tmp_path, conllu, caplog):
+    write(read(conllu("a.conllu", "Ibu tidur")), path := tmp_path / "a.flextext")
+    session = opened(path)
+    session.show_layers(["upos"])
+    session.set_cell(session.corpus.entries[0], "upos", 0, "NOUN", False)
+    client = create_app(session, Listing(session), "secret").test_client()
+    version = {"key": session.corpus.entries[0].key, "generation": session.generation}
+    caplog.clear()
+    answer = client.post("/secret/api/actions/accept", json=version)
+    assert "only if the word has a gloss" in answer.json["warning"]
+    assert not caplog.records

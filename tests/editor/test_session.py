@@ -248,7 +248,10 @@ def test_a_folder_and_a_copy(opened, treebank, tmp_path):
 def test_raw_text_is_saved_in_order_and_taken_up_again(opened, tmp_path, treebank):
     story, output = tmp_path / "story.txt", tmp_path / "story.conllu"
     story.write_text("Ya. Ibu tidur, Ayah makan. Ya.\n\nAdik pergi.", "utf-8")
-    for wrong, message in ((None, "raw text"), (treebank, "not in this text")):
+    for wrong, message in (
+        (None, "raw text"),
+        (treebank, "line 1: the raw text lacks “Ibu membeli"),
+    ):
         with pytest.raises(LowresError, match=message):
             opened(story, output=wrong)
     session = opened(story, output=output)
@@ -327,3 +330,41 @@ def test_features_that_nobody_confirmed_are_not_taken_for_none(opened, unannotat
     session = opened(unannotated, nlp)
     session.save(set_cell(session, "upos", 0, "NOUN").new[0])
     assert first(session).draft.given().cells["feats"][0] == ""
+
+
+def test_features_are_typed_as_the_corpus_has_them(opened, tmp_path):
+    path = tmp_path / "a.conllu"
+    path.write_text("1\tIbu\t_\tNOUN\t_\tNumber=Sing\t_\t_\t_\t_\n\n", "utf-8")
+    session = opened(path)
+    with pytest.raises(LowresError, match="“plural” is not"):
+        set_cell(session, "feats", 0, "plural")
+    set_cell(session, "feats", 0, "Number=Plur|Case=Acc")
+    assert shown(session).sentence.cells["feats"] == ["Case=Acc|Number=Plur"]
+
+
+def test_a_tier_on_a_few_words_does_not_keep_a_treebank_unfinished(opened, tmp_path):
+    path = tmp_path / "a.conllu"
+    rows = [f"{i}\tberasnya\t_\tNOUN\t_\t_\t_\t_\t_\t" for i in range(1, 6)]
+    path.write_text(("_\n".join(rows) + "MSeg=beras-nya\n\n") * 20, "utf-8")
+    session = opened(path)
+    assert Listing(session).counts() == {"done": 20}
+
+
+def test_hiding_heads_hides_their_labels(opened, treebank):
+    session = opened(treebank)
+    session.show_layers(["upos", "deprel"])
+    assert session.layers == ["upos"]
+
+
+@pytest.mark.parametrize("name", ["a.flextext", "a.eaf"])
+def test_glosses_are_not_saved_without_their_morphemes(opened, tmp_path, name):
+    rows = "1\tberasnya\t" + "_\t" * 7 + "Gloss=rice-3|MSeg=beras-nya\n2\tdijual" + "\t_" * 8
+    (tmp_path / "a.conllu").write_text(rows + "\n\n", "utf-8")
+    write(read(tmp_path / "a.conllu"), path := tmp_path / name)
+    session = opened(path)
+    set_cell(session, "morpheme_glosses", 1, "PASS-sell")
+    with pytest.raises(LowresError, match="need its morphemes"):
+        session.save(first(session))
+    set_cell(session, "morphemes", 1, "di-jual")
+    session.save(first(session))
+    assert in_file(path)[0].values("morpheme_glosses") == ["rice-3", "PASS-sell"]

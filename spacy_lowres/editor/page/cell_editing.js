@@ -40,7 +40,8 @@ function setPointing(value) {
   byId("card").classList.toggle("pointing", value);
 }
 
-export function editCell() {
+/** @param {boolean} keepsText Whether the box starts with the present value, to be amended. */
+export function editCell(keepsText = false) {
   const { word } = place;
   const layer = sentence.layers[place.layer];
   if (!layer) return;
@@ -67,6 +68,7 @@ export function editCell() {
     });
   askAtCell({
     title,
+    text: keepsText ? layer.cells[word].value : "",
     hint: "Type, or pick. Tab completes",
     options,
     waiting: { ready, chooseLater },

@@ -59,9 +59,10 @@ export const COMMANDS = {
   edit: {
     group: "Cell",
     label: "Change, or just type",
-    keys: ["Enter", "F2"],
-    run: editCell,
+    keys: ["Enter"],
+    run: () => editCell(),
   },
+  amend: { group: "Cell", label: "Edit its text", keys: ["F2"], run: () => editCell(true) },
   confirm: { group: "Cell", label: "Confirm", keys: ["Space"], run: confirmCell },
   clear: { group: "Cell", label: "Clear", keys: ["Delete", "Backspace"], run: clearCell },
   doubt: { group: "Cell", label: "Next doubtful", keys: ["Alt+N"], run: selectNextDoubt },

@@ -36,6 +36,7 @@ function onKey(event) {
   const command = Object.values(COMMANDS).find(({ keys }) => keys.includes(key));
   const isForText = target.matches("input") && (TEXT_KEYS.has(key) || key.startsWith("Alt+"));
   if (key === "Escape") {
+    event.preventDefault(); // It would empty the search box, and leave the list as it is.
     dismiss();
     byId("layers").removeAttribute("open");
     select(place);

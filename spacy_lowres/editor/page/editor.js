@@ -10,8 +10,8 @@ import { closePicker, isPicking, reanchor } from "./picker.js";
 
 /** @import { Outcome, Place, Sentence } from "./types.js" */
 
-// These write to the file, so their failure must not be missed.
-const SAVING = new Set(["accept", "save", "split_sentence", "join_sentences"]);
+// If one of these fails, work is left unsaved, which must not be missed.
+const SAVING = new Set(["accept", "save"]);
 
 /** @type {Sentence} */
 export let sentence;
@@ -24,6 +24,7 @@ export const history = { undo: /** @type {number[]} */ ([]), redo: /** @type {nu
 let changes = new Map();
 let queue = Promise.resolve();
 let nRefusals = 0;
+let writersWarning = "";
 
 /**
  * Run a task after those before it, so that a quick typist's edits each build on the last.
@@ -133,7 +134,10 @@ export async function act(name, details = {}) {
 export function attemptOn(task, seen = sentence) {
   const identity = (/** @type {Sentence} */ own) =>
     [own.position, own.generation, own.forms].join();
-  return attempt(async () => identity(seen) === identity(sentence) && task());
+  return attempt(async () => {
+    if (identity(seen) === identity(sentence)) await task();
+    else tell("A key came before this sentence was shown as it is, so it did nothing.");
+  });
 }
 
 export async function accept() {
@@ -141,6 +145,7 @@ export async function accept() {
   if (!(await act("accept"))) return;
   await open(next, true);
   tell(`Sentence ${position + 1} is saved in ${file}.`);
+  if (writersWarning) warn(`Sentence ${position + 1}: ${writersWarning}`);
 }
 
 /** @param {"undo" | "redo"} direction */
@@ -173,8 +178,8 @@ async function send(path, details, saves, record, onOutOfDate = () => {}) {
     nRefusals += 1;
     tell("");
     explain(error, details, saves);
-    if (error.isOutOfDate) onOutOfDate();
     if (error.isOutOfDate) {
+      onOutOfDate();
       await catchUp();
       document.dispatchEvent(new Event("conflict"));
     }
@@ -183,6 +188,8 @@ async function send(path, details, saves, record, onOutOfDate = () => {}) {
   (saves ? dismiss : dismissUnlessLasting)();
   record(outcome.step);
   show(outcome.sentence, true);
+  writersWarning = outcome.warning;
+  if (writersWarning) warn(writersWarning);
   tell(changes.size ? `The model changed ${counted(changes.size, "other cell")} to fit.` : "");
   refreshList().catch(() => {}); // The next look at the status reports a lost server.
   return true;

@@ -105,10 +105,12 @@ const KEYS = {
 
 input.addEventListener("input", refresh);
 input.addEventListener("keydown", (event) => {
-  event.stopPropagation();
-  if (event.isComposing || !Object.hasOwn(KEYS, event.key)) return;
-  event.preventDefault();
-  KEYS[event.key]();
+  if (!event.isComposing && Object.hasOwn(KEYS, event.key)) {
+    event.preventDefault();
+    KEYS[event.key]();
+  }
+  // Ctrl+Enter goes on to accept the sentence, with the value that it has just picked.
+  if (isPicking() || !(event.ctrlKey || event.metaKey)) event.stopPropagation();
 });
 list.addEventListener("pointerdown", (event) => event.preventDefault());
 document.addEventListener("scroll", place, true);

@@ -70,10 +70,15 @@ function drawTraining({ training }, old) {
   bar.hidden = training.state !== "running";
   if (training.share === null) bar.removeAttribute("value");
   else bar.value = training.share;
-  byId("training-message").textContent = training.state === "failed" ? "" : training.message;
+  const isAlert = ["failed", "asking"].includes(training.state);
+  byId("training-message").textContent = isAlert ? "" : training.message;
   if (training.message === old?.training.message) return;
   if (training.state === "failed") warn(training.message, { lasts: true });
   if (training.state === "done") tell(training.message);
+  if (training.state === "asking") {
+    const remedy = { label: "Retrain anyway", run: () => attempt(() => retrain(true)) };
+    warn(training.message, { remedy });
+  }
 }
 
 /** @param {Status} status */
@@ -106,8 +111,10 @@ async function reload() {
   }
 }
 
-export async function retrain() {
-  await ask("retrain", {});
+/** @param {boolean} is_sure Whether to go on even if the model would learn from less. */
+export async function retrain(is_sure = false) {
+  await ask("retrain", { is_sure });
+  if (status) status.training.message = ""; // The same answer as before must be shown again.
   await refreshStatus();
 }
 

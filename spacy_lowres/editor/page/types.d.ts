@@ -50,7 +50,7 @@ export interface Status {
   changedFiles: string[];
   layers: { name: string; title: string; isShown: boolean }[];
   training: {
-    state: "idle" | "running" | "done" | "failed";
+    state: "idle" | "running" | "done" | "failed" | "asking";
     message: string;
     share: number | null;
   };
@@ -59,6 +59,8 @@ export interface Status {
 export interface Outcome {
   step: number;
   sentence: Sentence;
+  /** What the file's writer had to say. */
+  warning: string;
 }
 
 export interface Choices {
