@@ -1,8 +1,10 @@
 """How this package compiles loops."""
 
+import zlib
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial, update_wrapper
+from functools import cache, partial, update_wrapper
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -73,13 +75,25 @@ class _WhileCompiling(event.Listener):
 event.register("numba:compile", _WhileCompiling())
 
 
+@cache
+def _source_checksum() -> str:
+    """Changes with any of our modules that has compiled code."""
+    sources = map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))
+    return f"{zlib.crc32(b''.join(own for own in sources if b'.compiled import' in own)):08x}"
+
+
 def compiled(function: Function, **options: Any) -> Function:
     """Compile with numba, serially: its thread pool kills the workers that `n_process` forks."""
     jit = partial(numba.njit, nogil=True, **_OPTIONS, **options)
+    # numba names its cache after the function. After an upgrade it would keep a loop whose helper
+    # in another file has changed, and fail on one whose arguments' classes have moved.
+    name = function.__qualname__
+    function.__qualname__ += f".{_source_checksum()}"
     try:
         dispatcher = jit(cache=True)(function)
     except RuntimeError:  # No cache folder is writable.
         dispatcher = jit()(function)
+    function.__qualname__ = name
     _dispatchers.add(dispatcher)
     return cast(Function, _Loop(dispatcher))
 

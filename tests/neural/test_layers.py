@@ -35,14 +35,29 @@ def test_bilstm_equals_pytorchs_on_each_sentence(kind, lengths, scale):
     theirs.load_state_dict(ours.rightward.state_dict() | reverse)
     flat = scale * torch.randn(sum(lengths), 3)
     expected = torch.cat([theirs(sentence)[0] for sentence in flat.split(lengths)])
-    np.testing.assert_allclose(ours(kind(flat), offsets_of(lengths)), expected, atol=2e-5)
+    states = ours(kind(flat), offsets_of(lengths))
+    np.testing.assert_allclose(states, expected, atol=2e-5 * scale)
 
 
 @pytest.mark.parametrize("n_rows", [0, 1, 4, 7, 256, 301])
 @pytest.mark.parametrize("bias", [True, False])
 def test_linear_is_the_same_on_arrays(n_rows, bias):
     layer, rows = frozen(Linear(7, 21, bias=bias)), torch.randn(n_rows, 9)[:, 1:8]
-    np.testing.assert_allclose(layer(rows.numpy()), layer(rows), atol=1e-5)
+    lengths = torch.outer(rows.norm(dim=1), layer.weight.norm(dim=1)).numpy()
+    assert (abs(layer(rows.numpy()) - layer(rows).numpy()) < 1e-4 * lengths).all()
+
+
+@pytest.mark.parametrize("size", [0, 1e-6, 1, 1e6])
+def test_a_rounded_product_cannot_overflow(size):
+    layer = Linear(1000, 2, bias=False).requires_grad_(False)
+    layer.weight[:] = torch.tensor([[3.0], [-3.0]])
+    products = frozen(layer)(np.full((1, 1000), size, dtype=np.float32))
+    np.testing.assert_allclose(products, [[3000 * size, -3000 * size]], rtol=1e-3)
+
+
+def test_a_rounded_product_does_not_depend_on_the_other_rows():
+    layer, rows = frozen(Linear(7, 21)), (torch.randn(9, 7) * torch.rand(9, 1) ** 4).numpy()
+    assert layer(rows).tolist() == [layer(row[None])[0].tolist() for row in rows]
 
 
 @both_kinds

@@ -49,4 +49,5 @@ def test_frozen_networks_give_on_arrays_what_they_gave_on_tensors():
     for array, tensor in zip(outputs(), expected, strict=True):
         assert type(array) is np.ndarray
         assert array.dtype == np.float32
-        np.testing.assert_allclose(array, tensor.detach(), rtol=1e-4, atol=1e-3)
+        # On arrays, products are rounded to about four digits, and these scores reach 10 or 20.
+        np.testing.assert_allclose(array, tensor.detach(), rtol=1e-4, atol=1e-2)
