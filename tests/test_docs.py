@@ -177,7 +177,8 @@ def test_the_manuals_config_trains(run, workspace):
 def test_every_option_is_in_the_manual():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     for command in get_command(app).commands.values():
-        for flags in (param.opts for param in command.params if param.opts[0].startswith("-")):
+        options = (param for param in command.params if param.opts[0].startswith("-"))
+        for flags in (option.opts + option.secondary_opts for option in options):
             assert any(re.search(rf"[` ]{flag}[` ]", manual) for flag in flags), flags
 
 

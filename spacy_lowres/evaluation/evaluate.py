@@ -54,8 +54,8 @@ def evaluate(
     by_part: dict[_Part, list[Sentence]] = defaultdict(list)
     for run in _runs(nlp, read_all(gold, nlp.vocab, **reading), sentences, raw_text=raw_text):
         predicted += scored_sentences(run(()))
-        for part, own in _parts(nlp, run) if parts else ():
-            by_part[part] += own
+        for key, analyses in _parts(nlp, run) if parts else ():
+            by_part[key] += analyses
     if not sentences:
         raise LowresError("The gold corpus has no sentences.")
     scores = score_sentences(sentences, predicted, _known_words(nlp), raw_text=raw_text)

@@ -89,7 +89,7 @@ def test_picks_keep_the_pools_layout(run, model_folder, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "options", "is_marked"),
-    [("a.conllu", [], True), ("a.conllu", ["--no-mark"], False), ("a.sfm", [], False)],
+    [("x.conllu", [], True), ("x.conllu", ["--no-mark"], False), ("x.sfm", [], False)],
 )
 def test_picks_are_marked_wherever_the_format_can(run, small_folder, name, options, is_marked):
     result = run("suggest", "model", "story.txt", "-o", name, *options)

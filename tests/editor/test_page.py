@@ -228,7 +228,8 @@ def test_a_plain_editor_gains_a_model(visit, conllu):
 
 def test_a_cell_is_amended_and_accepted_from_its_box(visit, treebank):
     page = visit(treebank)
-    press(page, "ArrowDown", "F2")
+    cell(page, "upos", 0).click()
+    press(page, "Escape", "F2")
     expect(page.locator("#picker-input")).to_have_value("NOUN")
     page.keyboard.type("S")
     press(page, "Control+Enter")

@@ -126,8 +126,8 @@ def test_retraining_learns_from_confirmed_cells_alone(opened, conllu, crf_config
 def test_a_writers_warning_goes_to_the_page(opened, tmp_path, conllu, caplog):
     write(read(conllu("a.conllu", "Ibu tidur")), path := tmp_path / "a.flextext")
     session = opened(path)
-    session.show_layers(["upos"])
-    session.set_cell(session.corpus.entries[0], "upos", 0, "NOUN", False)
+    session.show_layers(["xpos"])
+    session.set_cell(session.corpus.entries[0], "tag", 0, "n", False)
     client = create_app(session, Listing(session), "secret").test_client()
     version = {"key": session.corpus.entries[0].key, "generation": session.generation}
     caplog.clear()

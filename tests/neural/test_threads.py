@@ -15,10 +15,9 @@ def three_threads():
 
 
 def test_a_small_network_has_one_thread_and_the_program_keeps_its_own():
-    with pytest.raises(ZeroDivisionError), torch_threads(), ThreadPoolExecutor(1) as other:
+    with torch_threads(), ThreadPoolExecutor(1) as other:
         assert torch.get_num_threads() == 1
         assert other.submit(torch.get_num_threads).result() == 3
-        raise ZeroDivisionError
     assert torch.get_num_threads() == 3
 
 

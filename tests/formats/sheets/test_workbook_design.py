@@ -77,7 +77,7 @@ def test_just_the_doubtful_predictions_are_shaded(model, conllu, tmp_path, name)
     text = "Karena/NOUN malam itu sangat dingin , zzz qqq memakai selimut tebal"
     convert(conllu("a.conllu", text), source := tmp_path / name)
     annotate(model, source, tmp_path / "all.xlsx")
-    write(suggest(model, source), tmp_path / "picks.xlsx")
+    write(suggest(model, source, mark=False), tmp_path / "picks.xlsx")
     [doc] = model.pipe(read(source, model.vocab))
     are_doubtful = [token._.lowres_head_prob < 0.8 for token in doc]
     assert any(are_doubtful)
@@ -92,7 +92,7 @@ def test_a_model_that_only_glosses_gets_no_tag_column(saved, tmp_path):
     glosser = train(saved("a.sfm", "".join(map(GLOSSED.format, range(9)))), preset="fast")
     source = saved("new.sfm", "\\ref 1\n\\tx evler zzzdi\n")
     annotate(glosser, source, tmp_path / "all.xlsx")
-    write(suggest(glosser, source), tmp_path / "picks.xlsx")
+    write(suggest(glosser, source, mark=False), tmp_path / "picks.xlsx")
     for found in map(columns, (tmp_path / "all.xlsx", tmp_path / "picks.xlsx")):
         assert list(found) == ["sentence", "id", "word", "morphemes", "gloss", "source digest"]
         assert found["gloss"][1].fill.fill_type
