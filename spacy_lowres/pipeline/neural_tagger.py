@@ -68,6 +68,7 @@ class NeuralTagger(Tagger, NeuralPipe):
     def _extend(self, words: Words, tags: Tags) -> None:
         self.tagset = self.tagset.extended(tags)
         self.form_classes = self.form_classes.extended(words, tags, self.tagset)
+        self.optional_xpos = self.optional_xpos.extended(words, tags, self.tagset)
         tagged = words.forms[getattr(tags, self.tagset.column).astype(bool)]
         self.known_words = sorted({*self.known_words, *tagged})
 

@@ -22,6 +22,7 @@ from ..formats.resources.lexicon_setting import LexiconSetting, lexicon_state, s
 from ..tagging.crf import Decoded
 from ..tagging.form_classes import FormClasses
 from ..tagging.lexicon import Lexicon
+from ..tagging.optional_xpos import OptionalXpos
 from ..tagging.product import Opinion, multiply
 from ..tagging.tag_decoding import best_tags, chunks_with_priors, ranked_tags
 from ..tagging.tagset import Tags, Tagset
@@ -61,6 +62,7 @@ class Tagger(FittedPipe):
     coarse_only = False
     tagset: Tagset
     form_classes: FormClasses
+    optional_xpos: OptionalXpos
 
     def __init__(
         self,
@@ -103,10 +105,11 @@ class Tagger(FittedPipe):
         return Tagset.from_corpus(tags, table)
 
     def learn_labels(self, corpus: Batch) -> None:
-        """Set `tagset`, `form_classes` and `known_words` from the corpus."""
+        """Set `tagset`, `form_classes`, `optional_xpos` and `known_words` from the corpus."""
         tags = corpus.tags()
         self.tagset, self.earlier_calibrations = self.tagset_of(tags), {}
         self.form_classes = FormClasses.from_corpus(corpus.sentences, tags, self.tagset)
+        self.optional_xpos = OptionalXpos.from_corpus(corpus.sentences, tags, self.tagset)
         main_tags = getattr(tags, self.tagset.column)
         self._n_analysed = dict(Counter(main_tags[tags.feats != BLANK]))
         self.known_words = sorted(set(corpus.words.forms[main_tags != BLANK]))
@@ -328,7 +331,12 @@ class Tagger(FittedPipe):
             probs = np.where(coarse == known.upos, 1, chances("xpos_fits", "coarse"))
             if not tagset.xpos_is_copy:
                 probs *= chances("xpos", "xpos")
-            columns["xpos"] = Column(tagset.names["xpos"][tagged["xpos"].labels], probs)
+            xpos = tagset.names["xpos"][tagged["xpos"].labels]
+            blank_chances = self.optional_xpos.blank_chances[tagged["fine"].labels]
+            has_none = blank_chances > 0.5
+            xpos[has_none] = BLANK
+            probs = np.where(has_none, blank_chances, probs * (1 - blank_chances))
+            columns["xpos"] = Column(xpos, probs)
         if classes.any():
             self.form_classes.override(columns, classes)
         return columns
@@ -337,6 +345,7 @@ class Tagger(FittedPipe):
         state = {
             "tagset": self.tagset.state(),
             "form_classes": self.form_classes.state(),
+            "optional_xpos": self.optional_xpos.rows,
             "known_words": self.known_words,
             "n_analysed": self._n_analysed,
             "calibrations": self.calibrations,
@@ -349,6 +358,7 @@ class Tagger(FittedPipe):
         self.tagset = Tagset(**state["tagset"])
         self.known_words = state["known_words"]
         self._n_analysed = state.get("n_analysed", {})
+        self.optional_xpos = OptionalXpos(self.tagset, state.get("optional_xpos", ()))
         if "form_classes" in state:
             self.form_classes = FormClasses(self.tagset, **state["form_classes"])
         else:
