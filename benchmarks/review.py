@@ -53,9 +53,11 @@ def speed(nlp: Language, gold: list[Sentence]) -> list[float]:
     """Seconds to open, then the median and the slowest milliseconds to edit and to accept."""
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         path, page = Path(folder, "corpus.conllu"), browser.new_page()
-        # Every other sentence is left to the model, so that ranking goes on during the edits.
+        # The sentences to edit are left to the model. So is every other one after them, so that
+        # ranking goes on during the edits.
         sentences = enumerate(islice(cycle(gold), N_SENTENCES))
-        write_sentences((own if i % 2 else blanked(own) for i, own in sentences), path, "conllu")
+        corpus = (own if i % 2 and i > N_EDITS else blanked(own) for i, own in sentences)
+        write_sentences(corpus, path, "conllu")
         predicted(nlp, [Draft(blanked(gold[0]))], TREES)
         start = perf_counter()
         with serving(Session(Corpus(path, None, {}, nlp), nlp)) as address:
