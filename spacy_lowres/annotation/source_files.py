@@ -8,6 +8,7 @@ from pathlib import Path
 from spacy.vocab import Vocab
 
 from ..core.errors import CorpusError, LowresError
+from ..core.garbage_collection import collector_paused
 from ..core.layers import LAYERS
 from ..core.progress import errors_only
 from ..core.read_options import ReadOptions
@@ -20,6 +21,7 @@ from ..formats.sentence import Sentence
 from .corrections import SourceLayers
 
 
+@collector_paused()
 def sentences_in(
     path: Path, reading: ReadOptions, *, carry_skipped: bool = False
 ) -> list[Sentence]:
@@ -54,6 +56,7 @@ class SourceFile:
     def layers(self) -> SourceLayers:
         return SourceLayers.of(self.sentences, self.held, self.format in MORPHEME_FORMATS)
 
+    @collector_paused()
     def rewritten(self, sentences: Sequence[Sentence], draft: Path) -> "SourceFile":
         """Write the file to `draft` with these sentences, and return it as it reads back."""
         reading = self.reading
