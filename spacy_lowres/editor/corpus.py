@@ -15,7 +15,6 @@ from ..formats.sentence import Sentence
 from .drafts import Draft
 from .entries import Entry
 from .files import ChangedElsewhere, OpenFile
-from .nodes import with_deps_following
 from .opening import draft_of, open_entries, reopened
 
 _CHANGED = "The sentence has changed in another tab or program. Here it is as it is now."
@@ -73,11 +72,15 @@ class Corpus:
         """Change a sentence, without saving it."""
         return self._take([entry], [replace(entry, draft=draft, is_edited=True)], entry.file.digest)
 
+    def reword(self, entry: Entry, draft: Draft) -> Step:
+        """Like `edit`, for a draft whose words have been split or joined."""
+        new = replace(entry, draft=draft, is_edited=True, reworded=draft)
+        return self._take([entry], [new], entry.file.digest)
+
     def save(self, old: Sequence[Entry], drafts: Sequence[Draft]) -> Step:
         """Put drafts in the place of some sentences, and in their file."""
         file, digest, new = old[0].file, old[0].file.digest, []
-        if earlier := old[0].saved:
-            drafts = [with_deps_following(draft, earlier) for draft in drafts]
+        drafts = list(map(old[0].with_deps_following, drafts))
         for draft, sentence in zip(drafts, self._write(old, drafts), strict=True):
             saved = draft_of(sentence, self._nlp).knowing(draft)
             released = [cell for cell, prob in draft.guesses.items() if prob is None]

@@ -22,7 +22,6 @@ from .drafts import Cell, Draft, layers_of
 from .edits import TreeRules, named_features, with_cell
 from .entries import Entry
 from .files import ChangedElsewhere
-from .nodes import with_deps_following
 from .prediction import likeliest, predicted, predicted_layers
 from .retraining import Retraining, TrainingSettings, learnable
 
@@ -168,7 +167,7 @@ class Session:
             )
         if not 0 <= word < len(entry.draft.sentence):
             raise LowresError("This sentence has no such word.")
-        return with_deps_following(entry.draft, entry.saved) if entry.saved else entry.draft
+        return entry.with_deps_following(entry.draft)
 
     def split_word(self, entry: Entry, word: int, value: str, as_multiword: bool) -> Step:
         held = entry.file.source.held
@@ -179,12 +178,12 @@ class Session:
             as_multiword=as_multiword and "multiwords" in held,
             has_spacing="spacing" in held,
         )
-        return self.corpus.edit(entry, draft)
+        return self.corpus.reword(entry, draft)
 
     def join_words(self, entry: Entry, word: int) -> Step:
         draft, held = self._restructurable(entry, word), entry.file.source.held
         joined = restructuring.join_words(draft, word, has_spacing="spacing" in held)
-        return self.corpus.edit(entry, joined)
+        return self.corpus.reword(entry, joined)
 
     def split_sentence(self, entry: Entry, word: int) -> Step:
         ids = {own.draft.sentence.value("sent_id") for own in self.corpus.entries}

@@ -129,3 +129,11 @@ def test_deps_follows_a_corrected_arc_that_it_repeats(opened, path):
         *("2:obj", "0:root", "_", "5:case", "5:det", "1:obl:de"),
         *("7.1:punct", "7.1:nsubj", "2:conj", "7.1:advmod"),
     ]
+
+
+def test_deps_follows_an_arc_corrected_after_an_unsaved_split(opened, path):
+    path.write_text(TEXT, encoding="utf-8")
+    session = opened(path)
+    session.split_word(session.corpus.entries[0], 4, "ma r", False)
+    session.set_cell(session.corpus.entries[0], "deprel", 0, "obj", False)
+    assert saved(session, path, 8)[0] == "2:obj"
