@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from spacy.strings import StringStore
@@ -11,6 +11,8 @@ from ..core.orthography import Orthography
 from ..core.words import Words, strings
 
 Stores = Sequence[StringStore]
+# Not a class attribute: while Python 3.11 replaces one, another thread can read the freed value.
+_latest: tuple[object, "TokenLayout"] | None = None
 
 
 class TokenLayout:
@@ -21,8 +23,6 @@ class TokenLayout:
     token_sentences: (T,) each token's sentence, from 1. A sentence of whitespace alone counts too.
     """
 
-    _latest: ClassVar[tuple[object, "TokenLayout"] | None] = None
-
     @classmethod
     def of(
         cls, orths: np.ndarray, forms: Mapping[int, str], starts: np.ndarray, stores: Stores
@@ -32,9 +32,10 @@ class TokenLayout:
         orths, starts: (T,) each token's text id, and whether it starts a sentence.
         forms: the true forms of the tokens that have one.
         """
-        key, latest = (orths.tobytes(), starts.tobytes(), forms), cls._latest
+        global _latest
+        key, latest = (orths.tobytes(), starts.tobytes(), forms), _latest
         if latest is None or latest[0] != key:
-            latest = cls._latest = key, cls(orths, forms, starts, stores)
+            latest = _latest = key, cls(orths, forms, starts, stores)
         return latest[1]
 
     def __init__(
