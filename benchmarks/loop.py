@@ -214,8 +214,7 @@ def main() -> None:
     arguments.add_argument("--seeds", type=int, default=2, help="for suggest")
     arguments.add_argument("--languages", nargs="+", help="by default all")
     options = arguments.parse_args()
-    tasks = treebank_tasks(options.data, "train-100")
-    tasks = [task for task in tasks if task.language in (options.languages or [task.language])]
+    tasks = treebank_tasks(options.data, "train-100", options.languages)
     torch.set_num_threads(1)
     with threadpool_limits(1):
         for part in options.parts:

@@ -1,6 +1,6 @@
-"""Accuracy, speed and training time beside UDPipe, stock spaCy and CRFsuite.
+"""Accuracy and training time beside UDPipe, stock spaCy and CRFsuite.
 
-    python -m benchmarks.peers DATA_FOLDER --work FOLDER [--jobs 2] [--plot FILE]
+    python -m benchmarks.peers DATA_FOLDER --work FOLDER [--jobs 2]
 
 Delete a system's folder under --work to train it again.
 """
@@ -8,43 +8,27 @@ Delete a system's folder under --work to train it again.
 import argparse
 from itertools import product
 from pathlib import Path
-from statistics import geometric_mean, mean
+from statistics import mean
 
-import numpy as np
 import torch
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
 from spacy_lowres.evaluation.scores import score_sentences
 
-from .plot import plot_tradeoff
 from .tables import print_table, size_columns, with_means
 from .tasks import PEERS, Task, module_of, train_once, treebank_tasks
 
 TAGGED_CORPORA = ("chg_atmo", "usp_igt")
-TIMINGS = 5
 
 
 def measure(task: Task, system: str, work: Path) -> dict[str, float]:
     """Scores in per cent, and the time that training took."""
-    gold = task.gold()
+    times, gold = train_once(task, system, work), task.gold()
     texts = [sentence.forms for sentence in gold]
     predicted, _ = module_of(system).annotate(task.folder(work, system), texts)
     scores = {name: 100 * score for name, score in score_sentences(gold, predicted).items()}
-    return scores | train_once(task, system, work)
-
-
-def words_a_second(task: Task, systems: list[str], work: Path) -> dict[str, float]:
-    """The best of a few runs, each with a freshly loaded model.
-
-    The systems take turns, so that a slow spell of the machine falls on all of them.
-    """
-    texts = [sentence.forms for sentence in task.gold()]
-    speeds = dict.fromkeys(systems, 0.0)
-    for _, system in product(range(TIMINGS), systems):
-        _, seconds = module_of(system).annotate(task.folder(work, system), texts)
-        speeds[system] = max(speeds[system], sum(map(len, texts)) / seconds)
-    return speeds
+    return scores | times
 
 
 def main() -> None:
@@ -54,12 +38,10 @@ def main() -> None:
     arguments.add_argument("--presets", nargs="*", default=["accurate", "fast"])
     arguments.add_argument("--jobs", type=int, default=1, help="trainings at once")
     arguments.add_argument("--seeds", type=int, default=3, help="for our presets at 100 sentences")
-    arguments.add_argument("--plot", type=Path, help="where to draw accuracy against speed")
     options = arguments.parse_args()
     work, presets = options.work, options.presets
     more_seeds = [f"@{seed}" for seed in range(1, options.seeds)]
     systems = [*PEERS, *presets]
-    parsers = [system for system in systems if system != "crfsuite"]
     small, full = (treebank_tasks(options.data, size) for size in ("train-100", "train"))
     tagged = [Task(options.data / "tagged" / name / "train.tsv") for name in TAGGED_CORPORA]
     runs = [(task, system) for system in systems for task in (*full, *small)]
@@ -70,7 +52,6 @@ def main() -> None:
     with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
         Parallel(options.jobs, batch_size=1)(delayed(train_once)(*run, work) for run in runs)
         results = {run: measure(*run, work) for run in sorted(runs)}
-        timings = [words_a_second(task, parsers, work) for task in full]
     for task, preset in product(small, presets):
         seeds = [results[task, preset + seed] for seed in ("", *more_seeds)]
         results[task, preset] = {key: mean(own[key] for own in seeds) for key in seeds[0]}
@@ -82,13 +63,14 @@ def main() -> None:
         "LAS": "dep_las",
         "Fine tag": "fine_acc",
         "Training CPU seconds": "cpu_seconds",
+        "Training wall seconds": "wall_seconds",
     }.items():
         rows = {
             system: with_means([results[task, system][key] for task in tasks])
             for system in systems
             if key in results[tasks[0], system]
         }
-        print_table(title, columns, rows, digits=int(key != "cpu_seconds"))
+        print_table(title, columns, rows, digits=int(not key.endswith("seconds")))
 
     lemmatized = [task for task in tasks if "lemma_acc" in results[task, presets[0]]]
     rows = {
@@ -100,23 +82,6 @@ def main() -> None:
 
     rows = {preset: [results[task, preset]["fine_acc"] for task in tagged] for preset in presets}
     print_table("Tag accuracy", TAGGED_CORPORA, rows)
-
-    speeds = {system: [own[system] for own in timings] for system in parsers}
-    print_table("Words per CPU second", names, speeds, digits=0)
-    fastest = np.maximum(speeds["udpipe"], speeds["spacy"])
-    ratios = {preset: list(speeds[preset] / fastest) for preset in presets}
-    rows = {preset: [*values, geometric_mean(values)] for preset, values in ratios.items()}
-    print_table("Times the fastest peer", [*names, "geometric mean"], rows, digits=2)
-    if options.plot:
-        points = {
-            system: (
-                geometric_mean(speeds[system]),
-                mean(results[task, system]["dep_las"] for task in small),
-                mean(results[task, system]["dep_las"] for task in full),
-            )
-            for system in parsers
-        }
-        plot_tradeoff(points, options.plot)
 
 
 if __name__ == "__main__":

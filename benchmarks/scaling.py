@@ -15,9 +15,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count
+from itertools import count, islice, product
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import median
 from tempfile import TemporaryDirectory
 from time import process_time
 
@@ -31,23 +31,24 @@ from threadpoolctl import threadpool_limits
 
 import spacy_lowres
 from spacy_lowres.core.progress import logger
+from spacy_lowres.documents.corpus import as_examples
 from spacy_lowres.documents.records import to_sentences
 from spacy_lowres.evaluation.scores import score_sentences
 from spacy_lowres.formats.registry import FORMATS, write_sentences
 from spacy_lowres.formats.sentence import Sentence
 
 from .processes import Usage, run_python
+from .speed import PRESETS, TURNS
 from .systems import crfsuite, lowres
 from .tables import print_table
-from .tasks import Task, train_once, treebank_tasks
+from .tasks import Task, train_once
 
-PRESETS = ("accurate", "fast")
 TREEBANK = "ug_udt"
 # In words. The corpus is ten times the largest in the data folder.
 LONG, CORPUS, STREAM = 100_000, 420_000, 10_000_000
 # Exact decoding is slow, and so is CRFsuite on a large tagset.
 CRF_TEST_WORDS = 2500
-TIMINGS = 3
+BATCH_SIZES = (1, 16, 160)
 
 
 def timed(action: Callable[[], object]) -> float:
@@ -148,23 +149,17 @@ def components(bench: Bench) -> None:
         print_table(f"`{preset}`, CPU µs a word", list(inputs), rows)
 
 
-def calls(bench: Bench) -> None:
-    """One `nlp(sentence)` call on gold words, beside stock spaCy's."""
-    tasks, systems = treebank_tasks(bench.data, "train"), ("spacy", *PRESETS)
-
-    def milliseconds(task: Task) -> list[float]:
-        """The systems take turns, so that a slow spell of the machine falls on all of them."""
-        pipelines = [spacy.load(bench.model(system, task)) for system in systems]
-        times: list[list[float]] = [[] for _ in systems]
-        for texts in minibatch([sentence.forms for sentence in task.gold()[:250]], 25):
-            for nlp, own in zip(pipelines, times, strict=True):
-                own += [timed(partial(nlp, doc)) for doc in lowres.gold_word_docs(nlp, texts)]
-        return [1e3 * median(own) for own in times]
-
-    rows = dict(zip(systems, zip(*map(milliseconds, tasks), strict=True), strict=True))
-    rows = {system: [*values, geometric_mean(values)] for system, values in rows.items()}
-    columns = [*(task.language for task in tasks), "geometric mean"]
-    print_table("CPU ms a call", columns, rows, digits=2)
+def updates(bench: Bench) -> None:
+    """`nlp.update` on batches of one sentence, of the usual 16, and of ten times that."""
+    rows: dict[str, list[float]] = {preset: [] for preset in PRESETS}
+    for preset, size in product(PRESETS, BATCH_SIZES):
+        nlp = spacy.load(bench.model(preset))
+        docs = islice(spacy_lowres.read(bench.task.test, nlp.vocab), size * (TURNS + 1))
+        update = partial(nlp.update, sgd=nlp.resume_training(), drop=0.1)
+        batches = list(minibatch(as_examples(docs, nlp.vocab), size))
+        speeds = [sum(map(len, batch)) / timed(partial(update, batch)) for batch in batches]
+        rows[preset].append(median(speeds[1:]))  # The first step copies the network.
+    print_table("`nlp.update`, words per CPU second", list(map(str, BATCH_SIZES)), rows, digits=0)
 
 
 def long_doc(bench: Bench) -> None:
@@ -184,9 +179,9 @@ def startup(bench: Bench) -> None:
     text = "qzx" + text_of(bench.task.gold()[0])
     rows = {}
     for system in ("spacy", *PRESETS):
-        cache = bench.scratch / f"numba-{system}"
-        start = partial(run_python, "-c", script, bench.model(system), text, NUMBA_CACHE_DIR=cache)
-        first, later = start(), min(start() for _ in range(TIMINGS))
+        start = partial(run_python, "-c", script, bench.model(system), text)
+        caches = [bench.scratch / f"numba-{system}-{turn}" for turn in range(TURNS)]
+        first, later = (median(start(NUMBA_CACHE_DIR=own) for own in caches) for _ in range(2))
         rows[system] = [first.cpu, later.cpu, later.megabytes]
     print_table("To the first sentence", ["first time, CPU s", "later", "peak MB"], rows, digits=2)
 
@@ -244,6 +239,7 @@ def commands(bench: Bench) -> None:
             "check": (gold,),
             "suggest": (model, bench.text(words), *output),
             "combine": (parsed, gold, parsed, *output),
+            "merge": (gold, parsed, *output),
             "compare": (gold, "--predictions", parsed, "--predictions", gold),
         }.items():
             usage = lowres_command(name, *arguments)
@@ -304,8 +300,8 @@ def crf(bench: Bench) -> None:
         train_once(task, peer, bench.work)
         theirs = crfsuite.annotate(task.folder(bench.work, peer), texts)[1]
         model = bench.model("crf_tagger", task)
-        runs = [lowres.annotate_with(spacy.load(model), texts) for _ in range(TIMINGS)]
-        ours = min(seconds for _, seconds in runs)
+        runs = [lowres.annotate_with(spacy.load(model), texts) for _ in range(TURNS)]
+        ours = median(seconds for _, seconds in runs)
         nlp = spacy.load(model)
         for own in nlp.get_pipe("crf_tagger").crfs.values():
             own.candidates, own.beam = len(own.transitions), float("inf")
@@ -321,7 +317,7 @@ PARTS = {
     part.__name__: part
     for part in (
         components,
-        calls,
+        updates,
         long_doc,
         startup,
         formats,

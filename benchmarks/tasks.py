@@ -41,8 +41,9 @@ class Task(NamedTuple):
         return work / system / self.name
 
 
-def treebank_tasks(data: Path, size: str) -> list[Task]:
-    return [Task(path) for path in sorted(data.glob(f"treebanks/*/{size}.conllu"))]
+def treebank_tasks(data: Path, size: str, languages: list[str] | None = None) -> list[Task]:
+    tasks = map(Task, sorted(data.glob(f"treebanks/*/{size}.conllu")))
+    return [task for task in tasks if not languages or task.language in languages]
 
 
 def segmentation_tasks(data: Path) -> list[Task]:

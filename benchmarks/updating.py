@@ -94,9 +94,12 @@ def main() -> None:
     arguments.add_argument("data", type=Path)
     arguments.add_argument("--work", type=Path, required=True)
     arguments.add_argument("--jobs", type=int, default=1, help="trainings at once")
+    arguments.add_argument("--languages", nargs="+", help="by default all")
     options = arguments.parse_args()
     work = options.work
-    small, full = (treebank_tasks(options.data, size) for size in ("train-100", "train"))
+    small, full = (
+        treebank_tasks(options.data, size, options.languages) for size in ("train-100", "train")
+    )
     pairs, named = list(zip(small, full, strict=True)), [small[0], full[0]]
     with parallel_config("loky", inner_max_num_threads=1):
         run = Parallel(options.jobs, batch_size=1)
