@@ -49,8 +49,11 @@ class SourceLayers(NamedTuple):
         )
 
 
-def filled_layers(sentences: Collection[Sentence]) -> set[str]:
-    return {name for name in _CARRIED if any(sentence.has(name) for sentence in sentences)}
+def filled_layers(sentences: Iterable[Sentence]) -> set[str]:
+    blank = set(_CARRIED)
+    for sentence in sentences:
+        blank -= set(filter(sentence.has, blank))
+    return set(_CARRIED) - blank
 
 
 def cells_of(sentence: Sentence, name: str) -> list[str]:
@@ -63,8 +66,14 @@ def listed(edits: Edits) -> Edits:
     return {(name, word): cell for (name, word), cell in edits.items() if name != ENTRIES}
 
 
+def _content(sentence: Sentence) -> tuple:
+    return sentence.forms, sentence.heads, sentence.cells, sentence.tags, sentence.comments
+
+
 def differences(old: Sentence, new: Sentence) -> Edits:
     """Every cell in which two readings of one file's sentence differ, word by word."""
+    if _content(old) == _content(new):  # Most are, and this is far quicker to see.
+        return {}
     names = (
         [TAG, *(name for name in MERGED_LAYERS if name not in TAG_COLUMNS)]
         if old.tags

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -27,6 +27,7 @@ from ..formats.registry import FORMATS
 from ..formats.sentence import Sentence
 from ..formats.sheets.headers import layers_in
 from ..formats.sheets.reader import SHEET_FORMATS
+from ..formats.spooled_corpus import SpooledSentences, spool_sentences
 from ..glossing.tiers import as_typed
 from .conflicts import agreed_edits, allowed_edits, not_merged
 from .contradictions import fault_at
@@ -101,25 +102,24 @@ def merge(
         for sentences, columns in _read_corrected(
             corrected, {f.path.suffix for f in files}, reading
         ):
-            for sentence, place in zip(sentences, index.places(sentences), strict=True):
+            for sentence, place in index.places(sentences):
                 if isinstance(place, str):
                     result.unmerged.append(not_merged(sentence, place))
                     continue
                 old = index.sentences[place]
                 edits = edits_between(old, sentence, layers[place], columns)
                 edits, faults = allowed_edits(edits, old, sentence, layers[place], force=force)
-                proposals[place].append((sentence, edits))
+                if edits:
+                    proposals[place].append((sentence.sharing_strings(), edits))
                 result.unmerged += faults
                 if "comments" in columns and has_new_comments(old, sentence):
                     result.unmerged.append(not_merged(sentence, "comments are not merged"))
-        agreed = [agreed_edits(proposals[place]) for place in range(len(layers))]
+        agreed = [agreed_edits(proposals.pop(place, ())) for place in range(len(layers))]
         result.unmerged += (fault for _, faults in agreed for fault in faults)
         rest = (edits for edits, _ in agreed)
         for file, draft in zip(files, drafts, strict=True):
             if any(own := list(islice(rest, len(file.sentences)))):
-                pairs = zip(file.sentences, own, strict=True)
-                sentences = [edited(old, edits) if edits else old for old, edits in pairs]
-                _list_changes(file, own, file.rewritten(sentences, draft).sentences, result)
+                _write(file, own, draft, result)
             else:
                 shutil.copyfile(file.path, draft)
     result.unmerged.sort()
@@ -158,14 +158,14 @@ def _target(path: Path, reading: ReadOptions, source: Path, output: Path) -> Pat
 
 def _read_corrected(
     corrected: Source, suffixes: Collection[str], reading: ReadOptions
-) -> Iterator[tuple[list[Sentence], Collection[str]]]:
+) -> Iterator[tuple[SpooledSentences, Collection[str]]]:
     """Yield each file's sentences, and the layers that it has columns for."""
     items = list(items_of(corrected))
     if not items:
         raise LowresError("Give at least one corrected file.")
     if docs := [item for item in items if isinstance(item, Doc)]:
-        sentences = list(to_sentences(docs))
-        yield sentences, filled_layers(sentences)
+        with spool_sentences(to_sentences(docs)) as sentences:
+            yield sentences, filled_layers(sentences)
     for item in (Path(item) for item in items if not isinstance(item, Doc)):
         own = (
             reading
@@ -173,15 +173,23 @@ def _read_corrected(
             else ReadOptions(skip_invalid=reading.get("skip_invalid", False))
         )
         for path, options in annotated_files(item, own):
-            sentences = sentences_in(path, options)
-            if options["format"] in SHEET_FORMATS:
-                yield sentences, set().union(*map(layers_in, sentences))
-            else:
-                yield sentences, filled_layers(sentences)
+            with spool_sentences(sentences_in(path, options)) as sentences:
+                if options["format"] in SHEET_FORMATS:
+                    yield sentences, {name for own in sentences for name in layers_in(own)}
+                else:
+                    yield sentences, filled_layers(sentences)
+
+
+def _write(file: SourceFile, edits: Sequence[Edits], draft: Path, result: MergeResult) -> None:
+    """Write a draft of the file with each sentence's edits, and check it by reading it back."""
+    pairs = zip(file.sentences, edits, strict=True)
+    drafted = file.write((edited(old, own) if own else old for old, own in pairs), draft)
+    with spool_sentences(drafted.sentences_of_draft(draft, len(edits))) as written:
+        _list_changes(file, edits, written, result)
 
 
 def _list_changes(
-    file: SourceFile, edits: Sequence[Edits], written: Sequence[Sentence], result: MergeResult
+    file: SourceFile, edits: Sequence[Edits], written: Iterable[Sentence], result: MergeResult
 ) -> None:
     """List the cells that have really changed, which a format may make more or fewer than asked."""
     for old, new, own in zip(file.sentences, written, edits, strict=True):

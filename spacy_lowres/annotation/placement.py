@@ -8,6 +8,7 @@ from unicodedata import normalize
 from ..formats.digests import digest_of, source_digests
 from ..formats.joining import text_name
 from ..formats.sentence import Sentence
+from ..formats.spooled_corpus import SpooledSentences
 
 _WORDS_CHANGED = "its words were changed, which only an edit to the source itself can do"
 
@@ -16,8 +17,9 @@ def _tokens(sentence: Sentence) -> list[str]:
     return [normalize("NFC", token.form) for token in sentence.tokens()]
 
 
-def _words(sentence: Sentence) -> tuple[str, ...]:
-    return tuple(normalize("NFC", form) for form in sentence.forms)
+def _words(sentence: Sentence) -> str:
+    """Its words as one string, which takes far less memory than a tuple."""
+    return normalize("NFC", "\0".join(sentence.forms))
 
 
 class SourceIndex:
@@ -30,7 +32,7 @@ class SourceIndex:
     def __init__(self, files: Mapping[Path, Sequence[Sentence]]) -> None:
         """`files` has each file's sentences, by its path within the source."""
         self.sentences: list[Sentence] = []
-        self._by_words: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        self._by_words: dict[str, list[int]] = defaultdict(list)
         self._by_id: dict[str, list[int]] = defaultdict(list)
         self._by_file_and_id: dict[str, list[int]] = defaultdict(list)
         for path, sentences in files.items():
@@ -45,10 +47,12 @@ class SourceIndex:
                     for text in texts:
                         self._by_file_and_id[f"{text}-{each}"].append(place)
 
-    def places(self, corrected: Sequence[Sentence]) -> Iterator[int | str]:
-        """Yield the place of each sentence of a corrected file, or the reason why it has none."""
-        n_copies, n_seen = Counter(map(_words, corrected)), Counter[tuple[str, ...]]()
-        is_joined = any(sentence.has("document") for sentence in corrected)
+    def places(self, corrected: SpooledSentences) -> Iterator[tuple[Sentence, int | str]]:
+        """Yield each sentence of a corrected file with its place, or the reason why it has none."""
+        n_copies, n_seen, is_joined = Counter[str](), Counter[str](), False
+        for sentence in corrected:
+            n_copies[_words(sentence)] += 1
+            is_joined = is_joined or sentence.has("document")
         for sentence in corrected:
             copies = self._by_words.get(words := _words(sentence), [])
             named = self._named(sentence.value("sent_id"))
@@ -59,7 +63,7 @@ class SourceIndex:
                 and source_digests(sentence)
                 and (cause := self._why_not(sentence, named, copies))
             ):
-                yield cause
+                yield sentence, cause
                 continue
             if is_joined and len(found) > 1 and self.sentences[found[0]].has("sent_id"):
                 # Joining leaves an id as it is only in the first file that has it.
@@ -71,7 +75,7 @@ class SourceIndex:
                 and copies[n_seen[words] - 1] in found
             ):
                 found = [copies[n_seen[words] - 1]]
-            yield self._only(found, sentence)
+            yield sentence, self._only(found, sentence)
 
     def _named(self, name: str) -> list[int]:
         """The sentences with this id. The source may be only a part of what was joined."""

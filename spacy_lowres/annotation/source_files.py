@@ -1,6 +1,6 @@
 """A corpus file that corrections go back into, with all else in it intact."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -21,13 +21,16 @@ from ..formats.sentence import Sentence
 from .corrections import SourceLayers
 
 
-@collector_paused()
 def sentences_in(
     path: Path, reading: ReadOptions, *, carry_skipped: bool = False
-) -> list[Sentence]:
+) -> Iterator[Sentence]:
     if reading["format"] == DOCBIN:
-        return list(to_sentences(read_all(path, Vocab(), **reading)))
-    sentences = read_sentences(path, reading, carry_skipped=carry_skipped)
+        return to_sentences(read_all(path, Vocab(), **reading))
+    return read_sentences(path, reading, carry_skipped=carry_skipped)
+
+
+@collector_paused()
+def _in_memory(sentences: Iterable[Sentence]) -> list[Sentence]:
     return list(map(Sentence.sharing_strings, sentences))
 
 
@@ -41,7 +44,7 @@ class SourceFile:
 
     @classmethod
     def read(cls, path: Path, reading: ReadOptions) -> "SourceFile":
-        return cls(path, reading, sentences_in(path, reading, carry_skipped=True))
+        return cls(path, reading, _in_memory(sentences_in(path, reading, carry_skipped=True)))
 
     @property
     def format(self) -> str:
@@ -57,31 +60,34 @@ class SourceFile:
         return SourceLayers.of(self.sentences, self.held, self.format in MORPHEME_FORMATS)
 
     @collector_paused()
-    def rewritten(self, sentences: Sequence[Sentence], draft: Path) -> "SourceFile":
-        """Write the file to `draft` with these sentences, and return it as it reads back."""
-        reading = self.reading
-        if self.format == DOCBIN:
-            docs = list(read_all(self.path, Vocab(), **reading))
-            update_docs(docs, sentences)
-            write(docs, draft, format=DOCBIN, keep_source=True)
-        else:
-            reading = write_back(sentences, draft, self.path, reading)
-        return replace(self, reading=reading).read_back(draft, len(sentences))
+    def write(self, sentences: Iterable[Sentence], draft: Path) -> "SourceFile":
+        """Write these sentences to `draft`. Return the file with the options that read that."""
+        if self.format != DOCBIN:
+            return replace(self, reading=write_back(sentences, draft, self.path, self.reading))
+        docs = list(read_all(self.path, Vocab(), **self.reading))
+        update_docs(docs, list(sentences))
+        write(docs, draft, format=DOCBIN, keep_source=True)
+        return self
 
-    def read_back(self, draft: Path, n_sentences: int | None = None) -> "SourceFile":
+    def sentences_of_draft(self, draft: Path, n_sentences: int | None) -> Iterator[Sentence]:
         """Read a draft of the file, and refuse it unless it has that many sound sentences."""
+        n_read = 0
         try:
             with errors_only():  # The source's warnings have been given, under its own name.
-                written = sentences_in(draft, self.reading, carry_skipped=True)
+                for sentence in sentences_in(draft, self.reading, carry_skipped=True):
+                    sentence.path = str(self.path)  # The draft is to take the file's place.
+                    n_read += 1
+                    yield sentence
         except CorpusError as error:
             causes = "\n".join(fault.cause for fault in error.faults)
             raise LowresError(
                 f"With the corrections, {self.path} would have faults:\n{causes}"
             ) from None
-        if n_sentences not in (None, len(written)):
+        if n_sentences not in (None, n_read):
             raise LowresError(
                 f"With the corrections, some sentences of {self.path} could not be read."
             )
-        for sentence in written:  # The draft is to take the file's place.
-            sentence.path = str(self.path)
-        return replace(self, sentences=written)
+
+    def read_back(self, draft: Path, n_sentences: int | None = None) -> "SourceFile":
+        """Return the file as it will be once the draft has taken its place."""
+        return replace(self, sentences=_in_memory(self.sentences_of_draft(draft, n_sentences)))

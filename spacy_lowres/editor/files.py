@@ -116,7 +116,7 @@ class OpenFile:
     def _written(self, span: slice, new: Sequence[Sentence], draft: Path) -> SourceFile:
         sentences = list(self.source.sentences)
         sentences[span] = new
-        source = self.source.rewritten(sentences, draft)
+        source = self.source.write(sentences, draft).read_back(draft, len(sentences))
         for i, (old, read) in enumerate(zip(sentences, source.sentences, strict=True)):
             if not span.start <= i < span.start + len(new) and _layers(old) != _layers(read):
                 self._check_held(old, read)
