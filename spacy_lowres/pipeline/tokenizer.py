@@ -216,7 +216,9 @@ def is_for_another_task(corpus: Batch) -> bool:
 
 def surface_tokens(corpus: Batch) -> list[GoldSentence]:
     """Each sentence's tokens, as the segmentation algorithms learn from them."""
-    return [tokens for sentence in to_sentences(corpus.docs) if (tokens := _gold_tokens(sentence))]
+    shared: dict[GoldToken, GoldToken] = {}  # One object for equal tokens saves much memory.
+    sentences = filter(None, map(_gold_tokens, to_sentences(corpus.docs)))
+    return [[shared.setdefault(token, token) for token in tokens] for tokens in sentences]
 
 
 def _gold_tokens(sentence: Sentence) -> GoldSentence:

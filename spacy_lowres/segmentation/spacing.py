@@ -76,7 +76,8 @@ def with_usual_spacing(sentences: Sequence[GoldSentence]) -> list[GoldSentence]:
             if leans_right and i + 1 < len(sentence) and sentence[i + 1].form != token.form:
                 spaces[i] = False
         return [
-            token._replace(space_after=space) for token, space in zip(sentence, spaces, strict=True)
+            token if space == token.space_after else token._replace(space_after=space)
+            for token, space in zip(sentence, spaces, strict=True)
         ]
 
     return [close_up(sentence) for sentence in sentences]

@@ -1,7 +1,8 @@
 """Feature strings as stretches of one text, so that looking them up builds no string."""
 
+import sys
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -33,8 +34,10 @@ class FeatureNames(NamedTuple):
 
     def bundles(self) -> list[list[str]]:
         text = "".join(map(chr, self.codes.tolist()))
-        names = [text[a:b] + text[c:d] for a, b, c, d in self.bounds.tolist()]
-        return [names[a:b] for a, b in zip(self.starts[:-1], self.starts[1:], strict=True)]
+        return [
+            [sys.intern(text[a:b] + text[c:d]) for a, b, c, d in self.bounds[start:end].tolist()]
+            for start, end in pairwise(self.starts.tolist())
+        ]
 
     def keys(self, places: np.ndarray) -> np.ndarray:
         """Hash each feature with its bundle's place. The bundles cycle through `places`."""
