@@ -10,7 +10,6 @@ import argparse
 import filecmp
 import gc
 import logging
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -154,7 +153,7 @@ def updates(bench: Bench) -> None:
     rows: dict[str, list[float]] = {preset: [] for preset in PRESETS}
     for preset, size in product(PRESETS, BATCH_SIZES):
         nlp = spacy.load(bench.model(preset))
-        docs = islice(spacy_lowres.read(bench.task.test, nlp.vocab), size * (TURNS + 1))
+        docs = islice(spacy_lowres.read(bench.corpus(LONG), nlp.vocab), size * (TURNS + 1))
         update = partial(nlp.update, sgd=nlp.resume_training(), drop=0.1)
         batches = list(minibatch(as_examples(docs, nlp.vocab), size))
         speeds = [sum(map(len, batch)) / timed(partial(update, batch)) for batch in batches]
@@ -339,7 +338,6 @@ def main() -> None:
     options = arguments.parse_args()
     logger.setLevel(logging.ERROR)  # Many formats warn that they have no place for trees.
     torch.set_num_threads(1)
-    os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     with threadpool_limits(1), TemporaryDirectory() as scratch:
         bench = Bench(options.data, options.work, Path(scratch), options.scale)
         for name in options.parts:

@@ -30,7 +30,8 @@ from .tasks import Task, module_of, train_once, treebank_tasks
 
 PRESETS = ("accurate", "fast")
 # spaCy multiplies with BLIS, which has only slow, generic code for a processor that it does not
-# know. The same model on NumPy's OpenBLAS is nearer to what spaCy does on one that it knows.
+# know. The same model on NumPy's OpenBLAS is nearer to what spaCy does on one that it knows,
+# though the parser's steps still use BLIS.
 OPENBLAS = "spacy on OpenBLAS"
 STOCK_PEERS = ("udpipe", "spacy")
 SYSTEMS = (*STOCK_PEERS, OPENBLAS, *PRESETS)
@@ -125,6 +126,7 @@ def main() -> None:
         show(f"Times the fastest {title}", {own: speeds[own] / fastest for own in PRESETS}, 2)
     show("CPU ms a call", calls, 2)
     if options.plot:
+        # The plot shows spaCy at its quicker.
         speeds["spacy"] = np.maximum(speeds["spacy"], speeds.pop(OPENBLAS))
         points = {
             system: (

@@ -72,7 +72,8 @@ def _content(sentence: Sentence) -> tuple:
 
 def differences(old: Sentence, new: Sentence) -> Edits:
     """Every cell in which two readings of one file's sentence differ, word by word."""
-    if _content(old) == _content(new):  # Most are, and this is far quicker to see.
+    # Most sentences are unchanged, and this check is far quicker.
+    if _content(old) == _content(new):
         return {}
     names = (
         [TAG, *(name for name in MERGED_LAYERS if name not in TAG_COLUMNS)]

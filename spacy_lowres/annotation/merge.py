@@ -184,6 +184,7 @@ def _write(file: SourceFile, edits: Sequence[Edits], draft: Path, result: MergeR
     """Write a draft of the file with each sentence's edits, and check it by reading it back."""
     pairs = zip(file.sentences, edits, strict=True)
     drafted = file.write((edited(old, own) if own else old for old, own in pairs), draft)
+    # The whole draft must be found sound before any sentence is compared.
     with spool_sentences(drafted.sentences_of_draft(draft, len(edits))) as written:
         _list_changes(file, edits, written, result)
 

@@ -77,9 +77,11 @@ event.register("numba:compile", _WhileCompiling())
 
 @cache
 def _source_checksum() -> str:
-    """Changes with any of our modules that has compiled code."""
-    sources = map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))
-    return f"{zlib.crc32(b''.join(own for own in sources if b'.compiled import' in own)):08x}"
+    """Changes with any folder that has compiled code, since loops freeze its constants too."""
+    paths = sorted(Path(__file__).parents[1].rglob("*.py"))
+    sources = dict(zip(paths, map(Path.read_bytes, paths), strict=True))
+    folders = {path.parent for path in paths if b".compiled import" in sources[path]}
+    return f"{zlib.crc32(b''.join(sources[path] for path in paths if path.parent in folders)):08x}"
 
 
 def compiled(function: Function, **options: Any) -> Function:

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """Turn collections off for work that makes many objects, nearly all of which stay in use."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    # If another thread has paused it, that one may resume it at any moment.
+    if was_enabled := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:

@@ -23,3 +23,7 @@ class Memo(dict[Key, Value]):
             self.clear()
         self[key] = value = self.compute(key)
         return value
+
+
+# Returns one object for equal strings. `sys.intern` would never free them on Python 3.12.
+shared_string = Memo[str, str](str).__getitem__

@@ -1,13 +1,13 @@
 """The one sentence type that every file format is read into and written from."""
 
 import re
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from ..core.layers import LAYERS, TIERS, Place
+from ..core.memo import shared_string
 from ..core.words import BLANK, NO_FEATURES, NO_HEAD
 from .morphemes import GAP, follows_morphemes
 
@@ -79,10 +79,10 @@ class Sentence:
         return len(self.forms)
 
     def sharing_strings(self) -> Self:
-        """Return it with one object for all equal strings, which saves much memory in a corpus."""
+        """Give its equal strings one object, which saves much memory in a corpus, and return it."""
         for column in (self.forms, self.tags, *self.cells.values()):
             if any(column):
-                column[:] = map(sys.intern, column)
+                column[:] = map(shared_string, column)
         return self
 
     def values(self, name: str) -> list[str]:

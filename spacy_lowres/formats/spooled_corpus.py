@@ -20,7 +20,7 @@ _BYTES_IN_MEMORY = 1 << 22
 
 
 class SpooledSentences:
-    """Sentences kept in a temporary file. Starting a pass through them ends any earlier one."""
+    """Sentences kept in a temporary file."""
 
     def __init__(self, sentences: Iterable[Sentence], spool: Any) -> None:
         self._spool, self._size = spool, 0
@@ -32,8 +32,11 @@ class SpooledSentences:
         return self._size
 
     def __iter__(self) -> Iterator[Sentence]:
-        self._spool.seek(0)
-        return (pickle.load(self._spool) for _ in range(self._size))
+        offset = 0  # Each pass keeps its own place, so passes may overlap.
+        for _ in range(self._size):
+            self._spool.seek(offset)
+            sentence, offset = pickle.load(self._spool), self._spool.tell()
+            yield sentence
 
 
 class SpooledCorpus(SpooledSentences):

@@ -25,7 +25,8 @@ def torch_threads(*, has_transformer: bool = False) -> Iterator[None]:
     """Compute on one thread, unless a transformer makes the program's own number worth having.
 
     OpenMP's limit is the calling thread's alone. `torch.set_num_threads` would change that of other
-    threads too, and discard the kernels that PyTorch has generated.
+    threads too, and discard the kernels that PyTorch has generated. If the program has called
+    that itself, MKL keeps the number that it asked for.
     """
     if torch.get_num_threads() > 1 and os.getpid() != _PID_AT_IMPORT:
         torch.set_num_threads(1)  # A forked worker would deadlock in its parent's thread pool.

@@ -1,6 +1,5 @@
 """Feature strings as stretches of one text, so that looking them up builds no string."""
 
-import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from ..core.compiled import compiled
 from ..core.hashing import encode, extend, mix
+from ..core.memo import shared_string
 from ..core.words import offsets_of
 
 
@@ -35,7 +35,7 @@ class FeatureNames(NamedTuple):
     def bundles(self) -> list[list[str]]:
         text = "".join(map(chr, self.codes.tolist()))
         return [
-            [sys.intern(text[a:b] + text[c:d]) for a, b, c, d in self.bounds[start:end].tolist()]
+            [shared_string(text[a:b] + text[c:d]) for a, b, c, d in self.bounds[start:end].tolist()]
             for start, end in pairwise(self.starts.tolist())
         ]
 

@@ -53,18 +53,16 @@ def test_compiling_shows_a_notice_only_while_it_lasts(monkeypatch):
     assert events == ["Compiling for the first use: spanning tree", "done"]
 
 
-def test_a_loop_is_compiled_again_when_its_helper_in_another_file_changes(tmp_path):
+def test_a_loop_is_compiled_again_when_a_constant_in_another_file_changes(tmp_path):
     package = tmp_path / "spacy_lowres"
     core = Path(spacy_lowres.__file__).with_name("core")
     shutil.copytree(core, package / "core", ignore=shutil.ignore_patterns("__pycache__"))
     (package / "__init__.py").touch()
     (package / "loop.py").write_text(
-        "from .core.compiled import compiled\nfrom .helper import helper\n"
-        "@compiled\ndef loop(): return helper()"
+        "from .core.compiled import compiled\nfrom .helper import VALUE\n"
+        "@compiled\ndef loop(): return VALUE"
     )
     command = [sys.executable, "-c", "from spacy_lowres.loop import loop; print(loop())"]
     for value in (1, 20):
-        (package / "helper.py").write_text(
-            f"from .core.compiled import inlined\n@inlined\ndef helper(): return {value}"
-        )
+        (package / "helper.py").write_text(f"VALUE = {value}")
         assert int(subprocess.check_output(command, cwd=tmp_path)) == value

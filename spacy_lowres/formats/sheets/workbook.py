@@ -1,6 +1,5 @@
 """Excel workbooks, as sheets."""
 
-import sys
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from ...core.errors import LowresError, check_choice
 from ...core.limits import MAX_SHEET_COLUMNS
+from ...core.memo import shared_string
 from ...core.progress import logger
 from ...core.read_options import ReadOptions
 from ..faults import Parsed
@@ -131,7 +131,7 @@ def write_workbook(sentences: Iterable[Sentence], path: Path, losses: Losses) ->
 
 def _changed_cells(old: Cells, new: Cells) -> dict[int, str]:
     padded = [*old, *[""] * (len(new) - len(old))]
-    return {i: sys.intern(str(text)) for i, text in enumerate(new) if text != padded[i]}
+    return {i: shared_string(str(text)) for i, text in enumerate(new) if text != padded[i]}
 
 
 def write_rows(
