@@ -74,12 +74,13 @@ def chunk_scores(nlp: Language, folder: Path) -> list[float]:
 def chunks(tagged: Path) -> None:
     crfs = ["crf_tagger", "tbl_corrector", "crf_chunker"]
     neural = ["lowres_encoder", "fine_tagger", "crf_chunker"]
+    default = ["lowres_encoder", "coarse_tagger", "crf_tagger", "fine_tagger", "crf_chunker"]
     no_hmm = {"components.crf_chunker.templates": [f"tag[{i}]" for i in range(-3, 3)]}
     systems = {
         "`avinesh2007`": (PAPER, crfs, {}),
         "without the HMM": (PAPER, crfs, no_hmm),
         "`fast`": ("fast", neural, {}),
-        "`accurate`": ("accurate", neural, {}),
+        "`accurate`": ("accurate", default, {}),
     }
     for corpus in CHUNKED:
         folder = tagged / corpus
@@ -89,17 +90,14 @@ def chunks(tagged: Path) -> None:
 
 
 def rules(tagged: Path) -> None:
-    corrector = {"components.tbl_corrector": {"factory": "tbl_corrector"}}
-    taggers = {PAPER: ["crf_tagger"], "fast": ["lowres_encoder", "fine_tagger"]}
-    for preset, pipeline in taggers.items():
-        rows = {}
-        for folder in sorted(file.parent for file in tagged.glob("*/train.tsv")):
-            nlp = fit(folder, preset, [*pipeline, "tbl_corrector"], corrector)
-            with nlp.select_pipes(disable="tbl_corrector"):
-                before = accuracies(nlp, folder)[0]
-            after = accuracies(nlp, folder)[0]
-            rows[f"`{folder.name}` ({n_rules(nlp)})"] = [before, after, after - before]
-        print_table(f"After `{preset}`'s tagger (rules)", ["Before", "After", "Change"], rows, 2)
+    rows = {}
+    for folder in sorted(file.parent for file in tagged.glob("*/train.tsv")):
+        nlp = fit(folder, PAPER, ["crf_tagger", "tbl_corrector"], {})
+        with nlp.select_pipes(disable="tbl_corrector"):
+            before = accuracies(nlp, folder)[0]
+        after = accuracies(nlp, folder)[0]
+        rows[f"`{folder.name}` ({n_rules(nlp)})"] = [before, after, after - before]
+    print_table(f"After `{PAPER}`'s tagger (rules)", ["Before", "After", "Change"], rows, 2)
 
 
 TABLES = {table.__name__: table for table in (ladder, chunks, rules)}
