@@ -52,7 +52,7 @@ class SourceLayers(NamedTuple):
 def filled_layers(sentences: Iterable[Sentence]) -> set[str]:
     blank = set(_CARRIED)
     for sentence in sentences:
-        blank -= set(filter(sentence.has, blank))
+        blank = {name for name in blank if not sentence.has(name)}
     return set(_CARRIED) - blank
 
 
