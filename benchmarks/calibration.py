@@ -58,7 +58,9 @@ def outcomes(
     for name in PREDICTED:
         probs = np.concatenate([own.get(name, [GIVEN] * len(words)) for words, own in analyses])
         cells = np.array([cell for sentence in gold for cell in sentence.values(name)], object)
-        is_scored = (probs != GIVEN) & (cells != BLANK) & (cells != NO_HEAD)
+        is_known = (cells != BLANK) & (cells != NO_HEAD)
+        # A treebank may give XPOS only to some kinds of word, and then a blank is an answer too.
+        is_scored = (probs != GIVEN) & (is_known.any() if name == "xpos" else is_known)
         layers[name] = probs, cells_of(gold, name) == cells_of(predicted, name), is_scored
     (_, upos, has_upos), (_, feats, has_feats) = layers["upos"], layers["feats"]
     probs = np.array([token._.lowres_tag_prob for doc in docs for token in doc], dtype=float)
